@@ -18,7 +18,6 @@ PACKAGES = [
     "r-generics",
     "r-gglasso",
     "r-glmnet",
-    "r-grpreg",
     "r-knitr",
     "r-lintr",
     "r-reticulate",
