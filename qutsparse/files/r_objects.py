@@ -1,0 +1,81 @@
+"""Turn the objects in an RData or RDS file into one data frame."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+
+
+def read_r(content: bytes, name: str | None = None) -> pd.DataFrame:
+    """The object called `name`, or every object side by side (as after `save(x, y)`)."""
+    import rdata
+
+    constructors = {**rdata.conversion.DEFAULT_CLASS_MAP, "data.frame": _data_frame}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # rdata warns of every S3 class that it merely unwraps
+        parsed = rdata.parser.parse_data(content)
+        objects = rdata.conversion.convert(
+            parsed, constructor_dict=constructors, default_encoding="utf-8"
+        )
+    if isinstance(objects, dict):
+        objects.pop(".Random.seed", None)
+    if name is not None:
+        names = list(objects) if isinstance(objects, dict) else []
+        if name not in names:
+            raise InputError(f"There is no object {name!r}. The objects are: {', '.join(names)}.")
+        objects = {name: objects[name]}
+    return _as_frame("x", objects)
+
+
+def _data_frame(columns: Mapping[str, Any], attributes: Mapping[str, Any]) -> pd.DataFrame:
+    frame = _as_frame("x", dict(columns))
+    names = np.asarray(attributes.get("row.names", []))
+    if names.dtype.kind in "UO" and len(names) == len(frame):
+        frame.index = pd.Index(names.tolist())
+    return frame
+
+
+def _as_frame(name: str, value: Any) -> pd.DataFrame:
+    if isinstance(value, pd.DataFrame):
+        return value
+    if isinstance(value, dict) and value:
+        return _side_by_side({str(key): _as_frame(str(key), part) for key, part in value.items()})
+    if isinstance(value, pd.Categorical | pd.Series | pd.api.extensions.ExtensionArray):
+        return pd.DataFrame({name: value})
+    if getattr(value, "ndim", 0) not in (1, 2):
+        raise InputError(f"The R object {name!r} is not a vector, a matrix or a data frame.")
+    # rdata gives an xarray when there are dimnames, and a masked array when there are NAs.
+    labels = [
+        value.coords[dim].values.tolist() if dim in value.coords else None
+        for dim in getattr(value, "dims", ())
+    ]
+    rows, columns = [*labels, None, None][:2]
+    cells = value.values if labels else value
+    if np.ma.isMaskedArray(cells):
+        cells = np.ma.filled(cells.astype(float), np.nan)
+    cells = cells.reshape(len(cells), -1 if cells.size else 1)
+    width = cells.shape[1]
+    if width == 1 and columns is None:
+        columns = [name]
+    columns = columns or [f"{name}{j + 1}" for j in range(width)]
+    return pd.DataFrame(cells, index=rows, columns=columns).infer_objects()
+
+
+def _side_by_side(parts: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    if len({len(part) for part in parts.values()}) > 1:
+        sizes = ", ".join(f"{name} ({len(part)} rows)" for name, part in list(parts.items())[:12])
+        raise InputError(f"The R objects differ in length: {sizes}. Choose one with --sheet.")
+    named = [part.index for part in parts.values() if not isinstance(part.index, pd.RangeIndex)]
+    index = named[0] if named else None
+    aligned = []
+    for part in parts.values():
+        # Parts that name the same samples in another order follow their names.
+        if index is not None and index.is_unique and set(part.index) == set(index):
+            part = part.loc[index]
+        aligned.append(part.reset_index(drop=True))
+    frame = pd.concat(aligned, axis=1)
+    return frame if index is None else frame.set_axis(index)
