@@ -1,0 +1,13 @@
+"""Simulation studies: scenarios by methods by repetitions.
+
+>>> study = qs.studies.run(["P2", "L8"], ["network", "lasso"], repetitions=200, n_jobs=-1)
+>>> study.table
+"""
+
+from .methods import Selection, method
+from .runner import run
+from .sample import Sample
+from .scenarios import scenario
+from .study import Study
+
+__all__ = ["Sample", "Selection", "Study", "method", "run", "scenario"]

@@ -1,0 +1,74 @@
+"""The built-in methods, and what any method may return."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import qutsparse as qs
+
+from ..errors import InputError
+from .sample import Sample
+
+_PENALTIES = ("lasso", "concave", "group", "coop", "adaptive", "lhalf", "subset", "ridge")
+MODELS: dict[str, tuple[str, dict[str, Any]]] = {
+    "network": ("SparseNetwork", {}),
+    "paper": ("SparseNetwork", {"method": "paper"}),
+    "additive": ("SparseAdditive", {}),
+    **{penalty: ("SparseLinear", {"penalty": penalty}) for penalty in _PENALTIES},
+}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A method's answer: names, positions or a mask, and predictions at `sample.X_new`."""
+
+    support: Any
+    predictions: Any = None
+
+
+@dataclass(frozen=True)
+class Method:
+    """One of the package's models with its options: call it with a sample."""
+
+    name: str
+    model: str
+    options: dict[str, Any]
+    fit: dict[str, Any]
+
+    def __call__(self, sample: Sample) -> Any:
+        model = getattr(qs, self.model)(sample.y, sample.X, **(sample.arguments | self.options))
+        # Repetitions are what runs in parallel, so each fit keeps to one thread.
+        return model.fit(**({"seed": sample.seed, "n_jobs": 1, "progress": False} | self.fit))
+
+
+def method(name: str, *, fit: dict[str, Any] | None = None, **options: Any) -> Method:
+    """A built-in method: "network", "paper", "additive" or a penalty of `SparseLinear`.
+
+    `options` go to the model's constructor and `fit` to its `fit`, as in
+    `method("paper", hidden=8, fit={"starts": 10})`.
+    """
+    if name not in MODELS:
+        raise InputError(f"There is no method {name!r}. The methods are {', '.join(MODELS)}.")
+    model, preset = MODELS[name]
+    fit = fit or {}
+    label = " ".join([name, *(f"{key}={value}" for key, value in (options | fit).items())])
+    return Method(label, model, preset | options, fit)
+
+
+def as_selection(answer: Any, sample: Sample) -> Selection:
+    """Read a results object, a fitted scikit-learn estimator or a bare set of columns."""
+    if isinstance(answer, Selection):
+        return answer
+    if hasattr(answer, "support"):
+        support = answer.support
+    elif hasattr(answer, "get_support"):
+        support = answer.get_support()
+    elif hasattr(answer, "coef_"):
+        support = np.atleast_2d(answer.coef_ != 0).any(axis=0)
+    else:
+        return Selection(answer)
+    predict = getattr(answer, "predict_proba", None) or getattr(answer, "predict", None)
+    if predict is None or sample.X_new is None:
+        return Selection(support)
+    return Selection(support, predict(sample.X_new))

@@ -1,0 +1,186 @@
+"""The built-in scenarios."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from . import signals
+from .sample import Sample
+
+_LAWS: dict[str, Callable[[np.random.Generator, int], np.ndarray]] = {
+    "normal": lambda rng, n: rng.standard_normal(n),
+    "t": lambda rng, n: rng.standard_t(3, n),
+    "lognormal": lambda rng, n: rng.lognormal(size=n),
+}
+_FAMILIES = ("gaussian", "binomial", "multinomial", "cox")
+_NEW_POINTS = 1000
+_NEW_CELLS = 2_000_000  # fewer new points at large p, so that they cost less than the fit
+_REPLICATE_CORRELATION = 0.8
+_CENSORING_MEAN = 2.5  # against a unit hazard, this censors 2 times in 7
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """A recipe for samples: call it with a seed or a NumPy generator."""
+
+    name: str
+    n: int = 100
+    p: int = 200
+    needles: int = 0
+    signal: Callable[..., signals.Signal] = signals.linear
+    family: str = "gaussian"
+    noise: str = "normal"
+    noise_sd: float = 1.0
+    correlation: float = 0.0
+    lognormal_features: bool = False
+    intercept: float = 0.0
+    confounder: tuple[float, ...] = ()  # coefficients of z, z^2, ... in the score
+    rows: str = "independent"
+
+    def __call__(self, seed: int | np.random.Generator = 0) -> Sample:
+        rng = np.random.default_rng(seed)
+        columns = rng.choice(self.p, self.needles, replace=False)
+        signal = self.signal(columns, self.p, rng)
+        X, score = self._points(rng, self.n, signal)
+        noise = self.noise_sd * _LAWS[self.noise](rng, self.n)
+        arguments: dict[str, Any] = {}
+        if self.rows == "batches":
+            # The second batch is twice as spread as the first, in X and in y.
+            arguments["strata"] = batch = (np.arange(self.n) >= self.n // 2).astype(int)
+            X, noise = X * (1 + batch[:, None]), noise * (1 + batch)
+        elif self.rows == "triplicates":
+            arguments["clusters"] = subject = np.arange(self.n) // 3
+            shared, own = np.sqrt([_REPLICATE_CORRELATION, 1 - _REPLICATE_CORRELATION])
+            X = shared * self._points(rng, self.n, signal)[0][subject] + own * X
+            score = score + shared * self.noise_sd * _LAWS[self.noise](rng, self.n)[subject]
+            noise = own * noise
+        if self.confounder:
+            arguments["unpenalized"] = [f"x{self.p + 1}"]
+        y, outcome = self._respond(rng, score, noise)
+        new_points = min(_NEW_POINTS, max(100, _NEW_CELLS // self.p))
+        X_new, score_new = self._points(rng, new_points, signal)
+        return Sample(
+            y, X, columns, X_new, self._truth(score_new), arguments | outcome, signal.layers
+        )
+
+    def _points(
+        self, rng: np.random.Generator, n: int, signal: signals.Signal
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Features, and the noiseless score at them."""
+        X = rng.standard_normal((n, self.p))
+        if self.correlation:
+            for j in range(1, self.p):
+                X[:, j] = (
+                    self.correlation * X[:, j - 1] + np.sqrt(1 - self.correlation**2) * X[:, j]
+                )
+        if self.lognormal_features:
+            X = np.exp(X)
+        if not self.confounder:
+            return X, self.intercept + signal.function(X)
+        # A quarter of the features follow the same function of z as the response does.
+        z = rng.standard_normal(n)
+        effect = np.polynomial.polynomial.polyval(z, (0.0, *self.confounder))
+        X[:, : self.p // 4] += effect[:, None]
+        return np.column_stack([X, z]), self.intercept + signal.function(X) + effect
+
+    def _truth(self, score: np.ndarray) -> np.ndarray:
+        from scipy.special import expit, softmax
+
+        if self.family == "multinomial":
+            return softmax(np.outer(score, [-1.0, 0.0, 1.0]), axis=1)
+        return expit(score) if self.family == "binomial" else score
+
+    def _respond(
+        self, rng: np.random.Generator, score: np.ndarray, noise: np.ndarray
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        if self.family == "gaussian":
+            return score + noise, {}
+        if self.family == "binomial":
+            return rng.binomial(1, self._truth(score)), {"family": self.family}
+        if self.family == "multinomial":
+            return rng.multinomial(1, self._truth(score)).argmax(axis=1), {"family": self.family}
+        event = rng.exponential(np.exp(-score))
+        censoring = rng.exponential(_CENSORING_MEAN, self.n)
+        status = (event <= censoring).astype(int)
+        return np.minimum(event, censoring), {"family": "cox", "status": status}
+
+
+_NAMED = {
+    recipe.name: recipe
+    for recipe in (
+        Scenario("N-normal"),
+        Scenario("N-t", noise="t"),
+        Scenario("N-lognormal-t", lognormal_features=True, noise="t"),
+        Scenario("N-lognormal", lognormal_features=True, noise="lognormal"),
+        Scenario("N-binomial", family="binomial"),
+        Scenario("N-rare-class", family="binomial", intercept=float(np.log(1 / 9))),
+        Scenario("N-multinomial", family="multinomial"),
+        Scenario("N-cox", family="cox"),
+        Scenario("N-linear-confounder", confounder=(1.0,)),
+        Scenario("N-quadratic-confounder", confounder=(1.0, 1.0)),
+        Scenario("N-batches", rows="batches"),
+        Scenario("N-triplicates", n=99, rows="triplicates"),
+        Scenario("two-class", 500, 50, 3, signals.kink_and_slope, "binomial"),
+        Scenario("survival", 300, 50, 3, signals.kink_and_slope, "cox"),
+    )
+}
+
+
+def scenario(
+    name: str,
+    *,
+    n: int | None = None,
+    p: int | None = None,
+    correlation: float | None = None,
+    noise: str | None = None,
+    noise_sd: float | None = None,
+    family: str | None = None,
+) -> Scenario:
+    """A built-in scenario, with any of its settings changed. docs/clusters.md lists them.
+
+    Columns j and k have correlation `correlation ** |j - k|`. `noise` is "normal", "t" (3 degrees
+    of freedom) or "lognormal", and is multiplied by `noise_sd`. `family` passes the scenario's
+    score through another kind of response.
+    """
+    settings: dict[str, Any] = {
+        "n": n,
+        "p": p,
+        "correlation": correlation,
+        "noise": noise,
+        "noise_sd": noise_sd,
+        "family": family,
+    }
+    changed = {key: value for key, value in settings.items() if value is not None}
+    recipe = _by_name(name)
+    label = " ".join([recipe.name, *(f"{key}={value}" for key, value in changed.items())])
+    recipe = replace(recipe, name=label, **changed)
+    whole = all(isinstance(size, int | np.integer) for size in (recipe.n, recipe.p))
+    if not whole or recipe.n < 5 or recipe.p < max(1, recipe.needles):
+        raise InputError(f"{label} needs whole numbers n >= 5 and p >= {max(1, recipe.needles)}.")
+    if not (-1 < recipe.correlation < 1 and recipe.noise_sd >= 0):
+        raise InputError(f"{label} needs -1 < correlation < 1 and noise_sd >= 0.")
+    for value, choices in ((recipe.noise, _LAWS), (recipe.family, _FAMILIES)):
+        if value not in choices:
+            raise InputError(f"{value!r} is not one of {', '.join(choices)}.")
+    return recipe
+
+
+def _by_name(name: str) -> Scenario:
+    if name in _NAMED:
+        return _NAMED[name]
+    if match := re.fullmatch(r"([PAL])([1-9]\d*)", name):
+        count = int(match[2])
+        if match[1] == "P":
+            return Scenario(name, 300, 512, 2 * count, signals.softplus_pairs, noise_sd=0.1)
+        if match[1] == "L":
+            return Scenario(name, 70, 250, count)
+        if count % 2 == 0:
+            return Scenario(name, 500, 50, count, signals.absolute_pairs)
+    raise InputError(
+        f"There is no scenario {name!r}. Use P and a number of pairs (P4), A and an even number "
+        f"of needles (A8), L and a number of needles (L8), or one of {', '.join(_NAMED)}."
+    )

@@ -1,0 +1,42 @@
+"""What a study reports."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+_KEYS = ["scenario", "method"]
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """`runs` has a row per run, and `table` a row per scenario and method."""
+
+    runs: pd.DataFrame
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Each measure's mean over the runs that finished, and its standard error (`_se`)."""
+        groups = self.runs.groupby(_KEYS, sort=False)
+        columns = {"runs": groups.size(), "failed": groups["error"].count()}
+        for measure in self.runs.columns.drop([*_KEYS, "repetition", "error"]):
+            columns[measure] = groups[measure].mean()
+            columns[f"{measure}_se"] = groups[measure].sem()
+        return pd.DataFrame(columns).reset_index()
+
+    def __repr__(self) -> str:
+        table = self.table
+        shown = table[[*_KEYS, "runs", "failed"]].copy()
+        for measure in table.columns[4::2]:
+            pairs = zip(table[measure], table[f"{measure}_se"], strict=True)
+            shown[measure] = [_with_error(mean, error) for mean, error in pairs]
+        blocks = [
+            part.set_index("method").drop(columns="scenario").T.rename_axis(columns=name)
+            for name, part in shown.groupby("scenario", sort=False)
+        ]
+        return "\n\n".join([*map(pd.DataFrame.to_string, blocks), "Standard errors in brackets."])
+
+
+def _with_error(mean: float, error: float) -> str:
+    if pd.isna(mean):
+        return "-"
+    return f"{mean:.3f}" if pd.isna(error) else f"{mean:.3f} ({error:.3f})"
