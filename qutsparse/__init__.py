@@ -14,7 +14,7 @@ _HOMES = {
     "SparseLinear": "models.linear",
     "SparseNetwork": "models.network",
     "SupportVectorMachine": "models.svm",
-    "load": "results.storage",
+    "load": "models.loading",
     "qut": "models.qut",
 }
 _SUBMODULES = ("datasets", "files", "r", "sklearn", "studies")

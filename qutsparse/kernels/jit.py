@@ -22,6 +22,7 @@ from numba.core import caching
 # Reordering sums lets loops vectorise. The flags that assume finite values stay off, because
 # they would remove the checks that catch a diverged fit.
 FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+_PLAIN_PYTHON = getattr(numba.config, "DISABLE_JIT", False)
 _SIBLING_IMPORT = re.compile(r"^from \.(\w*) import (?:\(([^)]*)\)|(.*))", re.MULTILINE)
 
 
@@ -69,7 +70,7 @@ class _Locator(caching.InTreeCacheLocator):
 
 
 class _Storage(caching.CompileResultCacheImpl):
-    _locator_classes = (_Locator,)
+    _locator_classes = [_Locator]  # noqa: RUF012
 
 
 class _DiskCache(caching.FunctionCache):
@@ -88,15 +89,14 @@ class _NoCache(caching.NullCache):
 
 
 def _compile(function: Callable[..., Any], **options: Any) -> Any:
-    return numba.njit(
-        nogil=True, fastmath=FAST_MATH, error_model="numpy", no_cfunc_wrapper=True, **options
-    )(function)
+    options.update(nogil=True, fastmath=FAST_MATH, error_model="numpy", no_cfunc_wrapper=True)
+    return numba.njit(**options)(function)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     compiled = _compile(function)
-    if not numba.config.DISABLE_JIT:
+    if not _PLAIN_PYTHON:
         compiled._cache = _DiskCache(function) if cache_root() else _NoCache()
     return compiled
 
@@ -106,7 +106,7 @@ def inner(function: Callable[..., Any]) -> Any:
 
     Leaving out the Python wrapper roughly halves the time to compile a small function.
     """
-    if numba.config.DISABLE_JIT:
+    if _PLAIN_PYTHON:
         return function
     compiled = _compile(function, no_cpython_wrapper=True)
     compiled._insert = lambda *entry_point: None  # there is none to register

@@ -1,0 +1,174 @@
+"""From the arguments of a model's constructor to a `Design`."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import DataWarning, InputError
+from ..options import check_choice
+from .coding import Coding, as_numbers, coding_of, refuse_non_finite
+from .design import FEWEST_ROWS, Design, Rows
+from .groups import assign_groups, locate_covariates
+from .response import FAMILIES, Response, read_response
+from .scaling import BLOCK_VALUES, standardize
+from .table import Table, as_table, as_vector
+from .wording import listed, plain
+
+ROW_ARGUMENTS = ("status", "weights", "strata", "clusters")
+_DROP_REMEDY = " Fill it in, or pass missing='drop' to leave such rows out."
+
+
+@dataclass(frozen=True)
+class Study:
+    """The arguments that describe the data. Those in `ROW_ARGUMENTS` may name a column of exog."""
+
+    family: str = "gaussian"
+    status: Any = None
+    unpenalized: Any = None
+    adjust: str = "spline"
+    groups: Any = None
+    weights: Any = None
+    strata: Any = None
+    clusters: Any = None
+    missing: str = "raise"
+
+
+def build_design(endog: Any, exog: Any, study: Study) -> Design:
+    check_choice("family", study.family, FAMILIES)
+    check_choice("adjust", study.adjust, ("spline", "linear"))
+    check_choice("missing", study.missing, ("raise", "drop"))
+    table = as_table(exog)
+    response_values = as_vector(endog, table, "endog")
+    if len(table.index) < FEWEST_ROWS:
+        raise InputError(f"A fit needs at least {FEWEST_ROWS} rows, not {len(table.index)}.")
+    vectors, reserved = _row_vectors(study, table)
+    response = read_response(response_values, study.family, vectors.get("status"))
+
+    covariates = locate_covariates(study.unpenalized, table)
+    reserved -= set(covariates)
+    coding = coding_of(table, skip=reserved)
+    features = np.setdiff1d(np.arange(len(table.names)), [*reserved, *covariates]).astype(int)
+    if not len(features):
+        raise InputError("exog has no features to select from.")
+    columns, starts, group_names = _layout(study.groups, table, coding, features)
+    covariate_columns = np.flatnonzero(np.isin(coding.feature_of, covariates))
+
+    labelled = isinstance(endog, pd.Series | pd.DataFrame)
+    index = table.index if table.indexed or not labelled else response_values.index
+    rows = _read_rows(vectors, index, table.indexed or labelled)
+    per_row = {response.name: response.values, "status": response.status, **vars(rows)}
+    names = [response.name, *(name for name in ROW_ARGUMENTS if per_row[name] is not None)]
+    gaps = _gaps(np.array([per_row[name] for name in names]), names, index, study.missing)
+    xt, x_gaps = _read_columns(table, coding, columns, study.missing)
+    covariate_values, z_gaps = _read_columns(table, coding, covariate_columns, study.missing)
+
+    kept = np.flatnonzero(~(gaps | x_gaps | z_gaps) & (rows.weights > 0))
+    dropped = len(index) - len(kept)
+    if len(kept) < FEWEST_ROWS:
+        raise InputError(
+            f"A fit needs at least {FEWEST_ROWS} rows, but only {len(kept)} of {len(index)} are "
+            "complete and have a positive weight."
+        )
+    if dropped:
+        xt, covariate_values = np.take(xt, kept, axis=1), covariate_values[:, kept]
+    rows = Rows(**{**vars(rows), "dropped": dropped}).take(kept)
+    center, scale = standardize(xt, rows.weights)
+    response = response.take(kept).without_empty_classes()
+    design = Design(
+        *(coding, response, rows, xt, center, scale, columns, starts, group_names),
+        *(covariate_columns, covariate_values, study.adjust),
+    )
+    design.check()
+    _warn_of_leaks(design, response)
+    return design
+
+
+def _row_vectors(study: Study, table: Table) -> tuple[dict[str, pd.Series], set[int]]:
+    """The per-row arguments that were given, and the columns of exog that they name."""
+    vectors, reserved = {}, set()
+    for argument in ROW_ARGUMENTS:
+        given = getattr(study, argument)
+        if isinstance(given, str):
+            place = table.locate(given, f"{argument}=")
+            vectors[argument] = table.column(place)
+            reserved.add(place)
+        elif given is not None:
+            vectors[argument] = as_vector(given, table, argument)
+    return vectors, reserved
+
+
+def _read_rows(vectors: dict[str, pd.Series], index: pd.Index, indexed: bool) -> Rows:
+    """Rows as given, with NaN where a value is missing."""
+    weights = np.ones(len(index))
+    if "weights" in vectors:
+        weights = as_numbers(vectors["weights"], "weights")
+        if len(negative := np.flatnonzero(weights < 0)):
+            raise InputError(
+                f"weights cannot be negative, but row {plain(index[negative[0]])!r} has "
+                f"{weights[negative[0]]:g}."
+            )
+
+    def codes(argument: str) -> np.ndarray | None:
+        if argument not in vectors:
+            return None
+        numbered = pd.factorize(vectors[argument])[0]
+        return np.where(numbered < 0, np.nan, numbered)
+
+    return Rows(index, indexed, weights, codes("strata"), codes("clusters"))
+
+
+def _layout(
+    groups: Any, table: Table, coding: Coding, features: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, tuple | None]:
+    """The penalised coded columns in group order, where each group starts, and their names."""
+    group_of_feature = np.full(len(table.names), -1)
+    if groups is None:
+        group_of_feature[features], names = np.arange(len(features)), None
+    else:
+        group_of_feature[features], names = assign_groups(groups, table, features)
+    group = group_of_feature[coding.feature_of]
+    columns = np.argsort(group, kind="stable")[(group < 0).sum() :]
+    starts = np.concatenate([[0], np.cumsum(np.bincount(group[columns]))])
+    return columns.astype(np.int64), starts.astype(np.int64), names
+
+
+def _gaps(values: np.ndarray, names: list[Any], index: pd.Index, missing: str) -> np.ndarray:
+    """The rows with a missing value, if those may be dropped. Infinity is always an error."""
+    gaps = np.isnan(values)
+    checked = np.where(gaps, 0, values) if missing == "drop" else values
+    refuse_non_finite(checked, names, index, _DROP_REMEDY)
+    return gaps.any(axis=0)
+
+
+def _read_columns(
+    table: Table, coding: Coding, columns: np.ndarray, missing: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """A private copy of the coded columns, read in blocks, and the rows that have gaps."""
+    n = len(table.index)
+    values, gaps = np.empty((len(columns), n)), np.zeros(n, dtype=bool)
+    step = max(64, 8 * BLOCK_VALUES // n)
+    for start in range(0, len(columns), step):
+        block, wanted = values[start : start + step], columns[start : start + step]
+        block[:] = coding.encode(table, wanted)
+        if not np.isfinite(block).all():
+            names = [coding.names[feature] for feature in coding.feature_of[wanted]]
+            gaps |= _gaps(block, names, table.index, missing)
+    return values, gaps
+
+
+def _warn_of_leaks(design: Design, response: Response) -> None:
+    y = response.values[None].copy()
+    standardize(y, design.weights)
+    correlation = np.einsum("ij,j->i", design.xt, y[0] * design.weights) / (design.nobs - 1)
+    copies = design.features[np.abs(correlation) > 1 - 1e-12]
+    if len(copies):
+        warnings.warn(
+            f"The response is an exact copy or rescaling of "
+            f"{listed(design.coding.names[j] for j in copies)}. If that is the response itself, "
+            "drop it from the features.",
+            DataWarning,
+            stacklevel=4,
+        )

@@ -1,0 +1,210 @@
+"""How the columns of a table become numbers, at fit and again at prediction."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..records import record
+from .table import Table, as_table
+from .wording import listed, plain
+
+
+def sorted_labels(values: pd.Series) -> tuple[Any, ...]:
+    """The distinct values, sorted by value whatever order a factor gives them."""
+    labels = {plain(value) for value in values.dropna().unique()}
+    return tuple(sorted(labels, key=lambda label: (isinstance(label, str), label)))
+
+
+def label_codes(values: pd.Series, labels: tuple[Any, ...]) -> np.ndarray:
+    """Each value's position among `labels`: NaN if it is missing and -1 if it is not there."""
+    codes, found = pd.factorize(values)
+    place = {str(label): code for code, label in enumerate(labels)}
+    place.update({label: code for code, label in enumerate(labels)})
+    known = [place.get(plain(value), place.get(str(value), -1)) for value in found]
+    return np.array([*known, np.nan])[codes]
+
+
+def as_numbers(values: pd.Series, what: str) -> np.ndarray:
+    """A column that must be numeric. The error names the first cell that is not."""
+    if values.dtype.kind in "biuf":
+        return values.to_numpy(dtype=float, na_value=np.nan)
+    if values.dtype.kind in "mMc":
+        raise InputError(f"{what} has the type {values.dtype}. Convert it to real numbers.")
+    cells = values.astype(object)
+    numbers = _parse(cells)
+    stray = np.flatnonzero(np.isnan(numbers) & cells.notna().to_numpy())
+    if len(stray):
+        raise InputError(
+            f"{what} should be numeric, but row {plain(values.index[stray[0]])!r} holds "
+            f"{plain(cells.iloc[stray[0]])!r}."
+        )
+    return numbers
+
+
+def _parse(cells: pd.Series) -> np.ndarray:
+    numbers = pd.to_numeric(cells, errors="coerce")
+    if numbers.dtype.kind == "c":
+        raise InputError(f"Column {cells.name!r} holds complex numbers.")
+    return numbers.to_numpy(dtype=float, na_value=np.nan)
+
+
+@record("categories")
+@dataclass(frozen=True)
+class Categories:
+    """A categorical column, coded as one indicator for each level after the first."""
+
+    name: Any
+    levels: tuple[Any, ...]
+
+    @property
+    def sources(self) -> tuple[Any, ...]:
+        return (self.name,)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(f"{self.name}[T.{level}]" for level in self.levels[1:] or self.levels)
+
+    def codes(self, table: Table) -> np.ndarray:
+        values = table.column(table.position[self.name])
+        codes = label_codes(values, self.levels)
+        if (codes < 0).any():
+            raise InputError(
+                f"Column {self.name!r} holds {listed(values[codes < 0].unique())}, which the fit "
+                f"never saw. Its levels are {listed(self.levels)}."
+            )
+        return codes
+
+    def encode(self, table: Table) -> np.ndarray:
+        codes = self.codes(table)
+        return np.where(np.isnan(codes), np.nan, codes == 1 + np.arange(len(self.labels))[:, None])
+
+
+def categories_of(values: pd.Series) -> Categories | None:
+    """The coding of a column not stored as numbers, or None if it should be read as numbers."""
+    if values.dtype.kind in "mMc":
+        return None
+    present = values.dropna()
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        levels = tuple(map(plain, present.cat.remove_unused_categories().cat.categories))
+    elif 2 * np.isnan(_parse(present.astype(object))).sum() <= len(present):
+        return None  # mostly numbers, so a stray word is an error and not a level
+    else:
+        levels = sorted_labels(present)
+    if len(levels) == len(present) > 2:
+        raise InputError(
+            f"Column {values.name!r} has a different label in every row, like a column of sample "
+            "names. Drop it, or make it the index."
+        )
+    return Categories(values.name, levels) if levels else None
+
+
+@record("coding")
+@dataclass(frozen=True)
+class Coding:
+    """The features of `exog` and the numeric ("coded") columns that each one becomes.
+
+    `special` holds, by position, the features that are categorical or computed by a formula.
+    Each has `sources`, `labels` and `encode`. Every other feature is one numeric column.
+    """
+
+    names: tuple[Any, ...]
+    named: bool
+    special: dict[int, Any]
+
+    @cached_property
+    def offsets(self) -> np.ndarray:
+        """Feature j owns the coded columns from `offsets[j]` up to `offsets[j + 1]`."""
+        widths = np.ones(len(self.names), dtype=np.int64)
+        for place, special in self.special.items():
+            widths[place] = len(special.labels)
+        return np.concatenate([[0], np.cumsum(widths)])
+
+    @cached_property
+    def feature_of(self) -> np.ndarray:
+        """The feature that each coded column belongs to."""
+        return np.repeat(np.arange(len(self.names)), np.diff(self.offsets))
+
+    @cached_property
+    def labels(self) -> tuple[Any, ...]:
+        """The name of each coded column."""
+        labels = list(self.names)
+        for place in sorted(self.special, reverse=True):
+            labels[place : place + 1] = self.special[place].labels
+        return tuple(labels)
+
+    def sources(self, columns: np.ndarray) -> list[Any]:
+        """The names that a table must have to give these coded columns."""
+        names: list[Any] = []
+        for place in np.unique(self.feature_of[columns]).tolist():
+            names += self.special[place].sources if place in self.special else [self.names[place]]
+        return list(dict.fromkeys(names))
+
+    def encode(self, table: Table, columns: np.ndarray) -> np.ndarray:
+        """The given coded columns of `table`, one to a row. Missing cells are NaN."""
+        features = self.feature_of[columns]
+        if table.names is self.names:
+            places = features
+        else:
+            places = np.array([table.position.get(self.names[j], -1) for j in features], dtype=int)
+        simple = table.numeric[places] & ~np.isin(features, list(self.special))
+        if simple.all():
+            return table.numbers(places)
+        values = np.empty((len(columns), len(table.index)))
+        values[simple] = table.numbers(places[simple])
+        for feature in np.unique(features[~simple]).tolist():
+            rows = np.flatnonzero(features == feature)
+            if feature in self.special:
+                block = self.special[feature].encode(table.source or table)
+                values[rows] = block[columns[rows] - self.offsets[feature]]
+            else:
+                what = f"Column {self.names[feature]!r}"
+                values[rows] = as_numbers(table.column(places[rows[0]]), what)
+        return values
+
+    def match(self, exog: Any, columns: np.ndarray) -> Table:
+        """New data as a table with the fit's names, holding all that `columns` need."""
+        needed = self.sources(columns)
+        if isinstance(exog, pd.Series) and set(needed) <= set(exog.index) and len(self.names) > 1:
+            exog = exog.to_frame().T.infer_objects()  # one row of a frame
+        table = as_table(exog)
+        if table.named and (self.named or set(needed) <= set(table.names)):
+            by_text = {str(name): name for name in needed}
+            names = tuple(by_text.get(str(name), name) for name in table.names)
+            if lacking := [name for name in by_text.values() if name not in set(names)]:
+                raise InputError(f"The new data lack the columns {listed(lacking, most=20)}.")
+            return Table(table.data, names, table.index, True, table.indexed)
+        if not table.named and np.ndim(exog) == 1 and len(table.index) == len(self.names) > 1:
+            table = as_table(table.data.T)  # one row as a flat array
+        if len(table.names) != len(self.names) or not set(needed) <= set(self.names):
+            raise InputError(
+                f"The new data have {len(table.names)} columns and the fit had {len(self.names)}. "
+                "Give the same columns in the same order, or a data frame with the fit's names."
+            )
+        return Table(table.data, self.names, table.index, False, table.indexed)
+
+
+def coding_of(table: Table, skip: set[int]) -> Coding:
+    """Decide how to code each column of `table`, apart from the positions in `skip`."""
+    special = dict(table.terms)
+    for place in np.flatnonzero(~table.numeric).tolist():
+        if place in skip or place in special:
+            continue
+        if categories := categories_of(table.column(place)):
+            special[place] = categories
+    return Coding(table.names, table.named, special)
+
+
+def refuse_non_finite(values: np.ndarray, names: list[Any], index: pd.Index, remedy: str) -> None:
+    """Raise an error that says where the first NaN or infinity in `values` (names x rows) is."""
+    bad = ~np.isfinite(values)
+    if bad.any():
+        column, row = np.argwhere(bad)[0]
+        missing = np.isnan(values[column, row])
+        raise InputError(
+            f"{names[column]!r} has {'a missing value (NaN)' if missing else 'an infinite value'} "
+            f"in row {plain(index[row])!r}.{remedy if missing else ''}"
+        )

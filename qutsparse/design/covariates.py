@@ -1,0 +1,100 @@
+"""The unpenalised columns: covariates expanded in splines, and batch indicators."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..records import record
+
+# A covariate gets a cubic with one interior knot for each of this many rows, up to the most.
+_ROWS_PER_KNOT, _MOST_KNOTS = 30, 4
+# Together the covariates may take this share of the rows before their splines are cut back.
+_SHARE_OF_ROWS = 0.25
+# Batch effects are fitted only when they can be estimated. Permuting respects batches regardless.
+_MOST_BATCHES, _ROWS_PER_BATCH = 200, 8
+_RANK_TOLERANCE = 1e-9
+
+
+@record("covariates")
+@dataclass(frozen=True)
+class Covariates:
+    """Turns the coded columns at `columns` into centred, orthogonal columns of unit sd.
+
+    Covariate j gives `terms[j]` functions: x, x^2, x^3 and then a cubic from each of its knots.
+    Beyond the range seen in the fit, each continues in a straight line.
+    """
+
+    columns: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    terms: np.ndarray
+    knots: list[np.ndarray]
+    mean: np.ndarray
+    rotation: np.ndarray
+
+    def _functions(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each function and its derivative in the covariate's own units."""
+        rows, slopes = [np.empty((0, values.shape[1]))], [np.empty((0, values.shape[1]))]
+        for j, x in enumerate(values):
+            half = (self.high[j] - self.low[j]) / 2 or 1.0
+            u = (x - self.low[j]) / half - 1
+            inside = np.clip(u, -1, 1)
+            powers = np.arange(1, min(self.terms[j], 3) + 1)[:, None]
+            past = np.maximum(inside - self.knots[j][:, None], 0)
+            slope = np.vstack([powers * inside ** (powers - 1), 3 * past**2])
+            rows.append(np.vstack([inside**powers, past**3]) + slope * (u - inside))
+            slopes.append(slope / half)
+        return np.vstack(rows), np.vstack(slopes)
+
+    def expand(self, values: np.ndarray) -> np.ndarray:
+        return self.rotation @ (self._functions(values)[0] - self.mean[:, None])
+
+    def slopes(self, values: np.ndarray, coef: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Each covariate's average slope, given `coef` (outputs x expanded columns)."""
+        each = (coef @ self.rotation) * np.average(self._functions(values)[1], 1, weights)
+        return each @ np.repeat(np.eye(len(self.terms)), self.terms, axis=0)
+
+
+def fit_covariates(
+    columns: np.ndarray, values: np.ndarray, weights: np.ndarray, adjust: str
+) -> Covariates:
+    n = len(weights)
+    distinct = np.array([len(np.unique(x)) for x in values], dtype=np.int64)
+    most = 3 + min(_MOST_KNOTS, n // _ROWS_PER_KNOT) if adjust == "spline" else 1
+    while most > 1 and np.clip(distinct - 1, 1, most).sum() > _SHARE_OF_ROWS * n:
+        most -= 1
+    terms = np.clip(distinct - 1, 1, most)
+    low, high = values.min(axis=1), values.max(axis=1)
+    knots = []
+    for j, x in enumerate(values):
+        shares = np.linspace(0, 1, max(terms[j] - 3, 0) + 2)[1:-1]
+        knots.append(2 * (np.quantile(x, shares) - low[j]) / (high[j] - low[j] or 1.0) - 1)
+    size = int(terms.sum())
+    raw = Covariates(columns, low, high, terms, knots, np.zeros(size), np.eye(size)).expand(values)
+    mean = raw @ weights / n
+    rotation = _whitening(raw - mean[:, None], weights)
+    return Covariates(columns, low, high, terms, knots, mean, rotation)
+
+
+def _whitening(centred: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The map that makes the rows orthogonal with unit sd, and drops redundant ones."""
+    if not len(centred):
+        return np.empty((0, 0))
+    scaled = centred * np.sqrt(weights / (len(weights) - 1))
+    left, spread, _ = np.linalg.svd(scaled, full_matrices=False)
+    kept = spread > _RANK_TOLERANCE
+    return left[:, kept].T / spread[kept, None]
+
+
+def with_batches(
+    zt: np.ndarray, strata: np.ndarray | None, weights: np.ndarray, gaussian: bool
+) -> np.ndarray:
+    """`zt` followed by what the batch indicators add to it, in the same form."""
+    n = len(weights)
+    count = 0 if strata is None else strata.max() + 1
+    if not 1 < count <= min(_MOST_BATCHES, n / (2 if gaussian else _ROWS_PER_BATCH)):
+        return zt
+    indicators = np.eye(count)[:, strata]
+    indicators -= (indicators @ weights / n)[:, None]
+    indicators -= (indicators * weights) @ zt.T @ zt / (n - 1)
+    return np.vstack([zt, _whitening(indicators, weights) @ indicators])

@@ -1,0 +1,203 @@
+"""The validated, standardised and named data that every model is fitted to."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..records import record
+from .coding import Coding, refuse_non_finite
+from .covariates import Covariates, fit_covariates, with_batches
+from .response import Response
+from .scaling import standardize
+
+FEWEST_ROWS = 5
+
+
+@record("rows")
+@dataclass(frozen=True)
+class Rows:
+    """What is known of each row. Weights have mean 1; strata and clusters count from 0."""
+
+    index: pd.Index
+    indexed: bool
+    weights: np.ndarray
+    strata: np.ndarray | None = None
+    clusters: np.ndarray | None = None
+    dropped: int = 0
+
+    @property
+    def weighted(self) -> bool:
+        return bool(np.ptp(self.weights) > 0)
+
+    def take(self, rows: np.ndarray) -> "Rows":
+        def renumber(codes: np.ndarray | None) -> np.ndarray | None:
+            return None if codes is None else pd.factorize(codes[rows])[0].astype(np.int64)
+
+        weights = self.weights[rows] / self.weights[rows].max()
+        return replace(
+            self,
+            index=self.index[rows],
+            weights=weights / weights.mean(),
+            strata=renumber(self.strata),
+            clusters=renumber(self.clusters),
+        )
+
+
+@record("design")
+@dataclass(frozen=True)
+class Design:
+    """Arrays hold one column of the data to a row, so that each column is contiguous.
+
+    Attributes:
+        xt: The penalised columns (p x n), each with weighted mean 0 and sd 1, or all zeros if
+            constant. Group k is `xt[starts[k] : starts[k + 1]]`. Without `groups=` each feature
+            is a group, so only a categorical or computed feature spans several columns.
+        columns: The position of each row of `xt` among the coded columns of `coding`.
+        group_names: The user's name for each group, or None without `groups=`.
+        covariate_values: The coded columns `covariate_columns`, in the user's units.
+    """
+
+    coding: Coding
+    response: Response
+    rows: Rows
+    xt: np.ndarray
+    center: np.ndarray
+    scale: np.ndarray
+    columns: np.ndarray
+    starts: np.ndarray
+    group_names: tuple[Any, ...] | None
+    covariate_columns: np.ndarray
+    covariate_values: np.ndarray
+    adjust: str
+
+    @property
+    def nobs(self) -> int:
+        return self.xt.shape[1]
+
+    @property
+    def weights(self) -> np.ndarray:
+        return self.rows.weights
+
+    @cached_property
+    def features(self) -> np.ndarray:
+        """The position in `exog` of the feature that each row of `xt` comes from."""
+        return self.coding.feature_of[self.columns]
+
+    @cached_property
+    def group_of(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    @cached_property
+    def covariates(self) -> Covariates:
+        values = self.covariate_values
+        return fit_covariates(self.covariate_columns, values, self.weights, self.adjust)
+
+    @cached_property
+    def zt(self) -> np.ndarray:
+        """The unpenalised columns (q x n): covariates, then batches, but not the intercept.
+
+        They are centred and orthogonal under the weights, with sd 1.
+        """
+        expanded = self.covariates.expand(self.covariate_values)
+        gaussian = self.response.family == "gaussian"
+        return with_batches(expanded, self.rows.strata, self.weights, gaussian)
+
+    def check(self) -> None:
+        """Refuse data that are too few to fit."""
+        if self.nobs < FEWEST_ROWS:
+            raise InputError(f"A fit needs at least {FEWEST_ROWS} rows, not {self.nobs}.")
+        self.response.check()
+        if self.nobs - len(self.zt) < FEWEST_ROWS:
+            raise InputError(
+                f"The covariates and batches take {len(self.zt)} parameters, which leaves too few "
+                f"of the {self.nobs} rows to select features with."
+            )
+        if self.rows.clusters is not None and self.rows.clusters.max() + 1 < FEWEST_ROWS:
+            raise InputError(
+                f"A fit needs at least {FEWEST_ROWS} clusters, not {self.rows.clusters.max() + 1}. "
+                "For a few large batches, use strata=."
+            )
+
+    def take(self, rows: np.ndarray) -> "Design":
+        """The design of some rows alone, standardised afresh."""
+        rows = np.arange(self.nobs)[rows]
+        kept = self.rows.take(rows)
+        xt = np.take(self.xt, rows, axis=1)
+        center, scale = standardize(xt, kept.weights)
+        design = replace(
+            self,
+            response=self.response.take(rows),
+            rows=kept,
+            xt=xt,
+            center=self.center + center * self.scale,
+            scale=scale * self.scale,
+            covariate_values=self.covariate_values[:, rows],
+        )
+        design.check()
+        return design
+
+    def held_out(self, rows: np.ndarray) -> "HeldOut":
+        """Some rows in a form that `predict` accepts from any fit to other rows of this design."""
+        return HeldOut(self, np.arange(self.nobs)[rows])
+
+    def inputs(self, used: np.ndarray) -> "Inputs":
+        """What a fit that uses the rows `used` of `xt` must read from new data."""
+        return Inputs(
+            self.coding, self.columns[used], self.center[used], self.scale[used], self.covariates
+        )
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    design: Design
+    rows: np.ndarray
+
+    def values(self, columns: np.ndarray) -> np.ndarray:
+        """The given coded columns in the user's units, one to a row."""
+        design = self.design
+        place = np.full(design.coding.offsets[-1], -1)
+        place[design.columns] = np.arange(len(design.columns))
+        used = place[columns]
+        values = design.xt[np.ix_(used, self.rows)] * design.scale[used, None]
+        values += design.center[used, None]
+        for column, covariate in zip(
+            design.covariate_columns, design.covariate_values, strict=True
+        ):
+            values[columns == column] = covariate[self.rows]
+        return values
+
+
+@record("inputs")
+@dataclass(frozen=True)
+class Inputs:
+    """The coded columns that a fit uses, with the centres and scales that it gave them."""
+
+    coding: Coding
+    columns: np.ndarray
+    center: np.ndarray
+    scale: np.ndarray
+    covariates: Covariates
+
+    @property
+    def needed(self) -> list[Any]:
+        """The names of the columns that new data must have."""
+        return self.coding.sources(np.concatenate([self.columns, self.covariates.columns]))
+
+    def read(self, exog: Any) -> tuple[np.ndarray, np.ndarray, pd.Index | None]:
+        """New rows as standardised columns, expanded covariates and their index, if any."""
+        columns = np.concatenate([self.columns, self.covariates.columns])
+        if isinstance(exog, HeldOut):
+            values, index = exog.values(columns), None
+        else:
+            table = self.coding.match(exog, columns)
+            values = self.coding.encode(table, columns)
+            names = [self.coding.names[j] for j in self.coding.feature_of[columns]]
+            refuse_non_finite(values, names, table.index, " Drop or fill it before predicting.")
+            index = table.index if table.indexed else None
+        count = len(self.columns)
+        xt = np.ascontiguousarray((values[:count] - self.center[:, None]) / self.scale[:, None])
+        return xt, self.covariates.expand(values[count:]), index

@@ -1,0 +1,71 @@
+"""Folds and subsamples that keep clusters whole and balance classes, events and batches."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..options import check_count
+from .design import Design
+
+DEFAULT_FOLDS = 10
+# Two members of a class must stay in every training set, so a class needs three.
+_SMALLEST_CLASS = 3
+
+
+def _dealt(design: Design, hands: int, rng: np.random.Generator) -> np.ndarray:
+    """Deal rows, or whole clusters, into `hands` like cards sorted by class and batch."""
+    response, rows = design.response, design.rows
+    unit = np.arange(design.nobs) if rows.clusters is None else rows.clusters
+    outcome = response.values if response.classes else response.status
+    first_row = np.unique(unit, return_index=True)[1]
+    keys = [key[first_row] for key in (rows.strata, outcome) if key is not None]
+    order = np.lexsort([rng.permutation(len(first_row)), *keys])
+    hand = np.empty(len(order), dtype=np.int64)
+    hand[order] = (np.arange(len(order)) + rng.integers(hands)) % hands
+    return hand[unit]
+
+
+def _refuse_small_classes(design: Design, least: int, purpose: str) -> None:
+    response = design.response
+    if response.classes:
+        counts = pd.Series(response.labels).value_counts().to_dict()
+    elif response.status is not None:
+        counts = {"events": int(response.status.sum())}
+    else:
+        return
+    if min(counts.values()) < least:
+        tally = ", ".join(f"{label}: {count}" for label, count in counts.items())
+        raise InputError(f"{purpose} needs at least {least} rows of each class; found {tally}.")
+
+
+def make_folds(design: Design, folds: Any, seed: int) -> np.ndarray:
+    """The fold of each row, from 0. `folds` is a count, one label for each row, or None."""
+    _refuse_small_classes(design, _SMALLEST_CLASS, "Cross-validation")
+    clusters = design.rows.clusters
+    if folds is None or np.ndim(folds) == 0:
+        units = design.nobs if clusters is None else int(clusters.max()) + 1
+        count = min(DEFAULT_FOLDS, units) if folds is None else check_count("folds", folds, 2)
+        if count > units:
+            kind = "rows" if clusters is None else "clusters"
+            raise InputError(f"Cannot make {count} folds from {units} {kind}.")
+        return _dealt(design, count, np.random.default_rng([seed, count]))
+    if np.shape(folds) != (design.nobs,):
+        raise InputError(
+            f"folds must be a count or one label for each of the {design.nobs} rows used, not an "
+            f"array of shape {np.shape(folds)}."
+        )
+    codes = pd.factorize(np.asarray(folds), sort=True)[0]
+    if codes.min() < 0 or codes.max() < 1:
+        raise InputError("folds must give every row a label, and hold at least two labels.")
+    if clusters is not None and (pd.Series(codes).groupby(clusters).nunique() > 1).any():
+        raise InputError("folds splits a cluster. All rows of a cluster must share one fold.")
+    return codes.astype(np.int64)
+
+
+def halves(design: Design, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of two complementary random halves."""
+    _refuse_small_classes(design, 2 * (_SMALLEST_CLASS - 1), "Subsampling")
+    hand = _dealt(design, 2, rng)
+    return np.flatnonzero(hand == 0), np.flatnonzero(hand == 1)

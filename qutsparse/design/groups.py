@@ -1,0 +1,87 @@
+"""Which features are covariates, and which enter the model together."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from .table import Table
+from .wording import listed, plain
+
+
+def _is_collection(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes)
+
+
+def locate_covariates(unpenalized: Any, table: Table) -> list[int]:
+    """Positions from a name, a list of names or positions, or one boolean for each column."""
+    if unpenalized is None:
+        return []
+    if getattr(unpenalized, "ndim", 1) > 1 or np.asarray(unpenalized).dtype.kind == "f":
+        if np.size(unpenalized) == 0:
+            return []
+        raise InputError(
+            "unpenalized= takes the names or positions of columns of exog, not their values. "
+            "Add the covariates to exog and name them."
+        )
+    given = list(unpenalized) if _is_collection(unpenalized) else [unpenalized]
+    if given and all(isinstance(item, bool | np.bool_) for item in given):
+        if len(given) != len(table.names):
+            raise InputError(
+                f"unpenalized= has {len(given)} flags but exog has {len(table.names)} columns."
+            )
+        return np.flatnonzero(given).tolist()
+    return sorted({table.locate(item, "unpenalized=") for item in given})
+
+
+def assign_groups(groups: Any, table: Table, features: np.ndarray) -> tuple[np.ndarray, tuple]:
+    """The group of each of `features`, numbered by first appearance, and the groups' names.
+
+    `groups` is one label for each column, a mapping from column to label, a mapping from label
+    to columns, or a list of lists of columns.
+    """
+    if not _is_collection(groups):
+        raise InputError(f"groups= must give a group for each column, not {groups!r}.")
+    if isinstance(groups, pd.Series) and not isinstance(groups.index, pd.RangeIndex):
+        pairs = list(groups.items())
+    elif isinstance(groups, Mapping):
+        if any(map(_is_collection, groups.values())):
+            pairs = _members(groups.items())
+        else:
+            pairs = list(groups.items())
+    elif (given := list(groups)) and any(map(_is_collection, given)):
+        pairs = _members(enumerate(given, start=1))
+    elif len(given) in (len(table.names), len(features)):
+        places = range(len(given)) if len(given) == len(table.names) else features
+        pairs = [(table.names[place], label) for place, label in zip(places, given, strict=True)]
+    else:
+        raise InputError(
+            f"groups= has {len(given)} labels but exog has {len(table.names)} columns."
+        )
+
+    label_of: dict[int, Any] = {}
+    for column, label in pairs:
+        place = table.locate(column, "groups=")
+        if place in label_of:
+            raise InputError(
+                f"Groups may not overlap, but {table.names[place]!r} is in both "
+                f"{label_of[place]!r} and {plain(label)!r}."
+            )
+        if not pd.isna(label):
+            label_of[place] = plain(label)
+    if left_out := [table.names[place] for place in features if place not in label_of]:
+        raise InputError(
+            f"groups= leaves out {listed(left_out)}. Give every feature a group, if only its own."
+        )
+    codes, names = pd.factorize(pd.Series([label_of[place] for place in features], dtype=object))
+    return codes, tuple(names)
+
+
+def _members(groups: Iterable[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
+    return [
+        (column, label)
+        for label, columns in groups
+        for column in (columns if _is_collection(columns) else [columns])
+    ]

@@ -1,0 +1,28 @@
+"""Pieces of error messages that quote the user's own names and values."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+
+def plain(value: Any) -> Any:
+    """A label as a Python string, number or boolean, so that it prints and saves plainly."""
+    if isinstance(value, np.generic) and value.dtype.kind not in "mM":
+        value = value.item()
+    return value if isinstance(value, str | int | float) else str(value)
+
+
+def listed(values: Iterable[Any], most: int = 5) -> str:
+    """`'a', 'b' and 7 more`."""
+    values = list(values)
+    shown = ", ".join(repr(plain(value)) for value in values[:most])
+    return shown if len(values) <= most else f"{shown} and {len(values) - most} more"
+
+
+def suggestion(name: Any, names: Sequence[Any]) -> str:
+    """A sentence that offers the names closest to a mistyped one, or nothing."""
+    by_spelling = {str(known).strip().lower(): known for known in names}
+    near = difflib.get_close_matches(str(name).strip().lower(), by_spelling, n=3, cutoff=0.7)
+    return f" Did you mean {listed(by_spelling[key] for key in near)}?" if near else ""

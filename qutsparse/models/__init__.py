@@ -1,0 +1,1 @@
+"""The public model classes: design, threshold and solver in, results out."""

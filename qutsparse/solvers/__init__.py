@@ -1,0 +1,1 @@
+"""Optimisation loops, working sets and searches, on plain arrays."""

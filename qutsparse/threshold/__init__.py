@@ -1,0 +1,1 @@
+"""Simulate the null statistic and take its quantile."""

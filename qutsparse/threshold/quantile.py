@@ -1,0 +1,152 @@
+"""The quantile universal threshold: one routine for every loss and penalty.
+
+The zero solution is optimal exactly when `lam` is at least the penalty's dual norm of the loss's
+gradient there. The threshold is the 1 - alpha quantile of that statistic when there is no signal.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from ..kernels.null import raise_to_dual_norm
+from ..kernels.threads import thread_count, thread_map
+from ..options import FitOptions
+from ..progress import progress_bar
+from ..records import record
+from .draws import NullDraws
+
+# A tile of this many columns by a block of draws stays in the second-level cache.
+_TILE_COLUMNS, _BLOCK_DRAWS = 512, 256
+# One task multiplies at most about this many pairs of numbers, so that Ctrl-C is prompt.
+_TASK_WORK = 2e10
+# By default, draw as many as this much work allows, within these limits.
+_DEFAULT_WORK, _FEWEST_DRAWS, PRECISE_DRAWS = 1.2e9, 1000, 10_000
+_TAIL_DRAWS = 50
+
+
+@record("threshold")
+@dataclass(frozen=True)
+class Threshold:
+    """A simulated threshold.
+
+    Attributes:
+        lam: The 1 - alpha quantile of the null statistic. `float(threshold)` gives it too.
+        draws: Every simulated value of the statistic.
+        mc_error: The Monte Carlo standard error of `lam`.
+        observed: The statistic of the data, or None if there was no response.
+    """
+
+    lam: float
+    alpha: float
+    null: str
+    draws: np.ndarray
+    mc_error: float
+    observed: float | None
+
+    def __float__(self) -> float:
+        return self.lam
+
+    def __repr__(self) -> str:
+        return (
+            f"Threshold(lam={self.lam:.4g}, mc_error={self.mc_error:.2g}, alpha={self.alpha}, "
+            f"null={self.null!r}, draws={len(self.draws)})"
+        )
+
+    def scaled(self, factor: float) -> "Threshold":
+        return replace(
+            self,
+            lam=self.lam * factor,
+            draws=self.draws * factor,
+            mc_error=self.mc_error * factor,
+            observed=None if self.observed is None else self.observed * factor,
+        )
+
+
+@dataclass(frozen=True)
+class DualNorm:
+    """The largest over groups of a norm (a code from `kernels.null`) divided by their weight."""
+
+    code: int
+    starts: np.ndarray
+    weights: np.ndarray
+
+    @cached_property
+    def _factors(self) -> np.ndarray:
+        return (1 / self.weights).astype(np.float32)
+
+    @cached_property
+    def tiles(self) -> list[tuple[int, int]]:
+        """Runs of whole groups with about `_TILE_COLUMNS` columns each."""
+        cuts = np.searchsorted(self.starts, np.arange(0, self.starts[-1], _TILE_COLUMNS))
+        cuts = np.unique(np.append(cuts, len(self.weights))).tolist()
+        return list(pairwise(cuts))
+
+    def of(self, xt: np.ndarray, gradients: np.ndarray, tiles: slice = slice(None)) -> np.ndarray:
+        """The statistic of each gradient (outputs x count x n), all in float32."""
+        outputs, count, n = gradients.shape
+        right = np.ascontiguousarray(gradients.reshape(-1, n).T)
+        best = np.zeros(count, dtype=np.float32)
+        widest = max(self.starts[high] - self.starts[low] for low, high in self.tiles[tiles])
+        space = np.empty((widest, outputs * count), dtype=np.float32)
+        for low, high in self.tiles[tiles]:
+            columns = xt[self.starts[low] : self.starts[high]]
+            products = np.matmul(columns, right, out=space[: len(columns)])
+            raise_to_dual_norm(
+                products.reshape(-1, outputs, count),
+                self.starts[low : high + 1],
+                self._factors[low:high],
+                self.code,
+                best,
+            )
+        return best
+
+
+def default_draws(alpha: float, values: int, *, precise: bool = False) -> int:
+    """How many draws to make for a matrix with this many `values`."""
+    affordable = PRECISE_DRAWS if precise else 100 * round(_DEFAULT_WORK / values / 100)
+    return max(min(affordable, PRECISE_DRAWS), _FEWEST_DRAWS, math.ceil(_TAIL_DRAWS / alpha))
+
+
+def simulate(xt: np.ndarray, null: NullDraws, norm: DualNorm, options: FitOptions) -> Threshold:
+    """The threshold for the columns `xt` (p x n).
+
+    Each block of draws has its own random stream, so the result does not depend on `n_jobs`.
+    """
+    xt = np.ascontiguousarray(xt, dtype=np.float32)
+    outputs, n = null.gradient.shape
+    total = options.draws or default_draws(options.alpha, xt.size * outputs)
+    span = max(1, int(_TASK_WORK / (_TILE_COLUMNS * _BLOCK_DRAWS * outputs * n)))
+    parts = [slice(start, start + span) for start in range(0, len(norm.tiles), span)]
+    tasks = [(start, part) for start in range(0, total, _BLOCK_DRAWS) for part in parts]
+
+    def block(task: tuple[int, slice]) -> np.ndarray:
+        start, part = task
+        rng = np.random.default_rng([options.seed, start])
+        gradients, factors = null.draw(min(_BLOCK_DRAWS, total - start), rng)
+        return norm.of(xt, gradients, part) * factors
+
+    with progress_bar(len(tasks), "Threshold", options.progress) as bar:
+        found = thread_map(block, tasks, thread_count(options.n_jobs), bar.update)
+    each = len(parts)
+    draws = np.concatenate(
+        [np.max(found[k : k + each], axis=0) for k in range(0, len(found), each)]
+    )
+    observed = float(norm.of(xt, null.gradient[:, None])[0])
+    lam, mc_error = upper_quantile(draws, options.alpha)
+    return Threshold(lam, options.alpha, options.null, draws, mc_error, observed)
+
+
+def upper_quantile(draws: np.ndarray, alpha: float) -> tuple[float, float]:
+    """The order statistic that a new draw exceeds with chance at most alpha, and its error.
+
+    The error comes from the spread of the order statistics two binomial sd to either side.
+    """
+    count = len(draws)
+    rank = min(math.ceil((1 - alpha) * (count + 1)), count) - 1
+    sd = math.sqrt(count * alpha * (1 - alpha))
+    low, high = max(rank - math.ceil(2 * sd), 0), min(rank + math.ceil(2 * sd), count - 1)
+    ordered = np.sort(draws)
+    return float(ordered[rank]), float((ordered[high] - ordered[low]) * sd / (high - low))
