@@ -75,10 +75,12 @@ def thread_map(
     items: Iterable[Item],
     threads: int,
     done: Callable[[], object] = lambda: None,
+    stopped: threading.Event | None = None,
 ) -> list[Result]:
     """`[task(item) for item in items]` on threads, calling `done` after each.
 
-    Ctrl-C drops the tasks that have not started and waits for the rest, so keep each one short.
+    Ctrl-C drops the tasks that have not started and waits for the rest, so keep each one short,
+    or have it watch `stopped`, which is then set.
     """
     items = list(items)
     results = []
@@ -88,6 +90,10 @@ def thread_map(
             for result in pool.map(task, items) if pool else map(task, items):
                 results.append(result)
                 done()
+        except BaseException:
+            if stopped:
+                stopped.set()
+            raise
         finally:
             if pool:
                 pool.shutdown(cancel_futures=True)

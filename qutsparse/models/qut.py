@@ -1,0 +1,93 @@
+"""The quantile universal threshold on its own."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..design.build import Study, build_design
+from ..design.design import Design
+from ..design.table import as_table
+from ..errors import InputError
+from ..kernels.null import OUTPUT_SUM
+from ..kernels.threads import serial_blas
+from ..options import FitOptions, check_choice, check_count
+from ..solvers.glm import null_gradient
+from ..threshold.quantile import DualNorm, Threshold, default_draws, simulate
+from .selecting import null_draws, target_of
+
+SLOPE_AT_ZERO = {"softplus": 0.5, "relu": 1.0}
+
+
+def check_hidden(hidden: Any) -> tuple[int, ...]:
+    widths = tuple(hidden) if isinstance(hidden, list | tuple | np.ndarray) else (hidden,)
+    if not widths:
+        raise InputError("hidden needs at least one width. For a linear model use SparseLinear.")
+    return tuple(check_count("Each width in hidden", width) for width in widths)
+
+
+def kappa(hidden: tuple[int, ...], activation: str) -> float:
+    """The most that the later layers can multiply a first-layer weight's gradient by, at zero."""
+    return SLOPE_AT_ZERO[activation] ** len(hidden) * math.sqrt(math.prod(hidden[1:]))
+
+
+def published_threshold(design: Design, options: FitOptions) -> Threshold:
+    """The threshold at kappa = 1 for an l1 penalty on the first layer, group by group."""
+    draws = options.draws or default_draws(options.alpha, design.xt.size, precise=True)
+    norm = DualNorm(OUTPUT_SUM, design.starts, np.sqrt(np.diff(design.starts)))
+    null = null_draws(design, null_gradient(target_of(design), design.zt), options.null)
+    return simulate(design.xt, null, norm, replace(options, draws=draws))
+
+
+def qut(
+    exog: Any,
+    endog: Any = None,
+    *,
+    alpha: float = 0.05,
+    hidden: int | tuple[int, ...] | None = None,
+    activation: str = "softplus",
+    null: str | None = None,
+    draws: int | None = None,
+    seed: int | None = 0,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    family: str = "gaussian",
+    status: Any = None,
+    unpenalized: Any = None,
+    adjust: str = "spline",
+    groups: Any = None,
+    weights: Any = None,
+    strata: Any = None,
+    clusters: Any = None,
+    missing: str = "raise",
+) -> Threshold:
+    """The penalty that keeps every feature out in a share 1 - alpha of samples with no signal.
+
+    Args:
+        exog: The features.
+        endog: The response. With it the null is a permutation, and without it Gaussian noise,
+            unless `null` says otherwise.
+        hidden: The widths of a published network, for its threshold. Without it the threshold is
+            the square-root lasso's.
+        draws: How many times to simulate the null; 10,000 by default.
+
+    The other arguments are those of `SparseNetwork` and its `fit`.
+    """
+    check_choice("activation", activation, SLOPE_AT_ZERO)
+    factor = 1.0 if hidden is None else kappa(check_hidden(hidden), activation)
+    null = null or ("gaussian" if endog is None else "permutation")
+    options = FitOptions.checked(
+        alpha=alpha, seed=seed, n_jobs=n_jobs, progress=progress, null=null, draws=draws
+    )
+    response = endog
+    if endog is None:
+        if null == "permutation" or family != "gaussian":
+            need = "A permutation null" if null == "permutation" else f"family={family!r}"
+            raise InputError(f"{need} needs the response. Pass it as endog.")
+        # Gaussian draws use only the length of the observed gradient, so any response will do.
+        response = np.sin(np.arange(len(as_table(exog).index)) ** 2.0)
+    study = Study(family, status, unpenalized, adjust, groups, weights, strata, clusters, missing)
+    with serial_blas():
+        threshold = published_threshold(build_design(response, exog, study), options).scaled(factor)
+    return replace(threshold, observed=None) if endog is None else threshold

@@ -1,0 +1,1 @@
+"""The constrained network, fitted by proximal descent from many starts."""

@@ -1,0 +1,105 @@
+"""The published fit: the best of many starts, and of the constant model."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from ...kernels.losses import GAUSSIAN
+from ...kernels.threads import thread_map
+from ..glm import fit_glm
+from .proximal import Iterate, Layers, Problem
+from .starts import given_start, null_head, random_start
+
+# A random start is dense on this many groups, those with the largest gradient at the constant.
+_FIRST_WORKING_SET = 128
+# Descent begins almost unpenalised, and the penalty then rises through these shares of lam.
+_RISE, _RISE_STEPS = (0.1, 0.4, 0.7), 20
+# Every start is solved roughly, and only the best few to full accuracy.
+# Each is (steps in a round, rounds, tolerance).
+_ROUGH, _FINE = (60, 40, 1e-6), (1000, 60, 1e-15)
+_FINALISTS = 3
+_REFIT_STEPS, _REFIT_TOLERANCE = 20_000, 1e-12
+# Starts agree when their rough objectives are within this share of the best.
+_AGREEMENT = 2e-3
+
+
+@dataclass(frozen=True)
+class NetworkFit:
+    """Plain layers on the rows `used` of `xt`, and the coefficients of the covariates."""
+
+    used: np.ndarray
+    layers: Layers
+    gamma: np.ndarray
+    objective: float
+    converged: bool
+    agreeing: int
+
+
+def constant_layers(hidden: tuple[int, ...], intercept: np.ndarray) -> Layers:
+    """A network with no live neuron."""
+    sizes = [0, 0, *hidden[1:], len(intercept)]
+    weights = [np.ones((b, a)) / np.sqrt(max(a, 1)) for a, b in pairwise(sizes)]
+    return list(zip(weights, [*map(np.zeros, sizes[1:-1]), intercept], strict=True))
+
+
+def fit_published(
+    problem: Problem,
+    hidden: tuple[int, ...],
+    lam: float,
+    *,
+    starts: int,
+    given: Layers | None,
+    refit: bool,
+    seed: int,
+    threads: int,
+    done: Callable[[], object] = lambda: None,
+) -> NetworkFit:
+    """`given` takes the place of the first random start."""
+    null, head = fit_glm(problem.target, problem.zt[1:]), null_head(problem)
+    pull = problem.norms(null.gradient @ problem.xt.T, problem.starts).sum(axis=0) / problem.weights
+    groups = np.sort(np.argsort(-pull, kind="stable")[:_FIRST_WORKING_SET])
+    problem.single  # noqa: B018  (made once, before the threads want it)
+    stopped = threading.Event()
+
+    def solve(point: Iterate, steps: int, rounds: int, tolerance: float) -> Iterate:
+        for _ in range(rounds):
+            point.run(lam, steps, tolerance)
+            if stopped.is_set() or not np.isfinite(point.objective):
+                break
+            point.settled &= not point.revise(lam)
+            if point.settled:
+                break
+        return point
+
+    def rough(start: int) -> Iterate:
+        if start == 0 and given is not None:
+            return solve(given_start(problem, given, head), *_ROUGH)
+        rng = np.random.default_rng([seed, start, 1])
+        point = random_start(problem, groups, hidden, head, rng, sign=(-1.0) ** start)
+        for share in _RISE:
+            point.run(share * lam, _RISE_STEPS, 0.0)
+            point.revise(share * lam)
+        return solve(point, *_ROUGH)
+
+    points = thread_map(rough, range(starts), threads, done, stopped)
+    gaussian = problem.target.family == GAUSSIAN
+    constant = np.sqrt(null.deviance) if gaussian else null.deviance / 2
+    values = np.array([point.objective for point in points])
+    if not np.isfinite(values).any():
+        return NetworkFit(groups[:0], [], null.coef, np.nan, False, 0)
+    values[~np.isfinite(values)] = np.inf
+    near = values <= min(values.min(), constant) * (1 + _AGREEMENT)
+    order = np.argsort(values, kind="stable")[:_FINALISTS]
+    finalists = [points[k] for k in order if near[k] or k == order[0]]
+    thread_map(lambda point: solve(point, *_FINE), finalists, threads, stopped=stopped)
+    best = min(finalists, key=lambda point: point.objective)
+    if best.empty or best.objective >= constant:
+        layers = constant_layers(hidden, null.intercept)
+        return NetworkFit(groups[:0], layers, null.coef, constant, True, int(near.sum()))
+    objective, converged = best.objective, best.settled
+    if refit:
+        best.refit(_REFIT_STEPS, _REFIT_TOLERANCE)
+    return NetworkFit(*best.export(), objective, converged, int(near.sum()))
