@@ -1,0 +1,289 @@
+"""The results of a support vector machine."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..design.design import HeldOut, Inputs
+from ..kernels.svm_gram import MixedGram
+from ..options import check_choice
+from ..records import record
+from .base import Results
+from .svm_decisions import REJECT, DecisionRule
+from .svm_kernels import Kernel, matrices_in
+
+# A summary shows this many support vectors and kernels, the weightiest first.
+_VECTORS_SHOWN, _KERNELS_SHOWN = 10, 50
+
+
+@record("svm_results")
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class SupportVectorResults(Results):
+    """A fit's support vectors, kernel weights and predictions.
+
+    The score is `offset + coefficients @ sum_m weights_m scales_m K_m(vectors, x)`, with one row
+    for two classes and otherwise a row for each class.
+
+    Attributes:
+        gap: The duality gap, which bounds how far `objective` is above the minimum.
+        cv: The held-out loss and its standard error at each C tried, or None if C was given.
+        exponents: Those of kernel learning, or None for a single kernel.
+        scales: The factors that give learned kernels unit trace.
+        norms: The norm of each kernel's part of the score.
+        support_rows: The positions of the support vectors among the rows of the fit.
+        vectors: Their standardised columns, one vector to a row.
+        scores: The score of each row of the fit.
+    """
+
+    gap: float
+    C: float
+    cv: pd.DataFrame | None
+    rule: DecisionRule
+    kernels: tuple[Kernel, ...]
+    exponents: tuple[float, float] | None
+    weights: np.ndarray
+    scales: np.ndarray
+    norms: np.ndarray
+    inputs: Inputs
+    support_rows: np.ndarray
+    vectors: np.ndarray
+    coefficients: np.ndarray
+    offset: np.ndarray
+    scores: np.ndarray
+
+    @property
+    def support_vectors(self) -> list[Any]:
+        """The labels of the rows that the score is built from, in the data's order."""
+        return self.rows.index[self.support_rows].tolist()
+
+    @property
+    def n_support(self) -> int:
+        return len(self.support_rows)
+
+    @property
+    def support_share(self) -> float:
+        """The share of the rows that are support vectors."""
+        return self.n_support / self.nobs
+
+    @property
+    def support(self) -> np.ndarray:
+        """One boolean for each column of `exog`: whether prediction needs it."""
+        coding = self.inputs.coding
+        return np.bincount(coding.feature_of[self.inputs.columns], minlength=len(coding.names)) > 0
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """One row for each support vector, with its class, coefficient and score."""
+        rows = self.support_rows
+        names = [f"[{c}]" for c in self.response.classes] if len(self.scores) > 1 else [""]
+        columns = {"class": self.response.labels[rows]}
+        for kind, values in (("coefficient", self.coefficients), ("score", self.scores[:, rows])):
+            columns |= {kind + name: row for name, row in zip(names, values, strict=True)}
+        return pd.DataFrame(columns, self.rows.index[rows].to_flat_index().rename("support_vector"))
+
+    @property
+    def kernel_weights(self) -> pd.Series:
+        """Each kernel's weight, by name. A kernel that was dropped has exactly zero."""
+        names = pd.Index([kernel.name for kernel in self.kernels], name="kernel")
+        return pd.Series(self.weights, names, name="weight", copy=True)
+
+    @property
+    def kernel_table(self) -> pd.DataFrame:
+        """Each kernel's group, weight and the norm of its part of the score."""
+        table = self.kernel_weights.to_frame().assign(norm=self.norms)
+        if any(kernel.group is not None for kernel in self.kernels):
+            table.insert(0, "group", [kernel.group for kernel in self.kernels])
+        return table
+
+    @property
+    def error_rate(self) -> float:
+        """The share of the fit's own rows that get a wrong class. A reject is not an error."""
+        decided = self.rule.decide(self.scores)
+        return float(np.mean((decided >= 0) & (decided != self.response.values)))
+
+    @property
+    def reject_rate(self) -> float:
+        """The share of the fit's own rows that are rejected."""
+        return float(np.mean(self.rule.decide(self.scores) < 0))
+
+    @property
+    def params(self) -> Any:
+        """With linear kernels, the score's slope in each column, in the user's units."""
+        if not self._linear:
+            raise AttributeError("Only linear kernels have params. See table for the coefficients.")
+        coding = self.inputs.coding
+        slopes = np.zeros((len(self.scores), len(coding.labels)))
+        slopes[:, self.inputs.columns] = self._slopes()
+        if len(slopes) > 1:
+            return self._by_row(slopes, pd.Index(coding.labels))
+        return self._by_row(slopes[0], pd.Index(coding.labels) if coding.named else None)
+
+    @property
+    def intercept(self) -> Any:
+        """The score's constant. With linear kernels it goes with `params`, in the user's units."""
+        values = self.offset - (self._slopes() @ self.inputs.center if self._linear else 0)
+        return pd.Series(values, list(self.response.classes)) if len(values) > 1 else values.item()
+
+    @property
+    def fittedvalues(self) -> Any:
+        return self.predict()
+
+    @property
+    def resid(self) -> Any:
+        """A class's indicator less its probability or, lacking one, its decision (reject: 0.5)."""
+        observed = self.rule.signs(self.response) > 0
+        if self.rule.estimates_probability:
+            fitted = self.rule.probabilities(self.scores)
+        else:
+            decided = self.rule.decide(self.scores)
+            positive = np.arange(len(self.response.classes))[-len(observed) :, None]
+            fitted = np.where(decided < 0, 0.5, decided == positive)
+        return self._per_machine(observed - fitted, self._index)
+
+    def predict(self, exog: Any = None, *, which: str | None = None) -> Any:
+        """Predict for new rows, or for those of the fit.
+
+        Args:
+            exog: A frame with the columns by name, or an array with every column. For a
+                precomputed kernel, its values between the new rows and the rows first given.
+            which: "class" gives a label, or "reject" in the grey zone of the double hinge.
+                "linear" gives the score. "mean" gives the probability of the positive class, or
+                of each of many, and "probabilities" always a column for each; only the squared
+                hinge and the truncated logistic have them. The latter's are clipped to its
+                interval, so an end of it is only a bound. "bounds" gives the columns `lower` and
+                `upper`. The default is "mean" where the loss has it, and otherwise "class".
+        """
+        if which is None:
+            which = "mean" if self.rule.estimates_probability else "class"
+        check_choice("which", which, ("class", "linear", "mean", "probabilities", "bounds"))
+        scores, index = (self.scores.copy(), self._index) if exog is None else self._score(exog)
+        classes = self.response.classes
+        if which == "linear":
+            return self._per_machine(scores, index)
+        if which == "class":
+            decided = self.rule.decide(scores)
+            labels = self.response.label(decided)
+            if self.rule.rejects:
+                labels = np.where(decided < 0, REJECT, labels.astype(object))
+            return self._by_row(labels, index)
+        if which == "bounds":
+            ends = dict(zip(("lower", "upper"), self.rule.bounds(scores), strict=True))
+            if len(scores) == 1:
+                return pd.DataFrame({name: end[0] for name, end in ends.items()}, index)
+            return pd.concat({name: self._by_row(end, index) for name, end in ends.items()}, axis=1)
+        chances = self.rule.probabilities(scores)
+        if which == "probabilities" and len(chances) == 1:
+            chances = np.vstack([1 - chances, chances])
+        return self._per_machine(chances, index, name=classes[1])
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.n_support} of {self.nobs} rows are support vectors>"
+
+    def _per_machine(self, values: np.ndarray, index: pd.Index | None, name: Any = None) -> Any:
+        return self._by_row(values if len(values) > 1 else values[0], index, name)
+
+    def _live(self) -> list[tuple[int, Kernel, float]]:
+        """The position, kernel and multiplier of each kernel that has weight."""
+        factors = self.weights * self.scales
+        return [(m, kernel, factors[m]) for m, kernel in enumerate(self.kernels) if factors[m] > 0]
+
+    @property
+    def _linear(self) -> bool:
+        return all(kernel.kind == "linear" for _, kernel, _ in self._live())
+
+    def _slopes(self) -> np.ndarray:
+        factors = np.zeros(self.vectors.shape[1])
+        for _, kernel, factor in self._live():
+            factors[slice(None) if kernel.columns is None else kernel.columns] += factor
+        return self.coefficients @ self.vectors * factors / self.inputs.scale
+
+    def _score(self, exog: Any) -> tuple[np.ndarray, pd.Index | None]:
+        if self.kernels[0].kind != "precomputed":
+            xt, _, index = self.inputs.read(exog)
+            grams = [kernel.between(xt.T, self.vectors) for _, kernel, _ in self._live()]
+            mixed = MixedGram(grams, np.array([factor for _, _, factor in self._live()]))
+            return mixed.times(self.coefficients.T).T + self.offset[:, None], index
+        if isinstance(exog, HeldOut):
+            rows = np.rint(exog.values(np.zeros(1, dtype=int))[0]).astype(int)
+            exog = [matrix[rows] for matrix in self.model_for("Predicting these").spec.matrices]
+        matrices, scores = matrices_in(exog, len(self.kernels)), self.offset[:, None]
+        for m, _, factor in self._live():
+            values, _, index = self.inputs.read(matrices[m])
+            scores = scores + factor * self.coefficients @ values
+        return scores, index
+
+    def _title(self) -> str:
+        return "Support Vector Machine"
+
+    def _facts(self) -> list[tuple[str, Any]]:
+        classes, rule, kernel = self.response.classes, self.rule, self.kernels[0]
+        facts: list[tuple[str, Any]] = [
+            ("Dep. Variable", self.response.name),
+            ("Positive class", str(classes[1])) if len(classes) == 2 else ("Classes", len(classes)),
+            ("No. Observations", self.nobs),
+            ("Support vectors", self.n_support),
+            ("Share of rows", f"{self.support_share:.3f}"),
+            ("Training error", f"{self.error_rate:.3f}"),
+        ]
+        if rule.rejects:
+            facts.append(("Rejected", f"{self.reject_rate:.3f}"))
+        facts.append(("Loss", rule.loss))
+        if rule.loss not in ("hinge", "squared_hinge"):
+            facts.append(("Interval", "[{:g}, {:g}]".format(*rule.interval)))
+        if self.exponents is not None:
+            facts.append(("Kernels kept", f"{len(self._live())} of {len(self.kernels)}"))
+            facts.append(("Exponents", "({:g}, {:g})".format(*self.exponents)))
+        else:
+            facts.append(("Kernel", kernel.kind))
+            if kernel.kind in ("gaussian", "polynomial"):
+                facts.append(("Gamma", kernel.gamma))
+            if kernel.kind == "polynomial":
+                facts += [("Degree", kernel.degree), ("Coef0", kernel.coef0)]
+        return [
+            *facts,
+            ("C", "inf (hard margin)" if math.isinf(self.C) else self.C),
+            ("Chosen", "given" if self.cv is None else "cross-validated"),
+            ("Objective", f"{self.objective:.6g}"),
+            ("Duality gap", f"{self.gap:.2g}"),
+            ("Converged", self.converged),
+        ]
+
+    def _frames(self) -> list[pd.DataFrame]:
+        table = self.table
+        table = table.astype({"class": str}).iloc[:, : 1 + max(2, len(self.scores))]
+        order = np.argsort(-np.abs(self.coefficients).max(axis=0), kind="stable")
+        frames = [table.iloc[order[:_VECTORS_SHOWN]]]
+        if self.exponents is not None:
+            kernels = self.kernel_table.sort_values("weight", ascending=False, kind="stable")
+            frames.insert(0, kernels.head(_KERNELS_SHOWN))
+        return frames
+
+    def _notes(self) -> list[str]:
+        lo, hi = self.rule.interval
+        many = len(self.scores) > 1
+        meaning = {
+            "hinge": "The hinge estimates only the likeliest class, not a probability.",
+            "squared_hinge": "The squared hinge estimates the probability p, as (score + 1) / 2.",
+            "asymmetric_hinge": f"The fit estimates only whether the probability exceeds {lo:g}.",
+            "double_hinge": f"A row is rejected unless a class has a probability above {hi:g}."
+            if many
+            else f"A row is rejected when its probability is judged between {lo:g} and {hi:g}.",
+            "truncated_logistic": f"Probabilities are estimated between {lo:g} and {hi:g}. A "
+            "prediction at either end is only a bound.",
+        }
+        notes = [meaning[self.rule.loss]]
+        if many:
+            notes.append("Each class has a machine against the rest, and the highest score wins.")
+        notes.append("The error is measured on the rows of the fit, so it is optimistic.")
+        if self.n_support > _VECTORS_SHOWN:
+            notes.append(f"The {_VECTORS_SHOWN} weightiest support vectors are shown; see table.")
+        if len(self.kernels) > _KERNELS_SHOWN:
+            notes.append(f"The {_KERNELS_SHOWN} weightiest kernels are shown; see kernel_table.")
+        if self.exponents is not None and sum(self.exponents) > 1:
+            notes.append("These exponents are not convex: the gap shows a local minimum only.")
+        if self.cv is not None and self.cv.index[-1] == self.C:
+            notes.append("The largest C tried was the best, so a larger one may be better still.")
+        return notes + super()._notes()

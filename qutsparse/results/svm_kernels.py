@@ -1,0 +1,48 @@
+"""A support vector machine's kernels, as a fit keeps them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..design.table import as_table
+from ..errors import InputError
+from ..kernels.svm_gram import Gram, KernelFunction
+from ..records import record
+
+
+@record("svm_kernel")
+@dataclass(frozen=True)
+class Kernel:
+    """A kernel of the standardised columns at the positions `columns`; None means all of them."""
+
+    name: str
+    group: Any
+    kind: str
+    gamma: float
+    degree: int
+    coef0: float
+    columns: np.ndarray | None
+
+    def between(self, left: np.ndarray, right: np.ndarray) -> Gram:
+        """The kernel matrix of two sets of examples, each with one example to a row."""
+        if self.columns is not None:
+            left, right = left[:, self.columns], right[:, self.columns]
+        return KernelFunction(self.kind, self.gamma, self.degree, self.coef0).between(left, right)
+
+
+def matrices_in(exog: Any, count: int | None = None) -> list[Any]:
+    """The precomputed matrices in `exog`: one, a list of them, or a stack along the first axis."""
+    if isinstance(exog, list | tuple):
+        several = len(exog) > 0 and np.ndim(exog[0]) == 2
+    else:
+        several = getattr(exog, "ndim", 2) == 3
+    matrices = list(exog) if several else [exog]
+    if count is not None and len(matrices) != count:
+        raise InputError(
+            f"There are {count} precomputed kernels, so exog must hold {count} matrices, not "
+            f"{len(matrices)}."
+        )
+    if several and len(heights := {len(as_table(matrix).index) for matrix in matrices}) > 1:
+        raise InputError(f"The precomputed kernels differ in their rows: {sorted(heights)}.")
+    return matrices
