@@ -14,7 +14,8 @@ def read_r(content: bytes, name: str | None = None) -> pd.DataFrame:
     """The object called `name`, or every object side by side (as after `save(x, y)`)."""
     import rdata
 
-    constructors = {**rdata.conversion.DEFAULT_CLASS_MAP, "data.frame": _data_frame}
+    ours = {"data.frame": _data_frame, "factor": _factor, "ordered": _factor}
+    constructors: dict[Any, Any] = {**rdata.conversion.DEFAULT_CLASS_MAP, **ours}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # rdata warns of every S3 class that it merely unwraps
         parsed = rdata.parser.parse_data(content)
@@ -32,11 +33,20 @@ def read_r(content: bytes, name: str | None = None) -> pd.DataFrame:
 
 
 def _data_frame(columns: Mapping[str, Any], attributes: Mapping[str, Any]) -> pd.DataFrame:
-    frame = _as_frame("x", dict(columns))
+    # Within a data frame, rows go by position, whatever names a column's elements have.
+    parts = [_as_frame(str(name), column) for name, column in columns.items()]
+    frame = pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
     names = np.asarray(attributes.get("row.names", []))
     if names.dtype.kind in "UO" and len(names) == len(frame):
-        frame.index = pd.Index(names.tolist())
-    return frame
+        return frame.set_axis(names.tolist())
+    return frame.set_axis(next((part.index for part in parts if part.shape[1] > 1), frame.index))
+
+
+def _factor(codes: Any, attributes: Mapping[str, Any]) -> pd.Series:
+    """Unlike rdata's own, this keeps the names of the elements, by which samples are matched."""
+    codes = np.ma.filled(np.ma.masked_invalid(getattr(codes, "values", codes)), 0).astype(int)
+    levels = pd.Categorical.from_codes(codes - 1, attributes["levels"].tolist())
+    return pd.Series(levels, index=attributes.get("names"))
 
 
 def _as_frame(name: str, value: Any) -> pd.DataFrame:
@@ -66,6 +76,14 @@ def _as_frame(name: str, value: Any) -> pd.DataFrame:
 
 
 def _side_by_side(parts: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    lengths = {len(part) for part in parts.values() if part.shape[1] == 1}
+    if len(lengths) == 1:
+        # A matrix with a column for each element of the vectors has its features in rows.
+        [n] = lengths
+        parts = {
+            key: part.T if len(part) != n == part.shape[1] > 1 else part
+            for key, part in parts.items()
+        }
     if len({len(part) for part in parts.values()}) > 1:
         sizes = ", ".join(f"{name} ({len(part)} rows)" for name, part in list(parts.items())[:12])
         raise InputError(f"The R objects differ in length: {sizes}. Choose one with --sheet.")

@@ -1,0 +1,55 @@
+"""Write the example files in this folder: `python data/make_examples.py`.
+
+All values are simulated. gene_03 raises growth and gene_11 lowers it; gene_03 also sets the
+chance to respond and the hazard of relapse.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import rdata
+
+SAMPLES, GENES, NEW_SAMPLES = 80, 30, 5
+
+
+def tables() -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Expression, what is known of each sample, and the expression of new samples."""
+    rng = np.random.default_rng(0)
+    expression = pd.DataFrame(
+        rng.normal(8, 1, (SAMPLES + NEW_SAMPLES, GENES)).round(2),
+        index=pd.Index([f"S{i + 1:02}" for i in range(SAMPLES + NEW_SAMPLES)], name="sample"),
+        columns=[f"gene_{j + 1:02}" for j in range(GENES)],
+    )
+    known = expression[:SAMPLES]
+    up, down = known["gene_03"] - 8, known["gene_11"] - 8
+    relapse, follow_up = rng.exponential(24 * np.exp(-1.5 * up)), rng.uniform(24, 60, SAMPLES)
+    samples = pd.DataFrame(
+        {
+            "growth": (2 * up - 1.5 * down + rng.normal(0, 0.5, SAMPLES)).round(2),
+            "responded": np.where(3 * up + rng.logistic(size=SAMPLES) > 0, "yes", "no"),
+            "months": np.minimum(relapse, follow_up).round(1) + 0.1,
+            "relapsed": (relapse <= follow_up).astype(int),
+            "age": rng.integers(30, 80, SAMPLES),
+            "batch": rng.choice(["A", "B"], SAMPLES),
+        }
+    ).round(2)
+    return known, samples, expression[SAMPLES:]
+
+
+def write(folder: Path) -> None:
+    expression, samples, new = tables()
+    growth = samples[["growth"]].join(expression)
+    growth.to_csv(folder / "growth.csv", lineterminator="\n")
+    growth.to_excel(folder / "growth.xlsx")
+    growth.to_parquet(folder / "growth.parquet")
+    plain = growth.set_axis(growth.index.astype(object)).rename_axis(index=None)
+    rdata.write_rds(folder / "growth.rds", plain)
+    genes_in_rows = expression.T.rename_axis(index="gene")
+    genes_in_rows.to_csv(folder / "expression.tsv", sep="\t", lineterminator="\n")
+    samples.to_csv(folder / "samples.csv", lineterminator="\n")
+    new.to_csv(folder / "new_samples.csv", lineterminator="\n")
+
+
+if __name__ == "__main__":
+    write(Path(__file__).parent)

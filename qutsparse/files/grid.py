@@ -1,0 +1,123 @@
+"""A table whose cells are still text.
+
+Each row is one string, so that memory stays near the size of the file however many cells it has.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .columns import as_labels, check_is_text
+from .numbers import Notation, detect_notation
+from .options import ReadOptions
+
+GAP = "\x01"  # between the cells of a row; no text holds it
+_BLOCK_CELLS = 100_000  # split this many at once: as separate strings, cells take 8 times the room
+_SAMPLED_CELLS = 20_000
+
+
+class Row(NamedTuple):
+    """A row's number in the file, and its cells joined by GAP."""
+
+    number: int
+    cells: str
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`lines` all have one cell per name. The two lists of numbers locate cells in the file."""
+
+    names: list[str]
+    lines: list[str]
+    row_numbers: Sequence[int]
+    column_numbers: Sequence[int]
+    flipped: bool = False
+
+    def text(self, columns: Sequence[int]) -> list[list[str]]:
+        """These columns as they were written, without padding."""
+        last = max(columns, default=-1) + 1
+        rows = (line.split(GAP, last) for line in self.lines)
+        picked = [[cells[j].strip() for j in columns] for cells in rows]
+        return [list(column) for column in zip(*picked, strict=True)]
+
+    def transposed(self, labels: int, columns: Sequence[int]) -> "Grid":
+        """`columns` as rows, headed by the column `labels`."""
+        pieces: list[list[str]] = [[] for _ in columns]
+        for block in self._blocks():
+            cells, width = GAP.join(self.lines[block]).split(GAP), len(self.names)
+            for piece, j in zip(pieces, columns, strict=True):
+                piece.append(GAP.join(cells[j::width]))
+        return Grid(
+            ["", *self.text([labels])[0]],
+            [GAP.join([self.names[j], *piece]) for j, piece in zip(columns, pieces, strict=True)],
+            [self.column_numbers[j] for j in columns],
+            [0, *self.row_numbers],
+            not self.flipped,
+        )
+
+    def rows(self, chosen: Sequence[int]) -> "Grid":
+        lines, numbers = [self.lines[i] for i in chosen], [self.row_numbers[i] for i in chosen]
+        return replace(self, lines=lines, row_numbers=numbers)
+
+    def frame(
+        self, columns: Sequence[int], labels: Collection[int], options: ReadOptions
+    ) -> pd.DataFrame:
+        """These columns, by position, as numbers or text. Those in `labels` stay text."""
+        wanted = np.array([j for j in columns if j not in labels], dtype=int)
+        notation = detect_notation(self._sample(wanted), options.decimal, options.na)
+        numbers, wordy = self._numbers(wanted, notation)
+        for code in options.na:
+            if (value := notation.value(notation.with_point(code))) is not None:
+                numbers[numbers == value] = np.nan
+        textual = [*wanted[wordy].tolist(), *(j for j in columns if j in labels)]
+        texts = {}
+        for j, cells in zip(textual, self.text(textual), strict=True):
+            if j not in labels:
+                check_is_text(cells, notation, self.names[j], lambda i, j=j: self.locate(i, j))
+            texts[j] = as_labels(cells, options.na, booleans=j not in labels)
+        numbers = numbers[:, ~wordy] if wordy.any() else numbers
+        parts = [pd.DataFrame(numbers, columns=wanted[~wordy], copy=False), pd.DataFrame(texts)]
+        return pd.concat(parts, axis=1)[list(columns)]
+
+    def locate(self, i: int, j: int) -> str:
+        row, column = self.row_numbers[i], self.column_numbers[j]
+        return f"row {column}, column {row}" if self.flipped else f"row {row}, column {column}"
+
+    def _blocks(self) -> Iterator[slice]:
+        step = max(1, _BLOCK_CELLS // len(self.names))
+        return (slice(start, start + step) for start in range(0, len(self.lines), step))
+
+    def _sample(self, columns: np.ndarray) -> list[str]:
+        """Cells that can tell the decimal mark, if any line has a comma at all."""
+        rows = (line.split(GAP) for line in self.lines if "," in line)
+        marked = (row[j] for row in rows for j in columns if "," in row[j] or "." in row[j])
+        sample = list(islice(marked, _SAMPLED_CELLS))
+        if sample:
+            others = (line.split(GAP) for line in self.lines if "," not in line)
+            cells = (row[j] for row in others for j in columns)
+            sample += islice(cells, _SAMPLED_CELLS)
+        return sample
+
+    def _numbers(self, columns: np.ndarray, notation: Notation) -> tuple[np.ndarray, np.ndarray]:
+        """The cells as numbers, and which of the columns hold a word."""
+        numbers = np.empty((len(self.lines), len(columns)))
+        wordy = np.zeros(len(columns), dtype=bool)
+        for block in self._blocks():
+            lines = [notation.with_point(line) for line in self.lines[block]]
+            live = np.flatnonzero(~wordy)
+            if not live.size:
+                break
+            used = columns[live].tolist()
+            try:
+                values = np.loadtxt(lines, delimiter=GAP, usecols=used, comments=None, ndmin=2)
+            except ValueError:
+                rows = (line.split(GAP) for line in lines)
+                cells = np.array([[notation.value(row[j]) for j in used] for row in rows], object)
+                wordy[live] = np.equal(cells, np.array(None)).any(axis=0)
+                values = cells.astype(float)
+            numbers[block, live] = values
+        return numbers, wordy

@@ -1,0 +1,107 @@
+"""Match the names that people type to the names in a file."""
+
+import difflib
+import re
+import unicodedata
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+
+from ..errors import DataWarning, InputError
+
+_MONTH = "(jan|feb|mar|mär|mrz|apr|may|jun|jul|aug|sept?|o[ck]t|nov|de[cz])"
+_DATE = re.compile(
+    rf"\d\d?[-./ ]+{_MONTH}([-./ ]\d{{2,4}})?|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d( 00:00:00)?"
+    r"|\d\d?[/.]\d\d?[/.]\d{4}|\d\d?/\d\d?/\d\d",
+    re.IGNORECASE,
+)
+_DAY_NUMBER = re.compile(r"(3[6-9]|4\d)\d{3}")  # Excel's count of days, for 1998 to 2036
+_LISTED = 8
+
+
+def clean(name: object) -> str:
+    """A name without padding or invisible characters, on one line."""
+    text = str(name)
+    if not text.isascii():
+        text = re.sub("[\ufeff\u200b]", "", unicodedata.normalize("NFC", text))
+    return " ".join(text.split())
+
+
+def loose(name: str) -> str:
+    """A form that ignores case, and the punctuation that R and people write differently."""
+    text = re.sub(r"[\s._-]+", ".", clean(name).casefold())
+    return text[1:] if re.match(r"x\d", text) else text  # R puts an X before a leading digit
+
+
+def match(wanted: Sequence[str], names: Sequence[str]) -> list[list[int]]:
+    """For each wanted name, the positions of those that equal it, or failing that, nearly do."""
+    found: list[list[int]] = [[] for _ in wanted]
+    forms: tuple[Callable[[str], str], ...] = (str, loose)
+    taken: set[int] = set()
+    for form in forms:
+        if all(found):
+            break
+        positions = defaultdict(list)
+        for position, name in enumerate(names):
+            if position not in taken:
+                positions[form(name)].append(position)
+        found = [
+            hit or positions.get(form(name), []) for hit, name in zip(found, wanted, strict=True)
+        ]
+        taken = {position for hits in found for position in hits}
+    return found
+
+
+def find(name: str, names: Sequence[str], kind: str = "column") -> int:
+    """The position of one name, or an error that suggests the near ones."""
+    [found] = match([name], names)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise InputError(f"{len(found)} {kind}s are called {name!r}. Rename all but one.")
+    by_case = {other.casefold(): other for other in names if other}
+    near = [by_case[key] for key in difflib.get_close_matches(name.casefold(), by_case)]
+    hint = f"Did you mean {' or '.join(map(repr, near))}?" if near else ""
+    hint = hint or f"The {kind}s are {listed(list(by_case.values()))}."
+    raise InputError(f"There is no {kind} {name!r}. {hint}")
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
+    return ", ".join(repr(name[:60]) for name in names[:_LISTED]) + more
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """The names, with the second of two alike called "name (2)"."""
+    used = set(names)
+    if len(used) == len(names):
+        return list(names)
+    seen: Counter[str] = Counter()
+    result = []
+    for name in names:
+        seen[name] += 1
+        while seen[name] > 1 and f"{name} ({seen[name]})" in used:
+            seen[name] += 1
+        result.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    repeated = [name for name, count in seen.items() if count > 1]
+    warnings.warn(
+        f"Some names repeat, and are numbered as in '{repeated[0]} (2)': {listed(repeated)}.",
+        DataWarning,
+        stacklevel=2,
+    )
+    return result
+
+
+def warn_of_dates(names: Sequence[str]) -> None:
+    """Spreadsheets turn genes such as MARCH1 and SEPT2 into dates, and two can give one date."""
+    dates = [name for name in names if _DATE.fullmatch(name)]
+    numbers = [name for name in names if name.isdigit()]
+    if 2 * len(numbers) < len(names):
+        dates += filter(_DAY_NUMBER.fullmatch, numbers)
+    if dates:
+        warnings.warn(
+            f"These names look like dates: {listed(dates)}. A spreadsheet may have made them from "
+            "gene names such as MARCH1 or SEPT2. They are kept as they are: check the source.",
+            DataWarning,
+            stacklevel=2,
+        )

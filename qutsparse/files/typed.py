@@ -1,0 +1,80 @@
+"""A table whose columns already have types: a data frame, or a Parquet or R file."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from .grid import GAP, Grid
+from .names import clean
+from .options import ReadOptions
+
+
+@dataclass(frozen=True)
+class Typed:
+    """Offers what `Grid` does. The columns of `data` are labelled by position."""
+
+    names: list[str]
+    data: pd.DataFrame
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> "Typed":
+        """Row labels become an unnamed first column, as in a file that R or pandas wrote."""
+        if frame.empty:
+            raise InputError("It is empty.")
+        names = [clean(name) for name in frame.columns]
+        data = frame.reset_index(drop=True)
+        if frame.index.name is not None or not isinstance(frame.index, pd.RangeIndex):
+            names = ["", *names]
+            data = pd.concat([pd.Series(_as_text(frame.index.to_flat_index())), data], axis=1)
+        return cls(names, data.set_axis(range(len(names)), axis=1))
+
+    def text(self, columns: Sequence[int]) -> list[list[str]]:
+        return [_as_text(self.data[j]) for j in columns]
+
+    def transposed(self, labels: int, columns: Sequence[int]) -> "Typed | Grid":
+        block = self.data[list(columns)]
+        if not all(dtype.kind in "iuf" for dtype in block.dtypes):
+            return self._grid([labels, *columns]).transposed(0, range(1, len(columns) + 1))
+        values = block.to_numpy(dtype=float, na_value=np.nan).T
+        return Typed.of(
+            pd.DataFrame(values, [self.names[j] for j in columns], *self.text([labels]))
+        )
+
+    def rows(self, chosen: Sequence[int]) -> "Typed":
+        return Typed(self.names, self.data.iloc[list(chosen)].reset_index(drop=True))
+
+    def frame(
+        self, columns: Sequence[int], labels: Collection[int], options: ReadOptions
+    ) -> pd.DataFrame:
+        """Text columns are read as a file's would be, since they may hide numbers."""
+        kinds = self.data.dtypes.tolist()
+        factors = {j for j in columns if isinstance(kinds[j], pd.CategoricalDtype)}
+        textual = [
+            j for j in columns if j not in factors and (j in labels or kinds[j].kind not in "iufb")
+        ]
+        result = self.data[sorted(set(columns) - set(textual))]
+        codes = pd.to_numeric(pd.Series(options.na, dtype=object), errors="coerce").dropna()
+        if len(codes):
+            result = result.mask(result.isin(codes.tolist()))
+        if textual:
+            kept = {k for k, j in enumerate(textual) if j in labels}
+            read = self._grid(textual).frame(range(len(textual)), kept, options)
+            result = pd.concat([result, read.set_axis(textual, axis=1)], axis=1)
+        return result[list(columns)]
+
+    def _grid(self, columns: Sequence[int]) -> Grid:
+        lines = [GAP.join(cells) for cells in zip(*self.text(columns), strict=True)]
+        numbers = [j + bool(self.names[0]) for j in columns]
+        return Grid([self.names[j] for j in columns], lines, range(1, len(lines) + 1), numbers)
+
+
+def _as_text(values: pd.Series | pd.Index) -> list[str]:
+    def text(value: object) -> str:
+        if isinstance(value, float):
+            return repr(float(value)).removesuffix(".0")
+        return str(value).replace(GAP, " ").strip()
+
+    return ["" if gone else text(value) for value, gone in zip(values, values.isna(), strict=True)]
