@@ -5,7 +5,7 @@ import re
 import unicodedata
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from ..errors import DataWarning, InputError
 
@@ -90,6 +90,19 @@ def distinct(names: Sequence[str]) -> list[str]:
         stacklevel=2,
     )
     return result
+
+
+def warn_of_near_labels(column: str, labels: Collection[str]) -> None:
+    """Labels such as "yes" and "Yes." may be one class. Aa and AA are not, so none are merged."""
+    spellings = defaultdict(list)
+    for label in sorted(labels):
+        spellings[clean(unicodedata.normalize("NFKC", label)).casefold().rstrip(".")].append(label)
+    if near := [label for alike in spellings.values() if len(alike) > 1 for label in alike]:
+        warnings.warn(
+            f"{column!r} has labels that are nearly alike but count as different: {listed(near)}.",
+            DataWarning,
+            stacklevel=2,
+        )
 
 
 def warn_of_dates(names: Sequence[str]) -> None:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..errors import DataWarning, InputError
 from .joining import find_keys, matching_rows
-from .names import distinct, find, listed, match, warn_of_dates
+from .names import distinct, find, listed, match, warn_of_dates, warn_of_near_labels
 from .options import ReadOptions
 from .orientation import has_in_rows, turned
 from .samples import identifiers
@@ -153,9 +153,11 @@ def _frame(
     frame = table.frame(columns, labels, options)
     if unnamed := [j for j in columns if not names[j]]:
         if filled := [j for j in unnamed if frame[j].notna().any()]:
+            before = next((name for name in reversed(names[: filled[0]]) if name), None)
+            which = "The first feature" if before is None else f"The feature after {before!r}"
             raise InputError(
-                f"The feature after {names[filled[0] - 1] or 'the header'!r} has values but no "
-                "name. Name it, or leave out all that have none with --drop ''."
+                f"{which} has values but no name. Name it, or leave out all that have none with "
+                "--drop ''."
             )
         frame = frame.drop(columns=unnamed)
     frame.columns = pd.Index(distinct([names[j] for j in frame.columns]))
@@ -184,13 +186,8 @@ def _without_useless(frame: pd.DataFrame, wanted: list[str]) -> pd.DataFrame:
     _leave_out(empty, "are empty")
     _leave_out(unique, "hold text that never repeats")
     for name, cells in levels.items():
-        if name not in unique and cells.str.casefold().nunique() < cells.nunique():
-            warnings.warn(
-                f"{name!r} has labels that differ only in case, and they count as different: "
-                f"{listed(sorted(set(cells), key=lambda cell: (cell.casefold(), cell)))}.",
-                DataWarning,
-                stacklevel=3,
-            )
+        if name not in unique:
+            warn_of_near_labels(name, set(cells))
     return frame.drop(columns=[*empty, *unique]) if empty or unique else frame
 
 

@@ -1,0 +1,29 @@
+"""The command line. Commands import what they need when they run, so that help is instant."""
+
+import click
+
+from .._version import __version__
+from .demo import demo
+from .fit import fit
+from .predict import predict
+from .program import Program
+from .simulate import simulate
+
+
+@click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="qutsparse")
+def main() -> None:
+    """Find the few features that matter among thousands.
+
+    \b
+    Examples:
+      qutsparse demo
+      qutsparse fit growth.csv --target growth --out results
+      qutsparse predict results new_samples.csv
+    """
+
+
+main.add_command(demo)
+main.add_command(fit)
+main.add_command(predict)
+main.add_command(simulate)

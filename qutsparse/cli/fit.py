@@ -1,0 +1,216 @@
+"""`qutsparse fit`: from a file to its needles."""
+
+import inspect
+from pathlib import Path
+from typing import Any
+
+import click
+
+import qutsparse as qs
+
+from ..errors import InputError
+from . import output
+from .options import (
+    COLUMN,
+    COLUMNS,
+    JSON,
+    OVERWRITE,
+    PROGRESS,
+    SEED,
+    HeadedCommand,
+    file_options,
+    given,
+    number_or_cv,
+    option,
+    section,
+    take_file_options,
+    whole_numbers,
+)
+from .program import ARGUMENTS
+
+_MODELS = {
+    "network": "SparseNetwork",
+    "linear": "SparseLinear",
+    "additive": "SparseAdditive",
+    "svm": "SupportVectorMachine",
+}
+_ONE_COLUMN = ("status", "weights", "strata", "clusters")
+
+
+@click.command(cls=HeadedCommand)
+@click.argument("file")
+@section(
+    "The response",
+    option("--target", "The column to explain. Required.", **COLUMN),
+    option("--response", "A second file with the target, joined by sample.", metavar="FILE"),
+    option("--response-sheet", "The sheet that holds the target.", metavar="NAME"),
+    option("--family", "gaussian (default), binomial, multinomial or cox.", metavar="NAME"),
+    option("--status", "For cox: 1 for an event, 0 for a censored time.", **COLUMN),
+)
+@section(
+    "Output",
+    option("--out", "Write the model, the needles and a report here.", type=Path, metavar="DIR"),
+    OVERWRITE,
+    JSON,
+    option("--compare", "Show the lasso and glmnet beside the fit.", is_flag=True),
+    option("--stability", "Show how often half-samples select each feature.", is_flag=True),
+)
+@section(
+    "The study",
+    option("--unpenalized", "A covariate to adjust for. Repeat for more.", **COLUMNS),
+    option("--adjust", "Covariates enter as spline (default) or linear.", metavar="NAME"),
+    option("--strata", "Each row's batch.", **COLUMN),
+    option("--clusters", "Each row's subject, for replicates and pairs.", **COLUMN),
+    option("--weights", "Each row's weight.", **COLUMN),
+    option("--groups", "A table with the columns 'feature' and 'group'.", metavar="FILE"),
+    option("--missing", "raise (default), or drop incomplete rows.", metavar="NAME"),
+)
+@section(
+    "The model",
+    option("--model", "Default: network.", type=click.Choice(list(_MODELS)), default="network"),
+    option("--hidden", "network: layer widths, as in 8,4.", type=whole_numbers, metavar="WIDTHS"),
+    option("--activation", "network: softplus (default) or relu.", metavar="NAME"),
+    option("--method", "network: calibrated (default) or paper.", metavar="NAME"),
+    option("--starts", "network: how many starts to try.", type=int),
+    option("--refit", "network, paper: end with an unpenalised fit.", is_flag=True),
+    option(
+        "--penalty",
+        "linear: lasso (default), concave, group, coop, adaptive, lhalf, subset or ridge.",
+        metavar="NAME",
+    ),
+    option("--size", "linear: the size of the best subset.", type=int),
+    option("--df", "additive: spline functions for each feature.", type=int),
+    option(
+        "--loss",
+        "linear, additive: sqrt (default) or squared. svm: hinge (default), squared_hinge, "
+        "asymmetric_hinge, double_hinge or truncated_logistic.",
+        metavar="NAME",
+    ),
+    option("--interval", "svm: the loss's probabilities.", type=float, nargs=2, metavar="LO HI"),
+    option(
+        "--kernel",
+        "svm: gaussian (default), linear or polynomial. Repeat to learn a mix.",
+        metavar="NAME",
+        multiple=True,
+    ),
+    option("--gamma", "svm: the kernel's scale.", type=float),
+    option("--degree", "svm: the polynomial's degree.", type=int),
+    option("--C cost", "svm: the cost (default: cv).", type=number_or_cv, metavar="NUMBER|cv"),
+)
+@section(
+    "The fit",
+    option("--alpha", "The chance of any false alarm (default: 0.05).", type=float),
+    option("--lam", "Replace the threshold.", type=number_or_cv, metavar="NUMBER|cv"),
+    option("--folds", "The number of folds of a cross-validation.", type=int),
+    option("--null", "permutation or gaussian.", metavar="NAME"),
+    option("--draws", "How often to simulate the null.", type=int),
+    SEED,
+    option("--n-jobs", "Threads (default: all cores).", type=int),
+    PROGRESS,
+)
+@file_options
+@click.pass_context
+def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values: Any) -> None:
+    """Find the features of FILE that explain the target.
+
+    FILE is CSV or TSV (compressed too), Excel, Parquet, RData or RDS.
+
+    \b
+    Examples:
+      qutsparse fit growth.csv --target growth --out results
+      qutsparse fit growth.xlsx --target growth --model linear --compare
+      qutsparse fit expression.tsv --response samples.csv --target responded \\
+          --family binomial --unpenalized age --strata batch --stability
+    """
+    as_json, overwrite = values.pop("as_json"), values.pop("overwrite")
+    compare, stability = values.pop("compare"), values.pop("stability")
+    target = values.pop("target")
+    reading = take_file_options(values)
+    reading |= {name: values.pop(name) for name in ("response", "response_sheet")}
+    values["C"] = values.pop("cost")
+    values = given(values)
+    if target is None:
+        raise click.UsageError("Say which column to explain with --target.")
+    if model == "svm" and (compare or stability):
+        raise InputError("--compare and --stability are about needles, and an svm selects none.")
+    if out is not None:
+        output.check_folder(out, overwrite)
+    model_class = getattr(qs, _MODELS[model])
+    for_fit = _take_fit_arguments(values, model_class, model)
+
+    y, X = _read(file, target, reading, values)
+    results = model_class(y, X, **values).fit(**for_fit)
+    if not as_json:
+        click.echo(results.summary())
+    extras = {}
+    shared = {name: for_fit[name] for name in ("n_jobs", "progress") if name in for_fit}
+    if compare:
+        extras["comparison"] = results.compare(**shared)
+    if stability:
+        extras["stability"] = results.stability(**shared)
+    if as_json:
+        output.print_json({"model": model, **_describe(results, extras)})
+    else:
+        for extra in extras.values():
+            click.echo(f"\n{extra.summary()}")
+    if out is not None:
+        output.write_folder(out, overwrite, results, command=ctx.meta[ARGUMENTS], **extras)
+
+
+def _take_fit_arguments(values: dict[str, Any], model_class: Any, model: str) -> dict[str, Any]:
+    """Remove and return the arguments of `fit`, which leaves those of the constructor."""
+    own, of_fit = (inspect.signature(f).parameters for f in (model_class, model_class.fit))
+    for name in values:
+        if name not in own and name not in of_fit:
+            raise InputError(f"--{name} does not apply to --model {model}.")
+    if kernels := values.get("kernel"):
+        values["kernel"] = kernels[0] if len(kernels) == 1 else list(kernels)
+    return {name: values.pop(name) for name in list(values) if name not in own}
+
+
+def _read(file: str, target: str, reading: dict[str, Any], values: dict[str, Any]) -> Any:
+    """`(y, X)`. The columns that `values` names are respelled there as the file spells them."""
+    from ..files.names import find
+
+    roles = [name for name in _ONE_COLUMN if name in values]
+    keep = [*(values[role] for role in roles), *values.get("unpenalized", ())]
+    y, X = qs.files.read(file, target, keep=keep, **reading)
+    names = [*X.columns.tolist(), y.name]
+    spelled = [names[find(name, names)] for name in keep]
+    if y.name in spelled:
+        raise InputError(f"{y.name!r} is the target, so it can have no other role.")
+    values.update(zip(roles, spelled, strict=False))
+    if "unpenalized" in values:
+        values["unpenalized"] = spelled[len(roles) :]
+    if "groups" in values:
+        heads = ["feature", "group"]
+        table = qs.files.read_table(values["groups"], columns=heads, categorical=heads)
+        values["groups"] = table.set_index("feature")["group"]
+    return output.numbered(y), output.numbered(X)
+
+
+def _describe(results: Any, extras: dict[str, Any]) -> dict[str, Any]:
+    facts = {name: getattr(results, name, None) for name in ("needles", "lam")}
+    facts |= {"target": results.response.name, "family": results.response.family}
+    facts |= {name: getattr(results, name) for name in ("nobs", "objective", "converged")}
+    if results.response.classes:
+        facts["classes"] = results.response.classes
+    if threshold := getattr(results, "threshold", None):
+        facts |= {name: getattr(threshold, name) for name in ("alpha", "mc_error", "observed")}
+    if facts["needles"] is None:
+        facts |= {name: getattr(results, name) for name in ("C", "n_support", "error_rate")}
+    facts["table"] = results.table.reset_index()
+    if "comparison" in extras:
+        comparison = extras["comparison"]
+        facts["comparison"] = {
+            "table": comparison.table.reset_index(),
+            "needles": comparison.needles,
+        }
+    if "stability" in extras:
+        stability = extras["stability"]
+        facts["stability"] = {
+            "table": stability.table.reset_index(),
+            "stable": stability.stable,
+            "bound": stability.bound,
+        }
+    return facts

@@ -1,0 +1,108 @@
+"""What commands print and write: strict JSON, CSV that stays text, and whole files only."""
+
+import json
+import math
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..atomic import replacing
+from ..errors import InputError
+from ..results.text import spreadsheet_text
+
+MODEL, REPORT = "model.qutsparse", "report.html"
+_NEEDLES, _VECTORS = "needles.csv", "support_vectors.csv"
+_FILE_ENCODING = "utf-8-sig"  # without the mark, Excel garbles accents
+
+
+def print_json(value: Any) -> None:
+    click.echo(json.dumps(_plain(value), indent=2, allow_nan=False, default=str))
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "columns"):
+        value = value.to_dict("records")
+    elif hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def csv_text(frame: Any) -> str:
+    def cell(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            value = "; ".join(map(str, value))
+        return spreadsheet_text(value) if isinstance(value, str) else value
+
+    cells = frame.astype(object).apply(lambda column: [cell(value) for value in column])
+    return cells.rename(columns=cell).to_csv(index=False, lineterminator="\n")
+
+
+def numbered(data: Any) -> Any:
+    """Rows that have no names, numbered from 1 as people count them."""
+    import pandas as pd
+
+    if isinstance(data.index, pd.RangeIndex):
+        data.index = pd.RangeIndex(1, len(data) + 1, name="row")
+    return data
+
+
+def check_file(path: Path, overwrite: bool) -> None:
+    """Refuse, before any long work, a file that is there already or could not be written."""
+    path = path.expanduser()
+    if os.path.lexists(path) and not path.is_file():
+        raise InputError(f"Cannot write {path}: something other than a file has that name.")
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists. Choose another --out, or replace it with --overwrite.")
+    folder = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
+    if not folder.is_dir():
+        raise InputError(f"Cannot write {path}: {folder} is not a folder.")
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise InputError(f"Cannot write {path}: there is no permission to write in {folder}.")
+
+
+def check_folder(folder: Path, overwrite: bool) -> None:
+    for name in (MODEL, REPORT, _NEEDLES, _VECTORS):
+        check_file(folder / name, overwrite)
+
+
+def write_csv(path: Path, overwrite: bool, frame: Any) -> None:
+    with _writing([path], overwrite) as [scratch]:
+        scratch.write_text(csv_text(frame), _FILE_ENCODING)
+
+
+def write_folder(folder: Path, overwrite: bool, results: Any, **for_report: Any) -> None:
+    from ..results.report import write_report
+
+    table, stale = (_NEEDLES, _VECTORS) if hasattr(results, "needles") else (_VECTORS, _NEEDLES)
+    with _writing([folder / name for name in (MODEL, table, REPORT)], overwrite) as scratch:
+        results.save(scratch[0])
+        scratch[1].write_text(csv_text(results.table.reset_index()), _FILE_ENCODING)
+        write_report(results, scratch[2], **for_report)
+    if overwrite:
+        (folder / stale).expanduser().unlink(missing_ok=True)
+
+
+@contextmanager
+def _writing(paths: list[Path], overwrite: bool) -> Iterator[list[Path]]:
+    """Scratch files, none of which takes its name until all are complete."""
+    for path in paths:
+        check_file(path, overwrite)  # again, since another run may have ended meanwhile
+    paths[0].expanduser().parent.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            # A scheduler ends a job with this signal. Exiting normally removes the scratch files.
+            before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            stack.callback(signal.signal, signal.SIGTERM, before)
+        yield [stack.enter_context(replacing(path)) for path in paths]
+    click.echo(f"Wrote {', '.join(map(str, paths))}.", err=True)
