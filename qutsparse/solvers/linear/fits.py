@@ -1,0 +1,229 @@
+"""The state of a linear fit under one loss, and how to improve it on a few coefficients.
+
+Both kinds reduce to penalised least squares with the unpenalised columns projected out: the
+Gaussian loss exactly, a likelihood through its local quadratic model. Only the columns in play
+are weighted and projected, so the design is never copied.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.linalg
+
+from .likelihood import Likelihood
+
+# Solves least squares in place, given (columns, coef, resid); says whether it converged.
+Step = Callable[[np.ndarray, np.ndarray, np.ndarray], bool]
+Cost = Callable[[np.ndarray], float]
+
+MAX_NEWTON_STEPS = 100
+MAX_DAMPINGS = 30
+RANK_TOLERANCE = 1e-10  # relative; smaller directions of the unpenalised columns are rounding
+NEWTON_TOLERANCE = 1e-13  # a relative gain this small is lost in the rounding of the loss
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Standardised columns, one per row of `xt`, and a Gaussian `y` or else a `likelihood`."""
+
+    xt: np.ndarray
+    zt: np.ndarray
+    weights: np.ndarray
+    y: np.ndarray | None = None
+    likelihood: Likelihood | None = None
+
+    @property
+    def outputs(self) -> int:
+        return self.likelihood.outputs if self.likelihood else 1
+
+    @property
+    def free_columns(self) -> np.ndarray:
+        """The intercept and the unpenalised columns."""
+        return np.vstack([np.ones((1, len(self.weights))), self.zt])
+
+    def null_fit(self) -> "Fit":
+        return LikelihoodFit(self) if self.likelihood else SquaresFit(self)
+
+
+class Fit(ABC):
+    """Coefficient `j * outputs + k` belongs to column j and output k.
+
+    `loss` is half the weighted residual sum of squares, or minus the log-likelihood. `pull` is
+    minus its gradient in the scores, outputs x rows. `curvature` is a typical second derivative
+    along a standardised column, and `settled` says that further steps would gain only rounding.
+    """
+
+    loss: float
+    pull: np.ndarray
+    curvature: float
+    settled = True
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.coef = np.zeros(len(problem.xt) * problem.outputs)
+        self.members = np.empty(0, np.int64)
+
+    @abstractmethod
+    def improve(
+        self, members: np.ndarray, step: Step, cost: Cost, guess: np.ndarray | None = None
+    ) -> bool:
+        """Lower `loss + cost` over `coef[members]`, which must hold all that is not zero."""
+
+    @abstractmethod
+    def quadratic(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Columns and residual of the least-squares problem that stands for the loss here."""
+
+    @abstractmethod
+    def free(self) -> np.ndarray:
+        """The intercept and unpenalised coefficients, one column per output."""
+
+    @abstractmethod
+    def alignment(self) -> float:
+        """The inner product of the coefficients with minus their gradient."""
+
+    @abstractmethod
+    def gap(self, scale: float, cost: float) -> float:
+        """The duality gap of a norm penalty, when `scale * pull` is dual feasible."""
+
+    def minimise(self, members: np.ndarray, step: Step, cost: Cost) -> bool:
+        """Improve until settled."""
+        for _ in range(MAX_NEWTON_STEPS):
+            solved = self.improve(members, step, cost)
+            if self.settled:
+                return solved
+        return False
+
+
+def orthonormal_rows(rows: np.ndarray, size: float | None = None) -> np.ndarray:
+    """A basis of the span, leaving out directions that are tiny beside `size` or the largest."""
+    _, values, basis = scipy.linalg.svd(rows, full_matrices=False, check_finite=False)
+    return basis[values > RANK_TOLERANCE * (values.max(initial=0) if size is None else size)]
+
+
+class SquaresFit(Fit):
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        assert problem.y is not None
+        self.y = problem.y
+        self.root = np.sqrt(problem.weights)
+        self.plain = not len(problem.zt) and bool(np.all(problem.weights == 1))
+        self.basis = orthonormal_rows(problem.free_columns * self.root)
+        # Projecting twice removes what a large mean leaves behind in rounding.
+        self.response = self._project(self._project(self.y * self.root))
+        self.curvature = len(self.y) - 1.0
+        self._keep(self.response)
+
+    def _project(self, rows: np.ndarray) -> np.ndarray:
+        return rows - (rows @ self.basis.T) @ self.basis
+
+    def _keep(self, resid: np.ndarray) -> None:
+        self.resid = resid
+        self.loss = 0.5 * float(resid @ resid)
+        self.pull = (resid * self.root)[None]
+
+    def quadratic(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        columns = self.problem.xt[members].astype(float, copy=False)
+        return columns if self.plain else self._project(columns * self.root), self.resid
+
+    def improve(
+        self, members: np.ndarray, step: Step, cost: Cost, guess: np.ndarray | None = None
+    ) -> bool:
+        columns = self.quadratic(members)[0]
+        coef = self.coef[members] if guess is None else guess
+        resid = self.response - coef @ columns
+        solved = step(columns, coef, resid)
+        self.members, self.coef[members] = members, coef
+        self._keep(resid)
+        return solved
+
+    def free(self) -> np.ndarray:
+        rest = self.y - self.coef[self.members] @ self.problem.xt[self.members]
+        if self.plain:
+            return rest.sum(keepdims=True)[None] / len(rest)
+        columns = self.problem.free_columns * self.root
+        return np.linalg.lstsq(columns.T, rest * self.root, rcond=RANK_TOLERANCE)[0][:, None]
+
+    def alignment(self) -> float:
+        return float(self.resid @ self.response) - 2 * self.loss
+
+    def gap(self, scale: float, cost: float) -> float:
+        return (1 - scale) ** 2 * self.loss + cost - scale * self.alignment()
+
+
+class LikelihoodFit(Fit):
+    """Proximal Newton steps, damped when the quadratic model promises too much."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        assert problem.likelihood is not None
+        self.likelihood = problem.likelihood
+        self.free_columns = problem.free_columns
+        self.free_coef = np.zeros((len(self.free_columns), problem.outputs))
+        self.eta = np.zeros((problem.outputs, len(problem.weights)))
+        self.loss, self.pull = self.likelihood.evaluate(self.eta)
+        self.minimise(self.members, lambda *nothing: True, lambda nothing: 0.0)
+        self.curvature = float(np.sum(self.pull**2)) / problem.outputs
+
+    def _expand(self, members: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The quadratic model, and the maps from it to the unpenalised coefficients."""
+        outputs, count = self.problem.outputs, self.free_coef.size
+        free = np.arange(count)
+        rows = np.vstack([self.free_columns[free // outputs], self.problem.xt[members // outputs]])
+        owner = np.concatenate([free, members]) % outputs
+        rows, resid = self.likelihood.whiten(self.eta, self.pull, rows, owner)
+        left, values, basis = scipy.linalg.svd(
+            rows[:count], full_matrices=False, check_finite=False
+        )
+        # Judged beside a unit curvature, since a Cox model leaves only rounding of the intercept.
+        kept = values > RANK_TOLERANCE * max(values[0], 1.0)
+        basis, inverse = basis[kept], left[:, kept] / values[kept]
+        along, resid_along = rows[count:] @ basis.T, basis @ resid
+        columns, resid = rows[count:] - along @ basis, resid - resid_along @ basis
+        return columns, resid, along @ inverse.T, inverse @ resid_along
+
+    def quadratic(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        columns, resid, *_ = self._expand(members)
+        return columns, resid
+
+    def improve(
+        self, members: np.ndarray, step: Step, cost: Cost, guess: np.ndarray | None = None
+    ) -> bool:
+        outputs = self.problem.outputs
+        columns, resid, free_slope, free_step = self._expand(members)
+        start = self.coef[members]
+        before = self.loss + cost(start)
+        rows, spread = self.problem.xt[members // outputs], np.zeros((outputs, len(members)))
+        self.members, damping = members, 1.0
+        for _ in range(MAX_DAMPINGS):
+            coef = start.copy() if guess is None else guess.copy()
+            root = np.sqrt(damping)
+            solved = step(columns * root, coef, resid / root - root * ((coef - start) @ columns))
+            free_change = free_step / damping - (coef - start) @ free_slope
+            free = self.free_coef + free_change.reshape(-1, outputs)
+            spread[members % outputs, np.arange(len(members))] = coef
+            eta = free.T @ self.free_columns + spread @ rows
+            loss, pull = self.likelihood.evaluate(eta)
+            gain, noise = before - loss - cost(coef), NEWTON_TOLERANCE * max(before, 1.0)
+            if gain >= -noise:
+                self.coef[members], self.free_coef = coef, free
+                self.eta, self.loss, self.pull = eta, loss, pull
+                self.settled = gain <= noise
+                return solved
+            damping, guess = 3 * damping, None
+        self.settled = True
+        return False
+
+    def free(self) -> np.ndarray:
+        return self.free_coef
+
+    def alignment(self) -> float:
+        return float(np.sum(self.pull * (self.eta - self.free_coef.T @ self.free_columns)))
+
+    def gap(self, scale: float, cost: float) -> float:
+        # The conjugate of a loss that is never negative is at most 0 at 0, and it is convex. That
+        # bounds it at the scaled gradient, even for Cox's loss, where it has no closed form. The
+        # last term charges for what is left of the gradient in the unpenalised coefficients.
+        unsolved = np.abs(self.free_columns @ self.pull.T) * (1 + np.abs(self.free_coef))
+        return (1 - scale) * self.loss + cost - scale * self.alignment() + float(unsolved.sum())

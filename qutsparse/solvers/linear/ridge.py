@@ -1,0 +1,73 @@
+"""Ridge, `loss + t |coef|^2 / 2`, solved in the span of the rows so that nothing is p x p."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from .fits import Fit, Problem
+from .least_squares import ridge_coefficients
+from .solver import Solution, Solver
+
+PATH_START = 10.0  # t over the largest curvature, where even the best direction is shrunk 11-fold
+PATH_STRETCH = 1e-3  # ridge shrinks gradually, so its path spans this much more than a lasso's
+
+
+def _ridge_step(t: float, columns: np.ndarray, coef: np.ndarray, resid: np.ndarray) -> bool:
+    if len(coef):
+        response = resid + coef @ columns
+        coef[:] = ridge_coefficients(columns, response, t)
+        resid[:] = response - coef @ columns
+    return True
+
+
+def fit_ridge(fit: Fit, members: np.ndarray, t: float) -> bool:
+    """Minimise over `members` alone; `t = 0` is the unpenalised fit."""
+    return fit.minimise(members, partial(_ridge_step, t), lambda coef: 0.5 * t * (coef @ coef))
+
+
+class RidgeSolver(Solver):
+    def __init__(self, problem: Problem) -> None:
+        self.xt = xt = problem.xt.astype(float, copy=False)
+        problem = replace(problem, xt=xt)
+        self.mixing = None
+        if len(xt) > xt.shape[1]:
+            values, vectors = np.linalg.eigh(xt.T @ xt)
+            kept = values > 1e-13 * values[-1]
+            self.mixing = vectors[:, kept] / np.sqrt(values[kept])
+            problem = replace(problem, xt=np.ascontiguousarray((self.mixing * values[kept]).T))
+        self.fit = problem.null_fit()
+        self.null_loss = self.fit.loss
+        self.members = np.flatnonzero(np.repeat(xt.any(axis=1), problem.outputs))
+
+    def largest_t(self) -> float:
+        xt = self.fit.problem.xt
+        top = np.linalg.eigvalsh(xt @ xt.T).max(initial=0)
+        return float(PATH_START * top * self.fit.curvature / xt.shape[1])
+
+    def path_ratio(self, lasso_ratio: float) -> float:
+        return lasso_ratio * PATH_STRETCH
+
+    def _slope(self) -> np.ndarray:
+        return (self.fit.problem.xt @ self.fit.pull.T).ravel()
+
+    def solve(self, t: float, tolerance: float) -> Solution:
+        fit = self.fit
+        converged = fit_ridge(fit, np.arange(len(fit.coef)), t)
+        # The objective is t-strongly convex, so its gradient bounds the gap.
+        gap = float(np.sum((self._slope() - t * fit.coef) ** 2)) / (2 * t) if t else math.nan
+        coef = fit.coef.copy()
+        if self.mixing is not None:
+            coef = (self.xt @ (self.mixing @ coef.reshape(-1, fit.problem.outputs))).ravel()
+        members = self.members
+        value = 0.5 * float(coef @ coef)
+        return Solution(t, members, coef[members], fit.free(), fit.loss, value, gap, converged)
+
+    def square_root_bound(self, solution: Solution, lam: float) -> float:
+        norm, slope = math.sqrt(2 * solution.loss), self._slope()
+        divisor = max(norm, solution.t / lam)
+        if divisor == 0:
+            return 0.0
+        conjugate = float(slope @ slope) / (2 * lam * divisor)
+        return (norm * norm + self.fit.alignment() - conjugate) / divisor
