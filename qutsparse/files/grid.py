@@ -5,6 +5,7 @@ Each row is one string, so that memory stays near the size of the file however m
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -68,7 +69,8 @@ class Grid:
     ) -> pd.DataFrame:
         """These columns, by position, as numbers or text. Those in `labels` stay text."""
         wanted = np.array([j for j in columns if j not in labels], dtype=int)
-        notation = detect_notation(self._sample(wanted), options.decimal, options.na)
+        unread = partial(self._sample, np.setdiff1d(np.arange(len(self.names)), columns))
+        notation = detect_notation(self._sample(wanted), unread, options.decimal, options.na)
         numbers, wordy = self._numbers(wanted, notation)
         for code in options.na:
             if (value := notation.value(notation.with_point(code))) is not None:

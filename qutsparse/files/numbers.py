@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ..errors import InputError
@@ -65,28 +65,34 @@ def looks_numeric(cell: str) -> bool:
     return any(value is not None and not math.isnan(value) for value in values)
 
 
-def detect_notation(cells: Sequence[str], decimal: str | None, na: Sequence[str]) -> Notation:
-    """The notation that most of these cells prove. 1,234 alone proves neither."""
+def detect_notation(
+    cells: Sequence[str],
+    unread: Callable[[], Sequence[str]],
+    decimal: str | None,
+    na: Sequence[str],
+) -> Notation:
+    """The notation that most of these cells prove. 1,234 alone proves neither.
+
+    `unread` gives cells of the other columns, which may cast doubt on a lone 1.234.
+    """
     if decimal is not None:
         return Notation(decimal, True, frozenset(na))
-    if not any("," in cell for cell in cells):
-        return Notation(missing=frozenset(na))
-    plain = [cell.strip() for cell in cells]
-    views = {".": plain, ",": [cell.translate(_SWAP_MARKS) for cell in plain]}
-    votes = {
-        mark: sum(
-            bool(_PROVES_GROUPING.fullmatch(cell))
-            or (bool(_DECIMAL.fullmatch(cell)) and not _EITHER.fullmatch(cell) and "," not in cell)
-            for cell in view
-        )
-        for mark, view in views.items()
-    }
-    if not any(votes.values()):
-        for cell, swapped in zip(plain, views[","], strict=True):
-            if _EITHER.fullmatch(swapped):
-                raise InputError(
-                    f"The number {cell} may be {swapped} or {cell.replace(',', '')}. "
-                    "Say which with --decimal ',' or --decimal '.'."
-                )
+    views = {".": [cell.strip() for cell in cells]}
+    views[","] = [cell.translate(_SWAP_MARKS) for cell in views["."]]
+    votes = {mark: sum(map(_proves_point, view)) for mark, view in views.items()}
+    if cells and not any(votes.values()):
+        doubtful = [cell.translate(_SWAP_MARKS) for cell in filter(_EITHER.fullmatch, views[","])]
+        if any(_proves_point(cell.strip().translate(_SWAP_MARKS)) for cell in unread()):
+            doubtful += filter(_EITHER.fullmatch, views["."])
+        for cell in doubtful[:1]:
+            raise InputError(
+                f"The number {cell} may be {cell.replace(',', '.')} or {re.sub('[.,]', '', cell)}. "
+                "Say which with --decimal ',' or --decimal '.'."
+            )
     mark = max(votes, key=votes.__getitem__)
     return Notation(mark, any(map(_PROVES_GROUPING.fullmatch, views[mark])), frozenset(na))
+
+
+def _proves_point(cell: str) -> bool:
+    fraction = _DECIMAL.fullmatch(cell) and not _EITHER.fullmatch(cell) and "," not in cell
+    return bool(fraction or _PROVES_GROUPING.fullmatch(cell))

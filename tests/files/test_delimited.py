@@ -159,6 +159,19 @@ def test_labels_that_resemble_missing_values_stay_labels(write):
     assert table["ok"].tolist() == [True, False]
 
 
+def test_a_thousands_point_is_not_misread_when_the_telling_column_is_not_read(write):
+    path = write("a;b\n1.250;0,5\n980;1,5\n")
+    assert read_table(path, columns=["a"], decimal=",")["a"].tolist() == [1250, 980]
+    with pytest.raises(InputError, match=r"1\.250 or 1250.*--decimal"):
+        read_table(path, columns=["a"])
+
+
+@pytest.mark.parametrize("label", ["bern", "Bern.", "\uff22ern"])
+def test_labels_that_are_nearly_alike_get_a_warning(label, write):
+    with pytest.warns(DataWarning, match="'site' has labels that are nearly alike"):
+        read(write(CLEAN.replace("Bern", label, 1)), "yield")
+
+
 def test_a_numeric_code_for_missing(write):
     table = read_table(write("a,b\n-999,1\n-999.0,2\n3,4\n"), na=-999)
     np.testing.assert_array_equal(table["a"], [np.nan, np.nan, 3])
