@@ -14,7 +14,7 @@ from .design import FEWEST_ROWS, Design, Rows
 from .groups import assign_groups, locate_covariates
 from .response import FAMILIES, Response, read_response
 from .scaling import BLOCK_VALUES, standardize
-from .table import Table, as_table, as_vector
+from .table import Table, as_table, as_vector, check_aligned
 from .wording import listed, plain
 
 ROW_ARGUMENTS = ("status", "weights", "strata", "clusters")
@@ -44,7 +44,13 @@ def build_design(endog: Any, exog: Any, study: Study) -> Design:
     response_values = as_vector(endog, table, "endog")
     if len(table.index) < FEWEST_ROWS:
         raise InputError(f"A fit needs at least {FEWEST_ROWS} rows, not {len(table.index)}.")
+    labelled = isinstance(endog, pd.Series | pd.DataFrame)
+    index = table.index if table.indexed or not labelled else response_values.index
     vectors, reserved = _row_vectors(study, table)
+    if labelled and not table.indexed:
+        for argument, values in vectors.items():
+            if isinstance(getattr(study, argument), pd.Series | pd.DataFrame):
+                check_aligned(values.index, argument, index, "endog")
     response = read_response(response_values, study.family, vectors.get("status"))
 
     covariates = locate_covariates(study.unpenalized, table)
@@ -56,8 +62,6 @@ def build_design(endog: Any, exog: Any, study: Study) -> Design:
     columns, starts, group_names = _layout(study.groups, table, coding, features)
     covariate_columns = np.flatnonzero(np.isin(coding.feature_of, covariates))
 
-    labelled = isinstance(endog, pd.Series | pd.DataFrame)
-    index = table.index if table.indexed or not labelled else response_values.index
     rows = _read_rows(vectors, index, table.indexed or labelled)
     per_row = {response.name: response.values, "status": response.status, **vars(rows)}
     names = [response.name, *(name for name in ROW_ARGUMENTS if per_row[name] is not None)]
@@ -138,6 +142,8 @@ def _layout(
 def _gaps(values: np.ndarray, names: list[Any], index: pd.Index, missing: str) -> np.ndarray:
     """The rows with a missing value, if those may be dropped. Infinity is always an error."""
     gaps = np.isnan(values)
+    if len(empty := np.flatnonzero(gaps.all(axis=1))):
+        raise InputError(f"{names[empty[0]]!r} has no values: it is missing in every row.")
     checked = np.where(gaps, 0, values) if missing == "drop" else values
     refuse_non_finite(checked, names, index, _DROP_REMEDY)
     return gaps.any(axis=0)

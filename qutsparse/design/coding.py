@@ -15,7 +15,11 @@ from .wording import listed, plain
 
 def sorted_labels(values: pd.Series) -> tuple[Any, ...]:
     """The distinct values, sorted by value whatever order a factor gives them."""
-    labels = {plain(value) for value in values.dropna().unique()}
+    try:
+        labels = {plain(value) for value in values.dropna().unique()}
+    except TypeError:
+        what = "The response" if values.name is None else f"Column {values.name!r}"
+        raise InputError(f"{what} holds lists or the like. Give one value in each cell.") from None
     return tuple(sorted(labels, key=lambda label: (isinstance(label, str), label)))
 
 
@@ -154,7 +158,8 @@ class Coding:
         if simple.all():
             return table.numbers(places)
         values = np.empty((len(columns), len(table.index)))
-        values[simple] = table.numbers(places[simple])
+        if simple.any():
+            values[simple] = table.numbers(places[simple])
         for feature in np.unique(features[~simple]).tolist():
             rows = np.flatnonzero(features == feature)
             if feature in self.special:
@@ -174,7 +179,8 @@ class Coding:
         if table.named and (self.named or set(needed) <= set(table.names)):
             by_text = {str(name): name for name in needed}
             names = tuple(by_text.get(str(name), name) for name in table.names)
-            if lacking := [name for name in by_text.values() if name not in set(names)]:
+            present = set(names)
+            if lacking := [name for name in by_text.values() if name not in present]:
                 raise InputError(f"The new data lack the columns {listed(lacking, most=20)}.")
             return Table(table.data, names, table.index, True, table.indexed)
         if not table.named and np.ndim(exog) == 1 and len(table.index) == len(self.names) > 1:

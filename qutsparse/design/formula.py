@@ -155,12 +155,22 @@ def _expand(piece: str, data: Table) -> list[str]:
     return [text.strip("`") if text.strip("`") in data.position else text for text in texts]
 
 
+def _refuse_bare_hyphens(formula: str, data: Table) -> None:
+    """Unquoted, a gene such as HLA-A would be read as HLA without A."""
+    for word in re.findall(r"[\w.-]+", _QUOTED.sub(" ", formula.partition("~")[2])):
+        if "-" in word and word in data.position:
+            raise InputError(f"In a formula a name with a hyphen needs backticks: `{word}`.")
+
+
 def read_formula(formula: str, data: Table, reserved: set[Any]) -> tuple[pd.Series, Table]:
     """The response and the features. `.` stands for every column not otherwise `reserved`."""
     sides = _split(formula, "~") if isinstance(formula, str) else []
     if len(sides) != 2 or not sides[0][1] or not sides[1][1]:
         raise InputError(f"A formula reads 'response ~ features', as in 'y ~ .', not {formula!r}.")
     (_, left), (_, right) = sides
+    if not _split(right, "+-")[-1][1]:
+        raise InputError(f"The formula {formula!r} ends in a sign with nothing after it.")
+    _refuse_bare_hyphens(formula, data)
     if (name := left.strip("`")) in data.position:
         endog, reserved = data.column(data.position[name]), {*reserved, name}
     else:

@@ -19,14 +19,15 @@ def locate_covariates(unpenalized: Any, table: Table) -> list[int]:
     """Positions from a name, a list of names or positions, or one boolean for each column."""
     if unpenalized is None:
         return []
-    if getattr(unpenalized, "ndim", 1) > 1 or np.asarray(unpenalized).dtype.kind == "f":
-        if np.size(unpenalized) == 0:
-            return []
-        raise InputError(
-            "unpenalized= takes the names or positions of columns of exog, not their values. "
-            "Add the covariates to exog and name them."
-        )
     given = list(unpenalized) if _is_collection(unpenalized) else [unpenalized]
+    values = np.asarray(given if getattr(unpenalized, "ndim", 1) == 1 else unpenalized)
+    # A covariate coded 0/1 would otherwise pass for the positions of the first two columns.
+    repeats = values.dtype.kind in "iu" and len(np.unique(values)) < values.size
+    if given and (values.ndim > 1 or values.dtype.kind == "f" or repeats):
+        raise InputError(
+            "unpenalized= takes the distinct names or positions of columns of exog, not their "
+            "values. Add the covariates to exog and name them."
+        )
     if given and all(isinstance(item, bool | np.bool_) for item in given):
         if len(given) != len(table.names):
             raise InputError(

@@ -96,6 +96,8 @@ def read_response(endog: pd.Series, family: str, status: pd.Series | None) -> Re
         raise InputError(f"status= belongs to family='cox', but the family is {family!r}.")
     if family in ("binomial", "multinomial"):
         classes = sorted_labels(endog)
+        if np.inf in classes or -np.inf in classes:
+            raise InputError(f"The response {name!r} has an infinite value, which is no class.")
         return Response(family, name, label_codes(endog, classes), classes)
     try:
         values = as_numbers(endog, f"The response {name!r}").copy()

@@ -171,12 +171,17 @@ def as_vector(values: Any, table: Table, argument: str) -> pd.Series:
         raise InputError(
             f"{argument} has {len(values)} values but exog has {len(table.index)} rows.{hint}"
         )
-    if labelled and table.indexed and not values.index.equals(table.index):
-        pairs = zip(values.index, table.index, strict=True)
-        row = next((row for row, (own, other) in enumerate(pairs) if own != other), 0)
-        raise InputError(
-            f"The indexes of {argument} and exog differ. At row {row + 1}, {argument} has "
-            f"{plain(values.index[row])!r} and exog has {plain(table.index[row])!r}. Align them, "
-            f"or pass {argument} as an array to match by position."
-        )
+    if labelled and table.indexed:
+        check_aligned(values.index, argument, table.index, "exog")
     return values if labelled else values.set_axis(table.index)
+
+
+def check_aligned(index: pd.Index, argument: str, other: pd.Index, owner: str) -> None:
+    if not index.equals(other):
+        pairs = zip(map(plain, index), map(plain, other), strict=True)
+        row = next((row for row, (first, second) in enumerate(pairs) if first != second), 0)
+        raise InputError(
+            f"The indexes of {argument} and {owner} differ. At row {row + 1}, {argument} has "
+            f"{plain(index[row])!r} and {owner} has {plain(other[row])!r}. Align them, or pass "
+            f"{argument} as an array to match by position."
+        )

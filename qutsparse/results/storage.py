@@ -8,6 +8,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
@@ -25,6 +26,10 @@ _DOCUMENT = "model.json"
 # The entry under k rewrites a version k document as version k + 1.
 _MIGRATIONS: dict[int, Callable[[Any], Any]] = {}
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError)
+
+
+class _UnknownRecordError(Exception):
+    """A later release added a model or a field, which needs no new format version."""
 
 
 def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
@@ -65,11 +70,14 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     tag = next((TAG_OF_CLASS[cls] for cls in type(value).__mro__ if cls in TAG_OF_CLASS), None)
     if tag is None:
         raise InputError(f"Cannot save a value of the type {type(value).__name__}.")
-    if dataclasses.is_dataclass(value):
-        names = [field.name for field in dataclasses.fields(value)]
-    else:
-        names = value.stored
+    names = _field_names(value)
     return {"record": tag, "fields": {n: _encode(getattr(value, n), arrays) for n in names}}
+
+
+def _field_names(record: Any) -> list[str]:
+    if dataclasses.is_dataclass(record):
+        return [field.name for field in dataclasses.fields(record)]
+    return list(record.stored)
 
 
 def _label(value: Any) -> Any:
@@ -83,7 +91,11 @@ def _decode(node: Any, array: Callable[[int], np.ndarray]) -> Any:
         return node
     kind = next(iter(node))
     if kind == "record":
-        cls: Any = CLASS_OF_TAG[node["record"]]
+        cls: Any = CLASS_OF_TAG.get(node["record"])
+        if cls is None:
+            raise _UnknownRecordError(repr(node["record"]))
+        if unknown := set(node["fields"]) - set(_field_names(cls)):
+            raise _UnknownRecordError(f"{min(unknown)!r} in {node['record']!r}")
         fields = {name: _decode(value, array) for name, value in node["fields"].items()}
         return getattr(cls, "assemble", cls)(**fields)
     content = _decode(node[kind], array)
@@ -146,7 +158,7 @@ def _read(file: IO[bytes], name: str) -> Any:
     try:
         with zipfile.ZipFile(file) as archive:
             document = json.loads(archive.read(_DOCUMENT))
-            if document["format"] != FORMAT_NAME:
+            if not isinstance(document, dict) or document.get("format") != FORMAT_NAME:
                 raise InputError(f"{name} is not a qutsparse model.")
             if document["version"] > FORMAT_VERSION:
                 raise InputError(
@@ -157,11 +169,18 @@ def _read(file: IO[bytes], name: str) -> Any:
             for version in range(document["version"], FORMAT_VERSION):
                 content = _MIGRATIONS[version](content)
 
+            @cache  # an array that several records share is read once
             def array(number: int) -> np.ndarray:
                 with archive.open(f"{number}.npy") as entry:
                     return np.lib.format.read_array(entry, allow_pickle=False)
 
-            return _decode(content, array)
+            try:
+                return _decode(content, array)
+            except _UnknownRecordError as error:
+                raise InputError(
+                    f"{name} holds {error}, which this release does not know. Upgrade qutsparse "
+                    f"to {document['written_by']} or newer."
+                ) from None
     except InputError:
         raise
     except (*_DAMAGE, OSError, RuntimeError, StopIteration) as error:

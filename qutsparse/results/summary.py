@@ -16,6 +16,10 @@ from statsmodels.iolib.table import SimpleTable
 from .text import latex_text, spreadsheet_text
 
 _WIDTH = 78
+# A name such as HLA-A stays on one line.
+_WRAPPER = textwrap.TextWrapper(
+    _WIDTH, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
+)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -57,8 +61,7 @@ class FitSummary(Summary):
         ]
         self.tables = self._simple_tables(lambda text: _CONTROL.sub(" ", text))
         self.extra_txt = "\n".join(
-            textwrap.fill(note, _WIDTH, initial_indent=f"[{k}] ", subsequent_indent="    ")
-            for k, note in enumerate((_CONTROL.sub(" ", note) for note in notes), start=1)
+            _WRAPPER.fill(f"[{k}] {_CONTROL.sub(' ', note)}") for k, note in enumerate(notes, 1)
         )
 
     def _simple_tables(self, escape: Callable[[str], str]) -> list[SimpleTable]:
@@ -127,7 +130,7 @@ class FitSummary(Summary):
     def as_csv(self) -> str:
         rows = [[self.title], *self._facts]
         for block in [*self._grids, [[note] for note in self.notes]]:
-            rows += [[], *block]
+            rows += [[], *block] if block else []
         out = io.StringIO()
         csv.writer(out, lineterminator="\n").writerows(map(spreadsheet_text, row) for row in rows)
         return out.getvalue()

@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from qutsparse import InputError
+from qutsparse.design.build import Study, build_design
+from qutsparse.design.folds import halves, make_folds
+
+N = 60
+X = np.random.default_rng(0).normal(size=(N, 2))
+Y = np.random.default_rng(1).exponential(size=N)
+RARE = np.arange(N) < 11
+SUBJECT = np.arange(N) // 3
+
+
+def design(y=Y, **study):
+    return build_design(y, X, Study(**study))
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(
+    "study",
+    [{"y": RARE, "family": "binomial"}, {"family": "cox", "status": RARE}, {"strata": RARE}],
+)
+def test_folds_and_halves_balance_classes_events_and_batches(study, seed):
+    built = design(**study)
+    counts = pd.crosstab(make_folds(built, 5, seed), RARE)
+    assert (counts.max() - counts.min() <= 1).all()
+    assert counts.sum(axis=1).tolist() == [12] * 5
+    first, second = halves(built, np.random.default_rng(seed))
+    assert sorted([*first, *second]) == list(range(N))
+    assert RARE[first].sum() in (5, 6)
+
+
+def test_clusters_stay_whole():
+    built = design(clusters=SUBJECT)
+    assert (pd.Series(make_folds(built, None, 0)).groupby(SUBJECT).nunique() == 1).all()
+    first, second = halves(built, np.random.default_rng(0))
+    assert not set(SUBJECT[first]) & set(SUBJECT[second])
+
+
+def test_the_seed_decides_the_folds_and_given_labels_are_kept():
+    built = design()
+    assert make_folds(built, 4, 1).tolist() == make_folds(built, 4, 1).tolist()
+    assert make_folds(built, 4, 1).tolist() != make_folds(built, 4, 2).tolist()
+    assert make_folds(built, np.resize(["b", "a"], N), 0).tolist() == [1, 0] * 30
+
+
+@pytest.mark.parametrize(
+    ("study", "folds", "message"),
+    [
+        ({"y": np.arange(N) < 2, "family": "binomial"}, 5, "False: 58, True: 2"),
+        ({}, 1, "at least 2"),
+        ({}, 61, "61 folds from 60 rows"),
+        ({"clusters": SUBJECT}, 21, "21 folds from 20 clusters"),
+        ({"clusters": SUBJECT}, np.arange(N) % 2, "splits a cluster"),
+        ({}, [0, 1], "each of the 60 rows"),
+        ({}, np.zeros(N), "at least two labels"),
+    ],
+)
+def test_impossible_folds_are_refused(study, folds, message):
+    with pytest.raises(InputError, match=message):
+        make_folds(design(**study), folds, 0)
