@@ -13,14 +13,17 @@ from ..progress import progress_bar
 from ..records import record
 from ..results.effects import Solution
 from ..results.network import NetworkEffect, NetworkResults
+from ..solvers.calibrated.export import as_layers, as_model, tie_slopes
 from ..solvers.network.proximal import Layers, Problem
 from ..solvers.network.published import NetworkFit, fit_published
 from ..threshold.quantile import Threshold
+from .calibrated import fit_calibrated, haystack_of
 from .qut import SLOPE_AT_ZERO, check_hidden, kappa, published_threshold
 from .selecting import SelectingModel
 from .start_params import read_start
 
 _PAPER_HIDDEN, _PAPER_STARTS = (8,), 10
+_MOST_NEURONS = 64
 
 
 @record("network_spec")
@@ -126,7 +129,10 @@ class SparseNetwork(SelectingModel):
         if start_params is not None:
             given = read_start(start_params, design, len(self._target.y), spec.hidden)
         with serial_blas():
-            fields = self._fit_published(options, starts, bool(refit), given)
+            if spec.method == "paper":
+                fields = self._fit_published(options, starts, bool(refit), given)
+            else:
+                fields = self._fit_calibrated(options, starts, given)
         return NetworkResults(
             **fields,
             options=options,
@@ -163,6 +169,27 @@ class SparseNetwork(SelectingModel):
                 done=bar.update,
             )
         return self._fields(fit, center) | {"lam": lam, "threshold": threshold, "starts": starts}
+
+    def _fit_calibrated(
+        self, options: FitOptions, starts: int | None, given: Layers | None
+    ) -> dict[str, Any]:
+        design, spec, outputs = self.design, self.spec, len(self._target.y)
+        hidden = spec.hidden or (_MOST_NEURONS,)
+        # The linear part takes a neuron for each output.
+        most = _MOST_NEURONS if len(hidden) > 1 else max(hidden[0] - outputs, 0)
+        hay = haystack_of(design, self._unit_target, most, spec.activation == "relu")
+        start = None if given is None else as_model(hay, *given[0], design.nobs // 8)
+        found = fit_calibrated(design, hay, options, starts, start)
+        finding = found.finding
+        fit = tie_slopes(hay, finding.fit)
+        layers, gamma = as_layers(hay, fit), fit.model.coef[:, 1 : len(hay.zt)]
+        center, scale = self._response_scale
+        layers[-1] = (scale * layers[-1][0], scale * layers[-1][1])
+        network = NetworkFit(
+            fit.model.columns, layers, scale * gamma, finding.score, fit.settled, finding.agreeing
+        )
+        fields = self._fields(network, center, **found.details(design))
+        return fields | {"lam": found.lam, "threshold": found.threshold, "starts": finding.starts}
 
     def _fields(self, fit: NetworkFit, center: float, **details: Any) -> dict[str, Any]:
         effect = NetworkEffect(fit.layers, self.spec.activation)

@@ -102,4 +102,5 @@ def fit_published(
     objective, converged = best.objective, best.settled
     if refit:
         best.refit(_REFIT_STEPS, _REFIT_TOLERANCE)
-    return NetworkFit(*best.export(), objective, converged, int(near.sum()))
+    used, layers, gamma = best.export()
+    return NetworkFit(used, layers, gamma, objective, converged, int(near.sum()))

@@ -43,7 +43,8 @@ def given_start(problem: Problem, layers: Layers, head: np.ndarray) -> Iterate:
     live = problem.norms(layers[0][0], problem.starts).any(axis=0)
     groups = np.flatnonzero(live) if live.any() else np.zeros(1, dtype=np.int64)
     columns = problem.columns(groups)[0]
-    values, moved = problem.xt[columns], []
+    values = problem.xt[columns]
+    moved: Layers = []
     for k, (weights, biases) in enumerate(layers):
         if k == 0:
             weights = weights[:, columns]

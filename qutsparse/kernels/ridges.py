@@ -1,0 +1,202 @@
+"""Levenberg-Marquardt for a small model: a linear part plus ridge functions of the needles.
+
+Neuron k adds bend(u), with u = w . x + b and w of unit length. The bend is the even part of
+softplus at sharpness s, scaled so that it runs from u^2 at small s to |u| at large s. A tilt of 1
+or -1 adds the odd part back. The parameters are each output's coefficients of the base rows and
+of the neurons, then each b, each log s, and the weights that are not zero.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .activation import LOG2, soft_tail
+from .jit import inner, kernel
+from .losses import GAUSSIAN, Target, deviance_gradient, hessian_product
+
+# A sum of squares below this for each row, on a response of unit variance, is rounding error.
+FLOOR = 1e-12
+
+
+class Ridges(NamedTuple):
+    """A model's shape and scratch space.
+
+    `terms` holds the base rows and then the neurons' values. Neuron k reads the base rows
+    `inputs[starts[k] : starts[k + 1]]`. `inside` holds each neuron's w . x, and its derivatives in
+    u and in log s. `penalty` is each parameter's ridge.
+    """
+
+    terms: np.ndarray
+    starts: np.ndarray
+    inputs: np.ndarray
+    tilts: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+    penalty: np.ndarray
+    inside: np.ndarray
+    eta: np.ndarray
+    gradient: np.ndarray
+    jacobian: np.ndarray
+    hessian: np.ndarray
+
+
+@inner
+def _evaluate(model: Ridges, target: Target, theta: np.ndarray) -> float:
+    """The penalised deviance. Each neuron's weights are brought to unit length in `theta`."""
+    terms, eta, neurons = model.terms, model.eta, len(model.tilts)
+    n, inner_start = eta.shape[1], len(eta) * len(terms)
+    weights = theta[inner_start + 2 * neurons :]
+    for k in range(neurons):
+        along, slope, growth = model.inside[0, k], model.inside[1, k], model.inside[2, k]
+        norm = 0.0
+        for e in range(model.starts[k], model.starts[k + 1]):
+            norm += weights[e] * weights[e]
+        for i in range(n):
+            along[i] = 0.0
+        for e in range(model.starts[k], model.starts[k + 1]):
+            weights[e] /= math.sqrt(norm)
+            weight, column = weights[e], terms[model.inputs[e]]
+            for i in range(n):
+                along[i] += weight * column[i]
+        bias, s = theta[inner_start + k], math.exp(theta[inner_start + neurons + k])
+        scale, power, tilt = (4 + s) / (s * s), 2 - s / (4 + s), model.tilts[k]
+        value = terms[len(terms) - neurons + k]
+        for i in range(n):
+            z = s * (along[i] + bias)
+            tail, chance = soft_tail(abs(z))
+            bend = scale * (abs(z) + 2 * (tail - LOG2) + tilt * z)
+            rise = scale * (math.copysign(2 * chance - 1, z) + tilt)
+            value[i], slope[i], growth[i] = bend, s * rise, z * rise - power * bend
+    for o in range(len(eta)):
+        score = eta[o]
+        for i in range(n):
+            score[i] = 0.0
+        for c in range(len(terms)):
+            coefficient, term = theta[o * len(terms) + c], terms[c]
+            for i in range(n):
+                score[i] += coefficient * term[i]
+    total = deviance_gradient(target, eta, model.gradient) + FLOOR * n
+    for c in range(len(theta)):
+        total += model.penalty[c] * theta[c] * theta[c]
+    return total
+
+
+@inner
+def _linearise(
+    model: Ridges, target: Target, theta: np.ndarray, curved: np.ndarray, slope: np.ndarray
+) -> None:
+    """Fill the Jacobian, the Gauss-Newton Hessian and the downhill `slope` after `_evaluate`."""
+    terms, jacobian, hessian = model.terms, model.jacobian, model.hessian
+    (outputs, n), neurons = model.eta.shape, len(model.tilts)
+    inner_start = outputs * len(terms)
+    first = inner_start + 2 * neurons
+    for o in range(outputs):
+        for c in range(len(terms)):
+            row, term = jacobian[o * len(terms) + c, o * n :], terms[c]
+            for i in range(n):
+                row[i] = term[i]
+        for k in range(neurons):
+            out = theta[(o + 1) * len(terms) - neurons + k]
+            along, rise, growth = model.inside[0, k], model.inside[1, k], model.inside[2, k]
+            by_bias = jacobian[inner_start + k, o * n :]
+            by_sharpness = jacobian[inner_start + neurons + k, o * n :]
+            for i in range(n):
+                by_bias[i], by_sharpness[i] = out * rise[i], out * growth[i]
+            for e in range(model.starts[k], model.starts[k + 1]):
+                row, column = jacobian[first + e, o * n :], terms[model.inputs[e]]
+                weight = theta[first + e]
+                for i in range(n):
+                    row[i] = by_bias[i] * (column[i] - weight * along[i])
+    hessian_product(target, model.eta, jacobian, curved)
+    np.dot(jacobian, curved.T, hessian)
+    gradient = model.gradient.reshape(outputs * n)
+    for c in range(len(theta)):
+        total = 0.0
+        for i in range(len(gradient)):
+            total += jacobian[c, i] * gradient[i]
+        slope[c] = total - model.penalty[c] * theta[c]
+        hessian[c, c] += model.penalty[c]
+    # The length of a neuron's weights changes nothing, so that direction gets a curvature here.
+    for k in range(neurons):
+        stiffness = hessian[inner_start + k, inner_start + k] + FLOOR
+        for e in range(first + model.starts[k], first + model.starts[k + 1]):
+            for f in range(first + model.starts[k], first + model.starts[k + 1]):
+                hessian[e, f] += stiffness * theta[e] * theta[f]
+
+
+@inner
+def _solve(
+    matrix: np.ndarray, extra: np.ndarray, slope: np.ndarray, factor: np.ndarray, step: np.ndarray
+) -> None:
+    """Solve (matrix + diag(extra)) step = slope by Cholesky's method."""
+    size = len(slope)
+    for a in range(size):
+        row = factor[a]
+        for b in range(a + 1):
+            other, total = factor[b], matrix[a, b]
+            for c in range(b):
+                total -= row[c] * other[c]
+            row[b] = total / other[b] if b < a else math.sqrt(max(total, 0.0) + extra[a])
+        total = slope[a]
+        for c in range(a):
+            total -= row[c] * step[c]
+        step[a] = total / row[a]
+    for a in range(size - 1, -1, -1):
+        step[a] /= factor[a, a]
+        for c in range(a):
+            step[c] -= factor[a, c] * step[a]
+
+
+@kernel
+def minimise(
+    model: Ridges, target: Target, theta: np.ndarray, steps: int, tolerance: float
+) -> tuple[float, bool]:
+    """Improve `theta` in place until a step gains less than `tolerance` in units of chi-square.
+
+    Returns the penalised deviance and whether it settled. `model` is left linearised at `theta`.
+    """
+    size, neurons, n = len(theta), len(model.tilts), model.eta.shape[1]
+    inner_start = len(model.eta) * len(model.terms)
+    curved, factor = np.empty(model.jacobian.shape), np.empty((size, size))
+    slope, extra, step, trial = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
+    value = _evaluate(model, target, theta)
+    damping, settled = 1e-4 if neurons else 1e-11, False
+    for done in range(steps + 1):
+        _linearise(model, target, theta, curved, slope)
+        if settled or done == steps:
+            break
+        unit = value / n if target.family == GAUSSIAN else 1.0
+        settled = True
+        for attempt in range(12):
+            for c in range(size):
+                extra[c] = damping * model.hessian[c, c] + FLOOR
+                if c >= inner_start:
+                    extra[c] += unit * (0.02 + 100 * damping)
+                if (theta[c] <= model.lower[c] and slope[c] <= 0) or (
+                    theta[c] >= model.upper[c] and slope[c] >= 0
+                ):
+                    extra[c] = 1e100
+            _solve(model.hessian, extra, slope, factor, step)
+            promised = 0.0
+            for c in range(size):
+                promised += step[c] * slope[c]
+                if inner_start + neurons <= c < inner_start + 2 * neurons:
+                    step[c] = min(max(step[c], -1.5), 1.5)
+                trial[c] = min(max(theta[c] + step[c], model.lower[c]), model.upper[c])
+            if promised < tolerance * unit and done + attempt > 0:
+                if attempt == 0:
+                    return value, True
+                break
+            tried = _evaluate(model, target, trial)
+            if tried < value:
+                settled = value - tried < tolerance * unit and done > 0
+                damping *= 0.2 if value - tried > 0.3 * promised else 2.0
+                value = tried
+                for c in range(size):
+                    theta[c] = trial[c]
+                break
+            damping = max(6 * damping, 1e-4)
+        if settled:
+            _evaluate(model, target, theta)
+    return value, settled

@@ -1,0 +1,73 @@
+"""Passes over every column that look for effects with no linear trace."""
+
+import math
+
+import numpy as np
+
+from .jit import kernel
+
+# Columns are clipped at this many sd, so that a few far rows cannot fill the shortlist.
+_CLIP = 3.0
+
+
+@kernel
+def clip_columns(xt: np.ndarray, out: np.ndarray, moments: np.ndarray) -> None:
+    """Clip and standardise each row into `out`, and record its 3rd, 4th and 6th moments."""
+    n = xt.shape[1]
+    for j in range(len(xt)):
+        column, clipped = xt[j], out[j]
+        total = squares = 0.0
+        for i in range(n):
+            value = column[i] if column[i] < _CLIP else _CLIP
+            value = value if value > -_CLIP else -_CLIP
+            clipped[i] = value
+            total += value
+            squares += value * value
+        mean = np.float32(total / n)
+        scale = np.float32(1 / math.sqrt(max(squares / n - (total / n) ** 2, 1e-12)))
+        third = fourth = sixth = np.float32(0)
+        for i in range(n):
+            x = (clipped[i] - mean) * scale
+            clipped[i] = x
+            third += x * x * x
+            fourth += x * x * x * x
+            sixth += x * x * x * x * x * x
+        moments[0, j], moments[1, j], moments[2, j] = third / n, fourth / n, sixth / n
+
+
+@kernel
+def power_sums(xt: np.ndarray, residual: np.ndarray, size: np.ndarray, out: np.ndarray) -> None:
+    """Each row's sums of residual times x, x^2 and x^3, and of size times x and x^2."""
+    for j in range(len(xt)):
+        column = xt[j]
+        first = second = third = spread_first = spread_second = np.float32(0)
+        for i in range(len(column)):
+            x = column[i]
+            first += residual[i] * x
+            second += residual[i] * x * x
+            third += residual[i] * x * x * x
+            spread_first += size[i] * x
+            spread_second += size[i] * x * x
+        out[0, j], out[1, j], out[2, j] = first, second, third
+        out[3, j], out[4, j] = spread_first, spread_second
+
+
+@kernel
+def score_pairs(
+    products: np.ndarray, correlations: np.ndarray, own: np.ndarray, squares: np.ndarray
+) -> None:
+    """Turn each sum of residual * a * b into the best squared score of ab, (a + b)^2, (a - b)^2.
+
+    `own` and `squares` are the sums of residual * a^2 for the rows and residual * b^2 for the
+    columns. A column scores 0 with itself or its copy.
+    """
+    one, two, eight = np.float32(1), np.float32(2), np.float32(8)
+    for a in range(len(products)):
+        row, close = products[a], correlations[a]
+        for b in range(len(row)):
+            rho, both = close[b], own[a] + squares[b]
+            plus, minus = (both + two * row[b]) / (one + rho), (both - two * row[b]) / (one - rho)
+            ridge = (plus * plus if abs(plus) > abs(minus) else minus * minus) / eight
+            product = row[b] * row[b] / (one + rho * rho)
+            best = ridge if ridge > product else product
+            row[b] = best if abs(rho) < np.float32(0.995) else np.float32(0)

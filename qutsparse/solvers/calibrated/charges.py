@@ -1,0 +1,148 @@
+"""What each part of a model must earn, in units of chi-square, and the score that results."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import chdtrc, chdtri
+
+from .haystack import Haystack
+from .model import Model
+
+# Needles after the first are tested at this share of the first one's tail probability, which
+# leaves the rest of alpha for the other ways in which a false one can enter.
+LATER_SHARE = 0.5
+# While it grows, a model may take in what noise offers about this often in a scan.
+_EXPLORING_LEVEL = 0.5
+# A set of k needles can be listed in k! orders. Rival sets are compared with this share of that
+# multiplicity refunded, without which a set of many true needles loses to a part of itself.
+_ORDER_REFUND = 0.75
+# Each neuron beyond one for each bent feature must cut the deviance by this share, so that very
+# many rows do not buy ever finer detail.
+_DETAIL_SHARE = 0.01
+_LARGEST_TABULATED = 1300.0
+
+
+@dataclass(frozen=True)
+class Prices:
+    """The fixed charges for a needle of each group, a neuron, and a feature's weights."""
+
+    needles: np.ndarray
+    first_discount: float
+    neuron: float
+    first_weight: float
+    further_weight: float
+
+
+@dataclass(frozen=True)
+class Charges:
+    """Scores models. The empty model scores 0, and lower is better.
+
+    `rows` counts the independent rows that the data are worth, which is below n when weights,
+    batches or clusters raise the threshold.
+    """
+
+    hay: Haystack
+    null_deviance: float
+    rows: float
+    prices: Prices
+    exploring_prices: Prices
+
+    @classmethod
+    def at(
+        cls, hay: Haystack, null_deviance: float, share: float, alpha: float | None
+    ) -> "Charges":
+        """Charges for a threshold at which one column explains `share` of the null gradient.
+
+        Give `alpha` if the threshold was simulated. Where heavy tails have pushed that above the
+        Bonferroni bound, the search uses the bound, and `evidence` weeds out what outliers let in.
+        """
+        outputs, groups, rows = hay.free_outputs, len(hay.dofs), float(hay.n)
+        per_row, used = -outputs * math.log1p(-min(share, 1 - 1e-16)), len(hay.zt) + 1.5
+        first = (rows - used) * per_row
+        if alpha is not None and first > (bound := float(chdtri(outputs, alpha / groups))):
+            first = bound
+            if hay.weighted or hay.strata is not None or hay.clusters is not None:
+                rows = used + bound / per_row
+        tail = float(chdtrc(outputs, min(first, _LARGEST_TABULATED)))
+        dofs, where = np.unique(hay.dofs, return_inverse=True)
+
+        def due(level: float) -> np.ndarray:
+            return chdtri(dofs, min(level, 1.0))[where] + max(first - _LARGEST_TABULATED, 0)
+
+        later = due(LATER_SHARE * tail)
+        discount = float((later - due(tail)).min())
+        exploring = due(max(tail, min(_EXPLORING_LEVEL / groups, 20 * tail)))
+        neuron = 2.0 + 2.0 * outputs
+        return cls(
+            *(hay, null_deviance, rows),
+            Prices(later, discount, neuron, 7.5, 4.0),
+            Prices(exploring, 0.0, neuron, 1.5, 1.0),
+        )
+
+    def exploring(self) -> "Charges":
+        return replace(self, prices=self.exploring_prices)
+
+    @property
+    def spare(self) -> float:
+        """The degrees of freedom that the first needle starts from."""
+        return self.rows - len(self.hay.zt) - 0.5
+
+    @property
+    def most_parameters(self) -> float:
+        return max(self.spare / 2, min(self.spare - 2, 6), 1) * self.hay.free_outputs
+
+    def bend_parameters(self, model: Model) -> int:
+        each = self.hay.free_outputs + (0 if self.hay.relu else 1)
+        return each * model.neurons + int(np.count_nonzero(model.weights))
+
+    def parameters(self, model: Model) -> int:
+        return int(self.hay.dofs[list(model.groups)].sum()) + self.bend_parameters(model)
+
+    def unit(self, model: Model) -> float:
+        """The chi-square that one unit of score is worth near this model."""
+        return max(self.spare - self.parameters(model), 1.0) if self.hay.gaussian else 1.0
+
+    def choices(self, model: Model) -> float:
+        """Twice the log of the number of ways to wire these needles into as many neurons."""
+        return self._bend_charge(model, Prices(self.prices.needles, 0.0, 0.0, 0.0, 0.0), 0.0)
+
+    def _bend_charge(self, model: Model, prices: Prices, detail: float) -> float:
+        if not model.neurons:
+            return 0.0
+        wired = model.weights != 0
+        sizes = {row.tobytes(): row.sum() for row in wired}
+        columns, bent, distinct = wired.shape[1], int(wired.any(axis=0).sum()), sum(sizes.values())
+        return float(
+            prices.neuron * model.neurons
+            + 2 * math.log(math.comb(columns, bent))
+            + bent * (prices.first_weight + 2 * math.log(len(sizes)))
+            + (distinct - bent) * (prices.further_weight + 2 * math.log(len(sizes) * bent))
+            + (wired.sum() - distinct) * prices.further_weight
+            + max(model.neurons - bent, 0) * detail
+        )
+
+    def score(self, model: Model, deviance: float, *, among_rivals: bool = False) -> float:
+        """log(RSS / TSS), or the change in deviance, plus the charges."""
+        hay, groups = self.hay, sorted(model.groups, key=self.hay.dofs.__getitem__)
+        dofs, bends = hay.dofs[groups], self.bend_parameters(model)
+        if dofs.sum() + bends > self.most_parameters:
+            return math.inf
+        dues = self._dues(self.prices.needles[groups], among_rivals)
+        bend_charge = self._bend_charge(model, self.prices, _DETAIL_SHARE * self.rows)
+        if not hay.gaussian:
+            return (deviance - self.null_deviance) * self.rows / hay.n + dues.sum() + bend_charge
+        left = np.maximum(self.spare - bends - dofs.cumsum() + (dofs - 1) / 2, 1e-3)
+        charge = (dues / left).sum() + bend_charge / (self.spare - bends / 2)
+        return math.log(max(deviance, 1e-300) / self.null_deviance) + float(charge)
+
+    def ladder(self, size: int, *, among_rivals: bool = False) -> np.ndarray:
+        """What the 0th to the `size`th lone column adds to a linear Gaussian model's score."""
+        dues = self._dues(np.full(size, self.prices.needles[0]), among_rivals)
+        return np.append(0, dues / np.maximum(self.spare - 1 - np.arange(size), 1e-3))
+
+    def _dues(self, dues: np.ndarray, among_rivals: bool) -> np.ndarray:
+        dues[:1] -= self.prices.first_discount
+        if among_rivals:
+            return np.maximum(dues - 2 * _ORDER_REFUND * np.log1p(np.arange(len(dues))), dues / 2)
+        return dues

@@ -1,0 +1,75 @@
+"""Local search: grow a fit at low charges, then prune it at the full ones."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from .charges import Charges
+from .directions import anchor_count
+from .haystack import Haystack
+from .model import Fit, Model, refit
+from .proposals import propose
+from .removals import removals
+
+# A move is refitted if it is expected to come within this much chi-square of paying for itself.
+_DOUBT = 5.0
+_MOST_FAILURES, _MOST_MOVES = 4, 2000
+# A move must gain this much chi-square, so that rounding cannot drive a cycle.
+_LEAST_GAIN = 0.1
+
+
+def _first_better(
+    hay: Haystack, charges: Charges, fit: Fit, moves: Iterable[tuple[Model, float]]
+) -> Fit | None:
+    """Refit the moves in order of their expected deviance and charges, until one is better."""
+    unit, score = charges.unit(fit.model), charges.score(fit.model, fit.deviance)
+    rated = [
+        (charges.score(model, max(deviance, 0.01 * fit.deviance)), model)
+        for model, deviance in moves
+    ]
+    rated.sort(key=lambda pair: pair[0])
+    for expected, model in rated[:_MOST_FAILURES]:
+        doubt = _DOUBT if model.neurons or fit.model.neurons or not hay.gaussian else 0.0
+        if not expected < score + doubt / unit:
+            break
+        tried = refit(hay, model)
+        if charges.score(tried.model, tried.deviance) < score - _LEAST_GAIN / unit:
+            return tried
+    return None
+
+
+def prune(hay: Haystack, charges: Charges, fit: Fit) -> Fit:
+    while fit.model.groups:
+        moves = [(model, fit.deviance + loss) for model, loss in removals(hay, charges, fit)]
+        better = _first_better(hay, charges, fit, moves)
+        if better is None:
+            break
+        fit = better
+    return fit
+
+
+def grow(hay: Haystack, charges: Charges, fit: Fit, *, widen: bool) -> Fit:
+    """Take the best move and prune, until no move pays. `widen` then scans many more pairs."""
+    widen = widen and hay.most_neurons > 0 and anchor_count(hay, True) > anchor_count(hay, False)
+    for _ in range(_MOST_MOVES):
+        for wide in (False, True)[: 1 + widen]:
+            moves = [(m, fit.deviance - gain) for m, gain in propose(hay, charges, fit, wide=wide)]
+            if (better := _first_better(hay, charges, fit, moves)) is not None:
+                break
+        if better is None:
+            break
+        fit = prune(hay, charges, better)
+    return fit
+
+
+def climb(hay: Haystack, charges: Charges, start: Fit) -> Fit:
+    """A fit that no single move improves. Effects that pay only together enter on the way."""
+    fit = grow(hay, charges.exploring(), start, widen=True)
+    pruned = prune(hay, charges, fit)
+    if pruned is start or _same_wiring(pruned.model, start.model):
+        return pruned
+    return grow(hay, charges, pruned, widen=False)
+
+
+def _same_wiring(one: Model, other: Model) -> bool:
+    return one.groups == other.groups and np.array_equal(one.weights != 0, other.weights != 0)

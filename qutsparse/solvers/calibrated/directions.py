@@ -1,0 +1,102 @@
+"""Directions in feature space along which the residuals may bend."""
+
+import numpy as np
+
+from ...kernels.scans import power_sums, score_pairs
+from .haystack import Haystack, largest
+from .model import Fit
+
+Direction = tuple[np.ndarray, np.ndarray]
+
+# Pairs are scanned from anchor columns to all others, for as many anchors as this work allows.
+_PAIR_WORK, _WIDE_PAIR_WORK, _FEWEST_ANCHORS, _FEWEST_WIDE_ANCHORS = 4e6, 3e8, 8, 64
+_TILE_ANCHORS, _TILE_COLUMNS = 128, 1024
+_SINGLES, _PAIRS = 6, 10
+# A weight below this share of a direction's largest is left out of it.
+_SMALL_WEIGHT = 0.2
+_ONE, _SUM, _DIFFERENCE = np.ones(1), np.ones(2), np.array([1.0, -1.0])
+
+
+def tamed(hay: Haystack, gradient: np.ndarray) -> np.ndarray:
+    """The gradient with outliers pulled in, centred, and with a mean square of 1."""
+    if hay.gaussian:
+        sizes = np.abs(gradient[0])
+        limit = max(5 * np.partition(sizes, hay.n // 2)[hay.n // 2], sizes.mean())
+        gradient = np.clip(gradient, -limit, limit)
+    gradient = gradient - gradient.mean(axis=1, keepdims=True)
+    return gradient / (np.sqrt(np.square(gradient).mean()) or 1.0)
+
+
+def anchor_count(hay: Haystack, wide: bool) -> int:
+    work, fewest = (
+        (_WIDE_PAIR_WORK, _FEWEST_WIDE_ANCHORS) if wide else (_PAIR_WORK, _FEWEST_ANCHORS)
+    )
+    return min(len(hay.xt), max(fewest, int(work / hay.xt.size)))
+
+
+def find_directions(hay: Haystack, fit: Fit, wide: bool) -> list[Direction]:
+    model, gradient = fit.model, tamed(hay, fit.state.gradient)
+    singles: dict[int, None] = {}
+    pairs: dict[tuple[int, int], None] = {}
+    for residual in gradient:
+        squares, even, odd, spread = _single_scores(hay, residual)
+        promise = even + spread
+        needles = model.columns[largest((even + odd)[model.columns], 4 * _SINGLES)]
+        promise[needles] = np.inf
+        anchors = largest(promise, anchor_count(hay, wide) + len(needles))
+        pairs |= dict.fromkeys(_best_pairs(hay, residual, squares, anchors))
+        if not wide:
+            found = [*largest(even, _SINGLES), *largest(odd, _SINGLES // 2), *needles[:_SINGLES]]
+            singles |= dict.fromkeys(found)
+    directions = [(np.array([column]), _ONE) for column in singles]
+    directions += [(np.array(pair), weights) for pair in pairs for weights in (_SUM, _DIFFERENCE)]
+    if wide or len(model.columns) < 2:
+        return directions
+    rows, values = [*model.weights, *model.linear], hay.xt[model.columns]
+    if len(values) < hay.n // 4:
+        curvatures, axes = np.linalg.eigh((values * gradient[0]) @ values.T)
+        rows.append(axes[:, np.abs(curvatures).argmax()])
+    for row in rows:
+        kept = np.abs(row) > _SMALL_WEIGHT * np.abs(row).max()
+        if kept.any():
+            directions.append((model.columns[kept], row[kept] / np.abs(row).max()))
+    return directions
+
+
+def _single_scores(hay: Haystack, residual: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each column's sum of residual * x^2, and squared scores for x^2, x^3 and uneven spread.
+
+    A column that acts only through a product leaves no trace in the mean, but does in the spread.
+    """
+    columns, (third, fourth, sixth) = hay.clipped
+    size = np.abs(residual) - np.abs(residual).mean()
+    size /= size.std() or 1.0
+    sums = np.empty((5, len(columns)), np.float32)
+    power_sums(columns, residual.astype(np.float32), size.astype(np.float32), sums)
+    variance = np.maximum(fourth - third**2 - 1, 0.05)
+    even = (sums[1] - third * sums[0]) ** 2 / variance
+    odd = (sums[2] - fourth * sums[0]) ** 2 / np.maximum(sixth - fourth**2 - third**2, 0.05)
+    spread = np.maximum(sums[4] - third * sums[3], 0) ** 2 / variance + sums[3] ** 2 / 2
+    return sums[1], even, odd, spread
+
+
+def _best_pairs(
+    hay: Haystack, residual: np.ndarray, squares: np.ndarray, anchors: np.ndarray
+) -> list[tuple[int, int]]:
+    columns = hay.clipped[0]
+    best, partners = np.zeros(len(anchors), np.float32), np.zeros(len(anchors), np.int64)
+    for start in range(0, len(anchors), _TILE_ANCHORS):
+        part = slice(start, start + _TILE_ANCHORS)
+        own = columns[anchors[part]]
+        probes = np.vstack([own * residual.astype(np.float32), own / np.float32(hay.n)])
+        for first in range(0, len(columns), _TILE_COLUMNS):
+            tile = slice(first, first + _TILE_COLUMNS)
+            scores, correlations = np.split(probes @ columns[tile].T, 2)
+            score_pairs(scores, correlations, squares[anchors[part]], squares[tile])
+            places = scores.argmax(axis=1)
+            tops = scores[np.arange(len(own)), places]
+            partners[part] = np.where(tops > best[part], first + places, partners[part])
+            best[part] = np.maximum(tops, best[part])
+    picks = [k for k in largest(best, 2 * _PAIRS) if best[k] > 0]
+    pairs = [(min(anchors[k], partners[k]), max(anchors[k], partners[k])) for k in picks]
+    return list(dict.fromkeys(pairs))[:_PAIRS]

@@ -1,0 +1,150 @@
+"""Check what the search found by measures that outliers and dependent rows cannot inflate."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betainc, chdtrc, ndtri
+
+from .charges import Charges
+from .climb import prune
+from .haystack import Haystack
+from .model import Fit, Model, refit
+from .removals import neuron_cut, shrunk
+
+# Whether a group's statistic on a gradient passes a threshold simulated from that gradient.
+Passes = Callable[[int, np.ndarray], bool]
+
+# A model with no linear trace is reported only at this share of alpha.
+_WHOLE_MODEL_SHARE = 0.1
+# Ranks lose some of a true bend's gain, so a neuron need show only this share of its charge.
+_NEURON_SHARE = 0.7
+_WEIGHT_BANDS = 5
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a part of a fit gains and is charged, in chi-square. `robust` is the gain on ranks."""
+
+    gain: float
+    robust: float
+    charge: float
+    reduced: Model
+    gradient: np.ndarray
+
+
+def normal_scores(values: np.ndarray) -> np.ndarray:
+    """The Gaussian quantiles of the ranks. Ties share their mean rank."""
+    _, where, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return ndtri((counts.cumsum() - counts / 2) / len(values))[where]
+
+
+def design_effect(hay: Haystack, left: np.ndarray, right: np.ndarray) -> float:
+    """How much the design inflates the variance of the product of two unrelated centred vectors."""
+
+    def inflation(one: np.ndarray, other: np.ndarray, counts: np.ndarray) -> float:
+        plain = one.sum() * other.sum() / counts.sum()
+        return max(float((one * other / np.maximum(counts, 1)).sum() / (plain or 1.0)), 1.0)
+
+    effect, bands = 1.0, [] if hay.strata is None else [hay.strata]
+    if hay.weighted:
+        weights = hay.target.weights
+        cuts = np.quantile(weights, 1 - 0.5 ** np.arange(1, _WEIGHT_BANDS))
+        bands.append(np.searchsorted(cuts, weights))
+    squares = [np.square(values).sum(axis=0) for values in (left, right)]
+    for band in bands:
+        counts = np.bincount(band)
+        pooled = np.where(counts < _WEIGHT_BANDS, len(counts), np.arange(len(counts)))[band]
+        one, other = (np.bincount(pooled, values) for values in squares)
+        effect *= inflation(one, other, np.bincount(pooled))
+    if hay.clusters is not None:
+        sizes, parts = np.bincount(hay.clusters), []
+        for values, total in zip((left, right), squares, strict=True):
+            between = sum(np.bincount(hay.clusters, row) ** 2 @ (1 / sizes) for row in values)
+            parts.append(np.array([between, max(total.sum() - between, 0)]))
+        effect *= inflation(parts[0], parts[1], np.array([len(sizes), hay.n - len(sizes)]))
+    return effect
+
+
+def _robust_fit(
+    hay: Haystack, charges: Charges, gradient: np.ndarray, change: np.ndarray
+) -> tuple[float, float]:
+    """The rows that the data are worth here, and the share of the ranks that `change` explains."""
+    root = np.sqrt(hay.target.weights)
+    change = root * (change - (change @ hay.target.weights / hay.n)[:, None])
+    residual, share = gradient / root, 0.0
+    if hay.gaussian:
+        residual = normal_scores(residual[0])[None]
+        residual -= residual.mean()
+        for other in (change[0], normal_scores(change[0])):
+            other = other - other.mean()
+            scale = (residual[0] @ residual[0]) * (other @ other)
+            share = max(share, max(residual[0] @ other, 0) ** 2 / (scale or 1.0))
+    return min(charges.rows, hay.n / design_effect(hay, residual, change)), min(share, 1 - 1e-15)
+
+
+def weigh(
+    hay: Haystack, charges: Charges, fit: Fit, groups: tuple[int, ...], cut: np.ndarray
+) -> Evidence:
+    """The evidence for `groups` and the weights in `cut`, given the rest of the fit."""
+    model, state = fit.model, fit.state
+    if hay.gaussian and not model.neurons:
+        reduced, loss = shrunk(hay, fit, groups, cut)
+        own = len(hay.zt) + np.flatnonzero(hay.group_of[model.columns] == groups[0])
+        shift = np.linalg.solve(fit.covariance[np.ix_(own, own)], fit.theta[own])
+        change = (fit.covariance[:, own] @ shift @ state.jacobian)[None]
+        deviance, gradient = fit.deviance + loss, state.gradient + hay.target.weights * change
+    else:
+        other = refit(hay, model.without(hay, groups, cut), steps=6, tolerance=0.5)
+        reduced, deviance = other.model, other.deviance
+        change, gradient = state.eta - other.state.eta, other.state.gradient
+    unit = charges.unit(model)
+    charge = unit * (charges.score(model, deviance) - charges.score(reduced, deviance))
+    rows, share = _robust_fit(hay, charges, gradient, change)
+    if hay.gaussian:
+        gain = unit * math.log(deviance / fit.deviance)
+        robust = -max(unit - (charges.rows - rows), 0) * math.log1p(-share)
+    else:
+        gain, robust = ((deviance - fit.deviance) * size / hay.n for size in (charges.rows, rows))
+    return Evidence(gain, robust, max(charge, 1e-9), reduced, gradient)
+
+
+def verify(
+    hay: Haystack, charges: Charges, fit: Fit, passes: Passes
+) -> tuple[Fit, dict[int, float]]:
+    """The fit without the parts that rest on a few rows, and the strength of each group left."""
+    while True:
+        model = fit.model
+        failing = [
+            evidence
+            for k in range(model.neurons)
+            if (evidence := weigh(hay, charges, fit, (), neuron_cut(model, k))).robust
+            < _NEURON_SHARE * evidence.charge
+        ]
+        strengths = {}
+        for group in () if failing else model.groups:
+            evidence = weigh(hay, charges, fit, (group,), np.zeros(model.weights.shape, bool))
+            strengths[group] = math.sqrt(max(evidence.gain, 0) / evidence.charge)
+            if evidence.robust < evidence.charge and not passes(group, evidence.gradient):
+                failing.append(evidence)
+        if not failing:
+            return fit, strengths
+        worst = min(failing, key=lambda evidence: evidence.robust / evidence.charge)
+        fit = prune(hay, charges, refit(hay, worst.reduced))
+
+
+def stands_alone(hay: Haystack, charges: Charges, fit: Fit, null: Fit, alpha: float) -> bool:
+    """Whether the whole fit is too good for chance, by a union bound over models of its size."""
+    model, count = fit.model, len(fit.model.groups)
+    rows, share = _robust_fit(hay, charges, null.state.gradient, fit.state.eta - null.state.eta)
+    dofs = charges.parameters(model)
+    if not hay.gaussian:
+        tail = chdtrc(dofs, max(null.deviance - fit.deviance, 0) * rows / hay.n)
+    elif (rest := rows - len(hay.zt) - dofs) > 0:
+        tail = betainc(rest / 2, dofs / 2, 1 - share)
+    else:
+        return False
+    models = math.log(math.comb(len(hay.dofs), count) * count * (count + 1))
+    models += charges.choices(model) / 2
+    return tail == 0 or math.log(tail) + models < math.log(_WHOLE_MODEL_SHARE * alpha)

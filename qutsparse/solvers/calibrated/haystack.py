@@ -1,0 +1,116 @@
+"""The features in the forms that the search reads."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import betainccinv
+
+from ...kernels.losses import GAUSSIAN, Target
+from ...kernels.null import EUCLIDEAN
+from ...kernels.scans import clip_columns
+from ...threshold.quantile import DualNorm
+
+# A direction with less than this share of a column's variance is empty.
+_EMPTY = 1e-10
+_BLOCK_VALUES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Haystack:
+    """Standardised columns `xt` in groups, and unpenalised `zt` that starts with a row of ones.
+
+    A Gaussian `target` has unit variance. The model may have `most_neurons` bends.
+    """
+
+    xt: np.ndarray
+    zt: np.ndarray
+    starts: np.ndarray
+    target: Target
+    strata: np.ndarray | None
+    clusters: np.ndarray | None
+    most_neurons: int
+    relu: bool = False
+
+    @property
+    def n(self) -> int:
+        return self.xt.shape[1]
+
+    @property
+    def gaussian(self) -> bool:
+        return self.target.family == GAUSSIAN
+
+    @property
+    def free_outputs(self) -> int:
+        """Class scores can all shift together, so one of them is not free."""
+        return max(len(self.target.y) - 1, 1)
+
+    @cached_property
+    def grouped(self) -> bool:
+        return len(self.starts) - 1 < len(self.xt)
+
+    @cached_property
+    def group_of(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    @cached_property
+    def weighted(self) -> bool:
+        return bool(np.ptp(self.target.weights) > 0)
+
+    @cached_property
+    def screen(self) -> np.ndarray:
+        """What each group adds to `zt`, as uncorrelated float32 columns with sd 1, or zeros."""
+        if len(self.zt) == 1 and not self.grouped:
+            return self.xt.astype(np.float32)
+        screen, sizes = np.empty(self.xt.shape, np.float32), np.diff(self.starts)
+        weights = self.target.weights / (self.n - 1)
+        for size in np.unique(sizes):
+            firsts, step = self.starts[:-1][sizes == size], 1 + _BLOCK_VALUES // (size * self.n)
+            for start in range(0, len(firsts), step):
+                rows = (firsts[start : start + step, None] + np.arange(size)).ravel()
+                block = self.xt[rows]
+                block -= block @ (self.zt[1:] * weights).T @ self.zt[1:]
+                block = block.reshape(-1, size, self.n)
+                spread, axes = np.linalg.eigh((block * weights) @ block.swapaxes(1, 2))
+                axes *= ((spread > _EMPTY) / np.sqrt(np.maximum(spread, _EMPTY)))[:, None]
+                screen[rows] = (axes.swapaxes(1, 2) @ block).reshape(-1, self.n)
+        return screen
+
+    @cached_property
+    def dofs(self) -> np.ndarray:
+        """The number of free coefficients in each group's linear part."""
+        if not self.grouped:
+            return np.full(len(self.xt), self.free_outputs)
+        ranks = np.add.reduceat(self.screen.any(axis=1).astype(np.int64), self.starts[:-1])
+        return np.maximum(ranks, 1) * self.free_outputs
+
+    @cached_property
+    def clipped(self) -> tuple[np.ndarray, np.ndarray]:
+        """The columns with their far values pulled in, and their 3rd, 4th and 6th moments."""
+        columns, moments = np.empty(self.xt.shape, np.float32), np.empty((3, len(self.xt)))
+        clip_columns(self.xt, columns, moments)
+        return columns, moments
+
+    def norm(self, alpha: float) -> DualNorm:
+        """The statistic of `screen`, weighted so that each group is as likely a false alarm."""
+        dofs, where = np.unique(np.append(self.dofs, self.free_outputs), return_inverse=True)
+        rest = np.maximum((self.n - len(self.zt)) * self.free_outputs - dofs, 1)
+        shares = betainccinv(dofs / 2, rest / 2, alpha / len(self.dofs))
+        return DualNorm(EUCLIDEAN, self.starts, np.sqrt(shares / shares[0])[where[:-1]])
+
+    def pulls(self, gradient: np.ndarray) -> np.ndarray:
+        """Each group's squared product with `gradient`, summed over its columns and the outputs."""
+        squares = np.square(gradient.astype(np.float32) @ self.screen.T).sum(axis=0)
+        return np.add.reduceat(squares, self.starts[:-1]) if self.grouped else squares
+
+    def columns(self, group: int) -> np.ndarray:
+        return np.arange(self.starts[group], self.starts[group + 1])
+
+
+def largest(values: np.ndarray, count: int) -> np.ndarray:
+    """The positions of the `count` largest values, largest first, and earliest among equals."""
+    if count >= len(values):
+        return np.argsort(-values, kind="stable")
+    least = np.partition(values, -count)[-count]
+    places = np.flatnonzero(values >= least)
+    return places[np.argsort(-values[places], kind="stable")][:count]

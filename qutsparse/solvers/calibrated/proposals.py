@@ -1,0 +1,155 @@
+"""Ways to grow or rewire a fit, each with the fall in deviance that it promises."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...kernels.losses import hessian_product
+from .charges import Charges
+from .directions import Direction, find_directions, tamed
+from .haystack import Haystack, largest
+from .model import Fit, Model
+
+Proposal = tuple[Model, float]
+
+# Of each kind, this many candidates are measured against the fit, and a few are put forward.
+_SHORTLIST, _PUT_FORWARD = 16, 3
+# A new neuron is tried with its bend at these places, in sd, and at this sharpness.
+_KNOTS, _SHARPNESS = (0.0, -0.9, 0.9), 3.0
+_NEIGHBOURS, _LEAST_CORRELATION = 4, 0.5
+_BLOCK_VALUES = 1 << 21
+
+
+def propose(hay: Haystack, charges: Charges, fit: Fit, *, wide: bool) -> Iterator[Proposal]:
+    """`wide` looks only for new neurons, among many more pairs of columns."""
+    if not wide:
+        yield from _needles(hay, charges, fit)
+        yield from _swaps(hay, fit)
+        if fit.model.neurons:
+            yield from _weights(hay, charges, fit)
+    if fit.model.neurons < hay.most_neurons:
+        yield from _neurons(hay, charges, fit, find_directions(hay, fit, wide))
+
+
+def _beyond(hay: Haystack, fit: Fit, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The slope and curvature along changes in the scores, once the fit has adjusted to them.
+
+    `vectors` is candidates x directions x (outputs * n).
+    """
+    state, (count, each, length) = fit.state, vectors.shape
+    flat = np.ascontiguousarray(vectors).reshape(-1, length)
+    curved = np.empty_like(flat)
+    hessian_product(hay.target, state.eta, flat, curved)
+    shared = curved @ state.jacobian.T
+    adjusted = (shared @ fit.covariance).reshape(count, each, -1)
+    own = vectors @ curved.reshape(vectors.shape).swapaxes(1, 2)
+    left = own - adjusted @ shared.reshape(adjusted.shape).swapaxes(1, 2)
+    guard = 1e-7 * own.max(axis=(1, 2), keepdims=True) + (1e-12 if hay.gaussian else 0.05)
+    return vectors @ state.gradient.ravel(), left + guard * np.eye(each)
+
+
+def _gains(hay: Haystack, fit: Fit, vectors: np.ndarray) -> np.ndarray:
+    slope, curvature = _beyond(hay, fit, vectors)
+    if slope.shape[1] == 1:
+        return slope[:, 0] ** 2 / np.abs(curvature[:, 0, 0])
+    return (slope * np.linalg.solve(curvature, slope[..., None])[..., 0]).sum(axis=1)
+
+
+def _for_each_output(hay: Haystack, terms: np.ndarray) -> np.ndarray:
+    """Candidates x terms x n, as directions in which any output may use any term."""
+    outputs = len(hay.target.y)
+    return terms if outputs == 1 else np.kron(np.eye(outputs)[None], terms)
+
+
+def _entry_prices(hay: Haystack, charges: Charges, model: Model) -> np.ndarray:
+    prices = charges.prices.needles.copy()
+    prices[list(model.groups)] = 0
+    return prices[hay.group_of] if hay.grouped else prices
+
+
+def _needles(hay: Haystack, charges: Charges, fit: Fit) -> Iterator[Proposal]:
+    gradient, prices = fit.state.gradient, charges.prices.needles
+    pulls = hay.pulls(gradient / (np.linalg.norm(gradient) or 1.0)) / (prices + 1)
+    pulls[list(fit.model.groups)] = 0
+    groups = largest(pulls, _SHORTLIST)
+    groups = groups[(pulls[groups] > 0) & (hay.dofs[groups] <= charges.most_parameters)]
+    if hay.grouped or len(groups) * gradient.size * len(gradient) > _BLOCK_VALUES:
+        blocks = [hay.xt[hay.columns(g)][None] for g in groups]
+    else:
+        blocks = [hay.xt[groups][:, None]] if len(groups) else []
+    gains = np.concatenate([[], *(_gains(hay, fit, _for_each_output(hay, b)) for b in blocks)])
+    for k in largest(gains / fit.noise - prices[groups], 2):
+        yield fit.model.with_groups(hay, groups[[k]]), gains[k]
+
+
+def _weights(hay: Haystack, charges: Charges, fit: Fit) -> Iterator[Proposal]:
+    """A further column for a neuron that exists."""
+    model, state = fit.model, fit.state
+    rises = state.inside[1]
+    probes = model.out.T @ tamed(hay, state.gradient) * (rises - rises.mean(axis=1, keepdims=True))
+    probes /= np.linalg.norm(probes, axis=1, keepdims=True) + 1e-300
+    prices = _entry_prices(hay, charges, model)
+    scores = np.square(probes.astype(np.float32) @ hay.clipped[0].T) - prices / 2
+    scores[:, model.columns] = np.where(model.weights != 0, -np.inf, scores[:, model.columns])
+    picks = largest(scores.ravel(), _SHORTLIST)
+    neurons, columns = np.divmod(picks[np.isfinite(scores.ravel()[picks])], len(hay.xt))
+    if not len(columns):
+        return
+    vectors = model.out.T[neurons, :, None] * (rises[neurons] * hay.xt[columns])[:, None]
+    gains = _gains(hay, fit, vectors.reshape(len(columns), 1, -1))
+    for k in largest(gains / fit.noise - prices[columns], _PUT_FORWARD):
+        yield model.with_weight(hay, neurons[k], columns[k]), gains[k]
+
+
+def _neurons(
+    hay: Haystack, charges: Charges, fit: Fit, directions: list[Direction]
+) -> Iterator[Proposal]:
+    if not directions:
+        return
+    gains, spreads = np.empty((len(_KNOTS), len(directions))), np.empty(len(directions))
+    step = max(1, _BLOCK_VALUES // (fit.state.eta.size * len(fit.state.eta)))
+    for start in range(0, len(directions), step):
+        part = slice(start, start + step)
+        along = np.array([weights @ hay.xt[columns] for columns, weights in directions[part]])
+        spreads[part] = np.sqrt(np.einsum("ij,ij->i", along, along) / hay.n) + 1e-6
+        along /= spreads[part, None]
+        for k, knot in enumerate(_KNOTS):
+            bend = np.sqrt((along - knot) ** 2 + (0.0 if hay.relu else 0.2))
+            bend -= along * (np.einsum("ij,ij->i", bend, along) / hay.n)[:, None]
+            gains[k, part] = _gains(hay, fit, _for_each_output(hay, bend[:, None]))
+    prices = _entry_prices(hay, charges, fit.model) + 2 * charges.prices.further_weight + 2
+    merits = gains.max(axis=0) / fit.noise - [prices[columns].sum() for columns, _ in directions]
+    for d in largest(merits, _PUT_FORWARD):
+        k = gains[:, d].argmax()
+        bias, sharpness = -_KNOTS[k] * spreads[d], _SHARPNESS / spreads[d]
+        yield fit.model.with_neuron(hay, *directions[d], bias, sharpness), gains[k, d]
+
+
+def _swaps(hay: Haystack, fit: Fit) -> Iterator[Proposal]:
+    """A correlated column in all the roles of a needle."""
+    model = fit.model
+    if not len(model.columns):
+        return
+    close = hay.screen[model.columns] @ hay.screen.T / (hay.n - 1)
+    close[:, model.columns] = 0
+    if hay.grouped:
+        lone = (np.diff(hay.starts) == 1)[hay.group_of]
+        close *= lone & lone[model.columns, None]
+    sizes = np.abs(close)
+    pairs = [
+        (place, column)
+        for place in np.flatnonzero(sizes.max(axis=1) > _LEAST_CORRELATION)
+        for column in largest(sizes[place], _NEIGHBOURS)
+        if sizes[place, column] > _LEAST_CORRELATION
+    ][: 1 + _BLOCK_VALUES // fit.state.eta.size]
+    if not pairs:
+        return
+    places, columns = np.array(pairs).T
+    signs = np.sign(close[places, columns])
+    moves = signs[:, None] * hay.xt[columns] - hay.xt[model.columns[places]]
+    through = (model.out[None] * model.weights.T[places, None]) @ fit.state.inside[1]
+    vectors = (model.linear.T[places, :, None] + through) * moves[:, None]
+    slope, curvature = _beyond(hay, fit, vectors.reshape(len(places), 1, -1))
+    gains = 2 * slope[:, 0] - curvature[:, 0, 0]
+    for k in largest(gains, 2):
+        yield model.swapped(hay, places[k], columns[k], signs[k]), gains[k]

@@ -1,0 +1,66 @@
+"""Ways to shrink a fit, each with the rise in deviance that it threatens."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .charges import Charges
+from .haystack import Haystack
+from .model import Fit, Model
+
+# No removal refunds much more than a needle's charge and this, so a stronger part is not tried.
+_BEND_REFUND = 40.0
+
+
+def removals(hay: Haystack, charges: Charges, fit: Fit) -> Iterator[tuple[Model, float]]:
+    """Each weak needle, weight and neuron; and each weak neuron with the needles only it has."""
+    model = fit.model
+    wired, owners = model.weights != 0, hay.group_of[model.columns]
+    wald = fit.theta**2 / np.abs(fit.covariance.diagonal()) / fit.noise * charges.rows / hay.n
+    outer = wald[: fit.inner_start].reshape(len(model.coef), -1).max(axis=0)
+    linear, out = np.split(outer[len(hay.zt) :], [len(owners)])
+    inner = np.zeros(wired.shape)
+    inner[wired] = wald[fit.inner_start + 2 * model.neurons :]
+    shared = wired.sum(axis=1) > 1
+    inner[~shared] = wired[~shared] * out[~shared, None]
+    limits = charges.prices.needles[owners] + _BEND_REFUND
+    strong = np.maximum(linear, inner.max(axis=0, initial=0)) > 2 * limits
+
+    for group in sorted(set(model.groups) - set(owners[strong].tolist())):
+        yield shrunk(hay, fit, (group,), np.zeros_like(wired))
+    for neuron, place in np.argwhere(wired & shared[:, None] & (inner < _BEND_REFUND)):
+        cut = np.zeros_like(wired)
+        cut[neuron, place] = True
+        yield shrunk(hay, fit, (), cut)
+    for neuron in range(model.neurons):
+        if max(out[neuron], inner[neuron].max()) > 2 * limits[wired[neuron]].sum():
+            continue
+        cut = neuron_cut(model, neuron)
+        yield shrunk(hay, fit, (), cut)
+        kept = (wired & ~cut).any(axis=0) | (linear > charges.prices.needles[owners])
+        if groups := set(owners[wired[neuron]].tolist()) - set(owners[kept].tolist()):
+            yield shrunk(hay, fit, tuple(groups), cut)
+
+
+def neuron_cut(model: Model, neuron: int) -> np.ndarray:
+    cut = np.zeros(model.weights.shape, bool)
+    cut[neuron] = True
+    return cut
+
+
+def shrunk(
+    hay: Haystack, fit: Fit, groups: tuple[int, ...], cut: np.ndarray
+) -> tuple[Model, float]:
+    """The model without `groups` and the weights in `cut`, and Wald's estimate of the loss."""
+    model = fit.model
+    gone = np.array([g in groups for g in hay.group_of[model.columns].tolist()])
+    wired = model.weights != 0
+    lost = wired & (cut | gone)
+    dead = (lost == wired).all(axis=1)
+    outer = np.tile(np.concatenate([np.zeros(len(hay.zt), bool), gone, dead]), len(model.coef))
+    # A neuron dies by its output weight. Its other parameters are held where they are.
+    zeroed = np.concatenate([outer, dead & False, dead & False, (lost & ~dead[:, None])[wired]])
+    held = np.flatnonzero(np.concatenate([outer, dead, dead, lost[wired]]))
+    change = (fit.theta * zeroed)[held]
+    loss = change @ np.linalg.solve(fit.covariance[held[:, None], held], change)
+    return model.without(hay, groups, cut), float(loss)
