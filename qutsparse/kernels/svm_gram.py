@@ -8,8 +8,8 @@ import numpy as np
 
 Index = np.ndarray | slice
 ALL = slice(None)
-# 1 MB of entries: a block is still in the processor's cache when it is used.
-BLOCK_ENTRIES = 2**17
+# 2 MB of entries: a block is still in the processor's cache when it is used.
+BLOCK_ENTRIES = 2**18
 # With fewer rows than this, the matrix product behind a block is limited by memory traffic.
 MIN_BLOCK_ROWS = 16
 

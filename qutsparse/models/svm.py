@@ -148,18 +148,22 @@ class SupportVectorMachine(Model):
         if not check_positive("tol", tol) < 1:
             raise InputError(f"tol is a share of the objective, so it must be below 1, not {tol}.")
         options = DualOptions(tolerance=float(tol), threads=thread_count(check_jobs(n_jobs)))
+        arguments: dict[str, Any] = {"C": "cv" if cost is None else cost, "tol": float(tol)}
         search = None
         with serial_blas():
             problem, scales = self._problem(options, cost)
             if cost is None:
+                fold_of = self._folds(folds, seed)
                 with progress_bar(len(RELATIVE_COSTS), "Choosing C", progress) as bar:
-                    found = search_cost(problem, self._folds(folds, seed), bar.update)
+                    found = search_cost(problem, fold_of, bar.update)
+                kept = fold_of if np.ndim(folds) else int(fold_of.max()) + 1
+                arguments |= {"folds": kept, "seed": seed}
                 cost = found.best
                 columns = {"loss": found.losses, "standard_error": found.standard_errors}
                 search = pd.DataFrame(columns, pd.Index(found.costs, name="C"))
             mixture = learn(problem, cost)
         del problem  # its copy of the features, before the results make theirs
-        return self._report(mixture, scales, cost, search)
+        return self._report(mixture, scales, cost, search, arguments)
 
     def _positions(self) -> np.ndarray:
         """Where the rows of the design are in the precomputed matrices."""
@@ -211,7 +215,12 @@ class SupportVectorMachine(Model):
         return fold_of
 
     def _report(
-        self, mixture: Mixture, scales: np.ndarray, cost: float, search: pd.DataFrame | None
+        self,
+        mixture: Mixture,
+        scales: np.ndarray,
+        cost: float,
+        search: pd.DataFrame | None,
+        arguments: dict[str, Any],
     ) -> SupportVectorResults:
         check_outcome(mixture.objective, mixture.converged)
         design, spec, machines = self.design, self.spec, mixture.machines
@@ -245,6 +254,7 @@ class SupportVectorMachine(Model):
             gap=float(mixture.gap),
             C=float(cost),
             cv=search,
+            fit_arguments=arguments,
             rule=spec.rule,
             kernels=kernels,
             exponents=spec.exponents,

@@ -30,6 +30,7 @@ class SupportVectorResults(Results):
     Attributes:
         gap: The duality gap, which bounds how far `objective` is above the minimum.
         cv: The held-out loss and its standard error at each C tried, or None if C was given.
+        fit_arguments: The arguments of `fit` that repeat this fit.
         exponents: Those of kernel learning, or None for a single kernel.
         scales: The factors that give learned kernels unit trace.
         norms: The norm of each kernel's part of the score.
@@ -41,6 +42,7 @@ class SupportVectorResults(Results):
     gap: float
     C: float
     cv: pd.DataFrame | None
+    fit_arguments: dict[str, Any]
     rule: DecisionRule
     kernels: tuple[Kernel, ...]
     exponents: tuple[float, float] | None

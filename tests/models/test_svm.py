@@ -153,6 +153,7 @@ def test_cross_validation_finds_a_useful_cost(loss):
     y, X = ring(100)
     res = SupportVectorMachine(y, X, loss=loss, interval=INTERVALS[loss]).fit(folds=4)
     assert res.cv.loss.idxmin() == res.C
+    assert res.model.fit(**res.fit_arguments).cv.equals(res.cv)
     assert res.cv.loss.min() < 0.9 * res.cv.loss.iloc[0]
     new_y, new_X = ring(500, seed=1)
     called = res.predict(new_X, which="class")
