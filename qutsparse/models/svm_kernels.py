@@ -16,14 +16,8 @@ from ..design.wording import listed, plain
 from ..errors import InputError
 from ..kernels.svm_gram import StoredGram
 from ..options import check_choice, check_count, check_positive
-from ..results.svm_kernels import Kernel
+from ..results.svm_kernels import SETTINGS, Kernel
 
-_SETTINGS = {
-    "linear": (),
-    "polynomial": ("gamma", "degree", "coef0"),
-    "gaussian": ("gamma",),
-    "precomputed": (),
-}
 _ALIASES = {"rbf": "gaussian", "poly": "polynomial"}
 _HIGHEST_DEGREE = 100
 # Relative to a matrix's largest entry: enough for one kept in float32 or written with six digits.
@@ -46,17 +40,17 @@ def read_entries(kernel: Any, settings: dict[str, Any]) -> list[dict[str, Any]]:
                 f"{type(item).__name__}. Give matrices as exog, with kernel='precomputed'."
             )
         entry = {"kernel": item} if isinstance(item, str) else dict(item)
-        name = check_choice("kernel", entry.get("kernel"), [*_SETTINGS, *_ALIASES])
+        name = check_choice("kernel", entry.get("kernel"), [*SETTINGS, *_ALIASES])
         kind = entry["kernel"] = _ALIASES.get(name, name)
-        allowed = ["kernel", "name", "group", *_SETTINGS[kind]]
+        allowed = ["kernel", "name", "group", *SETTINGS[kind]]
         allowed += ["columns"] * (kind != "precomputed")
         if unknown := [key for key in entry if key not in allowed]:
             raise InputError(f"A {kind} kernel takes {listed(allowed, 7)}, not {listed(unknown)}.")
-        entries.append({key: shared[key] for key in _SETTINGS[kind] if key in shared} | entry)
+        entries.append({key: shared[key] for key in SETTINGS[kind] if key in shared} | entry)
     kinds = {entry["kernel"] for entry in entries}
     if "precomputed" in kinds and len(kinds) > 1:
         raise InputError("Precomputed kernels cannot be mixed with others. Precompute them all.")
-    if unused := set(shared).difference(*(_SETTINGS[kind] for kind in kinds)):
+    if unused := set(shared).difference(*(SETTINGS[kind] for kind in kinds)):
         raise InputError(f"{listed(sorted(unused))} has no meaning for {listed(sorted(kinds))}.")
     return entries
 

@@ -82,5 +82,11 @@ class Path:
     def lam_1se(self) -> float:
         return float(self.lams[self.step_1se])
 
+    def plot(self) -> Any:
+        """A matplotlib figure of the slopes, and of the cross-validated error if there is one."""
+        from .plots.path import plot_path
+
+        return plot_path(self)
+
     def __repr__(self) -> str:
         return f"<Path: {len(self.table)} steps, up to {self.table['n_needles'].max()} needles>"

@@ -13,7 +13,7 @@ from ..options import check_choice
 from ..records import record
 from .base import Results
 from .svm_decisions import REJECT, DecisionRule
-from .svm_kernels import Kernel, matrices_in
+from .svm_kernels import SETTINGS, Kernel, matrices_in
 
 # A summary shows this many support vectors and kernels, the weightiest first.
 _VECTORS_SHOWN, _KERNELS_SHOWN = 10, 50
@@ -202,12 +202,16 @@ class SupportVectorResults(Results):
             factors[slice(None) if kernel.columns is None else kernel.columns] += factor
         return self.coefficients @ self.vectors * factors / self.inputs.scale
 
+    def _score_at(self, examples: np.ndarray) -> np.ndarray:
+        """The scores of standardised examples, laid out as `vectors` is."""
+        grams = [kernel.between(examples, self.vectors) for _, kernel, _ in self._live()]
+        mixed = MixedGram(grams, np.array([factor for _, _, factor in self._live()]))
+        return mixed.times(self.coefficients.T).T + self.offset[:, None]
+
     def _score(self, exog: Any) -> tuple[np.ndarray, pd.Index | None]:
         if self.kernels[0].kind != "precomputed":
             xt, _, index = self.inputs.read(exog)
-            grams = [kernel.between(xt.T, self.vectors) for _, kernel, _ in self._live()]
-            mixed = MixedGram(grams, np.array([factor for _, _, factor in self._live()]))
-            return mixed.times(self.coefficients.T).T + self.offset[:, None], index
+            return self._score_at(xt.T), index
         if isinstance(exog, HeldOut):
             rows = np.rint(exog.values(np.zeros(1, dtype=int))[0]).astype(int)
             exog = [matrix[rows] for matrix in self.model_for("Predicting these").spec.matrices]
@@ -218,7 +222,7 @@ class SupportVectorResults(Results):
         return scores, index
 
     def _title(self) -> str:
-        return "Support Vector Machine"
+        return "Support Vector Machine Results"
 
     def _facts(self) -> list[tuple[str, Any]]:
         classes, rule, kernel = self.response.classes, self.rule, self.kernels[0]
@@ -240,10 +244,7 @@ class SupportVectorResults(Results):
             facts.append(("Exponents", "({:g}, {:g})".format(*self.exponents)))
         else:
             facts.append(("Kernel", kernel.kind))
-            if kernel.kind in ("gaussian", "polynomial"):
-                facts.append(("Gamma", kernel.gamma))
-            if kernel.kind == "polynomial":
-                facts += [("Degree", kernel.degree), ("Coef0", kernel.coef0)]
+            facts += [(key.capitalize(), getattr(kernel, key)) for key in SETTINGS[kernel.kind]]
         return [
             *facts,
             ("C", "inf (hard margin)" if math.isinf(self.C) else self.C),

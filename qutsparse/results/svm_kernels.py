@@ -10,6 +10,14 @@ from ..errors import InputError
 from ..kernels.svm_gram import Gram, KernelFunction
 from ..records import record
 
+# The numbers that each kind of kernel takes.
+SETTINGS = {
+    "linear": (),
+    "polynomial": ("gamma", "degree", "coef0"),
+    "gaussian": ("gamma",),
+    "precomputed": (),
+}
+
 
 @record("svm_kernel")
 @dataclass(frozen=True)
@@ -23,6 +31,13 @@ class Kernel:
     degree: int
     coef0: float
     columns: np.ndarray | None
+
+    def settings(self) -> dict[str, Any]:
+        """Its kind and numbers, with its name if that says more."""
+        named = {} if self.name == self.kind else {"name": self.name}
+        return (
+            {"kernel": self.kind} | named | {key: getattr(self, key) for key in SETTINGS[self.kind]}
+        )
 
     def between(self, left: np.ndarray, right: np.ndarray) -> Gram:
         """The kernel matrix of two sets of examples, each with one example to a row."""

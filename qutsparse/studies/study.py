@@ -1,8 +1,11 @@
 """What a study reports."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
+
+from ..options import check_choice
 
 _KEYS = ["scenario", "method"]
 
@@ -22,6 +25,13 @@ class Study:
             columns[measure] = groups[measure].mean()
             columns[f"{measure}_se"] = groups[measure].sem()
         return pd.DataFrame(columns).reset_index()
+
+    def plot(self, measure: str = "exact_recovery") -> Any:
+        """A heat map of a measure's mean, as a matplotlib figure."""
+        from ..results.plots.recovery import plot_recovery
+
+        table = self.table
+        return plot_recovery(table, check_choice("measure", measure, list(table.columns[4::2])))
 
     def __repr__(self) -> str:
         table = self.table

@@ -1,0 +1,83 @@
+"""Heat maps of a simulation study."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+
+from .style import SEQUENTIAL, label, name_rows, new_figure
+
+_SHARES = (
+    "exact_recovery",
+    "true_positive_rate",
+    "false_discovery_rate",
+    "screening",
+    "any_needle",
+)
+# Such as "L8 n=100": the scenario and one changed setting.
+_SETTING = re.compile(r"(.+) (\w+=\S+)")
+_PANELS_ACROSS = 3
+
+
+def plot_recovery(table: pd.DataFrame, measure: str) -> Figure:
+    """Scenarios by methods; or a map for each method, if the scenarios cross two settings."""
+    maps = _maps(table, measure)
+    values = table[measure].to_numpy(dtype=float)
+    values = values[np.isfinite(values)]
+    scale = Normalize(0, 1)
+    if measure not in _SHARES and len(values):
+        scale = Normalize(min(values.min(), 0), max(values.max(), 0) or 1)
+    high, wide = next(iter(maps.values())).shape
+    across = min(len(maps), _PANELS_ACROSS)
+    down = -(-len(maps) // across)
+    width, height = 3.6 + across * (0.75 * wide + 0.5), 1.4 + down * (0.38 * high + 0.7)
+    figure, panels = new_figure(down, across, width=width, height=height)
+    for spare in panels[len(maps) :]:
+        spare.remove()
+    for panel, (title, cells) in zip(panels, maps.items(), strict=False):
+        image = _draw_map(panel, cells, scale, "{:.2f}" if measure in _SHARES else "{:.3g}")
+        panel.set_title(label(title), fontsize=10)
+    words = label(measure.replace("_", " ").capitalize())
+    figure.colorbar(image, ax=panels[: len(maps)], label=words, aspect=5 * height)
+    finished = table["runs"] - table["failed"]
+    runs = " to ".join(map(str, dict.fromkeys([finished.min(), finished.max()])))
+    figure.suptitle(f"{words}, mean of {runs} run{'s' * (runs != '1')}")
+    return figure
+
+
+def _maps(table: pd.DataFrame, measure: str) -> dict[str, pd.DataFrame]:
+    def cells(part: pd.DataFrame, rows: str, columns: str) -> pd.DataFrame:
+        wide = part.pivot(index=rows, columns=columns, values=measure)
+        return wide.loc[part[rows].unique(), part[columns].unique()]
+
+    found = [_SETTING.fullmatch(name) for name in table["scenario"]]
+    if all(found):
+        parts = pd.DataFrame([match.groups() for match in found if match], table.index)
+        counts = parts.nunique()
+        if counts.min() > 1 and counts.prod() == table["scenario"].nunique():
+            crossed = table.assign(scenario=parts[0], setting=parts[1])
+            methods = crossed.groupby("method", sort=False)
+            return {str(name): cells(part, "scenario", "setting") for name, part in methods}
+    return {"": cells(table, "scenario", "method")}
+
+
+def _draw_map(panel: Axes, cells: pd.DataFrame, scale: Normalize, pattern: str) -> Any:
+    values = cells.to_numpy(dtype=float)
+    image = panel.imshow(values, cmap=SEQUENTIAL, norm=scale, aspect="auto")
+    for (row, column), value in np.ndenumerate(values):
+        known = np.isfinite(value)
+        ink = "white" if known and scale(value) < 0.55 else "black"
+        words = pattern.format(value) if known else "none"
+        panel.text(column, row, words, ha="center", va="center", color=ink, fontsize=9)
+    name_rows(panel, cells.index)
+    names = [label(name) for name in cells.columns]
+    slanted: dict[str, Any] = {"rotation": 30, "ha": "right"} if max(map(len, names)) > 8 else {}
+    panel.set_xticks(range(len(names)), names, **slanted)
+    panel.set(ylim=(len(cells) - 0.5, -0.5), xlabel=cells.columns.name, ylabel=cells.index.name)
+    panel.spines[:].set_visible(False)
+    panel.tick_params(length=0)
+    return image
