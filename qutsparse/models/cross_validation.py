@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..design.design import Design
 from ..kernels.threads import thread_count, thread_map
 from ..options import FitOptions
 from ..progress import progress_bar
@@ -20,6 +21,24 @@ if TYPE_CHECKING:
 STEPS_PER_TASK = 10  # threads hand back this often, so that Ctrl-C is heard
 SPARE_BYTES = 2e8  # each fold in progress holds a copy of the features
 THREADED_BYTES = 4e6  # with less data the time goes to Python, which threads do not share
+
+
+class HeldOutDeviance:
+    """The deviance of the rows flagged in `held`, from the scores at `rows`.
+
+    A few held-out rows make poor risk sets, so a Cox fold scores what its rows add to the partial
+    likelihood of the rest (Verweij and van Houwelingen 1993), and needs every row's score.
+    """
+
+    def __init__(self, design: Design, held: np.ndarray) -> None:
+        cox = design.response.status is not None
+        self.rows = np.arange(design.nobs) if cox else np.flatnonzero(held)
+        self.target, self.kept = target_of(design, self.rows), ~held
+        self.rest = target_of(design, self.kept) if cox else None
+
+    def __call__(self, scores: np.ndarray) -> float:
+        whole = deviance(self.target, scores)
+        return whole if self.rest is None else whole - deviance(self.rest, scores[:, self.kept])
 
 
 def cross_validate(
@@ -47,9 +66,13 @@ def cross_validate(
                 thread_map(advance, batch, threads)
             bar.update(len(batch))
     weights = np.bincount(folds, model.design.weights)
-    means = np.array(errors) / weights[:, None]
-    mean = np.average(means, 0, weights)
-    return mean, np.sqrt(np.average((means - mean) ** 2, 0, weights) / (count - 1))
+    return mean_over_folds(np.array(errors) / weights[:, None], weights)
+
+
+def mean_over_folds(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weighted mean along the first axis, and its standard error."""
+    mean = np.average(values, 0, weights)
+    return mean, np.sqrt(np.average((values - mean) ** 2, 0, weights) / (len(weights) - 1))
 
 
 def _errors(
@@ -66,16 +89,10 @@ def _errors(
     # The covariates keep the whole sample's basis, so that held-out rows get their batch effects.
     setup = replace(setup, problem=replace(setup.problem, zt=design.zt[:, kept]))
     solutions = part._repeat(setup, points, len(kept) / design.nobs, accuracy)
-    # A few held-out rows make poor risk sets, so a Cox fold scores what its rows add to the
-    # partial likelihood of the rest (Verweij and van Houwelingen 1993).
-    cox = design.response.status is not None
-    rows = np.arange(design.nobs) if cox else np.flatnonzero(held)
-    target, rest = target_of(design, rows), target_of(design, kept)
+    deviance_of = HeldOutDeviance(design, held)
+    rows = deviance_of.rows
     while chunk := list(islice(solutions, STEPS_PER_TASK)):
         fits = part._stack(setup, chunk)[0]
         xt = part.design.inputs(fits.used).read(design.held_out(rows))[0]
         scores = fits.intercept[:, None] + fits.gamma @ design.zt[:, rows] + fits.effect.values(xt)
-        yield [
-            deviance(target, eta) - (deviance(rest, eta[:, kept]) if cox else 0.0)
-            for eta in scores.reshape(len(chunk), -1, len(rows))
-        ]
+        yield [deviance_of(eta) for eta in scores.reshape(len(chunk), -1, len(rows))]

@@ -11,6 +11,7 @@ from ..errors import InputError
 from .sample import Sample
 
 _PENALTIES = ("lasso", "concave", "group", "coop", "adaptive", "lhalf", "subset", "ridge")
+_BASELINES = ("lasso_qut", "lasso_cv", "lasso_zero", "glmnet", "glmnet_1se", "glmnet_min")
 MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "network": ("SparseNetwork", {}),
     "paper": ("SparseNetwork", {"method": "paper"}),
@@ -42,14 +43,21 @@ class Method:
         return model.fit(**({"seed": sample.seed, "n_jobs": 1, "progress": False} | self.fit))
 
 
-def method(name: str, *, fit: dict[str, Any] | None = None, **options: Any) -> Method:
-    """A built-in method: "network", "paper", "additive" or a penalty of `SparseLinear`.
+def method(name: str, *, fit: dict[str, Any] | None = None, **options: Any) -> Any:
+    """A built-in method: "network", "paper", "additive", a penalty of `SparseLinear` or a baseline.
 
     `options` go to the model's constructor and `fit` to its `fit`, as in
     `method("paper", hidden=8, fit={"starts": 10})`.
     """
+    if name in _BASELINES:
+        from ..baselines.study import BaselineMethod
+
+        if fit or options:
+            raise InputError(f"The baseline {name!r} takes no options.")
+        return BaselineMethod("glmnet_1se" if name == "glmnet" else name)
     if name not in MODELS:
-        raise InputError(f"There is no method {name!r}. The methods are {', '.join(MODELS)}.")
+        known = ", ".join([*MODELS, *_BASELINES])
+        raise InputError(f"There is no method {name!r}. The methods are {known}.")
     model, preset = MODELS[name]
     fit = fit or {}
     label = " ".join([name, *(f"{key}={value}" for key, value in (options | fit).items())])

@@ -1,0 +1,72 @@
+"""What a comparison reports."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+if TYPE_CHECKING:
+    from ..results.summary import FitSummary
+
+OURS = "qutsparse"
+_MOST_ROWS_SHOWN = 40
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """A fit, labelled "qutsparse", beside its baselines.
+
+    Attributes:
+        table: For each method, `n_needles`, how many are `shared` with the fit, and `seconds`.
+            Folds add the held-out `error`, and `auc` or `concordance`, each with its `_se`.
+        needles: The names that each method selects, strongest first.
+        notes: What each method is, and why any is missing.
+        folds: The held-out fold of each row, from 0, or None.
+    """
+
+    table: pd.DataFrame
+    needles: dict[str, list[Any]]
+    notes: list[str]
+    family: str
+    folds: np.ndarray | None
+
+    @property
+    def selected(self) -> pd.DataFrame:
+        """Needles x methods: the fit's own first, then those that most methods select."""
+        names = pd.Index(list(dict.fromkeys(n for own in self.needles.values() for n in own)))
+        frame = pd.DataFrame({label: names.isin(own) for label, own in self.needles.items()}, names)
+        votes = np.where(frame[OURS], np.inf, frame.sum(axis=1))
+        return frame.iloc[np.argsort(-votes, kind="stable")].rename_axis("needle")
+
+    @property
+    def _error_name(self) -> str:
+        return "mean squared error" if self.family == "gaussian" else "mean deviance"
+
+    def summary(self) -> "FitSummary":
+        """A statsmodels `Summary`: the methods, then the needles that each selects."""
+        from ..results.summary import FitSummary
+
+        selected, notes = self.selected, list(self.notes)
+        marks = selected.head(_MOST_ROWS_SHOWN).map(lambda chosen: "x" if chosen else "")
+        if len(selected) > len(marks):
+            notes.append(
+                f"{len(marks)} of {len(selected)} needles are shown; see selected for all."
+            )
+        if self.folds is not None:
+            notes.append(
+                f"error is the {self._error_name} of held-out rows, over {self.folds.max() + 1} "
+                "shared folds. Each method's scaling, tuning and selection were redone in each."
+            )
+        facts = [("Family", self.family), ("No. Methods", len(self.table))]
+        table = self.table.round({"seconds": 3})
+        return FitSummary("Comparison with Baselines", facts, [table, marks], notes)
+
+    def plot(self) -> Any:
+        """A matplotlib figure of the needles by method, and of any held-out errors."""
+        from .figure import plot_comparison
+
+        return plot_comparison(self.table, self.selected, self._error_name)
+
+    def __repr__(self) -> str:
+        return "\n".join([self.table.to_string(), *self.notes])

@@ -1,0 +1,90 @@
+"""The real `cv.glmnet`, at lambda.1se and lambda.min."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..design.design import Design
+from ..r.session import r_session
+from .rule import Baseline, Rule, Task, linear_rule
+
+R_SOURCE = str(Path(__file__).with_name("glmnet.R"))
+
+
+@cache
+def _r_function() -> Any:
+    with r_session(glmnet=True) as robjects:
+        robjects.r('suppressMessages(loadNamespace("glmnet"))')
+        source = Path(R_SOURCE).read_text(encoding="utf-8")
+        # An error comes back as a value, or R would also print it.
+        guarded = "function(...) tryCatch(run(...), error = function(e) list(error = e$message))"
+        return robjects.r(f"local({{run <- {source}\n{guarded}}})")
+
+
+def _through_rpy2(**arguments: Any) -> dict[str, Any]:
+    with r_session() as robjects:
+        from rpy2.rinterface import FloatSexpVector
+
+        def to_r(value: Any) -> Any:
+            if isinstance(value, np.ndarray):
+                return FloatSexpVector.from_memoryview(value.data)
+            return robjects.NULL if value is None else value
+
+        answer = _r_function()(**{name: to_r(value) for name, value in arguments.items()})
+        found = {name: np.array(value) for name, value in answer.items()}
+    if "error" in found:
+        raise RuntimeError(found["error"].item())
+    return found
+
+
+class Glmnet(Baseline):
+    """`run` is the function in `R_SOURCE`, as R hands it in. Without it, rpy2 starts R."""
+
+    labels = ("glmnet_1se", "glmnet_min")
+
+    def __init__(self, run: Callable[..., Mapping[str, Any]] | None = None) -> None:
+        self.run = run
+        self.version = self.warnings = ""
+
+    def prepare(self) -> None:
+        if self.run is None:
+            _r_function()
+
+    def fit(self, task: Task) -> list[Rule]:
+        design = task.design
+        response, free = design.response, len(design.zt)
+        columns = np.vstack([design.zt, design.xt]) if free else design.xt
+
+        def vector(values: np.ndarray) -> np.ndarray:
+            return np.ascontiguousarray(values, dtype=float).ravel()
+
+        answer = (self.run or _through_rpy2)(
+            x=vector(columns),
+            y=vector(response.values),
+            status=None if response.status is None else vector(response.status),
+            family=response.family,
+            weights=vector(design.weights),
+            folds=vector(task.tuning_folds()),
+            penalty_factor=vector(np.arange(len(columns)) >= free),
+        )
+        if task.rows is None:
+            self.version, self.warnings = (
+                np.ravel(answer[key])[0] for key in ("version", "warnings")
+            )
+        both = np.reshape(answer["coefficients"], (2, -1, 1 + len(columns)))
+        return [
+            linear_rule(design, coef[:, 0], coef[:, 1 : 1 + free], coef[:, 1 + free :])
+            for coef in both
+        ]
+
+    def describe(self, design: Design) -> str:
+        words = (
+            f"glmnet_1se and glmnet_min are one run of cv.glmnet {self.version}, at lambda.1se and "
+            "at lambda.min."
+        )
+        if design.group_names is not None:
+            words += " It ignores the groups."
+        return f"{words} It warned: {self.warnings}" if self.warnings else words

@@ -1,0 +1,102 @@
+"""Lasso-Zero (Descloux and Sardy 2018): thresholded medians of basis pursuit with added noise."""
+
+from importlib import import_module
+
+import numpy as np
+import scipy.linalg
+
+from ..design.design import Design
+from ..errors import FitError, InputError
+from ..kernels.pursuit import pursue
+from ..kernels.threads import thread_count, thread_map
+from .rule import Baseline, Rule, Task, least_squares_rule
+
+DICTIONARIES, NULL_DRAWS = 30, 100  # the authors' choices
+_PIVOTS_PER_ROW = 200  # a pursuit usually takes about 5
+_WORK_PER_CALL = 1e9  # multiplications in one kernel call, so that Ctrl-C is heard
+
+
+def basis_pursuit(columns: np.ndarray, y: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    """The `coef` of least l1 norm with `coef @ columns = y`, from `len(y)` independent columns."""
+    n, basis = len(y), basis.copy()
+    pivots = int(np.clip(_WORK_PER_CALL / (n * n + columns.size / 20), n, 20 * n))
+    for _ in range(_PIVOTS_PER_ROW * n // pivots):
+        inverse = np.linalg.inv(columns[basis].T)
+        values = inverse @ y
+        if pursue(columns, basis, inverse, values, pivots):
+            coef = np.zeros(len(columns))
+            coef[basis] = np.linalg.solve(columns[basis].T, y)
+            return coef
+    raise FitError("Basis pursuit did not converge.")
+
+
+def median_coefficients(
+    columns: np.ndarray, y: np.ndarray, added: int, rng: np.random.Generator
+) -> tuple[np.ndarray, float]:
+    """Each column's median coefficient, and the spread of those of the `added` noise columns."""
+    count, n = columns.shape
+    both = np.vstack([columns, np.empty((added, n))])
+    coef = np.empty((DICTIONARIES, len(both)))
+    for own in coef:
+        noise = rng.standard_normal((added, n))
+        both[count:] = noise / np.linalg.norm(noise, axis=1, keepdims=True)
+        own[:] = basis_pursuit(both, y, count + np.arange(n))
+    on_noise = coef[:, count:][coef[:, count:] != 0]
+    if len(on_noise) < 2:
+        raise FitError(
+            "Basis pursuit used none of the noise columns, so it cannot scale the noise."
+        )
+    spread = np.median(np.abs(on_noise - np.median(on_noise)))
+    return np.median(coef[:, :count], axis=0), float(spread)
+
+
+class LassoZero(Baseline):
+    labels = ("lasso_zero",)
+
+    def prepare(self) -> None:
+        import_module("scipy.stats")
+        basis_pursuit(np.eye(2), np.ones(2), np.arange(2))
+
+    def fit(self, task: Task) -> list[Rule]:
+        design = task.design
+        if (family := design.response.family) != "gaussian":
+            raise InputError(f"Lasso-Zero is for a Gaussian response, not family={family!r}.")
+        # Work in the directions that the intercept, covariates and batches leave free.
+        root = np.sqrt(design.weights)
+        free = scipy.linalg.null_space(np.vstack([root, design.zt * root])) * root[:, None]
+        columns = design.xt @ free
+        lengths = np.linalg.norm(columns, axis=1)
+        lengths[lengths < 1e-8] = np.inf
+        columns /= lengths[:, None]
+        y = (design.response.values - design.response.values.mean()) @ free
+        size = np.abs(y).max()
+
+        def ratios(draw: int) -> np.ndarray:
+            rng = np.random.default_rng([task.seed, draw])
+            response = rng.standard_normal(len(y))
+            if draw == 0:  # a trace of noise keeps the pivots of a noiseless response apart
+                response = y / size + 1e-9 * response
+            medians, spread = median_coefficients(columns, response, design.nobs, rng)
+            return np.abs(medians) / spread
+
+        observed, *null = thread_map(ratios, range(1 + NULL_DRAWS), thread_count(task.n_jobs))
+        kept = observed > _extreme_quantile(np.max(null, axis=1), task.alpha)
+        coef = np.zeros(len(columns))
+        coef[kept] = np.linalg.lstsq(columns[kept].T, y, rcond=None)[0] / lengths[kept]
+        return [least_squares_rule(design, coef)]
+
+    def describe(self, design: Design) -> str:
+        return (
+            "lasso_zero is Lasso-Zero, refitted by least squares. Its threshold assumes "
+            "independent Gaussian noise."
+        )
+
+
+def _extreme_quantile(maxima: np.ndarray, alpha: float) -> float:
+    """The 1 - alpha quantile of the extreme-value law fitted to `maxima`."""
+    from scipy.stats import genextreme, gumbel_r
+
+    if np.mean(maxima == 0) > alpha:  # with few columns the law has an atom, and no such form
+        return float(np.quantile(maxima, 1 - alpha, method="higher"))
+    location, scale = gumbel_r.fit(maxima)
+    return float(genextreme.isf(alpha, *genextreme.fit(maxima, 0.0, loc=location, scale=scale)))

@@ -1,0 +1,86 @@
+"""What every method in a comparison is given, and what it hands back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..design.design import Design, HeldOut
+from ..design.folds import make_folds
+from ..results.selection import SelectionResults
+
+
+@dataclass(frozen=True)
+class Task:
+    """The rows to fit, as positions in `whole`, or all of them. `design` holds just those."""
+
+    whole: Design
+    design: Design
+    rows: np.ndarray | None = None
+    alpha: float = 0.05
+    seed: int = 0
+    n_jobs: int | None = None
+
+    def tuning_folds(self) -> np.ndarray:
+        """The folds on which every cross-validated baseline chooses its penalty."""
+        return make_folds(self.design, None, self.seed)
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Needles, strongest first, and a function from new rows to their scores (outputs x n)."""
+
+    needles: list[Any]
+    scores: Callable[[HeldOut | Any], np.ndarray]
+
+
+class Baseline:
+    """A method that gives one rule for each of its `labels`."""
+
+    labels: tuple[str, ...]
+
+    def prepare(self) -> None:
+        """Load what `fit` needs, so that loading is not timed."""
+
+    def fit(self, task: Task) -> list[Rule]:
+        raise NotImplementedError
+
+    def describe(self, design: Design) -> str:
+        """A sentence for the summary, or nothing."""
+        return ""
+
+
+def rule_of(res: SelectionResults) -> Rule:
+    return Rule(
+        res.needles, lambda exog: np.atleast_2d(np.transpose(res.predict(exog, which="linear")))
+    )
+
+
+def linear_rule(design: Design, intercept: np.ndarray, gamma: np.ndarray, coef: np.ndarray) -> Rule:
+    """The rule `intercept + gamma @ design.zt + coef @ design.xt`, one row for each output."""
+    used = np.flatnonzero(coef.any(axis=0))
+    coef, inputs = coef[:, used], design.inputs(used)
+    sizes = np.bincount(design.features[used], np.sum(coef**2, axis=0))
+    strongest = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+
+    def scores(exog: Any) -> np.ndarray:
+        xt, zt, _ = inputs.read(exog)
+        # As in a fit's own predictions, batch effects are left out.
+        return intercept[:, None] + gamma[:, : len(zt)] @ zt + coef @ xt
+
+    return Rule([design.coding.names[feature] for feature in strongest], scores)
+
+
+def unexplained(design: Design, rows: np.ndarray) -> np.ndarray:
+    """What is left of each of `rows` after the intercept, covariates and batches."""
+    weighted = rows * design.weights
+    mean = weighted.mean(axis=1, keepdims=True)
+    return rows - mean - (weighted @ design.zt.T) @ design.zt / (design.nobs - 1)
+
+
+def least_squares_rule(design: Design, coef: np.ndarray) -> Rule:
+    """The Gaussian rule with these coefficients on the features, and the best on the rest."""
+    rest = (design.response.values - coef @ design.xt)[None] * design.weights
+    gamma = rest @ design.zt.T / (design.nobs - 1)
+    return linear_rule(design, rest.mean(axis=1), gamma, coef[None])

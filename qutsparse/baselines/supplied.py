@@ -1,0 +1,75 @@
+"""A baseline that the user supplies: a function of a `Sample`, as in a study."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..design.design import Design, HeldOut
+from ..errors import InputError
+from ..studies.methods import as_selection
+from ..studies.sample import Sample
+from .rule import Baseline, Rule, Task
+
+_SMALLEST_CHANCE = 1e-15  # a confident mistake then costs much, but not infinitely much
+
+
+class Supplied(Baseline):
+    def __init__(self, label: str, function: Callable[[Sample], Any]) -> None:
+        self.labels, self.function = (label,), function
+
+    def fit(self, task: Task) -> list[Rule]:
+        design, rows = task.design, task.design.rows
+        coding, response = design.coding, design.response
+        columns = np.union1d(design.columns, design.covariate_columns)
+
+        def frame(source: Design) -> pd.DataFrame:
+            values = source.held_out(np.arange(source.nobs)).values(columns)
+            return pd.DataFrame(values.T, columns=[str(coding.labels[j]) for j in columns])
+
+        arguments = {
+            "family": response.family,
+            "status": response.status,
+            "unpenalized": [str(coding.labels[j]) for j in design.covariate_columns] or None,
+            "weights": rows.weights if rows.weighted else None,
+            "strata": rows.strata,
+            "clusters": rows.clusters,
+        }
+        given = {
+            name: value.copy() if isinstance(value, np.ndarray) else value
+            for name, value in arguments.items()
+            if value is not None
+        }
+        new = None if task.rows is None else frame(task.whole)
+        sample = Sample(response.labels.copy(), frame(design), (), new, None, given, seed=task.seed)
+        selection = as_selection(self.function(sample), sample)
+        chosen = columns[replace(sample, support=selection.support).support]
+        features = np.unique(coding.feature_of[np.intersect1d(chosen, design.columns)])
+
+        def scores(held: HeldOut) -> np.ndarray:
+            return _as_scores(selection.predictions, task.whole)[:, held.rows]
+
+        return [Rule([coding.names[feature] for feature in features], scores)]
+
+
+def _as_scores(predictions: Any, design: Design) -> np.ndarray:
+    """Scores from means, class probabilities or relative hazards."""
+    if predictions is None:
+        raise InputError("it returned no predictions at sample.X_new.")
+    family, values = design.response.family, np.atleast_2d(np.array(predictions, dtype=float).T)
+    if family == "binomial" and len(values) == 1:
+        values = np.vstack([1 - values, values])
+    if values.shape != (len(design.response.classes) or 1, design.nobs):
+        raise InputError(
+            f"its predictions at {design.nobs} rows have shape {np.shape(predictions)}."
+        )
+    if family == "gaussian":
+        return values
+    if values.min() < 0:
+        raise InputError("its predictions are negative, so not probabilities or relative hazards.")
+    values = np.log(
+        np.maximum(values, np.finfo(float).tiny if family == "cox" else _SMALLEST_CHANCE)
+    )
+    return np.diff(values, axis=0) if family == "binomial" else values

@@ -1,0 +1,125 @@
+"""scikit-learn estimators that both predict and select features."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+import qutsparse as qs
+
+from .design.design import FEWEST_ROWS
+from .options import check_choice
+from .studies.methods import MODELS
+
+__all__ = ["NeedleClassifier", "NeedleRegressor"]
+
+
+class _NeedleEstimator(SelectorMixin, BaseEstimator):
+    def __init__(
+        self,
+        model: str = "network",
+        *,
+        alpha: float = 0.05,
+        lam: float | str | None = None,
+        options: dict[str, Any] | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.model = model
+        self.alpha = alpha
+        self.lam = lam
+        self.options = options
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _read(self, X: Any, y: Any, **checks: Any) -> tuple[Any, np.ndarray]:
+        X, y = validate_data(
+            self, X, y, accept_sparse="csc", ensure_min_samples=FEWEST_ROWS, **checks
+        )
+        names = getattr(self, "feature_names_in_", None)
+        if names is not None and isinstance(X, np.ndarray):
+            X = pd.DataFrame(X, columns=names, copy=False)
+        return X, y
+
+    def _fit(self, X: Any, y: np.ndarray, family: str, **rows: Any) -> Self:
+        name, preset = MODELS[check_choice("model", self.model, MODELS)]
+        given = {key: np.asarray(value) for key, value in rows.items() if value is not None}
+        arguments = {"family": family} | preset | (self.options or {}) | given
+        seed = self.random_state
+        if not isinstance(seed, Integral):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        self.results_ = getattr(qs, name)(y, X, **arguments).fit(
+            alpha=self.alpha, lam=self.lam, seed=seed, n_jobs=self.n_jobs, progress=False
+        )
+        self.needles_ = self.results_.needles
+        return self
+
+    def _predict(self, X: Any, which: str) -> np.ndarray:
+        check_is_fitted(self)
+        X = validate_data(self, X, accept_sparse="csc", reset=False)
+        return np.array(self.results_.predict(X, which=which))
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        mask, inputs = self.results_.support, self.results_.inputs
+        mask[inputs.coding.feature_of[inputs.covariates.columns]] = True
+        return mask
+
+
+class NeedleRegressor(RegressorMixin, _NeedleEstimator):
+    """A selecting model of a numeric response. `transform` keeps the needles and any covariates.
+
+    Args:
+        model: "network", "paper", "additive" or a penalty of `SparseLinear`, such as "lasso".
+        alpha: The chance of reporting any needle when there is none. It is not a penalty.
+        lam: The penalty. None means the threshold, and "cv" cross-validation.
+        options: Further arguments of the model, such as `hidden`, `groups` or `unpenalized`.
+
+    Attributes:
+        needles_: The names of the selected features, strongest first.
+        results_: The model's results, with `summary()`, `compare()` and the rest.
+    """
+
+    def fit(
+        self, X: Any, y: Any, *, weights: Any = None, strata: Any = None, clusters: Any = None
+    ) -> Self:
+        """`weights` are relative: unlike `sample_weight`, a weight of 2 is not a second row."""
+        X, y = self._read(X, y, y_numeric=True)
+        return self._fit(X, y, "gaussian", weights=weights, strata=strata, clusters=clusters)
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._predict(X, "mean")
+
+
+class NeedleClassifier(ClassifierMixin, _NeedleEstimator):
+    """A selecting model of two or more classes, with the arguments of `NeedleRegressor`."""
+
+    def fit(
+        self, X: Any, y: Any, *, weights: Any = None, strata: Any = None, clusters: Any = None
+    ) -> Self:
+        """`weights` are relative: unlike `sample_weight`, a weight of 2 is not a second row."""
+        X, y = self._read(X, y)
+        check_classification_targets(y)
+        family = "multinomial" if len(np.unique(y)) > 2 else "binomial"
+        self._fit(X, y, family, weights=weights, strata=strata, clusters=clusters)
+        self.classes_ = np.array(self.results_.response.classes, dtype=y.dtype)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """One column for each of `classes_`."""
+        return self._predict(X, "probabilities")
+
+    def predict(self, X: Any) -> np.ndarray:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
