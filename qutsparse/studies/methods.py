@@ -1,5 +1,6 @@
 """The built-in methods, and what any method may return."""
 
+import inspect
 from dataclasses import dataclass
 from typing import Any
 
@@ -60,6 +61,10 @@ def method(name: str, *, fit: dict[str, Any] | None = None, **options: Any) -> A
         raise InputError(f"There is no method {name!r}. The methods are {known}.")
     model, preset = MODELS[name]
     fit = fit or {}
+    model_class = getattr(qs, model)
+    for given, taker in ((options, model_class), (fit, model_class.fit)):
+        if unknown := sorted(set(given) - set(inspect.signature(taker).parameters)):
+            raise InputError(f"{taker.__qualname__} has no argument {unknown[0]!r}.")
     label = " ".join([name, *(f"{key}={value}" for key, value in (options | fit).items())])
     return Method(label, model, preset | options, fit)
 

@@ -14,6 +14,7 @@ import pandas as pd
 
 from .._version import __version__
 from ..errors import InputError
+from ..options import check_count, check_jobs
 from ..progress import progress_bar
 from .checkpoint import Checkpoint, fingerprint, sample_fingerprint
 from .measures import MEASURES, score
@@ -60,9 +61,8 @@ def run(
     """
     from joblib import Parallel, delayed
 
-    for name, value, least in (("repetitions", repetitions, 1), ("seed", seed, 0)):
-        if not isinstance(value, int | np.integer) or value < least:
-            raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
+    repetitions, seed = check_count("repetitions", repetitions), check_count("seed", seed, least=0)
+    n_jobs = check_jobs(n_jobs)
     makers, fitters = _labelled(scenarios, scenario), _labelled(methods, method)
     measures = dict(measures or {})
     if taken := sorted(set(measures) & {*_KEY, *MEASURES, "error", "runs", "failed"}):
@@ -73,7 +73,7 @@ def run(
     if checkpoint is not None:
         identity = {
             "version": __version__,
-            "seed": int(seed),
+            "seed": seed,
             "scenarios": drawn,
             "methods": {name: fingerprint(fitter) for name, fitter in fitters.items()},
             "measures": {name: fingerprint(measure) for name, measure in measures.items()},
@@ -85,7 +85,8 @@ def run(
     waiting = [key for key in keys if key not in rows]
     tasks = (_Task(key, makers[key[0]], fitters[key[2]], measures, seed) for key in waiting)
     # Single runs, in the order that they end, so that each is saved as soon as it can be.
-    parallel = Parallel(n_jobs=n_jobs, return_as="generator_unordered", batch_size=1)
+    # All are queued at once, or workers that join a cluster later would find nothing to do.
+    parallel = Parallel(n_jobs, return_as="generator_unordered", batch_size=1, pre_dispatch="all")
     with progress_bar(len(keys), "Study", progress) as bar:
         bar.update(len(keys) - len(waiting))
         for row in parallel(delayed(_perform)(task) for task in tasks):

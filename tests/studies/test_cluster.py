@@ -1,0 +1,69 @@
+"""Worker processes, and a real Dask cluster on loopback, give what a serial run gives."""
+
+import os
+from pathlib import Path
+
+import joblib
+import pandas as pd
+import pytest
+
+import qutsparse as qs
+
+distributed = pytest.importorskip("distributed")
+
+SMALL = qs.studies.scenario("L2", n=40, p=15)
+LASSO = qs.studies.method("lasso", fit={"draws": 200})
+
+
+def study(method=LASSO, **options):
+    runs = qs.studies.run(SMALL, {"m": method}, repetitions=12, **options).runs
+    assert runs["error"].isna().all()
+    return runs.drop(columns="seconds")
+
+
+@pytest.fixture(scope="module")
+def serial():
+    return study()
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with (
+        distributed.LocalCluster(
+            host="127.0.0.1",
+            n_workers=2,
+            threads_per_worker=1,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            local_directory=tmp_path_factory.mktemp("dask"),
+        ) as workers,
+        distributed.Client(workers) as client,
+    ):
+        yield client
+
+
+def test_worker_processes(serial):
+    pd.testing.assert_frame_equal(study(n_jobs=2), serial)
+
+
+def test_a_study_on_a_cluster(cluster, serial, tmp_path):
+    measures = {"process": lambda answer, sample: os.getpid()}
+    with joblib.parallel_config(backend="dask"):
+        runs = study(measures=measures, checkpoint=tmp_path / "saved")
+    assert set(runs.pop("process")) <= set(cluster.run(os.getpid).values())
+    pd.testing.assert_frame_equal(runs, serial)
+    assert len((tmp_path / "saved").read_text().splitlines()) == 1 + 12
+
+
+def test_a_worker_that_dies_in_a_run_loses_nothing(cluster, serial, tmp_path):
+    marker, parent, lasso = str(tmp_path / "died"), os.getpid(), LASSO
+
+    def dies_once(sample):
+        if os.getpid() != parent and not Path(marker).exists():
+            Path(marker).touch()
+            os._exit(1)
+        return lasso(sample)
+
+    with joblib.parallel_config(backend="dask"):
+        pd.testing.assert_frame_equal(study(dies_once), serial)
+    assert Path(marker).exists()
