@@ -32,8 +32,8 @@ _CAPTIONS = {
     "surfaces": "The fitted score as two needles vary, for pairs in which the effect of one "
     "depends on the other.",
     "network": "The neurons and weights that the fit keeps. A wider line is a larger weight.",
-    "residuals": "A trend, a funnel or a far point here is something that the fit does not "
-    "describe.",
+    "residuals": "How well the fit describes its own rows. Look for trends, far points and "
+    "departures from the line.",
     "path": "Features enter as the model grows. The fit is where the held-out error is least.",
     "scores": "Only the support vectors shape the score: the rows near the boundary, or beyond it.",
     "support_vectors": "Where the support vectors lie among the rows.",
@@ -53,7 +53,7 @@ table { border-collapse: collapse; width: 100%; margin: 1rem 0; font-size: 0.92r
   font-variant-numeric: tabular-nums }
 caption { display: none }
 th, td { padding: 0.2rem 0.7rem; text-align: left; border-bottom: 1px solid #e4e4e4 }
-.summary caption + tr, .summary table:first-child td:nth-child(odd) { font-weight: 600 }
+.summary table:first-child td:nth-child(odd) { font-weight: 600 }
 ol, figcaption { color: #555; font-size: 0.92rem }
 figure { margin: 2rem 0; text-align: center; break-inside: avoid }
 img { max-width: 100% }

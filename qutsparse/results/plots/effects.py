@@ -41,8 +41,12 @@ def plot_effects(res: Any) -> Figure:
         return message(title, NO_NEEDLES)
     across = 3 if len(needles) <= 12 else 4
     figure, panels = panel_grid(len(needles), across, 2.0, sharey=True)
+    entries: dict[str, Any] = {}
     for panel, needle in zip(panels, needles, strict=True):
-        entries = _draw_effect(panel, res, sweep(res, needle, _CURVE_POINTS))
+        axis = sweep(res, needle, _CURVE_POINTS)
+        drawn = _draw_effect(panel, res, axis)
+        if not entries or axis.levels is None:
+            entries = drawn
     figure.suptitle(title + part_of(len(needles), len(res.table), "needles"))
     figure.supylabel(f"Effect on {score_name(res.response)}", fontsize=10)
     add_legend(figure, entries)
@@ -67,10 +71,12 @@ def _draw_effect(panel: Axes, res: Any, axis: Sweep) -> dict[str, Any]:
             "color": COLOURS[code % len(COLOURS)],
             "linestyle": LINES[code % len(LINES)],
         }
+        places = axis.places
         if axis.levels:
-            look = class_look(code) | {"linestyle": "none", "markersize": 8}
+            look = class_look(code) | {"linestyle": "none", "markersize": 7}
+            places = places + 0.6 * ((code + 0.5) / len(curves) - 0.5)
         name = label(res.response.classes[code]) if len(curves) > 1 else "fitted effect"
-        entries[name] = panel.plot(axis.places, curve, linewidth=2, **look)[0]
+        entries[name] = panel.plot(places, curve, linewidth=2, **look)[0]
     panel.axhline(0, color=BLACK, linewidth=0.5)
     _mark(panel.xaxis, axis)
     return entries

@@ -6,7 +6,6 @@ from matplotlib.figure import Figure
 
 from .style import (
     BLUE,
-    GREY,
     MOST_NAMES,
     VERMILION,
     add_legend,
@@ -21,7 +20,7 @@ from .wording import NO_NEEDLES, score_name
 _DIRECTIONS = {
     "+": ("raises it", BLUE, ""),
     "-": ("lowers it", VERMILION, "///"),
-    "mixed": ("no one direction", GREY, ".."),
+    "mixed": ("no one direction", "#BBBBBB", ""),
 }
 
 

@@ -8,6 +8,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from ...kernels.activation import activate
 from .dependence import own_columns
 from .style import (
     BLACK,
@@ -31,13 +32,13 @@ _THINNEST, _THICKEST = 0.3, 3.0
 
 
 def plot_network(res: Any) -> Figure:
-    """A line's width is its weight on standardised columns, against the largest of its layer."""
+    """A line's width is its weight with both ends standardised, against its layer's largest."""
     title = "The live network"
     if not res.needles:
         return message(title, NO_NEEDLES)
     columns = np.concatenate([own_columns(res, name) for name in res.needles[:MOST_NAMES]])
     columns = columns[:MOST_NAMES]
-    matrices = [weights for weights, _ in res.effect.layers]
+    matrices = _standardised_weights(res)
     # Columns that feed the same neuron are drawn together, so that few lines cross.
     home = np.abs(matrices[0][:, columns]).argmax(axis=0)
     first_seen = (home[:, None] == home).argmax(axis=1)
@@ -73,6 +74,20 @@ def plot_network(res: Any) -> Figure:
     keys = {name: Line2D([], [], color=c, linestyle=line) for name, (_, c, line) in _SIGNS.items()}
     add_legend(figure, keys)
     return figure
+
+
+def _standardised_weights(res: Any) -> list[np.ndarray]:
+    """Raw weights mislead: a nearly linear neuron has tiny ones in and a huge one out."""
+    values = res.used_values
+    matrices: list[np.ndarray] = []
+    for weights, biases in res.effect.layers:
+        sums = weights @ values + biases[:, None]
+        spread = sums.std(axis=1, keepdims=True)
+        if len(matrices) == len(res.effect.layers) - 1:
+            spread = np.ones_like(spread)  # the outputs share one scale
+        matrices.append(weights * values.std(axis=1) / np.where(spread > 0, spread, 1))
+        values = activate(sums, res.effect.activation == "relu")[0]
+    return matrices
 
 
 def _evenly(count: int) -> np.ndarray:

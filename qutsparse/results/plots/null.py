@@ -32,6 +32,8 @@ def plot_null(res: Any) -> Figure:
         else:
             entries[words] = panel.axvline(observed, color=VERMILION, linewidth=2.5)
         title = f"The data {'exceed' if observed > lam else 'do not exceed'} the threshold"
+        if observed <= lam and res.needles:  # such as a pair with no effect apart
+            title = "No needle passes this first test alone"
     panel.set(title=f"{title} (alpha = {threshold.alpha:g})", ylabel="Draws")
     panel.set_xlabel(f"Largest signal of any feature, under the {threshold.null} null")
     add_legend(figure, entries)

@@ -1,6 +1,5 @@
 """Heat maps of a simulation study."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -18,8 +17,6 @@ _SHARES = (
     "screening",
     "any_needle",
 )
-# Such as "L8 n=100": the scenario and one changed setting.
-_SETTING = re.compile(r"(.+) (\w+=\S+)")
 _PANELS_ACROSS = 3
 
 
@@ -54,15 +51,27 @@ def _maps(table: pd.DataFrame, measure: str) -> dict[str, pd.DataFrame]:
         wide = part.pivot(index=rows, columns=columns, values=measure)
         return wide.loc[part[rows].unique(), part[columns].unique()]
 
-    found = [_SETTING.fullmatch(name) for name in table["scenario"]]
-    if all(found):
-        parts = pd.DataFrame([match.groups() for match in found if match], table.index)
-        counts = parts.nunique()
-        if counts.min() > 1 and counts.prod() == table["scenario"].nunique():
-            crossed = table.assign(scenario=parts[0], setting=parts[1])
-            methods = crossed.groupby("method", sort=False)
-            return {str(name): cells(part, "scenario", "setting") for name, part in methods}
+    crossing = _crossing(table["scenario"].unique().tolist())
+    if crossing is not None:
+        crossed = table.drop(columns="scenario").join(
+            crossing.loc[table["scenario"]].set_axis(table.index)
+        )
+        methods = crossed.groupby("method", sort=False)
+        return {str(name): cells(part, "scenario", "setting") for name, part in methods}
     return {"": cells(table, "scenario", "method")}
+
+
+def _crossing(names: list[str]) -> pd.DataFrame | None:
+    """Split names such as "L8 n=100" in two, if they hold every pair of two varying parts."""
+    words = pd.DataFrame([name.split(" ") for name in names], names)
+    if words.isna().to_numpy().any():
+        return None
+    varying = words.columns[words.nunique() > 1]
+    if len(varying) < 2 or not words[varying[-1]].str.contains("=").all():
+        return None
+    setting = words.pop(varying[-1])
+    parts = pd.DataFrame({"scenario": words.agg(" ".join, axis=1), "setting": setting})
+    return parts if parts.nunique().prod() == len(names) else None
 
 
 def _draw_map(panel: Axes, cells: pd.DataFrame, scale: Normalize, pattern: str) -> Any:

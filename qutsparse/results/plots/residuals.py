@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from scipy.special import ndtri
 
 from ..measures import probabilities
-from .style import BLACK, BLUE, add_legend, class_look, dots, label, new_figure, thinned
+from .style import BLACK, BLUE, add_legend, class_look, dots, label, name_rows, new_figure, thinned
 from .wording import score_name
 
 _MOST_BINS, _BIN_ROWS = 10, 15
@@ -33,8 +33,8 @@ def plot_residuals(res: Any) -> Figure:
             squares = np.maximum(-2 * (residuals + response.status * np.log(expected)), 0)
             residuals, kind = np.sign(residuals) * np.sqrt(squares), "Deviance residual"
         _draw_quantiles(right, residuals * np.sqrt(weights), kind)
-    left.axhline(0, color=BLACK, linewidth=0.5)
-    left.set_title("Residuals against the fit")
+        left.axhline(0, color=BLACK, linewidth=0.5)
+        left.set_title("Residuals against the fit")
     add_legend(figure, entries)
     return figure
 
@@ -54,15 +54,17 @@ def _draw_quantiles(panel: Axes, residuals: np.ndarray, kind: str) -> None:
 def _draw_classes(left: Axes, right: Axes, res: Any) -> dict[str, Any]:
     response, chances, entries = res.response, probabilities(res.scores), {}
     rows, two = thinned(res.nobs), len(chances) == 2
+    jitter = np.random.default_rng(0).uniform(-0.3, 0.3, res.nobs)
+    name_rows(left, response.classes)
     for code, name in enumerate(response.classes):
         own, look = response.values == code, class_look(code)
         shown, asked = rows[own[rows]], 1 if two else code
-        fitted = chances[asked, shown]
-        entries[label(name)] = dots(left, fitted, (code == asked) - fitted, **look)
+        entries[label(name)] = dots(left, chances[asked, shown], code + jitter[shown], **look)
         if code == asked:
             right.plot(*_binned(chances[code], own, res.rows.weights), clip_on=False, **look)
     whose = label(response.classes[1], 20) if two else "the class"
-    left.set(xlabel=f"Fitted probability of {whose if two else 'its own class'}", ylabel="Residual")
+    left.set(xlim=(-0.03, 1.03), ylabel="Observed class", title="The fit of each row")
+    left.set_xlabel(f"Fitted probability of {whose if two else 'its own class'}")
     right.plot([0, 1], [0, 1], color=BLACK, linewidth=0.8)
     right.set(xlabel=f"Fitted probability of {whose}", ylabel="Observed share", title="Calibration")
     return entries

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
@@ -83,15 +84,19 @@ def height_for(rows: int) -> float:
 def add_legend(figure: Figure, entries: dict[str, Any]) -> None:
     """One legend under the figure, from labels to artists. A label may start with `_`."""
     blank = [" "] * len(entries)
-    fitting = int(figure.get_figwidth() / (0.7 + 0.07 * max(map(len, entries))))
+    widths = sorted((0.65 + 0.07 * len(words) for words in entries), reverse=True)  # inches
+    fitting = int((np.cumsum(widths) <= figure.get_figwidth()).sum())
     legend = figure.legend(
         list(entries.values()),
         blank,
         loc="outside lower center",
-        ncols=max(1, min(len(entries), fitting)),
+        ncols=max(1, fitting),
         frameon=False,
         fontsize=9,
     )
+    for key in filter(None, legend.legend_handles):
+        if isinstance(key, PathCollection):  # a crowded scatter's points are too faint for a key
+            key.set(alpha=1, sizes=[20])
     for text, words in zip(legend.get_texts(), entries, strict=True):
         text.set_text(words)
 
