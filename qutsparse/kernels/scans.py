@@ -71,3 +71,20 @@ def score_pairs(
             product = row[b] * row[b] / (one + rho * rho)
             best = ridge if ridge > product else product
             row[b] = best if abs(rho) < np.float32(0.995) else np.float32(0)
+
+
+@kernel
+def score_bands(xt: np.ndarray, residual: np.ndarray, out: np.ndarray) -> None:
+    """Each row's sum of squares between the residual's means in eight bands of half an sd."""
+    sums, counts = np.empty(8, np.float32), np.empty(8, np.float32)
+    for j in range(len(xt)):
+        column = xt[j]
+        for band in range(8):
+            sums[band] = counts[band] = 0
+        for i in range(len(column)):
+            band = min(max(int(2 * column[i] + 4), 0), 7)
+            sums[band] += residual[i]
+            counts[band] += 1
+        out[j] = 0
+        for band in range(8):
+            out[j] += sums[band] * sums[band] / max(counts[band], 1)

@@ -152,7 +152,7 @@ def overshoot_and_prune(
                 place, least = a, loss
         rss = max(fit.cross[-1], 0.0) + floor
         if math.log1p(least / rss) > dues[k] and math.log(rss) + costs[k] < lowest:
-            lowest, size = math.log(rss) + costs[k], k
+            lowest, size = math.log(rss) + costs[k], int(k)
             for a in range(k):
                 best[a] = fit.active[a]
         if k == 0:

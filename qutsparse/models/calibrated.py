@@ -10,14 +10,18 @@ from ..kernels.losses import Target
 from ..options import FitOptions
 from ..solvers.calibrated.charges import LATER_SHARE, Charges
 from ..solvers.calibrated.haystack import Haystack
-from ..solvers.calibrated.model import Model, refit
-from ..solvers.calibrated.search import FINAL_STEPS, FINAL_TOLERANCE, Finding, find_needles
+from ..solvers.calibrated.model import Model, polish
+from ..solvers.calibrated.search import Finding, find_needles
 from ..solvers.glm import null_gradient
 from ..threshold.quantile import Threshold, default_draws, simulate
-from .selecting import null_draws
+from .refitting import with_best_lam
+from .selecting import SelectingModel, null_draws
+
+# Cross-validation chooses among these multiples of the threshold.
+_MULTIPLES = np.array([1.3, 1.15, 1.0, 0.9, 0.8, 0.7])
 
 
-def haystack_of(design: Design, target: Target, most_neurons: int, relu: bool) -> Haystack:
+def haystack_of(design: Design, target: Target, most_neurons: int, relu: bool = False) -> Haystack:
     zt, rows = np.vstack([np.ones(design.nobs), design.zt]), design.rows
     return Haystack(
         design.xt, zt, design.starts, target, rows.strata, rows.clusters, most_neurons, relu
@@ -49,20 +53,21 @@ class Calibrated:
 
 
 def fit_calibrated(
-    design: Design,
+    model: SelectingModel,
     hay: Haystack,
     options: FitOptions,
     starts: int | None = None,
     given: Model | None = None,
 ) -> Calibrated:
-    """Fit at `options.lam` if that is a number, and otherwise at the threshold."""
+    """Fit at the threshold, at `options.lam`, or at the multiple of the threshold that is best."""
+    design = model.design
     gradient, norm = null_gradient(hay.target, design.zt), hay.norm(options.alpha)
     length, threshold = float(np.linalg.norm(gradient)), None
-    if isinstance(options.lam, float):
-        lam = options.lam
-    else:
+    if not isinstance(options.lam, float):
         threshold = simulate(hay.screen, null_draws(design, gradient, options.null), norm, options)
-        lam = threshold.lam
+        if options.lam == "cv":
+            options, threshold = with_best_lam(model, options, threshold.lam * _MULTIPLES), None
+    lam = float(threshold or options.lam or 0.0)
 
     def statistics(gradient: np.ndarray) -> np.ndarray:
         return np.sqrt(hay.pulls(gradient * (length / np.linalg.norm(gradient)))) / norm.weights
@@ -76,7 +81,7 @@ def fit_calibrated(
             bar = simulate(hay.screen, draw, norm, replace(options, alpha=alpha, draws=draws)).lam
         return bool(observed > bar)
 
-    null = refit(hay, Model.empty(hay), FINAL_STEPS, FINAL_TOLERANCE)
+    null = polish(hay, Model.empty(hay))
     share = (lam / length) ** 2 / (design.nobs - 1)
     charges = Charges.at(hay, null.deviance, share, None if threshold is None else options.alpha)
     observed = statistics(gradient)

@@ -13,6 +13,7 @@ from ..kernels import penalties
 from ..kernels.threads import serial_blas
 from ..options import FitOptions, check_choice, check_count
 from ..records import record
+from ..results import effects
 from ..results.effects import LinearEffect
 from ..results.linear import LinearResults
 from ..results.path import Path
@@ -32,8 +33,9 @@ from .penalised import (
     Setup,
     check_loss,
 )
+from .refitting import refuse_idle_folds
 
-PENALTIES = ("lasso", "group", "coop", "adaptive", "lhalf", "subset", "ridge")
+PENALTIES = ("lasso", "concave", "group", "coop", "adaptive", "lhalf", "subset", "ridge")
 WITHOUT_THRESHOLD = ("lhalf", "subset", "ridge")
 CODES = {"coop": penalties.COOP, "lhalf": penalties.HALF}
 SOLVES = {
@@ -60,8 +62,9 @@ class SparseLinear(PenalisedModel):
     Args:
         endog: The response: numbers, class labels or survival times.
         exog: The features, as an array or a data frame.
-        penalty: "lasso", "group", "coop" and "adaptive" are set by the threshold. "lhalf",
-            "subset" and "ridge" have none, and are cross-validated unless given `lam` or `size`.
+        penalty: "lasso", "concave", "group", "coop" and "adaptive" are set by the threshold.
+            "concave" is the default network's method without neurons. "lhalf", "subset" and
+            "ridge" have no threshold, and are cross-validated unless given `lam` or `size`.
         loss: For a Gaussian response, "sqrt" is the norm of the residuals and "squared" is their
             sum of squares over 2n, as in glmnet. Other families use minus the log-likelihood.
         size: For best subset, how many features or groups to keep.
@@ -101,6 +104,8 @@ class SparseLinear(PenalisedModel):
         self.design = build_design(endog, exog, study)
         self.spec = LinearSpec(penalty, check_loss(loss, family), None)
         self.spec = replace(self.spec, size=self._checked_size(size))
+        if penalty == "concave" and self.spec.loss == "squared":
+            raise InputError("penalty='concave' has no loss='squared'. Leave loss out.")
 
     def fit(
         self,
@@ -133,6 +138,9 @@ class SparseLinear(PenalisedModel):
             **{"null": null, "draws": draws, "folds": folds},
         )
         accuracy, penalty = self._accuracy(solver, tol), self.spec.penalty
+        if penalty == "concave":
+            self._checked_size(size)
+            return self._fit_concave(options)
         own: dict[str, Any] = {}
         details = {}
         with serial_blas():
@@ -188,8 +196,39 @@ class SparseLinear(PenalisedModel):
         options = FitOptions.checked(seed=seed, n_jobs=n_jobs, progress=progress, folds=folds)
         if self.spec.penalty == "subset" and lams is not None:
             raise InputError("Best subset has sizes, not lams. Use steps= to limit its path.")
+        if self.spec.penalty == "concave":
+            raise InputError(
+                "penalty='concave' shrinks nothing, so it has no path. Use fit(lam=...) at each "
+                "penalty, or the path of penalty='subset'."
+            )
         grid = Grid.checked(lams, steps, ratio)
         return self._public_path(grid, options, self._accuracy(solver, tol))
+
+    def _fit_concave(self, options: FitOptions) -> LinearResults:
+        from .calibrated import fit_calibrated, haystack_of
+
+        refuse_idle_folds(options)
+        with serial_blas():
+            found = fit_calibrated(self, haystack_of(self.design, self._unit_target, 0), options)
+            fit, (center, scale) = found.finding.fit, self._response_scale
+            coef, fixed = scale * fit.model.coef, len(found.hay.zt)
+            effect, intercept = LinearEffect(coef[:, fixed:]), center + coef[:, 0]
+            report = self._report(
+                effects.Solution(fit.model.columns, effect, intercept, coef[:, 1:fixed]),
+                found.finding.score,
+                fit.settled,
+                strength=found.details(self.design)["strength"],
+            )
+        return LinearResults(
+            **report,
+            options=options,
+            fit_arguments={},
+            lam=found.lam,
+            threshold=found.threshold,
+            penalty="concave",
+            loss=self.spec.loss,
+            gap=math.nan,
+        )
 
     def _accuracy(self, solver: Any, tol: Any) -> Accuracy:
         accuracy, penalty = Accuracy.checked(solver, tol), self.spec.penalty

@@ -6,23 +6,26 @@ from typing import Any
 import numpy as np
 
 from ..design.build import Study, build_design
-from ..errors import InputError
 from ..kernels.threads import serial_blas, thread_count
 from ..options import FitOptions, check_choice, check_count
 from ..progress import progress_bar
 from ..records import record
 from ..results.effects import Solution
 from ..results.network import NetworkEffect, NetworkResults
+from ..solvers.calibrated.deepen import deepen
 from ..solvers.calibrated.export import as_layers, as_model, tie_slopes
 from ..solvers.network.proximal import Layers, Problem
 from ..solvers.network.published import NetworkFit, fit_published
 from ..threshold.quantile import Threshold
 from .calibrated import fit_calibrated, haystack_of
 from .qut import SLOPE_AT_ZERO, check_hidden, kappa, published_threshold
+from .refitting import refuse_idle_folds, with_best_lam
 from .selecting import SelectingModel
 from .start_params import read_start
 
 _PAPER_HIDDEN, _PAPER_STARTS = (8,), 10
+# Cross-validation chooses among these multiples of the published threshold.
+_PAPER_MULTIPLES = np.array([2.8, 2.0, 1.4, 1.0, 0.85, 0.7])
 _MOST_NEURONS = 64
 
 
@@ -122,8 +125,7 @@ class SparseNetwork(SelectingModel):
             draws=draws,
             folds=folds,
         )
-        if folds is not None and options.lam != "cv":
-            raise InputError("folds= is for lam='cv'. The threshold needs no cross-validation.")
+        refuse_idle_folds(options)
         starts = None if starts is None else check_count("starts", starts)
         given = None
         if start_params is not None:
@@ -147,11 +149,12 @@ class SparseNetwork(SelectingModel):
         hidden = spec.hidden or (tuple(len(w) for w, _ in given[:-1]) if given else _PAPER_HIDDEN)
         starts = starts or (1 if given else _PAPER_STARTS)
         threshold: Threshold | None = None
-        if isinstance(options.lam, float):
-            lam = options.lam
-        else:
+        if not isinstance(options.lam, float):
             threshold = published_threshold(design, options).scaled(kappa(hidden, spec.activation))
-            lam = threshold.lam
+            if options.lam == "cv":
+                lams, threshold = threshold.lam * _PAPER_MULTIPLES, None
+                options = with_best_lam(self, options, lams, starts=starts, refit=refit)
+        lam = float(threshold or options.lam or 0.0)
         zt = np.vstack([np.ones(design.nobs), design.zt])
         center = self._response_scale[0]
         target = self._target._replace(y=self._target.y - center)
@@ -179,10 +182,14 @@ class SparseNetwork(SelectingModel):
         most = _MOST_NEURONS if len(hidden) > 1 else max(hidden[0] - outputs, 0)
         hay = haystack_of(design, self._unit_target, most, spec.activation == "relu")
         start = None if given is None else as_model(hay, *given[0], design.nobs // 8)
-        found = fit_calibrated(design, hay, options, starts, start)
+        found = fit_calibrated(self, hay, options, starts, start)
         finding = found.finding
         fit = tie_slopes(hay, finding.fit)
         layers, gamma = as_layers(hay, fit), fit.model.coef[:, 1 : len(hay.zt)]
+        if len(hidden) > 1:
+            layers, gamma = deepen(
+                hay, fit, layers, hidden, options.seed, thread_count(options.n_jobs)
+            )
         center, scale = self._response_scale
         layers[-1] = (scale * layers[-1][0], scale * layers[-1][1])
         network = NetworkFit(

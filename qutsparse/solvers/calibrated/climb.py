@@ -5,7 +5,6 @@ from collections.abc import Iterable
 import numpy as np
 
 from .charges import Charges
-from .directions import anchor_count
 from .haystack import Haystack
 from .model import Fit, Model, refit
 from .proposals import propose
@@ -49,8 +48,7 @@ def prune(hay: Haystack, charges: Charges, fit: Fit) -> Fit:
 
 
 def grow(hay: Haystack, charges: Charges, fit: Fit, *, widen: bool) -> Fit:
-    """Take the best move and prune, until no move pays. `widen` then scans many more pairs."""
-    widen = widen and hay.most_neurons > 0 and anchor_count(hay, True) > anchor_count(hay, False)
+    """Take the best move and prune, until no move pays. `widen` then looks further afield."""
     for _ in range(_MOST_MOVES):
         for wide in (False, True)[: 1 + widen]:
             moves = [(m, fit.deviance - gain) for m, gain in propose(hay, charges, fit, wide=wide)]

@@ -1,8 +1,10 @@
 """Directions in feature space along which the residuals may bend."""
 
+from itertools import combinations
+
 import numpy as np
 
-from ...kernels.scans import power_sums, score_pairs
+from ...kernels.scans import power_sums, score_bands, score_pairs
 from .haystack import Haystack, largest
 from .model import Fit
 
@@ -11,7 +13,9 @@ Direction = tuple[np.ndarray, np.ndarray]
 # Pairs are scanned from anchor columns to all others, for as many anchors as this work allows.
 _PAIR_WORK, _WIDE_PAIR_WORK, _FEWEST_ANCHORS, _FEWEST_WIDE_ANCHORS = 4e6, 3e8, 8, 64
 _TILE_ANCHORS, _TILE_COLUMNS = 128, 1024
-_SINGLES, _PAIRS = 6, 10
+_SINGLES, _PAIRS, _TRIPLE_POOL = 6, 10, 16
+# The sums and differences of the directions of this many of the newest neurons are tried too.
+_BLENDED = 4
 # A weight below this share of a direction's largest is left out of it.
 _SMALL_WEIGHT = 0.2
 _ONE, _SUM, _DIFFERENCE = np.ones(1), np.ones(2), np.array([1.0, -1.0])
@@ -53,11 +57,13 @@ def find_directions(hay: Haystack, fit: Fit, wide: bool) -> list[Direction]:
     if wide or len(model.columns) < 2:
         return directions
     rows, values = [*model.weights, *model.linear], hay.xt[model.columns]
+    for one, other in combinations(model.weights[-_BLENDED:], 2):
+        rows += [one + other, one - other]
     if len(values) < hay.n // 4:
         curvatures, axes = np.linalg.eigh((values * gradient[0]) @ values.T)
         rows.append(axes[:, np.abs(curvatures).argmax()])
     for row in rows:
-        kept = np.abs(row) > _SMALL_WEIGHT * np.abs(row).max()
+        kept = np.abs(row) > _SMALL_WEIGHT * np.abs(row).max() + 1e-9
         if kept.any():
             directions.append((model.columns[kept], row[kept] / np.abs(row).max()))
     return directions
@@ -100,3 +106,30 @@ def _best_pairs(
     picks = [k for k in largest(best, 2 * _PAIRS) if best[k] > 0]
     pairs = [(min(anchors[k], partners[k]), max(anchors[k], partners[k])) for k in picks]
     return list(dict.fromkeys(pairs))[:_PAIRS]
+
+
+def find_waves(hay: Haystack, fit: Fit) -> list[Direction]:
+    """Directions along which the residuals may turn several times, so that one bend is no help.
+
+    They are lone columns, and the signed sums of three columns whose product matters.
+    """
+    columns, directions = hay.clipped[0], []
+    for residual in tamed(hay, fit.state.gradient).astype(np.float32):
+        scores = np.empty(len(columns), np.float32)
+        score_bands(columns, residual, scores)
+        directions += [(np.array([column]), _ONE) for column in largest(scores, 2)]
+        if len(columns) < 3:
+            continue
+        spread = _single_scores(hay, residual)[3]
+        spread[fit.model.columns[fit.model.weights.any(axis=0)][: _TRIPLE_POOL // 2]] = np.inf
+        pool = largest(spread, _TRIPLE_POOL)
+        one, two = np.triu_indices(len(pool), 1)
+        values = columns[pool]
+        sums = np.array([(values * (row * residual)) @ values.T for row in values])[one, two]
+        pair, third = np.divmod(
+            (np.abs(sums) * (two[:, None] < np.arange(len(pool)))).argmax(), len(pool)
+        )
+        if two[pair] < third:
+            triple = pool[[one[pair], two[pair], third]]
+            directions += [(triple, np.array([1.0, a, b])) for a in (1, -1) for b in (1, -1)]
+    return directions

@@ -8,8 +8,7 @@ import numpy as np
 from ...kernels.activation import activate
 from ..network.proximal import Layers
 from .haystack import Haystack
-from .model import Fit, Model, refit
-from .search import FINAL_STEPS, FINAL_TOLERANCE
+from .model import Fit, Model, polish, refit
 
 # With this bias a neuron never leaves the straight part of its activation.
 STRAIGHT_BIAS = 1e4
@@ -28,7 +27,7 @@ def tie_slopes(hay: Haystack, fit: Fit) -> Fit:
     tied = refit(hay, replace(model, bends=bends))
     if tied.deviance > fit.deviance + allowed:
         return fit
-    return refit(hay, tied.model, FINAL_STEPS, FINAL_TOLERANCE)
+    return polish(hay, tied.model)
 
 
 def as_layers(hay: Haystack, fit: Fit) -> Layers:

@@ -1,5 +1,6 @@
 """The features in the forms that the search reads."""
 
+import copy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -90,6 +91,12 @@ class Haystack:
         columns, moments = np.empty(self.xt.shape, np.float32), np.empty((3, len(self.xt)))
         clip_columns(self.xt, columns, moments)
         return columns, moments
+
+    def with_response(self, values: np.ndarray) -> "Haystack":
+        """The same features, in the forms already made, with another Gaussian response."""
+        other = copy.copy(self)
+        vars(other)["target"] = self.target._replace(y=values)
+        return other
 
     def norm(self, alpha: float) -> DualNorm:
         """The statistic of `screen`, weighted so that each group is as likely a false alarm."""

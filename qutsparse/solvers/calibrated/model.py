@@ -139,6 +139,12 @@ class Fit:
         return np.linalg.inv(hessian)
 
 
+def polish(hay: Haystack, model: Model) -> Fit:
+    """The final fit. It counts as settled once no step gains what the search would notice."""
+    fit = refit(hay, model, steps=60, tolerance=1e-6)
+    return fit if fit.settled else refit(hay, fit.model, steps=400)
+
+
 def refit(hay: Haystack, model: Model, steps: int = 20, tolerance: float = 0.05) -> Fit:
     """Fit every parameter of `model`, to within `tolerance` in units of chi-square."""
     neurons, n, fixed = model.neurons, hay.n, len(hay.zt)

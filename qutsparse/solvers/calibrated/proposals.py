@@ -6,7 +6,7 @@ import numpy as np
 
 from ...kernels.losses import hessian_product
 from .charges import Charges
-from .directions import Direction, find_directions, tamed
+from .directions import Direction, anchor_count, find_directions, find_waves, tamed
 from .haystack import Haystack, largest
 from .model import Fit, Model
 
@@ -16,19 +16,24 @@ Proposal = tuple[Model, float]
 _SHORTLIST, _PUT_FORWARD = 16, 3
 # A new neuron is tried with its bend at these places, in sd, and at this sharpness.
 _KNOTS, _SHARPNESS = (0.0, -0.9, 0.9), 3.0
+_WAVES = (-1.0, 1.0), (-1.0, 0.0, 1.0), (-1.35, -0.45, 0.45, 1.35)
 _NEIGHBOURS, _LEAST_CORRELATION = 4, 0.5
 _BLOCK_VALUES = 1 << 21
 
 
 def propose(hay: Haystack, charges: Charges, fit: Fit, *, wide: bool) -> Iterator[Proposal]:
-    """`wide` looks only for new neurons, among many more pairs of columns."""
+    """`wide` looks only for new neurons, among many more pairs of columns and in waves."""
     if not wide:
         yield from _needles(hay, charges, fit)
         yield from _swaps(hay, fit)
         if fit.model.neurons:
             yield from _weights(hay, charges, fit)
-    if fit.model.neurons < hay.most_neurons:
+    if fit.model.neurons >= hay.most_neurons:
+        return
+    if not wide or anchor_count(hay, True) > anchor_count(hay, False):
         yield from _neurons(hay, charges, fit, find_directions(hay, fit, wide))
+    if wide:
+        yield from _waves(hay, fit)
 
 
 def _beyond(hay: Haystack, fit: Fit, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -119,10 +124,29 @@ def _neurons(
             gains[k, part] = _gains(hay, fit, _for_each_output(hay, bend[:, None]))
     prices = _entry_prices(hay, charges, fit.model) + 2 * charges.prices.further_weight + 2
     merits = gains.max(axis=0) / fit.noise - [prices[columns].sum() for columns, _ in directions]
-    for d in largest(merits, _PUT_FORWARD):
-        k = gains[:, d].argmax()
-        bias, sharpness = -_KNOTS[k] * spreads[d], _SHARPNESS / spreads[d]
-        yield fit.model.with_neuron(hay, *directions[d], bias, sharpness), gains[k, d]
+    for d in largest(merits, _PUT_FORWARD).tolist():
+        knot, spread = _KNOTS[gains[:, d].argmax()], float(spreads[d])
+        columns, weights = directions[d]
+        model = fit.model.with_neuron(hay, columns, weights, -knot * spread, _SHARPNESS / spread)
+        yield model, gains[:, d].max()
+
+
+def _waves(hay: Haystack, fit: Fit) -> Iterator[Proposal]:
+    """Several neurons at once along one direction."""
+    directions = find_waves(hay, fit)
+    along = np.array([weights @ hay.xt[columns] for columns, weights in directions])
+    spreads = along.std(axis=1) + 1e-6
+    along = (along / spreads[:, None])[:, None]
+    for knots in _WAVES[: max(hay.most_neurons - fit.model.neurons - 1, 0)]:
+        terms = np.hstack([along, np.sqrt((along - np.array(knots)[:, None]) ** 2 + 0.05)])
+        gains = _gains(hay, fit, _for_each_output(hay, terms))
+        sizes = np.array([len(columns) for columns, _ in directions])
+        for size in np.unique(sizes):
+            d, model = int(np.where(sizes == size, gains, -np.inf).argmax()), fit.model
+            for knot in knots:
+                bias, sharpness = -knot * spreads[d], 2 * _SHARPNESS / spreads[d]
+                model = model.with_neuron(hay, *directions[d], bias, sharpness)
+            yield model, gains[d]
 
 
 def _swaps(hay: Haystack, fit: Fit) -> Iterator[Proposal]:

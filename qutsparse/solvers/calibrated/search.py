@@ -1,6 +1,6 @@
 """From a threshold to the needles: search, verify, and decide whether to report anything."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,10 +8,13 @@ from .charges import Charges
 from .climb import climb, prune
 from .evidence import Passes, stands_alone, verify
 from .haystack import Haystack
-from .model import Fit, Model, refit
+from .model import Fit, Model, polish, refit
 from .subsets import best_subset
 
-FINAL_STEPS, FINAL_TOLERANCE = 200, 1e-7
+# Residuals are clipped at this many robust sd, as in Huber's regression, if doing so is worth at
+# least this many times as many rows.
+_HUBER, _LEAST_EFFICIENCY = 1.5, 1.25
+_SD_PER_MEDIAN = 1.4826
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,29 @@ def find_needles(
     given: Model | None = None,
 ) -> Finding:
     """`leader` is the group with the largest statistic, and that statistic over the threshold."""
+    found = _search(hay, charges, null, passes, starts, given)
+    if (calmed := _calmed(hay, found.fit)) is not None:
+        calm_null = refit(calmed, null.model)
+        calm_charges = replace(charges, hay=calmed, null_deviance=calm_null.deviance)
+        second = _search(calmed, calm_charges, calm_null, passes, starts, found.fit.model)
+        found = second if len(second.strengths) > len(found.strengths) else found
+    model, strengths = found.fit.model, found.strengths
+    if leader[1] > 1 and not model.groups:
+        model, strengths = null.model.with_groups(hay, np.array(leader[:1])), dict([leader])
+    elif leader[1] <= 1 and model.groups and not stands_alone(hay, charges, found.fit, null, alpha):
+        model, strengths = null.model, {}
+    fit = polish(hay, model)
+    return replace(found, fit=fit, score=charges.score(model, fit.deviance), strengths=strengths)
+
+
+def _search(
+    hay: Haystack,
+    charges: Charges,
+    null: Fit,
+    passes: Passes,
+    starts: int | None,
+    given: Model | None,
+) -> Finding:
     start, tried, agreeing = null, 1, 1
     if hay.gaussian and not hay.grouped:
         residual = null.state.gradient[0] / hay.target.weights
@@ -45,15 +71,27 @@ def find_needles(
     rivals = [start]
     if hay.most_neurons or start is null:
         rivals.append(climb(hay, charges, start))
-    if given is not None:
+    if given is not None and given.neurons:
         rivals.append(climb(hay, charges, prune(hay, charges, refit(hay, given))))
-    rivals.sort(key=lambda fit: charges.score(fit.model, fit.deviance, among_rivals=True))
+    scores = [charges.score(fit.model, fit.deviance, among_rivals=True) for fit in rivals]
+    fit, strengths = verify(hay, charges, rivals[int(np.argmin(scores))], passes)
+    return Finding(fit, min(scores), strengths, tried, agreeing)
 
-    fit, strengths = verify(hay, charges, rivals[0], passes)
-    if leader[1] > 1 and not fit.model.groups:
-        fit = refit(hay, null.model.with_groups(hay, np.array(leader[:1])))
-        strengths = dict([leader])
-    elif leader[1] <= 1 and fit.model.groups and not stands_alone(hay, charges, fit, null, alpha):
-        fit, strengths = null, {}
-    fit = refit(hay, fit.model, FINAL_STEPS, FINAL_TOLERANCE)
-    return Finding(fit, charges.score(fit.model, fit.deviance), strengths, tried, agreeing)
+
+def _calmed(hay: Haystack, fit: Fit) -> Haystack | None:
+    """The data with the outliers about this fit pulled in, or None if the tails are light."""
+    if not hay.gaussian or fit.noise < 1e-8:
+        return None
+    root, calmed = np.sqrt(hay.target.weights), None
+    for _ in range(2):
+        residual = (hay.target.y - fit.state.eta)[0] * root
+        residual -= np.median(residual)
+        limit = _HUBER * _SD_PER_MEDIAN * np.median(np.abs(residual))
+        if not limit > 1e-6:
+            break
+        clipped = np.clip(residual, -limit, limit) / np.mean(np.abs(residual) < limit)
+        if calmed is None and residual.var() < _LEAST_EFFICIENCY * clipped.var():
+            break
+        calmed = hay.with_response(fit.state.eta + clipped / root)
+        fit = refit(calmed, fit.model)
+    return calmed
