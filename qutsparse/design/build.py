@@ -63,9 +63,10 @@ def build_design(endog: Any, exog: Any, study: Study) -> Design:
     covariate_columns = np.flatnonzero(np.isin(coding.feature_of, covariates))
 
     rows = _read_rows(vectors, index, table.indexed or labelled)
-    per_row = {response.name: response.values, "status": response.status, **vars(rows)}
-    names = [response.name, *(name for name in ROW_ARGUMENTS if per_row[name] is not None)]
-    gaps = _gaps(np.array([per_row[name] for name in names]), names, index, study.missing)
+    per_row = {"status": response.status, **vars(rows)}
+    given = [name for name in ROW_ARGUMENTS if per_row[name] is not None]
+    values = np.array([response.values, *(per_row[name] for name in given)])
+    gaps = _gaps(values, [response.name, *given], index, study.missing)
     xt, x_gaps = _read_columns(table, coding, columns, study.missing)
     covariate_values, z_gaps = _read_columns(table, coding, covariate_columns, study.missing)
 
