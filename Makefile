@@ -4,28 +4,56 @@ PYTHON ?= python3
 BUILD ?= $(CURDIR)/.build
 VENV := $(BUILD)/venv
 PREFIX := $(BUILD)/r
-RUN := PATH="$(PREFIX)/bin:$$PATH" RPY2_CFFI_MODE=ABI RETICULATE_PYTHON="$(PREFIX)/bin/python"
+R_LIBRARY := $(BUILD)/library
+RUN := PATH="$(PREFIX)/bin:$$PATH" RPY2_CFFI_MODE=ABI RETICULATE_PYTHON="$(PREFIX)/bin/python" \
+	R_LIBS="$(R_LIBRARY)"
 
 ifneq ($(wildcard ../shared/data),)
 export QUTSPARSE_DATA ?= $(abspath ../shared/data)
 endif
 
-.PHONY: demo setup test test-python lint clean
+.PHONY: demo setup test test-python test-r lint r-package r-docs check-r check-r-install \
+	vignettes vignettes-r clean
 
 demo: $(VENV)/.installed
 	"$(VENV)/bin/qutsparse" demo
 
 setup: $(PREFIX)/.installed
 
-test: test-python
+test: test-python test-r
 
 test-python: setup
 	$(RUN) python -m pytest -n 2 --dist loadfile
 
-lint: setup
+test-r: r-package
+	cd rbridge/tests && $(RUN) NOT_CRAN=true Rscript testthat.R
+
+lint: r-package
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
+	$(RUN) LINTR_ERROR_ON_LINT=true Rscript -e 'lintr::lint_package("rbridge")'
+
+r-package: setup
+	mkdir -p "$(R_LIBRARY)"
+	$(RUN) R CMD INSTALL --library="$(R_LIBRARY)" rbridge
+
+# Rewrites rbridge/man and rbridge/NAMESPACE from the comments in rbridge/R.
+r-docs: setup
+	$(RUN) Rscript -e 'roxygen2::roxygenise("rbridge")'
+
+check-r: setup
+	$(RUN) Rscript tools/check_r_package.R "$(BUILD)/check"
+
+# Installs into an empty R library and lets the package set up its own Python.
+check-r-install: setup
+	"$(PREFIX)/bin/Rscript" tools/check_r_install.R
+
+vignettes: vignettes-r
+
+# QUTSPARSE_QUICK=1 runs at a small size, and leaves the committed pages alone.
+vignettes-r: r-package
+	$(RUN) Rscript tools/render_r_vignette.R "$(if $(filter 1,$(QUTSPARSE_QUICK)),$(BUILD)/vignettes,vignettes)"
 
 clean:
 	rm -rf "$(BUILD)"

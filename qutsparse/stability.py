@@ -11,6 +11,7 @@ from .design.folds import halves
 from .errors import FitError, InputError
 from .options import check_count, check_jobs, check_positive, check_seed
 from .progress import progress_bar
+from .records import record
 from .results.selection import SelectionResults
 
 if TYPE_CHECKING:
@@ -80,6 +81,7 @@ def _select(res: SelectionResults, rows: np.ndarray, seed: int, threads: int | N
         return str(error)
 
 
+@record("stability")
 @dataclass(frozen=True, eq=False, repr=False)
 class Stability:
     """Selection frequencies.

@@ -15,6 +15,7 @@ PACKAGES = [
     "pip",
     "pandoc",
     "r-base 4.5.*",
+    "r-callr",
     "r-generics",
     "r-gglasso",
     "r-glmnet",
@@ -25,6 +26,7 @@ PACKAGES = [
     "r-roxygen2",
     "r-survival",
     "r-testthat",
+    "r-withr",
 ]
 
 

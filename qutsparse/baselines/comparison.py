@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ..records import record
+
 if TYPE_CHECKING:
     from ..results.summary import FitSummary
 
@@ -13,6 +15,7 @@ OURS = "qutsparse"
 _MOST_ROWS_SHOWN = 40
 
 
+@record("comparison")
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
     """A fit, labelled "qutsparse", beside its baselines.

@@ -4,6 +4,7 @@ import click
 
 from .._version import __version__
 from .demo import demo
+from .doctor import doctor
 from .fit import fit
 from .predict import predict
 from .program import Program
@@ -24,6 +25,7 @@ def main() -> None:
 
 
 main.add_command(demo)
+main.add_command(doctor)
 main.add_command(fit)
 main.add_command(predict)
 main.add_command(simulate)

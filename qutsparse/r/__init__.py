@@ -1,5 +1,10 @@
-"""The bridge to R."""
+"""The bridge to R, for people who run R inside Python through rpy2.
 
-from .inputs import to_python
+`attach()` gives the embedded R the R package's functions. `to_r` and `write_rds` hand it a fit made
+in Python, and `to_python` goes the other way.
+"""
 
-__all__ = ["to_python"]
+from .embedded import attach, to_python, to_r, write_rds
+from .probe import RUnavailableError
+
+__all__ = ["RUnavailableError", "attach", "to_python", "to_r", "write_rds"]

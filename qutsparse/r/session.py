@@ -26,7 +26,7 @@ def r_session(*, glmnet: bool = False) -> Iterator[Any]:
                 raise RUnavailableError(str(status.fault))
             # Naming the mode that worked spares the user rpy2's warning about the other.
             os.environ.setdefault("RPY2_CFFI_MODE", status.cffi_mode)
-        from rpy2 import robjects
+        import rpy2.robjects as robjects
 
         with robjects.default_converter.context():
             if glmnet and not robjects.r(GLMNET_VERSION)[0]:

@@ -1,0 +1,113 @@
+"""`qutsparse doctor`: the state of this installation, with a remedy for each fault."""
+
+import platform
+import sys
+from collections.abc import Iterator
+from importlib import import_module, metadata
+from typing import NamedTuple
+
+import click
+
+from .._version import __version__
+
+# The distribution's name, and the module that shows whether it works.
+_LIBRARIES = {
+    "numpy": "numpy",
+    "scipy": "scipy.linalg",
+    "numba": "numba",
+    "pandas": "pandas",
+    "statsmodels": "statsmodels.iolib.summary",
+    "scikit-learn": "sklearn",
+    "matplotlib": "matplotlib",
+    "formulaic": "formulaic",
+    "joblib": "joblib",
+    "threadpoolctl": "threadpoolctl",
+    "platformdirs": "platformdirs",
+}
+
+
+class Finding(NamedTuple):
+    subject: str
+    state: str
+    remedy: str = ""
+
+
+@click.command()
+def doctor() -> None:
+    """Check this installation, and say how to mend each fault.
+
+    The exit status is 1 if fitting cannot work. R is optional, so its faults do not count.
+    """
+    _show(Finding("qutsparse", __version__))
+    _show(Finding("Python", f"{platform.python_version()} at {sys.executable}"))
+    libraries = [_show(_library(name, module)) for name, module in _LIBRARIES.items()]
+    if any(finding.remedy for finding in libraries):
+        sys.exit(1)
+    for check in (_threads, _kernel_cache, _r):
+        for finding in check():
+            _show(finding)
+
+
+def _show(finding: Finding) -> Finding:
+    click.echo(f"{finding.subject:<15}{finding.state}")
+    if finding.remedy:
+        click.echo(f"{'  remedy':<15}{finding.remedy}")
+    return finding
+
+
+def _library(name: str, module: str) -> Finding:
+    try:
+        import_module(module)
+        return Finding(name, metadata.version(name))
+    except Exception as error:
+        remedy = f"{sys.executable} -m pip install --force-reinstall {name}"
+        return Finding(name, f"cannot be imported: {error}", remedy)
+
+
+def _threads() -> Iterator[Finding]:
+    from threadpoolctl import threadpool_info
+
+    from ..kernels.threads import available_cores
+
+    yield Finding("Threads", f"{available_cores()}, unless n_jobs asks for fewer")
+    found = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
+    for name in dict.fromkeys(f"{pool['internal_api']} {pool['version']}" for pool in found):
+        yield Finding("BLAS", f"{name}, held to one thread during a fit")
+    if not found:
+        remedy = "If fits are slow, give BLAS one thread, as with VECLIB_MAXIMUM_THREADS=1."
+        yield Finding("BLAS", "not one whose threads can be limited", remedy)
+
+
+def _kernel_cache() -> Iterator[Finding]:
+    import numba
+
+    from ..kernels.jit import cache_root
+
+    if getattr(numba.config, "DISABLE_JIT", False):
+        yield Finding("Kernels", "not compiled, so very slow", "Unset NUMBA_DISABLE_JIT.")
+    elif (root := cache_root()) is None:
+        state = "no writable folder, so every process compiles"
+        yield Finding("Kernel cache", state, "Set NUMBA_CACHE_DIR to a folder that you can write.")
+    else:
+        count = sum(1 for _ in root.glob("*/*.nbc"))
+        state = f"{count} compiled" if count else "empty, so the first fit will compile"
+        yield Finding("Kernel cache", f"{root} ({state})")
+
+
+def _r() -> Iterator[Finding]:
+    from ..r.probe import NO_GLMNET, NO_RPY2, probe
+
+    try:
+        yield Finding("rpy2", metadata.version("rpy2"))
+    except metadata.PackageNotFoundError:
+        yield Finding("rpy2", "not installed; only qs.r and glmnet need it", NO_RPY2.remedy)
+    status = probe()
+    if status.fault is NO_RPY2:
+        yield Finding("R", "found, but it cannot be examined without rpy2")
+    elif status.fault:
+        yield Finding("R", status.fault.problem, status.fault.remedy)
+    else:
+        yield Finding("R", f"{status.version} at {status.home}")
+        yield Finding(
+            "glmnet", status.glmnet or "not installed", "" if status.glmnet else NO_GLMNET.remedy
+        )

@@ -1,0 +1,163 @@
+"""The one entry point by which R calls Python: a serialised request in, a serialised answer out."""
+
+import inspect
+import io
+import re
+import warnings
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import qutsparse as qs
+
+from ..baselines.glmnet import R_SOURCE
+from ..design.table import as_table
+from ..models.loading import load
+from ..results import storage
+from . import wire
+from .inputs import decode, decode_features
+from .objects import counted_from_one, r_object
+from .outputs import attributed, classed, encode, strings
+from .probe import NO_GLMNET, RUnavailableError
+
+_CONDITIONS = {
+    qs.InputError: "qutsparse_input_error",
+    qs.FitError: "qutsparse_fit_error",
+    qs.ConvergenceWarning: "qutsparse_convergence_warning",
+    qs.DataWarning: "qutsparse_data_warning",
+}
+_R_WORDS = {
+    "endog": "y",
+    "exog": "x",
+    "lam": "lambda",
+    "None": "NULL",
+    "C=inf": "C=Inf",
+    "folds=": "nfolds= or foldid=",
+    "res.layers": "fit$layers",
+    "SparseLinear": "sparse_linear()",
+    "which='class'": "type='class'",
+    "which='probabilities'": "type='prob'",
+    "which='bounds'": "type='bounds'",
+    "which='linear'": "type='link'",
+}
+# Quoted text is the user's own, so it is matched only to be passed over.
+_WORD = re.compile(rf"""(?<!\w)(?:{"|".join(map(re.escape, _R_WORDS))}|'[^']*'|"[^"]*")(?!\w)""")
+
+
+def serve(request: Any, call_r: Callable[[bytes], Any]) -> bytes:
+    """Run `list(task, ...)` and answer with `list(value, error, warnings)`.
+
+    `call_r` runs R's glmnet for a comparison. It too takes and returns serialised lists.
+    """
+    value = error = None
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", qs.ConvergenceWarning)
+        warnings.simplefilter("always", qs.DataWarning)
+        try:
+            value = encode(_run(wire.loads(request), call_r))
+        except Exception as raised:
+            error = _condition(raised, "error")
+    distinct = {str(warning.message): warning.message for warning in caught}
+    noted = [_condition(warning, "warning") for warning in distinct.values()]
+    return wire.dumps(encode({"value": value, "error": error, "warnings": noted}))
+
+
+def _run(request: Any, call_r: Callable[[bytes], Any]) -> Any:
+    arguments = {
+        name: decode_features(value) if name == "x" else decode(value)
+        for name, value in zip(request.attribute("names"), request.values, strict=True)
+        if value is not None
+    }
+    task = arguments.pop("task")
+    return _compare(call_r, **arguments) if task == "compare" else _TASKS[task](**arguments)
+
+
+def _condition(raised: Any, kind: str) -> wire.Vector:
+    own = [name for cls, name in _CONDITIONS.items() if isinstance(raised, cls)]
+    message = _WORD.sub(lambda found: _R_WORDS.get(found[0], found[0]), str(raised))
+    if kind == "error" and not own:
+        message = f"{type(raised).__name__}: {message}"
+    return classed({"message": message, "call": None}, *own, f"qutsparse_{kind}", kind, "condition")
+
+
+def _response(y: Any, name: str, x: Any) -> pd.Series:
+    """The response under its name, on the rows of `x` if it fits them."""
+    series = pd.Series(y, name=name)
+    index = pd.RangeIndex(1, len(series) + 1) if isinstance(x, list) else as_table(x).index
+    return series.set_axis(index) if len(index) == len(series) else series
+
+
+def _fit(model: str, x: Any, y: Any, response: str, **options: Any) -> Any:
+    build = getattr(qs, model)
+    own = {key: options.pop(key) for key in inspect.signature(build).parameters if key in options}
+    return r_object(build(_response(y, response, x), x, **own).fit(**options))
+
+
+def _qut(x: Any, y: Any = None, response: str = "y", **options: Any) -> Any:
+    return r_object(qs.qut(x, None if y is None else _response(y, response, x), **options))
+
+
+def _predict(model: bytes, x: Any = None, **options: Any) -> Any:
+    return counted_from_one(load(model)).predict(x, **options)
+
+
+def _compare(call_r: Callable[[bytes], Any], model: bytes, has_glmnet: bool, **options: Any) -> Any:
+    """A comparison in which the calling R runs glmnet, so that rpy2 is never imported."""
+
+    def run_glmnet(**arguments: Any) -> Any:
+        if not has_glmnet:
+            raise RUnavailableError(str(NO_GLMNET))
+        request = {"source": Path(R_SOURCE).read_text(encoding="utf-8"), "arguments": arguments}
+        answer = decode(wire.loads(call_r(wire.dumps(encode(request)))))
+        if isinstance(answer, str):
+            raise RuntimeError(answer)
+        return answer
+
+    return r_object(load(model).compare(run_glmnet=run_glmnet, **options))
+
+
+def _figure(model: bytes, report: str | None, options: dict[str, Any]) -> Any:
+    from ..results.plots.null import plot_null
+
+    if report is None:
+        return load(model).plot(**options)
+    for module in ("..stability", "..models.linear"):
+        import_module(module, __package__)  # registers the classes that a report may hold
+    subject = storage.read(model)
+    return (
+        plot_null(SimpleNamespace(threshold=subject)) if report == "threshold" else subject.plot()
+    )
+
+
+def _plot(model: bytes, dpi: float, report: str | None = None, **options: Any) -> Any:
+    """The figure as R's nativeRaster: rows of pixels, each packed into an integer."""
+    figure, pixels = _figure(model, report, options), io.BytesIO()
+    figure.set_dpi(dpi)
+    figure.savefig(pixels, format="rgba", dpi=dpi, facecolor="white")
+    packed = np.frombuffer(pixels.getvalue(), "<i4")
+    width = figure.canvas.get_width_height(physical=True)[0]
+    shape = np.array([len(packed) // width, width])
+    return attributed(wire.Vector(wire.INTEGER, packed), dim=shape, **{"class": "nativeRaster"})
+
+
+def _data(name: str) -> Any:
+    y, x = getattr(qs.datasets, f"load_{name}")()
+    rows = None if isinstance(x.index, pd.RangeIndex) else strings(x.index)
+    cells = attributed(encode(x.to_numpy()), dimnames=[rows, strings(x.columns)])
+    return {"x": cells, "y": y.to_numpy() if rows is None else y}
+
+
+_TASKS: dict[str, Callable[..., Any]] = {
+    "fit": _fit,
+    "qut": _qut,
+    "predict": _predict,
+    "plot": _plot,
+    "data": _data,
+    "path": lambda model, **options: r_object(load(model).model_for("A path").path(**options)),
+    "stability": lambda model, **options: r_object(load(model).stability(**options)),
+}

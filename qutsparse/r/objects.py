@@ -1,0 +1,174 @@
+"""The one definition of the objects that the R package returns: plain lists with a class.
+
+Each keeps its saved Python original as raw bytes, under `model`, for the work that needs Python.
+"""
+
+import io
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..records import TAG_OF_CLASS
+from ..results import storage
+from ..results.base import Results
+from ..results.selection import SelectionResults
+from .outputs import attributed, classed, data_frame, encode, strings
+from .wire import LIST, Vector
+
+# For each kind of fit: its R class, and the attributes that only it has.
+_FITS = {
+    "network_results": ("qutsparse_network", ("method", "n_neurons", "starts", "starts_agreeing")),
+    "linear_results": ("qutsparse_linear", ("penalty", "loss", "gap", "size", "exact")),
+    "additive_results": ("qutsparse_additive", ("loss", "gap", "df")),
+    "svm_results": (
+        "qutsparse_svm",
+        ("C", "gap", "n_support", "support_share", "error_rate", "reject_rate", "kernel_weights"),
+    ),
+}
+_LIST_COLUMNS = ("stand_ins", "acts_with")
+
+
+def r_object(value: Any) -> Vector:
+    """The R form of a fit, threshold, path, comparison or stability selection."""
+    tag = TAG_OF_CLASS.get(type(value), "")
+    if tag in _FITS:
+        name, own = _FITS[tag]
+        fields, classes = _fit(counted_from_one(value), own), (name, "qutsparse")
+    elif tag in _REPORTS:
+        fields, classes = _REPORTS[tag](value), (f"qutsparse_{tag}", "qutsparse_report")
+    else:
+        raise InputError(f"Expected the results of a qutsparse fit, not {type(value).__name__}.")
+    saved = io.BytesIO()
+    storage.write(value, saved)
+    return classed(fields | {"model": saved.getvalue()}, *classes)
+
+
+def counted_from_one(res: Any) -> Any:
+    """The fit with labels on its rows. Those that had none count from 1."""
+    if res.rows.indexed:
+        return res
+    return replace(res, rows=replace(res.rows, index=res.rows.index + 1, indexed=True))
+
+
+def _fit(res: Any, own: tuple[str, ...]) -> dict[str, Any]:
+    response, coding = res.response, res.inputs.coding
+    fields = _selection(res) if isinstance(res, SelectionResults) else _machine(res)
+    fields |= {name: getattr(res, name) for name in own}
+    if hasattr(res, "layers"):
+        layers = [{"weights": weights, "biases": biases} for weights, biases in res.layers]
+        first = attributed(encode(layers[0]["weights"]), dimnames=[None, strings(coding.labels)])
+        fields |= {"first_layer": first, "layers": layers}
+    return fields | {
+        "support": pd.Series(res.support, list(coding.names)),
+        "coefficients": _coefficients(res),
+        "fitted.values": res.fittedvalues,
+        "residuals": res.resid,
+        "y": response.labels,
+        "status": response.status,
+        "classes": strings(response.classes) if response.classes else None,
+        "nobs": res.nobs,
+        "objective": res.objective,
+        "converged": res.converged,
+        "report": _report(res),
+    }
+
+
+def _selection(res: SelectionResults) -> dict[str, Any]:
+    return {
+        "needles": strings(res.needles),
+        "table": _needle_table(res.table),
+        "lambda": res.lam,
+        "threshold": res.threshold and r_object(res.threshold),
+        "family": res.response.family,
+        "n_features": res.n_features,
+        "seed": res.options.seed,
+        "deviance": res.deviance,
+        "null.deviance": res.null_deviance,
+        "rsquared": res.rsquared,
+        "concordance": getattr(res, "concordance", None),
+    }
+
+
+def _needle_table(table: pd.DataFrame) -> Vector:
+    """An empty table has no values to show its columns' types, so they are set here."""
+    frame = data_frame(table.rename(index=str))
+    if not len(table):
+        for place, name in enumerate(frame.attribute("names")):
+            if name in _LIST_COLUMNS:
+                frame.values[place] = Vector(LIST, [])
+            elif name not in ("needle", "group", "direction", "shape"):
+                frame.values[place] = encode(np.zeros(0))
+    return frame
+
+
+def _machine(res: Any) -> dict[str, Any]:
+    return {
+        "support_vectors": res.rows.index[res.support_rows].to_numpy(),
+        "table": data_frame(res.table),
+        "loss": res.rule.loss,
+        "cv": None if res.cv is None else data_frame(res.cv),
+        "kernel_table": data_frame(res.kernel_table),
+    }
+
+
+def _coefficients(res: Any) -> Any:
+    """The intercept, which a Cox model lacks, then a slope for each column; None for a kernel."""
+    if not hasattr(res, "params"):
+        return None
+    values, labels = np.asarray(res.params), list(res.inputs.coding.labels)
+    if res.response.status is None:
+        values, labels = np.insert(values, 0, res.intercept, axis=0), ["(Intercept)", *labels]
+    if values.ndim == 1:
+        return pd.Series(values, labels)
+    return pd.DataFrame(values, labels, list(res.response.classes))
+
+
+def _report(value: Results) -> Vector:
+    return strings(value.summary().as_text().splitlines())
+
+
+def _threshold(threshold: Any) -> dict[str, Any]:
+    own = ("alpha", "null", "mc_error", "observed", "draws")
+    return {"lambda": threshold.lam} | {name: getattr(threshold, name) for name in own}
+
+
+def _path(path: Any) -> dict[str, Any]:
+    params, validated = path.params, "cv_error" in path.table
+    return {
+        "table": data_frame(path.table.rename(columns={"lam": "lambda"}).rename_axis(None)),
+        "lambda": path.lams,
+        "beta": attributed(encode(params.to_numpy().T), dimnames=[strings(params.columns), None]),
+        "a0": np.asarray(path.intercept).T,
+        "lambda.min": path.lam_min if validated else None,
+        "lambda.1se": path.lam_1se if validated else None,
+    }
+
+
+def _comparison(comparison: Any) -> dict[str, Any]:
+    return {
+        "table": data_frame(comparison.table),
+        "needles": {method: strings(names) for method, names in comparison.needles.items()},
+        "notes": strings(comparison.notes),
+        "report": _report(comparison),
+    }
+
+
+def _stability(stability: Any) -> dict[str, Any]:
+    return {
+        "table": data_frame(stability.table),
+        "frequencies": stability.frequencies,
+        "stable": strings(stability.stable),
+        "bound": stability.bound,
+        "report": _report(stability),
+    }
+
+
+_REPORTS = {
+    "threshold": _threshold,
+    "path": _path,
+    "comparison": _comparison,
+    "stability": _stability,
+}

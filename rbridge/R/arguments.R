@@ -1,0 +1,241 @@
+# From the arguments of a fitting function to those of its Python counterpart.
+
+row_arguments <- c("weights", "strata", "clusters", "status", "foldid")
+count_arguments <- c(
+  "hidden", "starts", "draws", "seed", "n_jobs", "nfolds", "size", "df", "degree", "subsamples",
+  "steps"
+)
+
+# `frame` is the fitting function's environment, and `call` its call, made from `caller`.
+read_arguments <- function(frame, call, caller) {
+  if (is.null(call$x)) {
+    stop_input("x is missing. Give the features, or a formula such as y ~ . with its data.")
+  }
+  formals <- setdiff(ls(frame), c("x", "y", "data", "assay"))
+  options <- plain_options(mget(setdiff(formals, row_arguments), frame))
+  given <- intersect(row_arguments, names(call))
+  data <- if (is_tabular_call(frame)) {
+    read_table_call(frame, as.list(call)[given], caller, options$unpenalized)
+  } else {
+    read_matrix_call(frame, call, mget(given, frame))
+  }
+  x <- plain_features(data$x)
+  rows <- Filter(Negate(is.null), data$rows)
+  rows <- Map(plain_vector, rows, names(rows))
+  options <- locate_columns(c(options, rows), feature_names(x))
+  if ("family" %in% formals && is.null(options$groups) && anyDuplicated(data$term)) {
+    options$groups <- data$term
+  }
+  if (is.null(call$family) && "family" %in% formals && inherits(data$y, "Surv")) {
+    options$family <- "cox"
+  }
+  arguments <- c(list(x = x, response = data$response), read_response(data$y, options))
+  recipe <- if (length(data$recipe)) c(data$recipe, list(features = names(x), assay = frame$assay))
+  list(arguments = python_names(arguments), recipe = recipe, levels = levels(data$y))
+}
+
+is_tabular_call <- function(frame) {
+  names_column <- is.character(frame$y) && length(frame$y) == 1
+  inherits(frame$x, "formula") || is_bioconductor(frame$x) || names_column
+}
+
+read_matrix_call <- function(frame, call, rows) {
+  if (!is.null(frame$data) || !is.null(frame$assay)) {
+    stop_input("data goes with a formula, and assay with a Bioconductor object.")
+  }
+  check_row_order(frame$y, frame$x)
+  response <- if (is.name(call$y) && !startsWith(deparse1(call$y), "..")) deparse1(call$y) else "y"
+  list(x = frame$x, y = frame$y, response = response, rows = rows)
+}
+
+# Rows are matched by position, so the same names in another order are surely a mistake.
+check_row_order <- function(y, x) {
+  own <- if (is.null(dim(y))) names(y) else rownames(y)
+  rows <- if (!is.data.frame(x) || .row_names_info(x) > 0) rownames(x)
+  if (length(own) && length(own) == length(rows) && setequal(own, rows) && any(own != rows)) {
+    stop_input(
+      "y and x name the same samples in different orders. Use y[rownames(x)], or unname(y) to ",
+      "match by position."
+    )
+  }
+}
+
+read_table_call <- function(frame, expressions, caller, covariates) {
+  formula <- frame$x
+  if (inherits(formula, "formula")) {
+    if (!is.null(frame$y) && !is.null(frame$data)) {
+      stop_input("A formula names the response, so give either y or data, not both.")
+    }
+    source <- as_source(if (is.null(frame$data)) frame$y else frame$data, frame$assay)
+  } else {
+    source <- as_source(frame$x, frame$assay, "x")
+    response <- frame$y
+    if (!is.character(response) || length(response) != 1) {
+      check_row_order(response, source$rows)
+      name <- utils::tail(make.unique(c(names(source$columns), "y")), 1)
+      source$columns[[name]] <- response
+      response <- name
+    }
+    left <- if (!is.null(frame$y)) as.name(response)
+    formula <- stats::as.formula(call("~", left, quote(.)), baseenv())
+  }
+  rows <- Map(row_values, names(expressions), expressions, list(source), list(frame), list(caller))
+  reserved <- unlist(lapply(rows, `[[`, "uses"))
+  data <- read_formula(formula, source, reserved, if (is.character(covariates)) covariates)
+  c(data, list(rows = lapply(rows, `[[`, "values")))
+}
+
+# An argument such as `weights`, looked for among the columns first, as lm() does.
+row_values <- function(name, expression, source, frame, caller) {
+  uses <- intersect(free_variables(expression), names(source$columns))
+  values <- if (length(uses)) eval(expression, source$columns[uses], caller) else frame[[name]]
+  if (is.character(values) && length(values) == 1) {
+    uses <- values
+    values <- find_variables(uses, source, emptyenv())[[1]]
+  }
+  list(values = values, uses = uses)
+}
+
+# Like all.vars(), which would also list the `b` of `a$b`.
+free_variables <- function(expression) {
+  if (!is.call(expression)) {
+    return(if (is.name(expression)) as.character(expression))
+  }
+  member <- deparse1(expression[[1]]) %in% c("$", "@")
+  unlist(lapply(as.list(expression)[if (member) 2 else -1], free_variables))
+}
+
+# `options` with the response in it, and for survival its status.
+read_response <- function(y, options) {
+  family <- options$family
+  if (inherits(y, "Surv") || (identical(family, "cox") && NCOL(y) == 2)) {
+    if (!is.null(attr(y, "type")) && attr(y, "type") != "right") {
+      stop_input("Survival times must be right-censored, not of type '", attr(y, "type"), "'.")
+    }
+    if (!is.null(options$status)) {
+      stop_input("y holds the status already, so leave out the argument status.")
+    }
+    y <- if (is.data.frame(y)) y else unclass(y)
+    order <- if (all(c("time", "status") %in% colnames(y))) c("time", "status") else 1:2
+    options$status <- plain_vector(y[, order[2]], "status")
+    y <- y[, order[1]]
+  }
+  if (is.factor(y) && isTRUE(family %in% c("gaussian", "cox"))) {
+    stop_input("y is a factor. For classes, use family = 'binomial' or 'multinomial'.")
+  }
+  if (!is.null(y)) {
+    options$y <- as_labels(plain_vector(y, "y"))
+  }
+  options
+}
+
+# Whole numbers as integers, so that a class or a group is named 1 and not 1.0.
+as_labels <- function(values) {
+  small <- is.double(values) && all(abs(values) <= .Machine$integer.max, na.rm = TRUE)
+  if (small && all(values == trunc(values), na.rm = TRUE)) {
+    storage.mode(values) <- "integer"
+  }
+  values
+}
+
+# Checks that need no Python, so that they fail at once.
+plain_options <- function(options) {
+  if ("seed" %in% names(options) && is.null(options$seed)) {
+    options$seed <- sample.int(.Machine$integer.max, 1)
+  }
+  options <- Filter(Negate(is.null), options)
+  if (!is.null(options$family)) {
+    options$family <- family_name(options$family)
+  }
+  options[] <- Map(plain_option, options, names(options))
+  for (name in intersect(names(options), count_arguments)) {
+    value <- options[[name]]
+    if (!is.numeric(value) || !is.integer(as_labels(value))) {
+      stop_input(name, " must be a whole number, not ", deparse1(value), ".")
+    }
+    options[[name]] <- as.integer(value)
+  }
+  options
+}
+
+plain_option <- function(value, name) {
+  if (is.list(value)) {
+    return(lapply(value, plain_option, name))
+  }
+  if (!is.null(value) && !is_usable(value)) {
+    stop_input(name, " cannot be ", kind_of(value), ".")
+  }
+  if (anyNA(value)) {
+    stop_input(name, " cannot hold NA.")
+  }
+  if (is.matrix(value)) {
+    return(unname(plain_matrix(value, name)))
+  }
+  plain <- as.vector(value)
+  if (name == "groups") stats::setNames(plain, names(value)) else plain
+}
+
+family_name <- function(family) {
+  if (is.function(family)) {
+    family <- family()
+  }
+  if (!inherits(family, "family")) {
+    return(family)
+  }
+  if (!paste(family$family, family$link) %in% c("gaussian identity", "binomial logit")) {
+    stop_input("The ", family$family, " family with the ", family$link, " link is not available.")
+  }
+  family$family
+}
+
+# Columns are passed on by name, so that counting from 1 ends here.
+locate_columns <- function(options, names) {
+  by_name <- function(columns, what) as.list(named_columns(columns, names, what))
+  if (!is.null(options$unpenalized)) {
+    options$unpenalized <- by_name(options$unpenalized, "unpenalized")
+  }
+  if (is.list(options$groups)) {
+    options$groups <- lapply(options$groups, by_name, "groups")
+  } else if (!is.null(options$groups)) {
+    options$groups <- as_labels(options$groups)
+  }
+  one_kernel <- function(kernel) {
+    if (is.list(kernel) && !is.null(kernel$columns)) {
+      kernel$columns <- by_name(kernel$columns, "columns")
+    }
+    kernel
+  }
+  if (is.list(options$kernel) && "kernel" %in% names(options$kernel)) {
+    options$kernel <- one_kernel(options$kernel)
+  } else if (is.list(options$kernel) || length(options$kernel) > 1) {
+    options$kernel <- lapply(unname(options$kernel), one_kernel)
+  }
+  options
+}
+
+named_columns <- function(columns, names, what) {
+  columns <- unname(unlist(columns))
+  if (is.logical(columns) && length(columns) != length(names)) {
+    stop_input(what, " has ", length(columns), " flags but x has ", length(names), " columns.")
+  }
+  if (is.numeric(columns) && !all(columns %in% seq_along(names))) {
+    stop_input(
+      what, " takes names of columns or positions from 1 to ", length(names), ", not ",
+      quoted(setdiff(columns, seq_along(names))), "."
+    )
+  }
+  if (is.character(columns)) columns else names[columns]
+}
+
+# glmnet's names for what Python calls `lam` and `folds`.
+python_names <- function(arguments) {
+  if (!is.null(arguments$nfolds) && !is.null(arguments$foldid)) {
+    stop_input("Give either nfolds or foldid, not both.")
+  }
+  names(arguments)[names(arguments) == "lambda"] <- "lam"
+  names(arguments)[names(arguments) %in% c("nfolds", "foldid")] <- "folds"
+  if (!is.null(arguments$start_params)) {
+    arguments$start_params <- lapply(arguments$start_params, unname)
+  }
+  arguments
+}

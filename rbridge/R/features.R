@@ -1,0 +1,112 @@
+# Features as a bare matrix, sparse matrix or data frame, which is all that Python reads.
+plain_features <- function(x, what = "x", assay = NULL) {
+  if (is_bioconductor(x)) {
+    x <- bioconductor_features(x, assay)
+  }
+  if (is.data.frame(x) || inherits(x, "DataFrame")) {
+    columns <- flat_columns(as.data.frame(x, optional = TRUE))
+    odd <- which(!vapply(columns, function(column) is.atomic(column) && is_bare(column), TRUE))
+    columns[odd] <- Map(plain_vector, columns[odd], sprintf("Column '%s'", names(columns)[odd]))
+    return(frame_like(columns, x))
+  }
+  if (inherits(x, "sparseMatrix")) {
+    x <- methods::as(methods::as(methods::as(x, "CsparseMatrix"), "generalMatrix"), "dMatrix")
+    parts <- list(x@x, x@i, x@p, dim(x))
+    # A list can carry dimnames only if it has a dim, so they travel under another name.
+    return(structure(parts, class = "sparse", labels = list(rownames(x), column_names(x))))
+  }
+  if (is.list(x) && length(x) && all(lengths(lapply(x, dim)) == 2)) {
+    return(lapply(unname(x), plain_features, what))
+  }
+  plain_matrix(x, what)
+}
+
+plain_matrix <- function(x, what) {
+  if (length(dim(x)) == 2) {
+    x <- as.matrix(x)
+  } else if (is.null(dim(x)) && (is.numeric(x) || is.logical(x))) {
+    x <- cbind(x, deparse.level = 0)
+  }
+  if (!is.matrix(x) || !typeof(x) %in% c("double", "integer", "logical", "character")) {
+    stop_input(what, " must be a matrix or a data frame of rows by features, not ", kind_of(x), ".")
+  }
+  wanted <- list(dim = dim(x), dimnames = list(rownames(x), column_names(x)))
+  if (!identical(attributes(x), wanted) && !identical(attributes(x), wanted[1])) {
+    attributes(x) <- wanted
+  }
+  x
+}
+
+is_bare <- function(values) {
+  is.null(attributes(values)) && !is.complex(values) && !is.raw(values)
+}
+
+is_usable <- function(values) {
+  is.factor(values) || is.character(values) || is.logical(values) || is.numeric(values)
+}
+
+plain_vector <- function(values, what) {
+  if (is.data.frame(values) && length(values) == 1) {
+    values <- values[[1]]
+  }
+  if (!is_usable(values) || length(values) != NROW(values)) {
+    stop_input(what, " must be one column of numbers or labels, not ", kind_of(values), ".")
+  }
+  if (is.factor(values)) {
+    return(factor(as.character(values), stats::na.omit(levels(values))))
+  }
+  # A numeric class, such as bit64's, may store something other than its numbers.
+  as.vector(if (is.object(values) && is.numeric(values)) as.double(values) else unclass(values))
+}
+
+kind_of <- function(value) {
+  size <- if (length(dim(value))) paste0(" (", paste(dim(value), collapse = " x "), ")")
+  paste0("an object of class '", class(value)[1], "'", size)
+}
+
+# Column names, with blanks filled in as an unnamed matrix's are: x1, x2, ...
+column_names <- function(x, prefix = "x") {
+  names <- colnames(x)
+  blank <- which(is.na(names) | names == "")
+  if (length(blank)) {
+    names[blank] <- paste0(prefix, blank)
+  }
+  unname(names)
+}
+
+# A named list of columns, in which each matrix is replaced by its own columns.
+flat_columns <- function(columns) {
+  columns <- as.list(columns)
+  wide <- which(lengths(lapply(columns, dim)) == 2)
+  if (!length(wide)) {
+    return(columns)
+  }
+  parts <- lapply(seq_along(columns), function(place) columns[place])
+  parts[wide] <- Map(matrix_columns, columns[wide], names(columns)[wide])
+  unlist(parts, recursive = FALSE)
+}
+
+matrix_columns <- function(x, name) {
+  names <- if (ncol(x) == 1) name else column_names(x, name)
+  if (!is.data.frame(x)) {
+    x <- unname(unclass(as.matrix(x)))
+    x <- lapply(seq_len(ncol(x)), function(place) x[, place])
+  }
+  stats::setNames(as.list(x), if (is.null(names)) paste0(name, seq_along(x)) else names)
+}
+
+# A data frame of `columns` with the rows of `rows`. data.frame() would mangle the names.
+frame_like <- function(columns, rows) {
+  labels <- if (is.data.frame(rows)) .row_names_info(rows, 0L) else rownames(rows)
+  if (is.null(labels)) {
+    labels <- .set_row_names(NROW(rows))
+  }
+  structure(columns, names = as.character(names(columns)), class = "data.frame", row.names = labels)
+}
+
+# The names by which Python knows the columns of plain features.
+feature_names <- function(x) {
+  sparse <- inherits(x, "sparse")
+  names <- if (sparse) attr(x, "labels")[[2]] else colnames(x)
+  if (is.null(names)) paste0("x", seq_len(if (sparse) x[[4]][2] else NCOL(x))) else names
+}

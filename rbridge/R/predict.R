@@ -1,0 +1,49 @@
+#' Predict from a fit
+#'
+#' @inheritParams qutsparse-methods
+#' @param newx,newdata New rows, under either name. Named columns are matched by name, and only the
+#'   needles and covariates are needed. Without new rows, those of the fit are predicted.
+#' @param type `"response"` is the expected response, the probability of the positive class, each of
+#'   many classes' probabilities, or the relative hazard. `"link"` is the score. For classes,
+#'   `"class"` is the likeliest and `"prob"` has a named column for each. A support vector machine
+#'   also has `"bounds"` on the probability. The default is `"response"`, or `"class"` for a machine
+#'   whose loss estimates no probability.
+#'
+#' @return A vector named by row, or a matrix with a column for each class.
+#' @examples
+#' fit <- sparse_linear(am ~ ., mtcars, family = "binomial")
+#' predict(fit, mtcars[1:3, ], type = "prob")
+#' @export
+predict.qutsparse <- function(object, newx = NULL, type = NULL, newdata = NULL, ...) {
+  refuse_extra_arguments(...)
+  types <- c(response = "mean", link = "linear", class = "class", prob = "probabilities")
+  if (inherits(object, "qutsparse_svm")) {
+    types <- c(types, bounds = "bounds")
+  }
+  which <- if (!is.null(type)) unname(types[pmatch(type, names(types))])
+  if (!is.null(type) && (length(which) != 1 || is.na(which))) {
+    stop_input("type must be one of ", quoted(names(types)), ", not ", deparse1(type), ".")
+  }
+  if (!is.null(newx) && !is.null(newdata)) {
+    stop_input("Give either newx or newdata, not both.")
+  }
+  x <- new_features(object, if (is.null(newx)) newdata else newx)
+  as_classes(call_python("predict", list(model = object$model, x = x, which = which)), object)
+}
+
+new_features <- function(fit, newx) {
+  if (is.null(newx)) {
+    return(NULL)
+  }
+  if (is.atomic(newx) && is.null(dim(newx)) && length(fit$support) > 1) {
+    newx <- t(newx) # one row, which `x[1, ]` has dropped to a vector
+  }
+  if (!is.null(fit$recipe) && !(is.matrix(newx) && is.null(colnames(newx)))) {
+    newx <- rebuild_features(fit$recipe, newx)
+  }
+  if (is.data.frame(newx)) {
+    columns <- flat_columns(newx)
+    newx <- frame_like(columns[vapply(columns, is_usable, TRUE)], newx)
+  }
+  plain_features(newx, "newx")
+}

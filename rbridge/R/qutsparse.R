@@ -1,0 +1,83 @@
+#' Find the few features that matter, with a sparse neural network
+#'
+#' Fits a network whose first layer is penalised at the quantile universal threshold, so that there
+#' is nothing to tune or cross-validate. The selected features are called needles.
+#'
+#' @param x The features, with samples in rows: a matrix, a sparse matrix or a data frame. Factors
+#'   are coded, and enter as a whole. Or a formula. Or a Bioconductor `ExpressionSet` or
+#'   `SummarizedExperiment`, with genes in rows.
+#' @param y The response: numbers, class labels or a [survival::Surv()] object. Or the name of a
+#'   column of `x`, or of its table of samples. After a formula, the data.
+#' @param family `"gaussian"`, `"binomial"`, `"multinomial"` or `"cox"`, which a `Surv` response
+#'   implies. Of two classes the positive one is the label that sorts last, whatever the order of a
+#'   factor's levels. Printing the fit names it.
+#' @param hidden The most neurons in each hidden layer. By default there is one layer, as wide as
+#'   the data ask for.
+#' @param activation `"softplus"` or `"relu"`.
+#' @param method `"calibrated"` holds false alarms near `alpha` whatever the units. `"paper"` is the
+#'   method of Sardy, Hengartner, Bobenko and Lin as published.
+#' @param alpha The chance of reporting any needle when there is none. Unlike glmnet's `alpha`, it
+#'   is not a mix of penalties.
+#' @param lambda The penalty. `NULL` means the threshold, and `"cv"` cross-validation.
+#' @param weights,strata,clusters,status For each row: its weight, its batch, its subject (for
+#'   replicates and pairs), and for survival 1 for an event or 0 for censoring. Each is a vector or
+#'   names a column, which is then not a feature.
+#' @param unpenalized Covariates that always stay in, as names, positions or flags of columns.
+#' @param adjust Whether covariates enter as a `"spline"` or as `"linear"` terms.
+#' @param groups Columns that enter together: a label for each column, or a list of names or
+#'   positions. The columns of a term such as `poly(x, 3)` are a group by default.
+#' @param missing `"raise"` an error at `NA`, or `"drop"` the incomplete rows.
+#' @param null How the threshold is simulated: `"permutation"` or `"gaussian"`.
+#' @param draws How many times to simulate it.
+#' @param nfolds,foldid The number of folds for cross-validation, or each row's fold.
+#' @param starts How many starts to try.
+#' @param refit Whether the paper's method ends with an unpenalised fit of the weights that survive.
+#' @param start_params The first start, in the form of `fit$layers`.
+#' @param seed The same seed gives the same fit, in R and in Python. `NULL` draws one from R's
+#'   generator, which is otherwise left alone.
+#' @param n_jobs The number of threads. The default is all the cores.
+#' @param progress Whether to show progress. The default is to show it on a terminal.
+#' @param data The data for a formula: a data frame or a Bioconductor object.
+#' @param assay The name or position of a Bioconductor object's assay. The default is the first.
+#'
+#' @return A list of plain R data, so it survives [saveRDS()] and parallel workers. It holds:
+#'   * `needles`: the names of the selected features, strongest first.
+#'   * `table`: a row for each needle, with the correlated features that could stand in for it.
+#'   * `support`: a flag for each column of `x`.
+#'   * `lambda`, `threshold` (see [qut()]), `objective`, `converged`, `rsquared` and `seed`.
+#'   * `n_neurons`, `first_layer` and `layers`: the live network, in the units of `x`.
+#'   * `model`: the bytes of the file that Python's `qutsparse.load` opens.
+#'
+#'   There are no standard errors or p-values, which selection would make wrong. See [stability()].
+#'
+#' @section Conditions:
+#' Errors inherit from `qutsparse_error`, and are a `qutsparse_input_error`, `qutsparse_fit_error`
+#' or `qutsparse_setup_error`. Warnings inherit from `qutsparse_warning`, and are a
+#' `qutsparse_data_warning` or `qutsparse_convergence_warning`.
+#'
+#' @section Python:
+#' The computing is done by a copy of the Python package that is installed with this one. At the
+#' first fit it uses the Python named by `RETICULATE_PYTHON` or [reticulate::use_python()]. Without
+#' those it looks for one that has the dependencies, or else installs them in
+#' `tools::R_user_dir("qutsparse")`.
+#'
+#' @seealso [predict.qutsparse()], [plot.qutsparse()], [compare_baselines()], [sparse_linear()].
+#' @examples
+#' set.seed(1)
+#' x <- matrix(rnorm(100 * 50), 100)
+#' y <- 2 * x[, 3] - x[, 7] + rnorm(100, sd = 0.3)
+#' fit <- qutsparse(x, y)
+#' fit$needles
+#' summary(fit)
+#'
+#' qutsparse(mpg ~ ., mtcars, unpenalized = "am")
+#' @export
+qutsparse <- function(x, y = NULL, family = "gaussian", hidden = NULL, activation = NULL,
+                      method = "calibrated", alpha = 0.05, lambda = NULL, weights = NULL,
+                      strata = NULL, clusters = NULL, status = NULL, unpenalized = NULL,
+                      adjust = "spline", groups = NULL, missing = "raise", null = NULL,
+                      draws = NULL, nfolds = NULL, foldid = NULL, starts = NULL, refit = NULL,
+                      start_params = NULL, seed = 0, n_jobs = NULL, progress = NULL, data = NULL,
+                      assay = NULL) {
+  fit_model("SparseNetwork", environment(), match.call(), parent.frame())
+}

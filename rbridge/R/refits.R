@@ -1,0 +1,92 @@
+#' Compare a fit with the lasso and glmnet
+#'
+#' Runs other methods on the data of a fit. glmnet is called from this R session. A method that
+#' fails gives a warning, and the rest are kept.
+#'
+#' @param fit A fit from [qutsparse()], [sparse_linear()] or [sparse_additive()].
+#' @param baselines Any of `"lasso_qut"`, `"lasso_cv"`, `"glmnet"` (`cv.glmnet` at `lambda.1se`
+#'   and at `lambda.min`) and `"lasso_zero"`. The default is the first three.
+#' @param nfolds,foldid The number of folds, or each row's fold. With either, every method is redone
+#'   in each fold to measure its held-out error.
+#' @param seed The default is the seed of the fit. `NULL` draws one from R's generator.
+#' @inheritParams qutsparse
+#'
+#' @return A list with a `table` of the methods, the `needles` of each, and `notes`. It can be
+#'   printed and plotted.
+#' @examples
+#' fit <- sparse_linear(mpg ~ ., mtcars)
+#' compare_baselines(fit)
+#' @export
+compare_baselines <- function(fit, baselines = NULL, nfolds = NULL, foldid = NULL, seed = fit$seed,
+                              n_jobs = NULL, progress = NULL) {
+  arguments <- refit_arguments(environment(), "compare_baselines()")
+  call_python("compare", c(arguments, has_glmnet = requireNamespace("glmnet", quietly = TRUE)))
+}
+
+#' How reliably each feature is selected
+#'
+#' Redoes the whole fit, scaling and threshold included, on random halves of the rows.
+#'
+#' @inheritParams compare_baselines
+#' @param subsamples How many halves to fit.
+#' @param cutoff A feature is stable if it is selected in at least this share of them.
+#'
+#' @return A list with a `table`, the `frequencies` of all features, the names of the `stable` ones
+#'   and the Meinshausen-Buhlmann `bound` on how many of those are false. It can be printed and
+#'   plotted.
+#' @examples
+#' fit <- sparse_linear(mpg ~ ., mtcars)
+#' stability(fit, subsamples = 20)
+#' @export
+stability <- function(fit, subsamples = NULL, cutoff = NULL, seed = fit$seed, n_jobs = NULL,
+                      progress = NULL) {
+  call_python("stability", refit_arguments(environment(), "stability()"))
+}
+
+#' The solutions along a grid of penalties
+#'
+#' @inheritParams compare_baselines
+#' @inheritParams sparse_linear
+#' @param fit A fit from [sparse_linear()] or [sparse_additive()].
+#' @param lambda The penalties. By default they run down from the one that selects nothing.
+#' @param steps The most penalties to take.
+#' @param ratio The last penalty over the first.
+#' @param nfolds,foldid The number of folds, or each row's fold, to add cross-validated errors.
+#'
+#' @return A list with a `table` of the steps and, as in glmnet, `lambda`, the slopes `beta` with a
+#'   column for each step, the intercepts `a0`, and after cross-validation `lambda.min` and
+#'   `lambda.1se`. It can be printed and plotted.
+#' @examples
+#' path <- solution_path(sparse_linear(mpg ~ ., mtcars), nfolds = 5)
+#' path$lambda.min
+#' plot(path)
+#' @export
+solution_path <- function(fit, lambda = NULL, steps = NULL, ratio = NULL, nfolds = NULL,
+                          foldid = NULL, solver = NULL, tol = NULL, seed = fit$seed, n_jobs = NULL,
+                          progress = NULL) {
+  if (!inherits(fit, c("qutsparse_linear", "qutsparse_additive"))) {
+    stop_input("Only a fit from sparse_linear() or sparse_additive() has a path.")
+  }
+  arguments <- refit_arguments(environment(), "solution_path()")
+  names(arguments)[names(arguments) == "lam"] <- "lams"
+  call_python("path", arguments)
+}
+
+refit_arguments <- function(frame, what) {
+  if (!inherits(frame$fit, "qutsparse") || inherits(frame$fit, "qutsparse_svm")) {
+    stop_input(what, " needs a fit that selects features, not ", kind_of(frame$fit), ".")
+  }
+  options <- plain_options(mget(setdiff(ls(frame), "fit"), frame))
+  c(list(model = frame$fit$model), python_names(options))
+}
+
+#' @export
+print.qutsparse_report <- function(x, ...) {
+  if (is.null(x$report)) print(x$table, ...) else writeLines(x$report)
+  invisible(x)
+}
+
+#' @export
+summary.qutsparse_report <- function(object, ...) {
+  object
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(qutsparse)
+
+test_check("qutsparse")

@@ -1,0 +1,31 @@
+d <- haystack()
+samples <- data.frame(growth = d$y, age = d$x[, 1]^2, batch = gl(2, 40), row.names = rownames(d$x))
+
+expect_same_as_matrix <- function(object, ...) {
+  x <- cbind(d$x, age = samples$age)
+  plain <- sparse_linear(x, d$y, unpenalized = "age", strata = samples$batch)
+  for (fit in list(
+    sparse_linear(object, "growth", unpenalized = "age", strata = "batch", ...),
+    sparse_linear(growth ~ ., object, unpenalized = "age", strata = "batch", ...),
+    sparse_linear(object, d$y, unpenalized = "age", strata = samples$batch, ...)
+  )) {
+    testthat::expect_equal(coef(fit), coef(plain))
+    testthat::expect_equal(predict(fit, object[30:1, 1:5]), fitted(plain)[1:5])
+  }
+  testthat::expect_equal(qut(object, ...)$lambda, qut(d$x)$lambda)
+}
+
+test_that("an ExpressionSet is read with genes in rows", {
+  skip_if_not_installed("Biobase")
+  object <- Biobase::ExpressionSet(t(d$x), Biobase::AnnotatedDataFrame(samples))
+  expect_same_as_matrix(object)
+  expect_input_error(sparse_linear(object, "grwth"), "Did you mean 'growth'")
+})
+
+test_that("a SummarizedExperiment is read from the chosen assay", {
+  skip_if_not_installed("SummarizedExperiment")
+  assays <- list(counts = exp(t(d$x)), logged = t(d$x))
+  object <- SummarizedExperiment::SummarizedExperiment(assays, colData = samples)
+  expect_same_as_matrix(object, assay = "logged")
+  expect_input_error(sparse_linear(object, "growth", assay = "raw"), "'counts', 'logged'")
+})

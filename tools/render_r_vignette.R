@@ -1,0 +1,15 @@
+# Render the R package's vignette as a Markdown page with its figures.
+# Usage: Rscript tools/render_r_vignette.R FOLDER
+
+source_file <- normalizePath("rbridge/vignettes/riboflavin.Rmd")
+folder <- commandArgs(trailingOnly = TRUE)
+dir.create(folder, recursive = TRUE, showWarnings = FALSE)
+setwd(folder)
+
+# Otherwise the vignette would skip its analysis without the data, and so spoil the committed page.
+may_download <- TRUE
+knitr::opts_chunk$set(fig.path = "figures/riboflavin_r-", error = FALSE)
+page <- strsplit(knitr::knit(text = readLines(source_file), quiet = TRUE), "\n")[[1]]
+body <- page[-seq_len(which(page == "---")[2])]
+title <- paste("#", rmarkdown::yaml_front_matter(source_file)$title)
+writeLines(gsub("\n{3,}", "\n\n", paste(c(title, body), collapse = "\n")), "riboflavin_r.md")
