@@ -44,8 +44,7 @@ def csv_text(frame: Any) -> str:
             value = "; ".join(map(str, value))
         return spreadsheet_text(value) if isinstance(value, str) else value
 
-    cells = frame.astype(object).apply(lambda column: [cell(value) for value in column])
-    return cells.rename(columns=cell).to_csv(index=False, lineterminator="\n")
+    return frame.map(cell).rename(columns=cell).to_csv(index=False, lineterminator="\n")
 
 
 def numbered(data: Any) -> Any:

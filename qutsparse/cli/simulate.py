@@ -20,7 +20,8 @@ _OF_SCENARIO = ("n", "p", "correlation", "noise", "noise_sd", "family")
     "The study",
     option(
         "--method methods",
-        "network (default), paper, additive or a penalty of the linear model. Repeat for more.",
+        "network (default), paper, additive, a penalty of the linear model, or a baseline such as "
+        "lasso_cv or glmnet. Repeat for more.",
         metavar="NAME",
         multiple=True,
     ),

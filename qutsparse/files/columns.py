@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 
 import pandas as pd
@@ -48,6 +49,8 @@ def check_is_text(
 def as_labels(cells: list[str], na: Sequence[str], *, booleans: bool) -> pd.Series:
     """Text with its missing values marked, or booleans where every cell is true or false."""
     missing = MISSING.union(na)
+    # Accents and spaces that look alike have several codes, which must not split a class.
+    cells = [unicodedata.normalize("NFC", cell).replace("\xa0", " ") for cell in cells]
     labels = pd.Series([None if cell in missing else cell for cell in cells])
     if booleans and {cell.lower() for cell in set(cells) - missing} <= {"true", "false"}:
         truth = labels.str.lower() == "true"

@@ -69,7 +69,7 @@ def _spans(row: Row, width: int) -> bool:
     if _extent(row) < width - 1 or (_extent(row) < width and cells[0].endswith(":")):
         return False
     if filled == 1 and width == 2:
-        return not cells[0] or cells[0].isidentifier()
+        return not cells[0] or (len(cells) == 1 and cells[0].isidentifier())
     margin = next((j for j, cell in enumerate(cells) if cell), 0)
     return 2 * filled > min(width, _SAMPLED_COLUMNS) - margin
 

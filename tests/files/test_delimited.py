@@ -49,6 +49,7 @@ VARIANTS = {
     "thousands points": COMMAS.replace("1200", "1.200").replace("2500000", "2.500.000"),
     "thousands spaces": COMMAS.replace("1200", "1\xa0200"),
     "typographic minus": CLEAN.replace(",-", ",\u2212"),
+    "separate accents": CLEAN.replace("ü", "u\u0308", 1).replace("è", "e\u0300"),
     "windows lines": CLEAN.replace("\n", "\r\n"),
     "old mac lines": CLEAN.replace("\n", "\r"),
     "title": "My study, second run\n\n" + CLEAN,
@@ -170,6 +171,11 @@ def test_a_thousands_point_is_not_misread_when_the_telling_column_is_not_read(wr
 def test_labels_that_are_nearly_alike_get_a_warning(label, write):
     with pytest.warns(DataWarning, match="'site' has labels that are nearly alike"):
         read(write(CLEAN.replace("Bern", label, 1)), "yield")
+
+
+def test_two_columns_of_labels_below_a_title(write):
+    table = read_table(write("Pathways,\nfeature,group\na,set\xa01\nb,set 1\nc,set 2\n"))
+    assert table["group"].to_dict() == {"a": "set 1", "b": "set 1", "c": "set 2"}
 
 
 def test_a_numeric_code_for_missing(write):

@@ -55,6 +55,15 @@ def test_a_study_on_a_cluster(cluster, serial, tmp_path):
     assert len((tmp_path / "saved").read_text().splitlines()) == 1 + 12
 
 
+def test_stability_on_a_cluster(cluster):
+    sample = SMALL(0)
+    fit = qs.SparseLinear(sample.y, sample.X).fit(draws=200)
+    expected = fit.stability(subsamples=10, n_jobs=1).frequencies
+    with distributed.get_task_stream(cluster) as stream, joblib.parallel_config(backend="dask"):
+        pd.testing.assert_series_equal(fit.stability(subsamples=10).frequencies, expected)
+    assert stream.data
+
+
 def test_a_worker_that_dies_in_a_run_loses_nothing(cluster, serial, tmp_path):
     marker, parent, lasso = str(tmp_path / "died"), os.getpid(), LASSO
 
