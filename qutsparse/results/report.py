@@ -82,11 +82,12 @@ def write_report(
         summary = res.summary()
         title = escape(f"{summary.title}: {res.response.name}")
         parts = [f"<h1>{title}</h1>", f'<p class="lead">{escape(_lead(res))}</p>']
-        parts += [_section("Summary", summary), "<h2>Figures</h2>"]
+        parts += ["<h2>Summary</h2>", _tables(summary), "<h2>Figures</h2>"]
         parts += [_figure(plot_results(res, k), k) for k in plot_kinds(res, refitting=False)]
         for kind, extra in (("comparison", comparison), ("stability", stability)):
             if extra is not None:
-                parts += [_section(kind.capitalize(), extra.summary()), _figure(extra.plot(), kind)]
+                parts.append(f"<h2>{kind.capitalize()}</h2>")
+                parts += [_figure(extra.plot(), kind), _tables(extra.summary())]
         page = [
             '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
@@ -111,8 +112,8 @@ def _lead(res: Any) -> str:
     return f"{found}, from {res.nobs:,} rows: {names}{rest}."
 
 
-def _section(heading: str, summary: Any) -> str:
-    return f'<h2>{heading}</h2>\n<div class="summary">{summary.as_html()}</div>'
+def _tables(summary: Any) -> str:
+    return f'<div class="summary">{summary.as_html()}</div>'
 
 
 def _figure(figure: Figure, kind: str) -> str:
