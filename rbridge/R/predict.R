@@ -1,6 +1,7 @@
 #' Predict from a fit
 #'
-#' @inheritParams qutsparse-methods
+#' @param object A fit.
+#' @param ... Not used.
 #' @param newx,newdata New rows, under either name. Named columns are matched by name, and only the
 #'   needles and covariates are needed. Without new rows, those of the fit are predicted.
 #' @param type `"response"` is the expected response, the probability of the positive class, each of

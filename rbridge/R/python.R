@@ -55,7 +55,7 @@ python_is_chosen <- function() {
   if (any(nzchar(Sys.getenv(c("RETICULATE_PYTHON", "RETICULATE_PYTHON_ENV"))))) {
     return(TRUE)
   }
-  found <- tryCatch(reticulate::py_discover_config(), error = function(error) NULL)
+  found <- tryCatch(suppressWarnings(reticulate::py_discover_config()), error = function(error) NULL)
   any(grepl("use_", found$forced, fixed = TRUE))
 }
 

@@ -31,10 +31,11 @@ choose_python <- function() {
 
 # The requirements that `python` lacks, or NULL if it cannot be used at all.
 unmet_requirements <- function(python) {
-  unmet <- suppressWarnings(
-    system2(python, shQuote(carried("unmet.py")), stdout = TRUE, stderr = FALSE)
+  tryCatch(
+    system2(python, shQuote(carried("unmet.py")), stdout = TRUE, stderr = FALSE),
+    warning = function(failed) NULL,
+    error = function(absent) NULL
   )
-  if (is.null(attr(unmet, "status"))) unmet
 }
 
 run_setup_step <- function(python, arguments) {

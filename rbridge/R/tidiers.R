@@ -12,7 +12,8 @@ generics::augment
 
 #' A fit as data frames
 #'
-#' @inheritParams qutsparse-methods
+#' @param x A fit.
+#' @param ... Not used.
 #' @param data The data that were fitted, to put the new columns beside.
 #' @param newdata New rows to predict.
 #'

@@ -1,6 +1,6 @@
 #' Fit again with some arguments changed
 #'
-#' @inheritParams qutsparse-methods
+#' @param object A fit.
 #' @param formula. For a fit made from a formula, a new one. In it `.` stands for the same side of
 #'   the old one.
 #' @param ... Arguments to change or add.

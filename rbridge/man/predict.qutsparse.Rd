@@ -7,6 +7,8 @@
 \method{predict}{qutsparse}(object, newx = NULL, type = NULL, newdata = NULL, ...)
 }
 \arguments{
+\item{object}{A fit.}
+
 \item{newx, newdata}{New rows, under either name. Named columns are matched by name, and only the
 needles and covariates are needed. Without new rows, those of the fit are predicted.}
 

@@ -14,6 +14,8 @@
 \method{augment}{qutsparse}(x, data = NULL, newdata = NULL, ...)
 }
 \arguments{
+\item{x}{A fit.}
+
 \item{...}{Not used.}
 
 \item{data}{The data that were fitted, to put the new columns beside.}

@@ -7,6 +7,8 @@
 \method{update}{qutsparse}(object, formula., ..., evaluate = TRUE)
 }
 \arguments{
+\item{object}{A fit.}
+
 \item{formula.}{For a fit made from a formula, a new one. In it \code{.} stands for the same side of
 the old one.}
 
