@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -34,12 +35,24 @@ def read_r(content: bytes, name: str | None = None) -> pd.DataFrame:
 
 def _data_frame(columns: Mapping[str, Any], attributes: Mapping[str, Any]) -> pd.DataFrame:
     # Within a data frame, rows go by position, whatever names a column's elements have.
-    parts = [_as_frame(str(name), column) for name, column in columns.items()]
+    parts = []
+    for dtype, run in groupby(columns.items(), lambda item: _plain_type(item[1])):
+        if dtype:  # thousands of genes make one block, and not a frame each
+            labels, vectors = zip(*run, strict=True)
+            parts.append(pd.DataFrame(np.array(vectors).T, columns=list(map(str, labels))))
+        else:
+            parts += [_as_frame(str(name), column) for name, column in run]
     frame = pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
     names = np.asarray(attributes.get("row.names", []))
     if names.dtype.kind in "UO" and len(names) == len(frame):
         return frame.set_axis(names.tolist())
     return frame.set_axis(next((part.index for part in parts if part.shape[1] > 1), frame.index))
+
+
+def _plain_type(column: Any) -> str | None:
+    """The type of a bare vector of numbers, or None for anything else."""
+    plain = type(column) is np.ndarray and column.ndim == 1 and column.dtype.kind in "if"
+    return column.dtype.kind if plain else None
 
 
 def _factor(codes: Any, attributes: Mapping[str, Any]) -> pd.Series:
