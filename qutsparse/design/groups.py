@@ -52,6 +52,9 @@ def assign_groups(groups: Any, table: Table, features: np.ndarray) -> tuple[np.n
             pairs = _members(groups.items())
         else:
             pairs = list(groups.items())
+    elif _labels_every_column(groups, table):  # the usual case, without a loop over columns
+        codes, labels = pd.factorize(np.asarray(groups)[features])
+        return codes, tuple(labels.tolist())
     elif (given := list(groups)) and any(map(_is_collection, given)):
         pairs = _members(enumerate(given, start=1))
     elif len(given) in (len(table.names), len(features)):
@@ -78,6 +81,11 @@ def assign_groups(groups: Any, table: Table, features: np.ndarray) -> tuple[np.n
         )
     codes, names = pd.factorize(pd.Series([label_of[place] for place in features], dtype=object))
     return codes, tuple(names)
+
+
+def _labels_every_column(groups: Any, table: Table) -> bool:
+    whole = isinstance(groups, np.ndarray | pd.Series) and groups.shape == (len(table.names),)
+    return whole and groups.dtype.kind in "iuU" and not pd.isna(groups).any()
 
 
 def _members(groups: Iterable[tuple[Any, Any]]) -> list[tuple[Any, Any]]:

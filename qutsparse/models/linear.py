@@ -44,6 +44,7 @@ SOLVES = {
 }
 LARGEST_PATH_SIZE = 20  # best subset's path ends here, or at a third of the rows
 EXACT_FIT = 1e-12  # a subset that leaves this share of the deviance ends the path
+LEAST_GAIN = 0.5  # so does one that adds less log-likelihood than a useless feature does on average
 PATH_EFFORT = 0.1  # of the exact search's budget, for each of a path's many subsets
 
 
@@ -326,11 +327,14 @@ class SparseLinear(PenalisedModel):
             return
         solver = SubsetSolver(setup.problem, setup.penalty, PATH_EFFORT)
         spare = (self.nobs - len(self.design.zt)) // 3
+        before = math.inf
         for size in range(1 + min(grid.steps - 1, LARGEST_PATH_SIZE, spare, solver.blocks)):
             solution = solver.solve(size)
             yield self._objective(accuracy).point(solution, solution.t)
-            if solution.loss < EXACT_FIT * solver.null_loss:
+            idle = setup.problem.likelihood and before - solution.loss < LEAST_GAIN
+            if idle or solution.loss < EXACT_FIT * solver.null_loss:
                 return
+            before = solution.loss
 
     def _repeat(
         self, setup: Setup, points: list[Point], share: float, accuracy: Accuracy

@@ -20,7 +20,7 @@ from ..results.path import Path
 from ..solvers.linear.fits import Problem
 from ..solvers.linear.least_squares import METHODS
 from ..solvers.linear.likelihood import Likelihood
-from ..solvers.linear.objective import Objective, Point
+from ..solvers.linear.objective import Objective, Point, is_saturated
 from ..solvers.linear.penalty import Penalty
 from ..solvers.linear.ridge import RidgeSolver
 from ..solvers.linear.solver import Solution, Solver
@@ -31,7 +31,7 @@ from .cross_validation import cross_validate
 from .selecting import SelectingModel
 
 FIT_TOLERANCE = 1e-9
-PATH_TOLERANCE = 1e-4  # the objective is then usually within 1e-7 of its minimum
+PATH_TOLERANCE = 1e-3  # the objective is then usually within 1e-5 of its minimum
 PATH_STEPS = 100
 WIDE_RATIO, TALL_RATIO = 1e-2, 1e-4  # where a path ends for p >= n and for p < n, as in glmnet
 # The threshold is simulated in single precision. A statistic this close to it is a tie, which
@@ -81,6 +81,9 @@ class Setup:
     problem: Problem
     penalty: Penalty
     owners: np.ndarray
+
+    def for_path(self) -> "Setup":
+        return replace(self, problem=replace(self.problem, many_solves=True))
 
 
 def check_loss(loss: Any, family: Any) -> str:
@@ -182,7 +185,7 @@ class PenalisedModel(SelectingModel):
         return self._objective(accuracy).at_lam(solver, point.lam, point.solution.t)
 
     def _points(self, setup: Setup, grid: Grid, accuracy: Accuracy) -> Iterator[Point]:
-        objective, solver = self._objective(accuracy), self._solver(setup, accuracy)
+        objective, solver = self._objective(accuracy), self._solver(setup.for_path(), accuracy)
         if grid.lams is not None:
             return objective.along(solver, grid.lams.tolist())
         ratio = WIDE_RATIO if len(setup.problem.xt) >= self.nobs else TALL_RATIO
@@ -191,9 +194,16 @@ class PenalisedModel(SelectingModel):
     def _repeat(
         self, setup: Setup, points: list[Point], share: float, accuracy: Accuracy
     ) -> Iterator[Solution]:
-        """The steps of another path, on these rows, which hold `share` of its rows."""
-        solver = self._solver(setup, accuracy)
-        return (solver.solve(point.solution.t * share, accuracy.tol) for point in points)
+        """The steps of another path, on these rows, which hold `share` of its rows.
+
+        Once classes are separated, the last solution stands for the later steps, as in glmnet.
+        """
+        solver, separated = self._solver(setup.for_path(), accuracy), False
+        for point in points:
+            if not separated:
+                solution = solver.solve(point.solution.t * share, accuracy.tol)
+                separated = bool(setup.problem.likelihood) and is_saturated(solution, solver)
+            yield solution
 
     def _trace(
         self, setup: Setup, grid: Grid, options: FitOptions, accuracy: Accuracy, *, validate: bool

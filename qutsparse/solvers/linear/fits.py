@@ -8,6 +8,7 @@ are weighted and projected, so the design is never copied.
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import scipy.linalg
@@ -22,17 +23,23 @@ MAX_NEWTON_STEPS = 100
 MAX_DAMPINGS = 30
 RANK_TOLERANCE = 1e-10  # relative; smaller directions of the unpenalised columns are rounding
 NEWTON_TOLERANCE = 1e-13  # a relative gain this small is lost in the rounding of the loss
+TALL, MOST_COMPRESSED = 3, 2000  # rows a column, and columns, for which a path repays compressing
+LEAST_OWN_SHARE = 1e-5  # of a column's variance; with less, inner products lose too many digits
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Standardised columns, one per row of `xt`, and a Gaussian `y` or else a `likelihood`."""
+    """Standardised columns, one per row of `xt`, and a Gaussian `y` or else a `likelihood`.
+
+    `many_solves` says that a path will follow, which can repay work done in advance.
+    """
 
     xt: np.ndarray
     zt: np.ndarray
     weights: np.ndarray
     y: np.ndarray | None = None
     likelihood: Likelihood | None = None
+    many_solves: bool = False
 
     @property
     def outputs(self) -> int:
@@ -112,7 +119,7 @@ class SquaresFit(Fit):
         self.basis = orthonormal_rows(problem.free_columns * self.root)
         # Projecting twice removes what a large mean leaves behind in rounding.
         self.response = self._project(self._project(self.y * self.root))
-        self.curvature = len(self.y) - 1.0
+        self.curvature, self.mean = len(self.y) - 1.0, self.y.mean(keepdims=True)[None]
         self._keep(self.response)
 
     def _project(self, rows: np.ndarray) -> np.ndarray:
@@ -123,7 +130,7 @@ class SquaresFit(Fit):
         self.loss = 0.5 * float(resid @ resid)
         self.pull = (resid * self.root)[None]
 
-    def quadratic(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def quadratic(self, members: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
         columns = self.problem.xt[members].astype(float, copy=False)
         return columns if self.plain else self._project(columns * self.root), self.resid
 
@@ -139,17 +146,57 @@ class SquaresFit(Fit):
         return solved
 
     def free(self) -> np.ndarray:
+        if self.plain:  # the columns are centred, so they leave the intercept alone
+            return self.mean
         rest = self.y - self.coef[self.members] @ self.problem.xt[self.members]
-        if self.plain:
-            return rest.sum(keepdims=True)[None] / len(rest)
-        columns = self.problem.free_columns * self.root
-        return np.linalg.lstsq(columns.T, rest * self.root, rcond=RANK_TOLERANCE)[0][:, None]
+        return (self.free_map @ rest)[:, None]
+
+    @cached_property
+    def free_map(self) -> np.ndarray:
+        """Takes a response to its least-squares intercept and unpenalised coefficients."""
+        return np.linalg.pinv((self.problem.free_columns * self.root).T, RANK_TOLERANCE) * self.root
 
     def alignment(self) -> float:
         return float(self.resid @ self.response) - 2 * self.loss
 
     def gap(self, scale: float, cost: float) -> float:
         return (1 - scale) ** 2 * self.loss + cost - scale * self.alignment()
+
+
+class CompressedFit(SquaresFit):
+    """The same fit on p + 1 rows that have the inner products of the n. Build it with `compress`."""
+
+    def __init__(self, whole: SquaresFit, factor: np.ndarray) -> None:
+        size = len(factor)
+        Fit.__init__(self, Problem(factor[:-1], np.empty((0, size)), np.ones(size), factor[-1]))
+        self.root, self.plain, self.response = self.problem.weights, True, factor[-1]
+        self.curvature = whole.curvature
+        self.free_start, self.free_slope = whole.free(), whole.problem.xt @ whole.free_map.T
+        self._keep(self.response)
+
+    def free(self) -> np.ndarray:
+        return self.free_start - (self.coef @ self.free_slope)[:, None]
+
+
+def compress(fit: Fit) -> Fit:
+    """A null fit on fewer rows, if it has many for each column and no column is nearly redundant."""
+    count, n = fit.problem.xt.shape
+    if not isinstance(fit, SquaresFit) or n < TALL * count or count > MOST_COMPRESSED:
+        return fit
+    columns = fit.quadratic(slice(None))[0]
+    gram = np.empty((count + 1, count + 1))
+    gram[:-1, :-1], gram[-1, -1] = columns @ columns.T, 2 * fit.loss
+    gram[-1, :-1] = gram[:-1, -1] = columns @ fit.response
+    constant = np.flatnonzero(gram.diagonal() == 0)
+    gram[constant, constant] = 1
+    try:
+        factor = np.linalg.cholesky(gram)
+    except np.linalg.LinAlgError:
+        return fit
+    if np.any(factor.diagonal() ** 2 < LEAST_OWN_SHARE * gram.diagonal()):
+        return fit
+    factor[constant] = 0
+    return CompressedFit(fit, factor)
 
 
 class LikelihoodFit(Fit):
@@ -165,6 +212,19 @@ class LikelihoodFit(Fit):
         self.loss, self.pull = self.likelihood.evaluate(self.eta)
         self.minimise(self.members, lambda *nothing: True, lambda nothing: 0.0)
         self.curvature = float(np.sum(self.pull**2)) / problem.outputs
+
+    def move_to(self, members: np.ndarray, values: np.ndarray, free: np.ndarray) -> None:
+        """Start from these coefficients, with all others at zero."""
+        outputs = self.problem.outputs
+        self.coef = np.zeros_like(self.coef)
+        self.members, self.coef[members], self.free_coef = members, values, free
+        self.eta = self._scores(self.problem.xt[members // outputs], values, free)
+        self.loss, self.pull = self.likelihood.evaluate(self.eta)
+
+    def _scores(self, rows: np.ndarray, values: np.ndarray, free: np.ndarray) -> np.ndarray:
+        spread = np.zeros((self.problem.outputs, len(values)))
+        spread[self.members % len(spread), np.arange(len(values))] = values
+        return free.T @ self.free_columns + spread @ rows
 
     def _expand(self, members: np.ndarray) -> tuple[np.ndarray, ...]:
         """The quadratic model, and the maps from it to the unpenalised coefficients."""
@@ -194,7 +254,7 @@ class LikelihoodFit(Fit):
         columns, resid, free_slope, free_step = self._expand(members)
         start = self.coef[members]
         before = self.loss + cost(start)
-        rows, spread = self.problem.xt[members // outputs], np.zeros((outputs, len(members)))
+        rows = self.problem.xt[members // outputs]
         self.members, damping = members, 1.0
         for _ in range(MAX_DAMPINGS):
             coef = start.copy() if guess is None else guess.copy()
@@ -202,8 +262,7 @@ class LikelihoodFit(Fit):
             solved = step(columns * root, coef, resid / root - root * ((coef - start) @ columns))
             free_change = free_step / damping - (coef - start) @ free_slope
             free = self.free_coef + free_change.reshape(-1, outputs)
-            spread[members % outputs, np.arange(len(members))] = coef
-            eta = free.T @ self.free_columns + spread @ rows
+            eta = self._scores(rows, coef, free)
             loss, pull = self.likelihood.evaluate(eta)
             gain, noise = before - loss - cost(coef), NEWTON_TOLERANCE * max(before, 1.0)
             if gain >= -noise:

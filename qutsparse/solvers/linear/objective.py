@@ -16,6 +16,10 @@ from .square_root import solve_square_root
 SATURATED = 0.999  # a path ends once it explains this share of the deviance, as glmnet's does
 
 
+def is_saturated(solution: Solution, solver: Solver) -> bool:
+    return solution.loss < (1 - SATURATED) * solver.null_loss
+
+
 @dataclass(frozen=True)
 class Point:
     """A solution with its `lam`, objective and duality gap on the documented scale."""
@@ -77,5 +81,5 @@ class Objective:
         for t in (solver.largest_t() or 1.0) * np.geomspace(1, ratio, steps):
             point = self.at_t(solver, float(t))
             yield point
-            if point.solution.loss < (1 - SATURATED) * solver.null_loss:
+            if is_saturated(point.solution, solver):
                 return

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from .fits import Fit, Problem, orthonormal_rows
+from .fits import Fit, LikelihoodFit, Problem, orthonormal_rows
 from .penalty import Penalty
 from .ridge import fit_ridge
 from .solver import Solution
@@ -18,7 +18,7 @@ Blocks = tuple[int, ...]
 
 LIKELIHOOD_RIDGE = 0.1  # a normal prior with sd 3: separable classes keep finite coefficients
 SHORTLIST = 200  # blocks, by gradient, whose gain is worked out after adjusting for the subset
-FINALISTS = 3  # the quadratic model of a likelihood can misorder its best few
+FINALISTS, FINALIST_SHARE = 3, 0.7  # a likelihood's quadratic model can misorder close gains
 MAX_SWAP_PASSES = 20
 BOUNDED_BLOCKS = 40  # with more, the bounds prune too little to be worth trying
 SQUARES_BUDGET, LIKELIHOOD_BUDGET = 100_000, 1_500  # fits; a few seconds' worth of each
@@ -34,7 +34,7 @@ class SubsetSolver:
     def __init__(self, problem: Problem, penalty: Penalty, effort: float = 1.0) -> None:
         self.problem, self.penalty = problem, penalty
         self.blocks = len(penalty.weights)
-        self.null = problem.null_fit()
+        self.null = self.last = problem.null_fit()
         self.null_loss = self.null.loss
         self.ridge = LIKELIHOOD_RIDGE if problem.likelihood else 0.0
         self.budget = effort * (LIKELIHOOD_BUDGET if problem.likelihood else SQUARES_BUDGET)
@@ -61,9 +61,14 @@ class SubsetSolver:
         return self.penalty.restrict(np.array(blocks, np.int64))[0]
 
     def _fit(self, blocks: Blocks) -> tuple[Fit, bool]:
-        fit = copy.copy(self.null)
+        fit, members, last = copy.copy(self.null), self._members(blocks), self.last
         fit.coef = np.zeros_like(fit.coef)
-        return fit, fit_ridge(fit, self._members(blocks), self.ridge)
+        if isinstance(fit, LikelihoodFit):  # the last subset usually differs by one block
+            fit.move_to(members, last.coef[members], last.free())
+            if fit.loss > self.null_loss:
+                fit.move_to(members, np.zeros(len(members)), self.null.free())
+        self.last = fit
+        return fit, fit_ridge(fit, members, self.ridge)
 
     def _loss(self, blocks: Blocks) -> float:
         blocks = tuple(sorted(blocks))
@@ -105,6 +110,7 @@ class SubsetSolver:
             step = np.linalg.solve(stack @ stack.transpose(0, 2, 1) + floor, slope)
             gains[sizes == size] = np.sum(step * slope, axis=(1, 2))
         best = np.argsort(-gains, kind="stable")[: FINALISTS if self.problem.likelihood else 1]
+        best = best[gains[best] >= FINALIST_SHARE * gains[best[0]]]
         return min(((*blocks, int(block)) for block in shortlist[best]), key=self._loss)
 
     def _better(self, loss: float, than: Blocks) -> bool:
@@ -128,7 +134,7 @@ class SubsetSolver:
         if size in (0, count):
             return True
         bounded = count <= BOUNDED_BLOCKS and len(self.problem.xt) < len(self.problem.weights)
-        if not bounded and math.comb(count, size) > self.budget:
+        if (1 if bounded else math.comb(count, size)) > self.budget:
             return False
         order = everything = tuple(range(count))
         if bounded:  # with the blocks that are missed most first, the bounds rise fastest
@@ -156,5 +162,6 @@ class SubsetSolver:
         try:
             branch((), order)
         except _OverBudgetError:
+            self.budget = 0  # the larger sizes of a path would only fail at greater cost
             return False
         return True

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...errors import FitError
 from ...kernels import screening
-from .fits import Problem
+from .fits import Problem, compress
 from .least_squares import METHODS
 from .penalty import Penalty
 from .solver import Solution, Solver
@@ -22,10 +22,10 @@ LEAST_TOLERANCE = 1e-14  # of the objective; rounding hides a smaller gap
 
 class WorkingSetSolver(Solver):
     def __init__(self, problem: Problem, penalty: Penalty, method: str = "coordinate") -> None:
-        self.fit = problem.null_fit()
-        self.null_loss = self.fit.loss
+        self.fit = compress(problem.null_fit()) if problem.many_solves else problem.null_fit()
+        self.null_loss, xt = self.fit.loss, self.fit.problem.xt
         self.penalty, self.method, self.convex = penalty, METHODS[method], penalty.convex
-        squares = np.einsum("ij,ij->i", problem.xt, problem.xt, dtype=float).repeat(problem.outputs)
+        squares = np.einsum("ij,ij->i", xt, xt, dtype=float).repeat(problem.outputs)
         self.reach = np.sqrt(np.add.reduceat(squares, penalty.starts[:-1])) / penalty.weights
         self.scores = np.zeros(len(penalty.weights))
         self.last_pull = np.zeros_like(self.fit.pull)
@@ -61,6 +61,8 @@ class WorkingSetSolver(Solver):
         above = self.scores > level
         above[blocks] = False
         entrants = above.nonzero()[0]
+        if not len(entrants):
+            return blocks, False
         room = max(FIRST_SET, len(blocks))
         if crowded := len(entrants) > room:
             entrants = entrants[np.argpartition(-self.scores[entrants], room)[:room]]

@@ -1,0 +1,22 @@
+# Time glmnet's path, or cv.glmnet, on the problem in a folder.
+# Usage: Rscript glmnet_path.R FOLDER path|cv RUNS CLOCK
+arguments <- commandArgs(trailingOnly = TRUE)
+setwd(arguments[1])
+read <- function(name) readBin(name, "double", file.size(name) / 8)
+y <- read("y")
+x <- matrix(read("x"), nrow = length(y))
+lams <- read("lams")
+job <- switch(arguments[2],
+  path = function() glmnet::glmnet(x, y, lambda = lams, standardize = FALSE),
+  cv = function() glmnet::cv.glmnet(x, y)$glmnet.fit
+)
+clock <- function() if (arguments[4] == "cpu") sum(proc.time()[1:2]) else as.numeric(Sys.time())
+set.seed(0)
+fit <- job()
+seconds <- replicate(as.integer(arguments[3]), {
+  start <- clock()
+  job()
+  clock() - start
+})
+writeBin(seconds, "seconds")
+writeBin(as.numeric(fit$beta), "coef")
