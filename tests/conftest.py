@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import qutsparse as qs
@@ -24,3 +25,42 @@ def riboflavin(public_data):
     """`(y, X)`, shared between tests: copy before changing."""
     public_data("riboflavin.RData")
     return qs.datasets.load_riboflavin()
+
+
+@pytest.fixture(scope="session")
+def outcome():
+    """A function from a family and a score to `(endog, the model's other arguments)`."""
+
+    def draw(family, score, rng):
+        n = len(score)
+        if family == "gaussian":
+            return score + rng.standard_normal(n), {}
+        if family == "cox":  # rounding up makes ties
+            times = np.ceil(5 * rng.exponential(np.exp(-score)))
+            return times, {"family": family, "status": (rng.random(n) < 0.8).astype(int)}
+        cuts = [0] if family == "binomial" else [-1, 1]
+        return np.digitize(score + rng.logistic(size=n), cuts), {"family": family}
+
+    return draw
+
+
+@pytest.fixture(scope="session")
+def in_r():
+    """A function that runs R code on named arrays, with glmnet loaded, and returns numbers."""
+    from qutsparse.r.probe import NO_GLMNET, probe
+    from qutsparse.r.session import r_session
+
+    if not probe().glmnet:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(probe().fault or NO_GLMNET))
+
+    def run(code, **arrays):
+        with r_session() as robjects:
+            scope = robjects.r("suppressMessages(library(glmnet)); new.env()")
+            for name, values in arrays.items():
+                flat = robjects.FloatVector(np.ravel(values, order="F").astype(float))
+                matrix = np.ndim(values) == 2
+                scope[name] = robjects.r.matrix(flat, nrow=len(values)) if matrix else flat
+            answer = robjects.r.eval(robjects.r.parse(text=code), scope)
+            return np.array(robjects.r["as.numeric"](answer))
+
+    return run

@@ -164,7 +164,7 @@ class SquaresFit(Fit):
 
 
 class CompressedFit(SquaresFit):
-    """The same fit on p + 1 rows that have the inner products of the n. Build it with `compress`."""
+    """The same fit on p + 1 rows with the inner products of the n. Build it with `compress`."""
 
     def __init__(self, whole: SquaresFit, factor: np.ndarray) -> None:
         size = len(factor)
@@ -179,7 +179,7 @@ class CompressedFit(SquaresFit):
 
 
 def compress(fit: Fit) -> Fit:
-    """A null fit on fewer rows, if it has many for each column and no column is nearly redundant."""
+    """A null fit on fewer rows, if it has many a column and no column is nearly redundant."""
     count, n = fit.problem.xt.shape
     if not isinstance(fit, SquaresFit) or n < TALL * count or count > MOST_COMPRESSED:
         return fit
