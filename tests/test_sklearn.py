@@ -27,6 +27,7 @@ def test_estimator_checks(estimator, check):
     check(estimator)
 
 
+@pytest.mark.filterwarnings("ignore:No features were selected")
 @pytest.mark.parametrize("kind", [NeedleRegressor, NeedleClassifier])
 def test_column_names_are_checked(kind):
     check_dataframe_column_names_consistency(kind.__name__, kind("lasso"))

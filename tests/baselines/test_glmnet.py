@@ -46,9 +46,10 @@ def test_the_baseline_is_cv_glmnet_on_the_users_columns(fitted, in_r, family):
         status=y if design.response.status is None else design.response.status,
     ).reshape(2, -1, len(y))
     found = np.array([rule.scores(X) for rule in Glmnet().fit(task)])
-    if family == "cox":  # which has no intercept
-        found, expected = (v - v.mean(axis=2, keepdims=True) for v in (found, expected))
-    np.testing.assert_allclose(found, expected, atol=0.01)
+    if family in ("multinomial", "cox"):  # whose scores are known up to a constant
+        found, expected = (v - v.mean(axis=(1, 2), keepdims=True) for v in (found, expected))
+    # At its default tolerance, glmnet's Cox fit depends a little on the columns' centres.
+    np.testing.assert_allclose(found, expected, atol=0.05 if family == "cox" else 0.01)
 
 
 def test_the_default_comparison_on_riboflavin(riboflavin, in_r):

@@ -111,13 +111,23 @@ def test_a_factor_enters_whole_under_its_own_name():
 def test_the_cooperative_lasso_drops_a_weak_sign_within_a_group():
     X, noise = np.hsplit(hadamard(128)[:, 1:14], [12])
     y = X[:, :4] @ [2, 2, 2, -0.1] + noise[:, 0]
-    fits = [qs.SparseLinear(y, X, penalty=p, groups=np.arange(12) // 4).fit() for p in ("group", "coop")]
+    fits = [
+        qs.SparseLinear(y, X, penalty=p, groups=np.arange(12) // 4).fit() for p in ("group", "coop")
+    ]
     assert [sorted(res.needles) for res in fits] == [["x1", "x2", "x3", "x4"], ["x1", "x2", "x3"]]
 
 
 @pytest.mark.parametrize(
     "name",
-    ["lognormal", "rare-class", "multinomial", "cox", "quadratic-confounder", "batches", "triplicates"],
+    [
+        "lognormal",
+        "rare-class",
+        "multinomial",
+        "cox",
+        "quadratic-confounder",
+        "batches",
+        "triplicates",
+    ],
 )
 def test_false_alarms_stay_near_alpha(name):
     runs, scenario = 60, qs.studies.scenario(f"N-{name}", p=40)

@@ -51,11 +51,15 @@ class Case:
         w, y = self.weights, self.y
         if self.loss in ("sqrt", "squared"):
             residuals = cp.multiply(np.sqrt(w), y - eta[:, 0])
-            return cp.norm(residuals) if self.loss == "sqrt" else cp.sum_squares(residuals) / (2 * N)
+            return (
+                cp.norm(residuals) if self.loss == "sqrt" else cp.sum_squares(residuals) / (2 * N)
+            )
         if self.loss == "binomial":
             return w @ (cp.logistic(eta[:, 0]) - cp.multiply(y, eta[:, 0]))
         if self.loss == "multinomial":
-            return w @ (cp.log_sum_exp(eta, axis=1) - cp.sum(cp.multiply(np.eye(3)[y], eta), axis=1))
+            return w @ (
+                cp.log_sum_exp(eta, axis=1) - cp.sum(cp.multiply(np.eye(3)[y], eta), axis=1)
+            )
         status, total = self.arguments["status"] > 0, 0
         for time in np.unique(y[status]):
             tied, at_risk = status & (y == time), y >= time
@@ -78,7 +82,7 @@ class Case:
             weights = res.table["weight"].reindex([f"x{j + 1}" for j in range(P)]).fillna(1e4)
             return weights.to_numpy() @ cp.sum(cp.abs(b), axis=1)
         total = 0
-        for own in (GROUPS == k for k in range(4)):
+        for own in (k == GROUPS for k in range(4)):
             parts = [b[own]] if self.penalty == "group" else [cp.pos(b[own]), cp.neg(b[own])]
             total += np.sqrt(own.sum()) * sum(cp.norm(part, "fro") for part in parts)
         return total

@@ -46,7 +46,10 @@ def test_the_square_root_lasso_matches_statsmodels(data):
     peer = sm.OLS(y - y.mean(), Z).fit_regularized(method="sqrt_lasso", alpha=2 * np.sqrt(len(y)))
     res = qs.SparseLinear(y, Z).fit(lam=2)
     np.testing.assert_allclose(res.params, peer.params, atol=1e-3)
-    assert res.objective <= np.linalg.norm(y - y.mean() - Z @ peer.params) + 2 * np.abs(peer.params).sum()
+    assert (
+        res.objective
+        <= np.linalg.norm(y - y.mean() - Z @ peer.params) + 2 * np.abs(peer.params).sum()
+    )
 
 
 def test_the_documented_conversions_to_scikit_learn(data):
@@ -150,7 +153,8 @@ def test_best_subset_of_classes_matches_brute_force(data):
     y, X, arguments = data("binomial", p=7)
     res = qs.SparseLinear(y, X, penalty="subset", **arguments).fit(size=3)
     best = max(
-        combinations(range(7), 3), key=lambda s: sm.Logit(y, sm.add_constant(X[:, s])).fit(disp=0).llf
+        combinations(range(7), 3),
+        key=lambda s: sm.Logit(y, sm.add_constant(X[:, s])).fit(disp=0).llf,
     )
     assert res.exact
     assert tuple(np.flatnonzero(res.support)) == best
