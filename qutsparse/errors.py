@@ -1,5 +1,16 @@
 """The package's exceptions and warnings."""
 
+import inspect
+import os
+
+
+def callers_level() -> int:
+    """The `stacklevel` at which a warning points to the first line outside this package."""
+    frame, level = inspect.currentframe(), 0
+    while frame and frame.f_code.co_filename.startswith(os.path.dirname(__file__) + os.sep):
+        frame, level = frame.f_back, level + 1
+    return level
+
 
 class InputError(ValueError):
     """Data, a file or an argument cannot be used. The message names the cause."""

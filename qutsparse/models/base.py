@@ -8,7 +8,7 @@ import numpy as np
 from ..design.build import ROW_ARGUMENTS
 from ..design.design import Design
 from ..design.table import as_table
-from ..errors import ConvergenceWarning, FitError
+from ..errors import ConvergenceWarning, FitError, callers_level
 
 
 class Model:
@@ -84,4 +84,4 @@ def check_outcome(objective: float, converged: bool) -> None:
         raise FitError("The fit diverged: its objective is not finite. There is no result.")
     if not converged:
         message = "The solver stopped before it converged. Treat the result with caution."
-        warnings.warn(message, ConvergenceWarning, stacklevel=4)
+        warnings.warn(message, ConvergenceWarning, stacklevel=callers_level())

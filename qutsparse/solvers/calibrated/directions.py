@@ -1,7 +1,5 @@
 """Directions in feature space along which the residuals may bend."""
 
-from itertools import combinations
-
 import numpy as np
 
 from ...kernels.scans import power_sums, score_bands, score_pairs
@@ -14,8 +12,6 @@ Direction = tuple[np.ndarray, np.ndarray]
 _PAIR_WORK, _WIDE_PAIR_WORK, _FEWEST_ANCHORS, _FEWEST_WIDE_ANCHORS = 4e6, 3e8, 8, 64
 _TILE_ANCHORS, _TILE_COLUMNS = 128, 1024
 _SINGLES, _PAIRS, _TRIPLE_POOL = 6, 10, 16
-# The sums and differences of the directions of this many of the newest neurons are tried too.
-_BLENDED = 4
 # A weight below this share of a direction's largest is left out of it.
 _SMALL_WEIGHT = 0.2
 _ONE, _SUM, _DIFFERENCE = np.ones(1), np.ones(2), np.array([1.0, -1.0])
@@ -52,13 +48,11 @@ def find_directions(hay: Haystack, fit: Fit, wide: bool) -> list[Direction]:
         if not wide:
             found = [*largest(even, _SINGLES), *largest(odd, _SINGLES // 2), *needles[:_SINGLES]]
             singles |= dict.fromkeys(found)
-    directions = [(np.array([column]), _ONE) for column in singles]
+    directions = [(np.array([column]), _ONE) for column in singles if hay.xt[column].any()]
     directions += [(np.array(pair), weights) for pair in pairs for weights in (_SUM, _DIFFERENCE)]
     if wide or len(model.columns) < 2:
         return directions
     rows, values = [*model.weights, *model.linear], hay.xt[model.columns]
-    for one, other in combinations(model.weights[-_BLENDED:], 2):
-        rows += [one + other, one - other]
     if len(values) < hay.n // 4:
         curvatures, axes = np.linalg.eigh((values * gradient[0]) @ values.T)
         rows.append(axes[:, np.abs(curvatures).argmax()])
@@ -103,7 +97,8 @@ def _best_pairs(
             tops = scores[np.arange(len(own)), places]
             partners[part] = np.where(tops > best[part], first + places, partners[part])
             best[part] = np.maximum(tops, best[part])
-    picks = [k for k in largest(best, 2 * _PAIRS) if best[k] > 0]
+    varying = (hay.clipped[1][1, anchors] > 0) & (hay.clipped[1][1, partners] > 0)
+    picks = [k for k in largest(best * varying, 2 * _PAIRS) if best[k] > 0 and varying[k]]
     pairs = [(min(anchors[k], partners[k]), max(anchors[k], partners[k])) for k in picks]
     return list(dict.fromkeys(pairs))[:_PAIRS]
 
@@ -132,4 +127,4 @@ def find_waves(hay: Haystack, fit: Fit) -> list[Direction]:
         if two[pair] < third:
             triple = pool[[one[pair], two[pair], third]]
             directions += [(triple, np.array([1.0, a, b])) for a in (1, -1) for b in (1, -1)]
-    return directions
+    return [direction for direction in directions if hay.xt[direction[0]].any(axis=1).all()]

@@ -11,6 +11,7 @@ from .charges import Charges
 from .climb import prune
 from .haystack import Haystack
 from .model import Fit, Model, refit
+from .outliers import resistant
 from .removals import neuron_cut, shrunk
 
 # Whether a group's statistic on a gradient passes a threshold simulated from that gradient.
@@ -68,14 +69,17 @@ def design_effect(hay: Haystack, left: np.ndarray, right: np.ndarray) -> float:
 
 
 def _robust_fit(
-    hay: Haystack, charges: Charges, gradient: np.ndarray, change: np.ndarray
+    hay: Haystack, charges: Charges, gradient: np.ndarray, jacobian: np.ndarray, change: np.ndarray
 ) -> tuple[float, float]:
-    """The rows that the data are worth here, and the share of the ranks that `change` explains."""
+    """The rows that the data are worth here, and the share of the ranks that `change` explains.
+
+    `gradient` and `jacobian` are those of the fit without the change.
+    """
     root = np.sqrt(hay.target.weights)
     change = root * (change - (change @ hay.target.weights / hay.n)[:, None])
     residual, share = gradient / root, 0.0
     if hay.gaussian:
-        residual = normal_scores(residual[0])[None]
+        residual = normal_scores(resistant(residual[0], jacobian * root))[None]
         residual -= residual.mean()
         for other in (change[0], normal_scores(change[0])):
             other = other - other.mean()
@@ -95,13 +99,14 @@ def weigh(
         shift = np.linalg.solve(fit.covariance[np.ix_(own, own)], fit.theta[own])
         change = (fit.covariance[:, own] @ shift @ state.jacobian)[None]
         deviance, gradient = fit.deviance + loss, state.gradient + hay.target.weights * change
+        jacobian = np.delete(state.jacobian, own, axis=0)
     else:
         other = refit(hay, model.without(hay, groups, cut), steps=6, tolerance=0.5)
-        reduced, deviance = other.model, other.deviance
+        reduced, deviance, jacobian = other.model, other.deviance, other.state.jacobian
         change, gradient = state.eta - other.state.eta, other.state.gradient
     unit = charges.unit(model)
     charge = unit * (charges.score(model, deviance) - charges.score(reduced, deviance))
-    rows, share = _robust_fit(hay, charges, gradient, change)
+    rows, share = _robust_fit(hay, charges, gradient, jacobian, change)
     if hay.gaussian:
         gain = unit * math.log(deviance / fit.deviance)
         robust = -max(unit - (charges.rows - rows), 0) * math.log1p(-share)
@@ -137,7 +142,8 @@ def verify(
 def stands_alone(hay: Haystack, charges: Charges, fit: Fit, null: Fit, alpha: float) -> bool:
     """Whether the whole fit is too good for chance, by a union bound over models of its size."""
     model, count = fit.model, len(fit.model.groups)
-    rows, share = _robust_fit(hay, charges, null.state.gradient, fit.state.eta - null.state.eta)
+    change = fit.state.eta - null.state.eta
+    rows, share = _robust_fit(hay, charges, null.state.gradient, null.state.jacobian, change)
     dofs = charges.parameters(model)
     if not hay.gaussian:
         tail = chdtrc(dofs, max(null.deviance - fit.deviance, 0) * rows / hay.n)

@@ -111,7 +111,9 @@ class Haystack:
         return np.add.reduceat(squares, self.starts[:-1]) if self.grouped else squares
 
     def columns(self, group: int) -> np.ndarray:
-        return np.arange(self.starts[group], self.starts[group + 1])
+        """The group's columns that are not constant."""
+        first = self.starts[group]
+        return first + np.flatnonzero(self.xt[first : self.starts[group + 1]].any(axis=1))
 
 
 def largest(values: np.ndarray, count: int) -> np.ndarray:

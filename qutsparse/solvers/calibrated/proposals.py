@@ -1,6 +1,7 @@
 """Ways to grow or rewire a fit, each with the fall in deviance that it promises."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
 import numpy as np
 
@@ -17,7 +18,7 @@ _SHORTLIST, _PUT_FORWARD = 16, 3
 # A new neuron is tried with its bend at these places, in sd, and at this sharpness.
 _KNOTS, _SHARPNESS = (0.0, -0.9, 0.9), 3.0
 _WAVES = (-1.0, 1.0), (-1.0, 0.0, 1.0), (-1.35, -0.45, 0.45, 1.35)
-_NEIGHBOURS, _LEAST_CORRELATION = 4, 0.5
+_CROSSED, _NEIGHBOURS, _LEAST_CORRELATION = 5, 4, 0.5
 _BLOCK_VALUES = 1 << 21
 
 
@@ -34,6 +35,8 @@ def propose(hay: Haystack, charges: Charges, fit: Fit, *, wide: bool) -> Iterato
         yield from _neurons(hay, charges, fit, find_directions(hay, fit, wide))
     if wide:
         yield from _waves(hay, fit)
+        if 2 <= fit.model.neurons <= hay.most_neurons - 2:
+            yield _crossing(hay, fit)
 
 
 def _beyond(hay: Haystack, fit: Fit, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -133,7 +136,8 @@ def _neurons(
 
 def _waves(hay: Haystack, fit: Fit) -> Iterator[Proposal]:
     """Several neurons at once along one direction."""
-    directions = find_waves(hay, fit)
+    if not (directions := find_waves(hay, fit)):
+        return
     along = np.array([weights @ hay.xt[columns] for columns, weights in directions])
     spreads = along.std(axis=1) + 1e-6
     along = (along / spreads[:, None])[:, None]
@@ -147,6 +151,21 @@ def _waves(hay: Haystack, fit: Fit) -> Iterator[Proposal]:
                 bias, sharpness = -knot * spreads[d], 2 * _SHARPNESS / spreads[d]
                 model = model.with_neuron(hay, *directions[d], bias, sharpness)
             yield model, gains[d]
+
+
+def _crossing(hay: Haystack, fit: Fit) -> Proposal:
+    """Neurons along both the sum and the difference of two neurons' directions."""
+    model = fit.model
+    strongest = largest(np.abs(model.out).max(axis=0), _CROSSED)
+    pairs = model.weights[np.array(list(combinations(strongest, 2)))]
+    rows = np.stack([pairs[:, 0] + pairs[:, 1], pairs[:, 0] - pairs[:, 1]], axis=1)
+    along = rows @ hay.xt[model.columns]
+    gains = _gains(hay, fit, _for_each_output(hay, np.abs(along)))
+    best = int(np.where(along.std(axis=2).min(axis=1) > 0.1, gains, 0).argmax())
+    for row in rows[best][along[best].std(axis=1) > 0.1]:
+        wired = np.abs(row) > 0.05 * np.abs(row).max()
+        model = model.with_neuron(hay, model.columns[wired], row[wired], 0.0, 2 * _SHARPNESS)
+    return model, gains[best]
 
 
 def _swaps(hay: Haystack, fit: Fit) -> Iterator[Proposal]:

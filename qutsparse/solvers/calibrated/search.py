@@ -9,12 +9,8 @@ from .climb import climb, prune
 from .evidence import Passes, stands_alone, verify
 from .haystack import Haystack
 from .model import Fit, Model, polish, refit
+from .outliers import calmed
 from .subsets import best_subset
-
-# Residuals are clipped at this many robust sd, as in Huber's regression, if doing so is worth at
-# least this many times as many rows.
-_HUBER, _LEAST_EFFICIENCY = 1.5, 1.25
-_SD_PER_MEDIAN = 1.4826
 
 
 @dataclass(frozen=True)
@@ -41,10 +37,10 @@ def find_needles(
 ) -> Finding:
     """`leader` is the group with the largest statistic, and that statistic over the threshold."""
     found = _search(hay, charges, null, passes, starts, given)
-    if (calmed := _calmed(hay, found.fit)) is not None:
-        calm_null = refit(calmed, null.model)
-        calm_charges = replace(charges, hay=calmed, null_deviance=calm_null.deviance)
-        second = _search(calmed, calm_charges, calm_null, passes, starts, found.fit.model)
+    if (calm := calmed(hay, found.fit)) is not None:
+        calm_null = refit(calm, null.model)
+        calm_charges = replace(charges, hay=calm, null_deviance=calm_null.deviance)
+        second = _search(calm, calm_charges, calm_null, passes, starts, found.fit.model)
         found = second if len(second.strengths) > len(found.strengths) else found
     model, strengths = found.fit.model, found.strengths
     if leader[1] > 1 and not model.groups:
@@ -76,22 +72,3 @@ def _search(
     scores = [charges.score(fit.model, fit.deviance, among_rivals=True) for fit in rivals]
     fit, strengths = verify(hay, charges, rivals[int(np.argmin(scores))], passes)
     return Finding(fit, min(scores), strengths, tried, agreeing)
-
-
-def _calmed(hay: Haystack, fit: Fit) -> Haystack | None:
-    """The data with the outliers about this fit pulled in, or None if the tails are light."""
-    if not hay.gaussian or fit.noise < 1e-8:
-        return None
-    root, calmed = np.sqrt(hay.target.weights), None
-    for _ in range(2):
-        residual = (hay.target.y - fit.state.eta)[0] * root
-        residual -= np.median(residual)
-        limit = _HUBER * _SD_PER_MEDIAN * np.median(np.abs(residual))
-        if not limit > 1e-6:
-            break
-        clipped = np.clip(residual, -limit, limit) / np.mean(np.abs(residual) < limit)
-        if calmed is None and residual.var() < _LEAST_EFFICIENCY * clipped.var():
-            break
-        calmed = hay.with_response(fit.state.eta + clipped / root)
-        fit = refit(calmed, fit.model)
-    return calmed

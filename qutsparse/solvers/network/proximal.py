@@ -152,6 +152,7 @@ class Iterate:
         first, biases = layers[0]
         columns, starts = self.problem.columns(self.groups)
         live = np.repeat(self.problem.norms(first, starts).any(axis=0), np.diff(starts))
+        live &= self.problem.xt[columns].any(axis=1)
         alive = first.any(axis=1)
         layers[0] = (first[alive][:, live], biases[alive])
         layers[1] = (layers[1][0][:, alive], layers[1][1])
