@@ -14,6 +14,7 @@ from .solver import Solution, Solver
 from .square_root import solve_square_root
 
 SATURATED = 0.999  # a path ends once it explains this share of the deviance, as glmnet's does
+CLOSE_ENOUGH = 1e-6  # a solver that rounding stops at this relative gap has converged
 
 
 def is_saturated(solution: Solution, solver: Solver) -> bool:
@@ -47,7 +48,10 @@ class Objective:
         if self.loss == "sqrt":
             loss = math.sqrt(2 * solution.loss)
         gap = solution.gap / self._divisor if gap is None else gap
-        return Point(lam, loss + lam * solution.penalty, gap, solution)
+        objective = loss + lam * solution.penalty
+        if not solution.converged and gap <= CLOSE_ENOUGH * objective:
+            solution = replace(solution, converged=True)
+        return Point(lam, objective, gap, solution)
 
     def at_lam(self, solver: Solver, lam: float, start: float | None = None) -> Point:
         if self.loss == "sqrt" and lam > 0:
