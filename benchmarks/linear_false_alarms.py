@@ -25,21 +25,24 @@ METHODS = {
     "coop": qs.studies.method("coop", groups=GROUPS),
     "adaptive": "adaptive",
     "additive": "additive",
+    "concave": "concave",
 }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenarios", nargs="*", default=SCENARIOS)
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--runs", type=int, default=500)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=-1)
     arguments = parser.parse_args()
+    methods = {name: METHODS[name] for name in arguments.methods}
     print(f"Share of {arguments.runs} runs with any needle, and its standard error.\n")
-    print(f"| Scenario | {' | '.join(METHODS)} |\n|---|{'---|' * len(METHODS)}")
+    print(f"| Scenario | {' | '.join(methods)} |\n|---|{'---|' * len(methods)}")
     for name in arguments.scenarios:
         study = qs.studies.run(
-            name, METHODS, repetitions=arguments.runs, seed=arguments.seed, n_jobs=arguments.jobs
+            name, methods, repetitions=arguments.runs, seed=arguments.seed, n_jobs=arguments.jobs
         )
         cells = [
             f"{row.any_needle:.3f} ± {row.any_needle_se:.3f}"

@@ -126,8 +126,7 @@ class SelectingModel(Model):
             self._unit_target, design.xt, design.zt, used, solution.effect.values
         )
         rows = []
-        for feature in np.unique(owners).tolist():
-            own = np.flatnonzero(owners == feature)
+        for feature, own in pd.Series(owners).groupby(owners).indices.items():
             first = used[own[0]]
             size = importance(solution.effect, xt, own, design.weights)
             single = len(slopes) == 1 and np.diff(design.coding.offsets[feature : feature + 2]) == 1

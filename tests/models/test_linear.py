@@ -33,7 +33,7 @@ def test_the_adaptive_lasso_shrinks_less(easy):
     assert abs(adaptive.params[4] - 3) < abs(lasso.params[4] - 3) / 2
 
 
-@pytest.mark.parametrize("penalty", [*WITH_THRESHOLD, "lhalf", "subset", "ridge"])
+@pytest.mark.parametrize("penalty", [*WITH_THRESHOLD, "concave", "lhalf", "subset", "ridge"])
 def test_constant_duplicated_and_tiny_columns(easy, penalty):
     y, X = easy
     X = X[:, :12].copy()
@@ -48,7 +48,7 @@ def test_constant_duplicated_and_tiny_columns(easy, penalty):
     np.testing.assert_array_equal(X, before)
 
 
-@pytest.mark.parametrize("penalty", [*WITH_THRESHOLD, "lhalf", "subset"])
+@pytest.mark.parametrize("penalty", [*WITH_THRESHOLD, "concave", "lhalf", "subset"])
 def test_noiseless_data_end_cleanly(easy, penalty):
     X = easy[1]
     res = qs.SparseLinear(2 * X[:, 0] - X[:, 1], X, penalty=penalty).fit(draws=1000)
@@ -89,7 +89,7 @@ def test_a_fit_that_stops_early_warns_once(easy, monkeypatch):
     assert "before it converged" in str(res.summary())
 
 
-@pytest.mark.parametrize("penalty", WITH_THRESHOLD)
+@pytest.mark.parametrize("penalty", [*WITH_THRESHOLD, "concave"])
 def test_an_empty_selection_predicts_the_mean(easy, penalty):
     y = np.random.default_rng(5).standard_normal(60)
     res = qs.SparseLinear(y, easy[1], penalty=penalty).fit(alpha=0.01)
