@@ -126,7 +126,7 @@ model = qs.SparseNetwork(y, X, method="paper")
 model.fit()
 threading.Timer(0.5, os.kill, (os.getpid(), {int(signal.SIGINT)})).start()
 try:
-    qs.SparseNetwork(y, X, method="paper", hidden=(500, 500)).fit(starts=50_000)
+    qs.SparseNetwork(y, X, method="paper", hidden=(64, 64)).fit(starts=50_000)
 except KeyboardInterrupt:
     print(repr(model.fit().objective))
 """

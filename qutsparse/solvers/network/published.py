@@ -84,16 +84,25 @@ def fit_published(
             point.revise(share * lam)
         return solve(point, *_ROUGH)
 
-    points = thread_map(rough, range(starts), threads, done, stopped)
+    leaders: list[tuple[float, int, Iterate]] = []
+    lock = threading.Lock()
+
+    def compete(start: int) -> float:
+        """Only the best few starts are kept, so that memory does not grow with their number."""
+        point = rough(start)
+        if not np.isfinite(point.objective):
+            return np.inf
+        with lock:
+            leaders[:] = sorted([*leaders, (point.objective, start, point)])[:_FINALISTS]
+        return point.objective
+
+    values = np.array(thread_map(compete, range(starts), threads, done, stopped))
+    if not leaders:
+        return NetworkFit(groups[:0], [], null.coef, np.nan, False, 0)
     gaussian = problem.target.family == GAUSSIAN
     constant = np.sqrt(null.deviance) if gaussian else null.deviance / 2
-    values = np.array([point.objective for point in points])
-    if not np.isfinite(values).any():
-        return NetworkFit(groups[:0], [], null.coef, np.nan, False, 0)
-    values[~np.isfinite(values)] = np.inf
     near = values <= min(values.min(), constant) * (1 + _AGREEMENT)
-    order = np.argsort(values, kind="stable")[:_FINALISTS]
-    finalists = [points[k] for k in order if near[k] or k == order[0]]
+    finalists = [point for rank, (_, k, point) in enumerate(leaders) if near[k] or rank == 0]
     thread_map(lambda point: solve(point, *_FINE), finalists, threads, stopped=stopped)
     best = min(finalists, key=lambda point: point.objective)
     if best.empty or best.objective >= constant:
