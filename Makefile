@@ -13,7 +13,7 @@ export QUTSPARSE_DATA ?= $(abspath ../shared/data)
 endif
 
 .PHONY: demo setup test test-python test-r lint r-package r-docs check-r check-r-install \
-	vignettes vignettes-r clean
+	vignettes vignettes-python vignettes-r clean
 
 demo: $(VENV)/.installed
 	"$(VENV)/bin/qutsparse" demo
@@ -49,11 +49,16 @@ check-r: setup
 check-r-install: setup
 	"$(PREFIX)/bin/Rscript" tools/check_r_install.R
 
-vignettes: vignettes-r
-
 # QUTSPARSE_QUICK=1 runs at a small size, and leaves the committed pages alone.
+PAGES := $(if $(filter 1,$(QUTSPARSE_QUICK)),$(BUILD)/vignettes,vignettes)
+
+vignettes: vignettes-python vignettes-r
+
+vignettes-python: setup
+	$(RUN) python tools/render_vignette.py "$(PAGES)" vignettes/*.py
+
 vignettes-r: r-package
-	$(RUN) Rscript tools/render_r_vignette.R "$(if $(filter 1,$(QUTSPARSE_QUICK)),$(BUILD)/vignettes,vignettes)"
+	$(RUN) Rscript tools/render_r_vignette.R "$(PAGES)"
 
 clean:
 	rm -rf "$(BUILD)"
