@@ -40,8 +40,13 @@ class Solution:
     gamma: np.ndarray
 
 
-def importance(effect: Effect, xt: np.ndarray, own: np.ndarray, weights: np.ndarray) -> float:
-    """The sd of the change in the score when the columns `own` are held at their means."""
+def _part(
+    effect: Effect, xt: np.ndarray, own: np.ndarray, weights: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """The centred change in the score when the columns `own` are held at their means.
+
+    It comes as its largest size, and each row's weighted square in units of that size.
+    """
     if isinstance(effect, LinearEffect):
         change = effect.coef[:, own] @ xt[own]
     else:
@@ -50,4 +55,18 @@ def importance(effect: Effect, xt: np.ndarray, own: np.ndarray, weights: np.ndar
         change = effect.values(xt) - effect.values(held)
     change = change - (change @ weights / len(weights))[:, None]
     size = np.abs(change).max() or 1.0
-    return float(size * np.sqrt(((change / size) ** 2 @ weights).sum() / (len(weights) - 1)))
+    return float(size), np.square(change / size).sum(axis=0) * weights
+
+
+def importance(effect: Effect, xt: np.ndarray, own: np.ndarray, weights: np.ndarray) -> float:
+    """The sd of the change in the score when the columns `own` are held at their means."""
+    size, squares = _part(effect, xt, own, weights)
+    return float(size * np.sqrt(squares.sum() / (len(weights) - 1)))
+
+
+def dominant_row(
+    effect: Effect, xt: np.ndarray, own: np.ndarray, weights: np.ndarray
+) -> int | None:
+    """The row that gives more of the importance of `own` than all the others, if there is one."""
+    squares = _part(effect, xt, own, weights)[1]
+    return int(squares.argmax()) if 2 * squares.max() > squares.sum() else None

@@ -11,7 +11,7 @@ from ..design.design import Inputs
 from ..errors import InputError
 from ..options import FitOptions, check_choice
 from .base import Results
-from .effects import Effect
+from .effects import Effect, dominant_row
 from .measures import concordance, probabilities
 
 # Beyond this many needles a summary shows the strongest and points to `table`.
@@ -189,7 +189,7 @@ class SelectionResults(Results):
         return [shown.drop(columns=[name for name in empty if not any(shown[name])])]
 
     def _notes(self) -> list[str]:
-        notes = [self._selection_note(), *self._own_notes()]
+        notes = [self._selection_note(), *self._outlier_notes(), *self._own_notes()]
         if len(self.table) > _MOST_ROWS_SHOWN:
             notes.append(f"The strongest {_MOST_ROWS_SHOWN} needles are shown; see table for all.")
         if len(self.table):
@@ -215,6 +215,22 @@ class SelectionResults(Results):
                 "pairs give clusters=."
             )
         return notes + super()._notes()
+
+    def _outlier_notes(self) -> list[str]:
+        coding, cases = self.inputs.coding, []
+        owners = coding.feature_of[self.inputs.columns]
+        positions = {coding.names[j]: j for j in owners.tolist()}
+        for name in self.needles[:_MOST_ROWS_SHOWN]:
+            own = np.flatnonzero(owners == positions[name])
+            row = dominant_row(self.effect, self.used_values, own, self.rows.weights)
+            if row is not None:
+                label = self.rows.index[row]
+                if self.rows.indexed:
+                    cases.append(f"{name} (the row labelled {label})")
+                else:
+                    cases.append(f"{name} (row {label + 1}, counting from 1)")
+        advice = "Check that row, and fit again without it."
+        return [f"One row gives most of the effect of {', '.join(cases)}. {advice}"] * bool(cases)
 
     def _own_notes(self) -> list[str]:
         return []

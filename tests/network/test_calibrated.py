@@ -103,9 +103,9 @@ def test_linear_needles_get_their_least_squares_fit():
 @pytest.mark.parametrize("family", ["binomial", "multinomial", "cox"])
 def test_other_families_come_close_to_maximum_likelihood(family, outcome):
     rng = np.random.default_rng(2)
-    X = rng.standard_normal((600, 20))
+    X = rng.standard_normal((600, 2))
     y, options = outcome(family, X[:, 0] - X[:, 1], rng)
-    res = fit(y, X, **options)
+    res = fit(y, X, hidden=3 if family == "multinomial" else 1, **options)  # no room for a bend
     assert found(res) == [0, 1]
     slopes = np.asarray(res.params)[:2]
     if family == "cox":
@@ -174,7 +174,16 @@ def test_groups_and_factors_enter_whole_under_their_own_names():
 def test_an_outlier_neither_makes_a_needle_nor_hides_one():
     y, X = sample(lambda a, b, *_: a - b, n=100, p=100)
     y[0], X[0, 50] = 60, 12
-    assert found(fit(y, X)) == [0, 1]
+    assert found(fit(y, X)) == found(qs.SparseNetwork(y, X).fit()) == [0, 1]
+
+
+def test_the_summary_names_the_row_on_which_a_needle_rests():
+    y, X = sample(lambda a, *_: 0 * a, n=200, p=20)
+    assert "One row" not in str(fit(X[:, 0] + y, X).summary())
+    y[3], X[3, 5] = 60, 40
+    frame = pd.DataFrame(X, index=[f"s{i}" for i in range(200)]).add_prefix("g")
+    text = " ".join(str(qs.SparseNetwork(y, frame).fit().summary()).split())
+    assert "One row gives most of the effect of g5 (the row labelled s3)." in text
 
 
 @pytest.mark.parametrize("function", [mixed, lambda a, b, c, d, e, *_: a + b + c + d + e])

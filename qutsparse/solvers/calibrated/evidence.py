@@ -26,7 +26,10 @@ _WEIGHT_BANDS = 5
 
 @dataclass(frozen=True)
 class Evidence:
-    """What a part of a fit gains and is charged, in chi-square. `robust` is the gain on ranks."""
+    """What a part of a fit gains and is charged, in chi-square.
+
+    `robust` is the gain on ranks, and `gradient` is that of the `reduced` fit, less one row.
+    """
 
     gain: float
     robust: float
@@ -112,7 +115,19 @@ def weigh(
         robust = -max(unit - (charges.rows - rows), 0) * math.log1p(-share)
     else:
         gain, robust = ((deviance - fit.deviance) * size / hay.n for size in (charges.rows, rows))
-    return Evidence(gain, robust, max(charge, 1e-9), reduced, gradient)
+    return Evidence(
+        gain, robust, max(charge, 1e-9), reduced, _without_best_row(hay, gradient, change)
+    )
+
+
+def _without_best_row(hay: Haystack, gradient: np.ndarray, change: np.ndarray) -> np.ndarray:
+    """The gradient without the row that most favours `change`, so that no one row is evidence."""
+    weights, gradient = hay.target.weights, gradient.copy()
+    change = change - (change @ weights / hay.n)[:, None]
+    row = (gradient * change).sum(axis=0).argmax()
+    weights = weights * (np.arange(hay.n) != row)
+    gradient[:, row] = 0
+    return gradient - gradient.sum(axis=1, keepdims=True) * weights / weights.sum()
 
 
 def verify(
