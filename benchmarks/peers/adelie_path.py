@@ -1,6 +1,6 @@
 """Time adelie's path on the problem in a folder. It needs adelie alone, in any environment.
 
-Usage: python adelie_path.py FOLDER GROUP_SIZE RUNS CLOCK
+Usage: python adelie_path.py FOLDER GROUP_SIZE RUNS
 """
 
 import sys
@@ -11,12 +11,11 @@ import adelie
 import numpy as np
 
 folder, size, runs = Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
-clock = time.process_time if sys.argv[4] == "cpu" else time.perf_counter
 y, lams = np.fromfile(folder / "y"), np.fromfile(folder / "lams")
 X = np.fromfile(folder / "x").reshape(-1, len(y)).T
 seconds = []
 for _ in range(1 + runs):
-    start = clock()
+    start = time.perf_counter()
     state = adelie.grpnet(
         X,
         adelie.glm.gaussian(y),
@@ -25,6 +24,6 @@ for _ in range(1 + runs):
         early_exit=False,
         progress_bar=False,
     )
-    seconds.append(clock() - start)
+    seconds.append(time.perf_counter() - start)
 np.array(seconds[1:]).tofile(folder / "seconds")
 state.betas.toarray().tofile(folder / "coef")

@@ -1,5 +1,5 @@
 # Time glmnet's path, or cv.glmnet, on the problem in a folder.
-# Usage: Rscript glmnet_path.R FOLDER path|cv RUNS CLOCK
+# Usage: Rscript glmnet.R FOLDER path|cv RUNS
 arguments <- commandArgs(trailingOnly = TRUE)
 setwd(arguments[1])
 read <- function(name) readBin(name, "double", file.size(name) / 8)
@@ -10,13 +10,12 @@ job <- switch(arguments[2],
   path = function() glmnet::glmnet(x, y, lambda = lams, standardize = FALSE),
   cv = function() glmnet::cv.glmnet(x, y)$glmnet.fit
 )
-clock <- function() if (arguments[4] == "cpu") sum(proc.time()[1:2]) else as.numeric(Sys.time())
 set.seed(0)
 fit <- job()
 seconds <- replicate(as.integer(arguments[3]), {
-  start <- clock()
+  start <- as.numeric(Sys.time())
   job()
-  clock() - start
+  as.numeric(Sys.time()) - start
 })
 writeBin(seconds, "seconds")
 writeBin(as.numeric(fit$beta), "coef")
