@@ -6,10 +6,15 @@ folder <- commandArgs(trailingOnly = TRUE)
 dir.create(folder, recursive = TRUE, showWarnings = FALSE)
 setwd(folder)
 
-# Otherwise the vignette would skip its analysis without the data, and so spoil the committed page.
-may_download <- TRUE
+# Without the data the vignette skips its analysis, which would spoil the committed page. A quick
+# run writes no such page, and must pass offline.
+may_download <- Sys.getenv("QUTSPARSE_QUICK") != "1"
 knitr::opts_chunk$set(fig.path = "figures/riboflavin_r-", error = FALSE)
 page <- strsplit(knitr::knit(text = readLines(source_file), quiet = TRUE), "\n")[[1]]
+if (!ready) {
+  stopifnot("the vignette needs glmnet" = !may_download)
+  message("Skipped the R vignette's analysis: it needs glmnet, and the data in QUTSPARSE_DATA.")
+}
 body <- page[-seq_len(which(page == "---")[2])]
 title <- paste("#", rmarkdown::yaml_front_matter(source_file)$title)
 writeLines(gsub("\n{3,}", "\n\n", paste(c(title, body), collapse = "\n")), "riboflavin_r.md")

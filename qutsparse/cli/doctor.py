@@ -23,7 +23,10 @@ _LIBRARIES = {
     "joblib": "joblib",
     "threadpoolctl": "threadpoolctl",
     "platformdirs": "platformdirs",
+    "tqdm": "tqdm",
 }
+# Without one of these only a file format, or the download of a data set, is lost.
+_READERS = ("openpyxl", "xlrd", "pyarrow", "rdata", "pooch")
 
 
 class Finding(NamedTuple):
@@ -36,14 +39,14 @@ class Finding(NamedTuple):
 def doctor() -> None:
     """Check this installation, and say how to mend each fault.
 
-    The exit status is 1 if fitting cannot work. R is optional, so its faults do not count.
+    The exit status is 1 if fitting cannot work. Faults of R or of a file reader do not count.
     """
     _show(Finding("qutsparse", __version__))
     _show(Finding("Python", f"{platform.python_version()} at {sys.executable}"))
     libraries = [_show(_library(name, module)) for name, module in _LIBRARIES.items()]
     if any(finding.remedy for finding in libraries):
         sys.exit(1)
-    for check in (_threads, _kernel_cache, _r):
+    for check in (_readers, _threads, _kernel_cache, _r):
         for finding in check():
             _show(finding)
 
@@ -62,6 +65,10 @@ def _library(name: str, module: str) -> Finding:
     except Exception as error:
         remedy = f"{sys.executable} -m pip install --force-reinstall {name}"
         return Finding(name, f"cannot be imported: {error}", remedy)
+
+
+def _readers() -> Iterator[Finding]:
+    return (_library(name, name) for name in _READERS)
 
 
 def _threads() -> Iterator[Finding]:

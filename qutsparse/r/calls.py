@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import parallel_config
 
 import qutsparse as qs
 
@@ -47,6 +48,7 @@ _R_WORDS = {
 }
 # Quoted text is the user's own, so it is matched only to be passed over.
 _WORD = re.compile(rf"""(?<!\w)(?:{"|".join(map(re.escape, _R_WORDS))}|'[^']*'|"[^"]*")(?!\w)""")
+_ARRAY = re.compile(r"(?<=not )array\(\[(.*?)\](?:,\s+\w+=\S+?)*\)(?=\.)", re.DOTALL)
 
 
 def serve(request: Any, call_r: Callable[[bytes], Any]) -> bytes:
@@ -74,12 +76,16 @@ def _run(request: Any, call_r: Callable[[bytes], Any]) -> Any:
         if value is not None
     }
     task = arguments.pop("task")
-    return _compare(call_r, **arguments) if task == "compare" else _TASKS[task](**arguments)
+    # Worker processes could not import the R package's copy of this code, and would outlive R,
+    # which does not run Python's exit handlers.
+    with parallel_config(prefer="threads"):
+        return _compare(call_r, **arguments) if task == "compare" else _TASKS[task](**arguments)
 
 
 def _condition(raised: Any, kind: str) -> wire.Vector:
     own = [name for cls, name in _CONDITIONS.items() if isinstance(raised, cls)]
     message = _WORD.sub(lambda found: _R_WORDS.get(found[0], found[0]), str(raised))
+    message = _ARRAY.sub(r"c(\1)", message)
     if kind == "error" and not own:
         message = f"{type(raised).__name__}: {message}"
     return classed({"message": message, "call": None}, *own, f"qutsparse_{kind}", kind, "condition")

@@ -55,7 +55,10 @@ python_is_chosen <- function() {
   if (any(nzchar(Sys.getenv(c("RETICULATE_PYTHON", "RETICULATE_PYTHON_ENV"))))) {
     return(TRUE)
   }
-  found <- tryCatch(suppressWarnings(reticulate::py_discover_config()), error = function(error) NULL)
+  found <- tryCatch(
+    suppressWarnings(reticulate::py_discover_config()),
+    error = function(error) NULL
+  )
   any(grepl("use_", found$forced, fixed = TRUE))
 }
 

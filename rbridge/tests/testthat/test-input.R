@@ -40,6 +40,8 @@ test_that("errors and warnings are plain R conditions", {
   expect_input_error(sparse_linear(d$x, d$y, alpha = 1), "To set the penalty, use lambda.")
   expect_input_error(sparse_linear(d$x, d$y, unpenalized = "exog"), "the column 'exog'")
   expect_warning(sparse_linear(cbind(d$x, d$y), d$y), "'x31'", class = "qutsparse_data_warning")
+  expect_input_error(sparse_linear(d$x, d$y, seed = 1:2), "not c(1, 2).")
+  expect_input_error(sparse_linear(d$x, d$y, family = c("a", "b")), "not c('a', 'b').")
   expect_input_error(sparse_linear(d$x), "y is missing")
   expect_input_error(sparse_linear(sum, d$y), "must be a matrix or a data frame")
   expect_input_error(sparse_linear(d$x, gl(2, 40)), "y is a factor")

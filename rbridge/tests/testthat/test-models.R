@@ -90,6 +90,21 @@ test_that("strata and clusters are vectors or columns", {
   expect_equal(coef(by_column), coef(fit))
 })
 
+test_that("the network takes each family and each feature of a study", {
+  needles <- function(...) sort(qutsparse(...)$needles)
+  expect_identical(needles(d$x, d$y > 0, family = "binomial"), c("g3", "g7"))
+  expect_identical(needles(d$x, cut(rank(d$y), 3), family = "multinomial"), c("g3", "g7"))
+  expect_identical(needles(d$x, cbind(exp(-d$y), 1), family = "cox"), c("g3", "g7"))
+  expect_identical(needles(d$x, d$y, groups = rep(1:15, each = 2)), c("g3", "g4", "g7", "g8"))
+  frame <- cbind(d$frame, batch = gl(2, 40), subject = rep(1:40, each = 2), w = rep(1:2, 40))
+  fit <- qutsparse(
+    y ~ ., frame,
+    unpenalized = "g3", strata = batch, clusters = subject, weights = w
+  )
+  expect_identical(fit$needles, "g7")
+  expect_output(print(summary(fit)), "within 2 batches.*40 independent clusters")
+})
+
 test_that("an empty selection prints, predicts and tidies", {
   fit <- sparse_linear(d$x, d$y, lambda = 100)
   expect_identical(fit$needles, character())

@@ -1,11 +1,17 @@
 import os
 import subprocess
 import sys
+import tomllib
+from importlib import metadata
+from pathlib import Path
 
+import numba
 import pytest
+import threadpoolctl
 from click.testing import CliRunner
 
 from qutsparse.cli import main
+from qutsparse.kernels import jit
 from qutsparse.r import probe as module
 from qutsparse.r.probe import explain_failure, probe
 
@@ -18,9 +24,9 @@ def fresh():
     probe.cache_clear()
 
 
-def doctor():
+def doctor(status=0):
     result = CliRunner().invoke(main, ["doctor"])
-    assert result.exit_code == 0, result.output
+    assert result.exit_code == status, result.output
     return result.stdout
 
 
@@ -29,6 +35,42 @@ def test_the_doctor_reports_a_working_installation(needs_r):
     for subject in ("numba", "Threads", "BLAS", "Kernel cache", "rpy2", probe().home, "glmnet"):
         assert subject in report
     assert "remedy" not in report
+
+
+def test_every_dependency_is_reported_at_its_version():
+    settings = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())
+    names = {line.partition(">=")[0] for line in settings["project"]["dependencies"]}
+    reported = [line.split() for line in doctor().splitlines()]
+    for name in names - {"click"}:  # which is running the command
+        assert [name, metadata.version(name)] in reported
+
+
+@pytest.mark.parametrize(("library", "status"), [("numba", 1), ("numpy", 1), ("openpyxl", 0)])
+def test_a_broken_library_is_named_with_its_error(library, status, tmp_path):
+    (tmp_path / f"{library}.py").write_text("raise OSError('a file is damaged')")
+    env = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+    command = [sys.executable, "-m", "qutsparse", "doctor"]
+    done = subprocess.run(command, env=env, capture_output=True, text=True)
+    assert f"{library:<15}cannot be imported: a file is damaged" in done.stdout
+    assert f"pip install --force-reinstall {library}" in done.stdout
+    assert (done.returncode, "Traceback" in done.stderr) == (status, False)
+
+
+def test_the_state_of_the_kernel_cache(monkeypatch, tmp_path):
+    monkeypatch.setattr(jit, "cache_root", lambda: tmp_path)
+    assert f"{tmp_path} (empty" in doctor()
+    (tmp_path / "losses").mkdir()
+    (tmp_path / "losses" / "value.nbc").touch()
+    assert f"{tmp_path} (1 compiled)" in doctor()
+    monkeypatch.setattr(jit, "cache_root", lambda: None)
+    assert "Set NUMBA_CACHE_DIR" in doctor()
+    monkeypatch.setattr(numba.config, "DISABLE_JIT", 1)
+    assert "Unset NUMBA_DISABLE_JIT" in doctor()
+
+
+def test_a_blas_that_cannot_be_limited(monkeypatch):
+    monkeypatch.setattr(threadpoolctl, "threadpool_info", list)
+    assert "give BLAS one thread" in doctor()
 
 
 def test_no_r(fresh, monkeypatch):
