@@ -12,6 +12,7 @@ import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import jupytext
 from nbconvert import MarkdownExporter
@@ -27,6 +28,7 @@ get_ipython().display_formatter.formatters["text/markdown"].for_type(
     __import__("pandas").DataFrame, lambda frame: frame.to_markdown(disable_numparse=True)
 );
 """
+PROGRESS_BAR = "application/vnd.jupyter.widget-view+json"
 SETTINGS = {
     "TagRemovePreprocessor": {"enabled": True, "remove_input_tags": ["hide"]},
     "NbConvertBase": {"display_data_priority": ["text/markdown", "text/plain"]},
@@ -36,9 +38,9 @@ SETTINGS = {
 def execute(source: Path) -> NotebookNode:
     notebook = jupytext.read(source)
     notebook.cells.insert(0, new_code_cell(TABLES))
-    ExecutePreprocessor(timeout=None, kernel_name="python3", coalesce_streams=True).preprocess(
-        notebook
-    )
+    with TemporaryDirectory() as private:  # so that the kernel opens no network port
+        config = Config(KernelManager={"transport": "ipc", "ip": f"{private}/kernel"})
+        ExecutePreprocessor(config=config, timeout=None, coalesce_streams=True).preprocess(notebook)
     del notebook.cells[0]
     for cell in notebook.cells:
         if cell.cell_type == "code":
@@ -53,7 +55,7 @@ def shown_outputs(cell: NotebookNode) -> Iterator[NotebookNode]:
             sys.stderr.write(output.text)
         elif output.get("name") == "stdout" and "hide" in cell.metadata.get("tags", []):
             yield new_output("display_data", {"text/markdown": output.text})
-        else:
+        elif PROGRESS_BAR not in output.get("data", {}):
             yield output
 
 
