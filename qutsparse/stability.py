@@ -76,7 +76,7 @@ def stability(
 def _select(res: SelectionResults, rows: np.ndarray, seed: int, threads: int | None) -> Any:
     """The positions of the features that these rows select, or why they cannot be fitted."""
     try:
-        return np.flatnonzero(res.refit(rows, seed=seed, n_jobs=threads).support)
+        return np.flatnonzero(res.fit_rows(rows, seed=seed, n_jobs=threads).support)
     except (InputError, FitError) as error:
         return str(error)
 

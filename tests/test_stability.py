@@ -37,13 +37,13 @@ def test_every_selecting_model(data, model):
 def test_each_half_is_a_fresh_fit_to_whole_clusters(data, monkeypatch):
     score, X, rng = data
     y, clusters, seen = score + 6 * rng.standard_normal(120), np.arange(120) // 3, []
-    refit = SelectionResults.refit
+    refit = SelectionResults.fit_rows
 
     def watched(res, rows, **changes):
         seen.append((rows, changes["seed"]))
         return refit(res, rows, **changes)
 
-    monkeypatch.setattr(SelectionResults, "refit", watched)
+    monkeypatch.setattr(SelectionResults, "fit_rows", watched)
     res = qs.SparseLinear(y, X, clusters=clusters).fit(alpha=0.2, draws=200)
     stability = res.stability(subsamples=10, cutoff=0.75)
     assert sorted([*seen[0][0], *seen[1][0]]) == list(range(120))

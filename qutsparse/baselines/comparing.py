@@ -122,7 +122,7 @@ class _Refit(Baseline):
 
     def fit(self, task: Task) -> list[Rule]:
         rows = np.arange(task.whole.nobs) if task.rows is None else task.rows
-        return [rule_of(self.res.refit(rows, n_jobs=task.n_jobs))]
+        return [rule_of(self.res.fit_rows(rows, n_jobs=task.n_jobs))]
 
 
 @dataclass

@@ -21,10 +21,10 @@ from ..records import record
 from ..results.svm import SupportVectorResults
 from ..results.svm_decisions import REJECT, DecisionRule
 from ..results.svm_kernels import Kernel, matrices_in
-from ..solvers.kernel_learning import KernelPenalty, MarginProblem, Mixture, learn
-from ..solvers.svm_cost import RELATIVE_COSTS, search_cost
-from ..solvers.svm_dual import DualOptions
-from ..solvers.svm_losses import LOSSES, MarginLoss
+from ..solvers.svm.cost import RELATIVE_COSTS, search_cost
+from ..solvers.svm.dual import DualOptions
+from ..solvers.svm.kernel_learning import KernelPenalty, MarginProblem, Mixture, learn
+from ..solvers.svm.losses import LOSSES, MarginLoss
 from .base import Model, check_outcome
 from .svm_kernels import build_kernels, number_groups, read_entries, read_matrix
 

@@ -141,7 +141,7 @@ class SelectionResults(Results):
 
         return stability(self, **options)
 
-    def refit(self, rows: np.ndarray, **changes: Any) -> "SelectionResults":
+    def fit_rows(self, rows: np.ndarray, **changes: Any) -> "SelectionResults":
         """Redo the whole fit, scaling and threshold included, on the rows at these positions."""
         options: dict[str, Any] = vars(self.options) | {"progress": False} | self.fit_arguments
         if np.ndim(options["folds"]):

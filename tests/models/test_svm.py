@@ -252,7 +252,7 @@ def test_the_truncated_logistics_constant_does_not_hide_its_gap():
 
 
 def test_a_fit_that_stops_short_warns_once(monkeypatch):
-    monkeypatch.setattr("qutsparse.solvers.svm_dual.LAST_VIOLATION", 1.0)
+    monkeypatch.setattr("qutsparse.solvers.svm.dual.LAST_VIOLATION", 1.0)
     with pytest.warns(qs.ConvergenceWarning) as caught:
         res = SupportVectorMachine(*ring(), loss="truncated_logistic").fit(C=10, tol=1e-12)
     assert len(caught) == 1

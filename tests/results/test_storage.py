@@ -51,9 +51,9 @@ def test_a_loaded_fit_reports_and_predicts_the_same(remove_data, fit, data, tmp_
     pd.testing.assert_series_equal(loaded.predict(data[1]), fit.predict(data[1]), check_exact=True)
     if remove_data:
         with pytest.raises(qs.InputError, match="saved without"):
-            loaded.refit(np.arange(30))
+            loaded.fit_rows(np.arange(30))
     else:
-        assert loaded.refit(np.arange(30)).objective == fit.refit(np.arange(30)).objective
+        assert loaded.fit_rows(np.arange(30)).objective == fit.fit_rows(np.arange(30)).objective
 
 
 def test_the_same_fit_gives_the_same_bytes(fit):

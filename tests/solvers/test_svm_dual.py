@@ -13,9 +13,9 @@ from sklearn.svm import SVC
 from qutsparse import InputError
 from qutsparse.kernels.svm_gram import KernelFunction, StoredGram
 from qutsparse.kernels.threads import serial_blas
-from qutsparse.solvers.kernel_learning import KernelPenalty, MarginProblem, learn
-from qutsparse.solvers.svm_dual import DualOptions, solve_dual
-from qutsparse.solvers.svm_losses import LOSSES, MarginLoss
+from qutsparse.solvers.svm.dual import DualOptions, solve_dual
+from qutsparse.solvers.svm.kernel_learning import KernelPenalty, MarginProblem, learn
+from qutsparse.solvers.svm.losses import LOSSES, MarginLoss
 
 TIGHT = DualOptions(tolerance=1e-9)
 SKLEARN_NAMES = {"linear": "linear", "polynomial": "poly", "gaussian": "rbf"}

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import entr, expit, logit
 
-from ..kernels.svm_steps import ENTROPY, PARABOLA, STRAIGHT
+from ...kernels.svm_steps import ENTROPY, PARABOLA, STRAIGHT
 
 # The entropy's slope is infinite at u = 1. Stopping here changes the loss by under 1e-10 of itself.
 ENTROPY_TOP = 1 - 1e-10

@@ -11,11 +11,21 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg.lapack import dpotrf
 
-from ..errors import FitError, InputError
-from ..kernels.svm_gram import Gram
-from ..kernels.svm_steps import BEND, DOWN, KNEE, SNAP, TOP, UP, find_aims, newton_steps, pair_steps
-from .svm_cache import RowCache
-from .svm_losses import MarginLoss
+from ...errors import FitError, InputError
+from ...kernels.svm_gram import Gram
+from ...kernels.svm_steps import (
+    BEND,
+    DOWN,
+    KNEE,
+    SNAP,
+    TOP,
+    UP,
+    find_aims,
+    newton_steps,
+    pair_steps,
+)
+from .cache import RowCache
+from .losses import MarginLoss
 
 # A block's kernel matrix, at 2 MB, stays near the processor while the steps sweep it.
 BLOCK_SIZE = 512

@@ -4,9 +4,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..kernels.svm_gram import ALL, Gram
-from ..kernels.svm_steps import add_rows
-from ..kernels.threads import thread_map
+from ...kernels.svm_gram import ALL, Gram
+from ...kernels.svm_steps import add_rows
+from ...kernels.threads import thread_map
 
 # Rows are cut into strips for the threads. The cuts are fixed, so any thread count sums alike.
 STRIP_WIDTH = 2500

@@ -15,9 +15,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..kernels.svm_gram import Gram, MixedGram
-from .svm_dual import DualOptions, Machine, objective_constant, solve_dual
-from .svm_losses import MarginLoss
+from ...kernels.svm_gram import Gram, MixedGram
+from .dual import DualOptions, Machine, objective_constant, solve_dual
+from .losses import MarginLoss
 
 # A norm at this share of the largest counts as zero. It is held there, so that it can come back.
 LOG_FLOOR = np.log(1e-7)

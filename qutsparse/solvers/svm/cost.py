@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..kernels.svm_gram import MixedGram
+from ...kernels.svm_gram import MixedGram
 from .kernel_learning import MarginProblem, learn
 
 # C times the examples' variance in the kernel's space: from nearly a constant to a hard margin.

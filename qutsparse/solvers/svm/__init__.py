@@ -1,0 +1,1 @@
+"""The dual solver of the support vector machine, and what is built on it."""

@@ -1,0 +1,39 @@
+"""Files written by every released format open whole."""
+
+import json
+from pathlib import Path
+from zipfile import ZipFile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import qutsparse as qs
+from qutsparse.records import CLASS_OF_TAG
+from qutsparse.results.storage import FORMAT_VERSION
+
+HERE = Path(__file__).parent
+FILES = sorted(HERE.glob("v*/*.qutsparse"))
+
+
+def test_every_format_version_has_examples():
+    assert {file.parent.name for file in FILES} == {f"v{k + 1}" for k in range(FORMAT_VERSION)}
+
+
+def test_the_examples_hold_every_kind_of_record():
+    qs.load(FILES[0])  # registers every class
+    text = "".join(ZipFile(file).read("model.json").decode() for file in FILES)
+    assert [tag for tag in CLASS_OF_TAG if f'"record": "{tag}"' not in text] == []
+
+
+@pytest.mark.parametrize("file", FILES, ids=lambda file: f"{file.parent.name}/{file.stem}")
+def test_a_saved_model_loads_and_predicts_the_same(file):
+    expected = json.loads((file.parent / "expected.json").read_text())[file.stem]
+    res, new = qs.load(file), pd.read_csv(file.parent / "new_rows.csv")
+    assert res.objective == expected["objective"]
+    assert getattr(res, "needles", None) == expected["needles"]
+    np.testing.assert_allclose(res.predict(new, which="linear"), expected["scores"], atol=1e-8)
+    predictions = np.ravel(res.predict(new)).tolist()
+    assert predictions == pytest.approx(np.ravel(expected["predictions"]).tolist())
+    assert str(res.response.name) in res.summary().as_text()
+    assert res.model.nobs == res.nobs

@@ -1,0 +1,71 @@
+"""Save a small fit of each kind in the current format, with what it must give when loaded."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import qutsparse as qs
+from qutsparse.results.storage import FORMAT_VERSION
+
+FOLDER = Path(__file__).parents[1] / "tests" / "saved_models" / f"v{FORMAT_VERSION}"
+ROWS, NEW_ROWS = 80, 5
+QUICK = {"draws": 200}
+
+
+def fits(X, rng):
+    score = 2 * abs(X["a"] - X["b"]) + 2 * X["c"] + 2 * (X["kind"] == "y") - 3
+    y = (score + 0.3 * rng.standard_normal(ROWS)).rename("y")
+    ill, grade = (y > 0).map({True: "ill", False: "well"}), np.digitize(y, [-1.5, 1.5])
+    times, status = rng.exponential(np.exp(-score)), rng.random(ROWS) < 0.8
+    rows = {"strata": np.arange(ROWS) // 40, "clusters": np.arange(ROWS) // 2}
+    study = {"unpenalized": "d", "weights": rng.uniform(1, 2, ROWS), **rows}
+    formula, data = "y ~ a + b + poly(c, 2) + kind + a:b", X.assign(y=y)
+    selecting = {
+        "network": qs.SparseNetwork(y, X),
+        "network_deep": qs.SparseNetwork(y, X, hidden=(4, 2)),
+        "network_paper": qs.SparseNetwork(y, X, hidden=2, method="paper"),
+        "network_study": qs.SparseNetwork(ill, X, family="binomial", **study),
+        "linear_formula": qs.SparseLinear.from_formula(formula, data),
+        "linear_cox": qs.SparseLinear(times, X, penalty="concave", family="cox", status=status),
+        "linear_multinomial": qs.SparseLinear(grade, X, family="multinomial"),
+        "linear_groups": qs.SparseLinear(y, X, penalty="coop", groups=[1, 1, 2, 2, 3]),
+        "linear_subset": qs.SparseLinear(y, X, penalty="subset"),
+        "additive": qs.SparseAdditive(y, X),
+    }
+    machines = {
+        "svm": qs.SupportVectorMachine(grade, X),
+        "svm_reject": qs.SupportVectorMachine(ill, X, loss="double_hinge", interval=(0.2, 0.8)),
+        "svm_kernels": qs.SupportVectorMachine(ill, X, kernel=["linear", "rbf"]),
+    }
+    found = {name: model.fit(**QUICK) for name, model in selecting.items()}
+    return found | {name: model.fit() for name, model in machines.items()}
+
+
+def main():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.standard_normal((ROWS + NEW_ROWS, 4)).round(3), columns=list("abcd"))
+    X["kind"] = rng.choice(list("xyz"), len(X))
+    rows_file, facts_file = FOLDER / "new_rows.csv", FOLDER / "expected.json"
+    if not FOLDER.exists():
+        FOLDER.mkdir(parents=True)
+        X[ROWS:].to_csv(rows_file, index=False)
+        facts_file.write_text("{}")
+    new, expected = pd.read_csv(rows_file), json.loads(facts_file.read_text())
+    for name, res in fits(X[:ROWS], rng).items():
+        if name in expected:  # an example is never rewritten
+            continue
+        res.save(FOLDER / f"{name}.qutsparse")
+        expected[name] = {
+            "objective": res.objective,
+            "needles": getattr(res, "needles", None),
+            "scores": np.asarray(res.predict(new, which="linear")).tolist(),
+            "predictions": np.asarray(res.predict(new)).tolist(),
+        }
+    lines = [f"{json.dumps(name)}: {json.dumps(facts)}" for name, facts in expected.items()]
+    facts_file.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+if __name__ == "__main__":
+    main()
