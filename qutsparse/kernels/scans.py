@@ -32,7 +32,7 @@ def clip_columns(xt: np.ndarray, out: np.ndarray, moments: np.ndarray) -> None:
             third += x * x * x
             fourth += x * x * x * x
             sixth += x * x * x * x * x * x
-        moments[0, j], moments[1, j], moments[2, j] = third / n, fourth / n, sixth / n
+        moments[j, 0], moments[j, 1], moments[j, 2] = third / n, fourth / n, sixth / n
 
 
 @kernel
@@ -48,8 +48,8 @@ def power_sums(xt: np.ndarray, residual: np.ndarray, size: np.ndarray, out: np.n
             third += residual[i] * x * x * x
             spread_first += size[i] * x
             spread_second += size[i] * x * x
-        out[0, j], out[1, j], out[2, j] = first, second, third
-        out[3, j], out[4, j] = spread_first, spread_second
+        out[j, 0], out[j, 1], out[j, 2] = first, second, third
+        out[j, 3], out[j, 4] = spread_first, spread_second
 
 
 @kernel

@@ -15,6 +15,9 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# A pass over fewer values than this ends before another thread has started.
+_WORK_PER_THREAD = 1 << 20
+
 
 @cache
 def available_cores() -> int:
@@ -68,6 +71,12 @@ def serial_blas() -> Iterator[None]:
             _limit.users -= 1
             if _limit.users == 0:
                 _limit.limiter.restore_original_limits()
+
+
+def in_parts(task: Callable[[slice], Result], count: int, work: int, threads: int) -> list[Result]:
+    """`task` on consecutive slices of `range(count)`, at once if the `work` is worth a thread."""
+    step = -(-count // max(1, min(threads, work // _WORK_PER_THREAD))) or 1
+    return thread_map(task, [slice(k, k + step) for k in range(0, count, step)], threads)
 
 
 def thread_map(

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..design.design import Design
 from ..kernels.losses import Target
+from ..kernels.threads import thread_count
 from ..options import FitOptions
 from ..solvers.calibrated.charges import LATER_SHARE, Charges
 from ..solvers.calibrated.haystack import Haystack
@@ -60,7 +61,7 @@ def fit_calibrated(
     given: Model | None = None,
 ) -> Calibrated:
     """Fit at the threshold, at `options.lam`, or at the multiple of the threshold that is best."""
-    design = model.design
+    design, hay = model.design, replace(hay, threads=thread_count(options.n_jobs))
     gradient, norm = null_gradient(hay.target, design.zt), hay.norm(options.alpha)
     length, threshold = float(np.linalg.norm(gradient)), None
     if not isinstance(options.lam, float):

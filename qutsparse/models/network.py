@@ -183,7 +183,7 @@ class SparseNetwork(SelectingModel):
         hay = haystack_of(design, self._unit_target, most, spec.activation == "relu")
         start = None if given is None else as_model(hay, *given[0], design.nobs // 8)
         found = fit_calibrated(self, hay, options, starts, start)
-        finding = found.finding
+        finding, hay = found.finding, found.hay
         fit = tie_slopes(hay, finding.fit)
         layers, gamma = as_layers(hay, fit), fit.model.coef[:, 1 : len(hay.zt)]
         if len(hidden) > 1:

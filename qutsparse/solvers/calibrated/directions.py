@@ -1,8 +1,12 @@
 """Directions in feature space along which the residuals may bend."""
 
+from itertools import groupby, product
+from operator import itemgetter
+
 import numpy as np
 
 from ...kernels.scans import power_sums, score_bands, score_pairs
+from ...kernels.threads import in_parts
 from .haystack import Haystack, largest
 from .model import Fit
 
@@ -11,6 +15,8 @@ Direction = tuple[np.ndarray, np.ndarray]
 # Pairs are scanned from anchor columns to all others, for as many anchors as this work allows.
 _PAIR_WORK, _WIDE_PAIR_WORK, _FEWEST_ANCHORS, _FEWEST_WIDE_ANCHORS = 4e6, 3e8, 8, 64
 _TILE_ANCHORS, _TILE_COLUMNS = 128, 1024
+# BLAS does about this many products in the time that a plain pass takes over one value.
+_PRODUCTS_PER_PASS = 8
 _SINGLES, _PAIRS, _TRIPLE_POOL = 6, 10, 16
 # A weight below this share of a direction's largest is left out of it.
 _SMALL_WEIGHT = 0.2
@@ -71,8 +77,9 @@ def _single_scores(hay: Haystack, residual: np.ndarray) -> tuple[np.ndarray, ...
     columns, (third, fourth, sixth) = hay.clipped
     size = np.abs(residual) - np.abs(residual).mean()
     size /= size.std() or 1.0
-    sums = np.empty((5, len(columns)), np.float32)
-    power_sums(columns, residual.astype(np.float32), size.astype(np.float32), sums)
+    by_column, vectors = np.empty((len(columns), 5), np.float32), np.float32([residual, size])
+    hay.scan(lambda part: power_sums(columns[part], *vectors, by_column[part]))
+    sums = by_column.T.copy()
     variance = np.maximum(fourth - third**2 - 1, 0.05)
     even = (sums[1] - third * sums[0]) ** 2 / variance
     odd = (sums[2] - fourth * sums[0]) ** 2 / np.maximum(sixth - fourth**2 - third**2, 0.05)
@@ -84,23 +91,35 @@ def _best_pairs(
     hay: Haystack, residual: np.ndarray, squares: np.ndarray, anchors: np.ndarray
 ) -> list[tuple[int, int]]:
     columns = hay.clipped[0]
-    best, partners = np.zeros(len(anchors), np.float32), np.zeros(len(anchors), np.int64)
-    for start in range(0, len(anchors), _TILE_ANCHORS):
-        part = slice(start, start + _TILE_ANCHORS)
-        own = columns[anchors[part]]
-        probes = np.vstack([own * residual.astype(np.float32), own / np.float32(hay.n)])
-        for first in range(0, len(columns), _TILE_COLUMNS):
-            tile = slice(first, first + _TILE_COLUMNS)
-            scores, correlations = np.split(probes @ columns[tile].T, 2)
-            score_pairs(scores, correlations, squares[anchors[part]], squares[tile])
-            places = scores.argmax(axis=1)
-            tops = scores[np.arange(len(own)), places]
-            partners[part] = np.where(tops > best[part], first + places, partners[part])
-            best[part] = np.maximum(tops, best[part])
+    firsts = range(0, len(columns), _TILE_COLUMNS)
+    tops = np.empty((len(firsts), len(anchors)), np.float32)
+    places = np.empty(tops.shape, np.int64)
+    tiles = list(product(range(0, len(anchors), _TILE_ANCHORS), enumerate(firsts)))
+
+    def scan(share: slice) -> None:
+        for start, run in groupby(tiles[share], key=itemgetter(0)):
+            part = slice(start, start + _TILE_ANCHORS)
+            own = columns[anchors[part]]
+            probes = np.vstack([own * residual.astype(np.float32), own / np.float32(hay.n)])
+            for _, (k, first) in run:
+                tile = slice(first, first + _TILE_COLUMNS)
+                scores, correlations = np.split(probes @ columns[tile].T, 2)
+                score_pairs(scores, correlations, squares[anchors[part]], squares[tile])
+                at = scores.argmax(axis=1)
+                tops[k, part], places[k, part] = scores[np.arange(len(own)), at], first + at
+
+    in_parts(scan, len(tiles), columns.size * len(anchors) // _PRODUCTS_PER_PASS, hay.threads)
+    best, partners = tops.max(axis=0), places[tops.argmax(axis=0), np.arange(len(anchors))]
     varying = (hay.clipped[1][1, anchors] > 0) & (hay.clipped[1][1, partners] > 0)
     picks = [k for k in largest(best * varying, 2 * _PAIRS) if best[k] > 0 and varying[k]]
     pairs = [(min(anchors[k], partners[k]), max(anchors[k], partners[k])) for k in picks]
     return list(dict.fromkeys(pairs))[:_PAIRS]
+
+
+def _band_scores(hay: Haystack, residual: np.ndarray) -> np.ndarray:
+    columns, scores = hay.clipped[0], np.empty(len(hay.xt), np.float32)
+    hay.scan(lambda part: score_bands(columns[part], residual, scores[part]))
+    return scores
 
 
 def find_waves(hay: Haystack, fit: Fit) -> list[Direction]:
@@ -110,9 +129,7 @@ def find_waves(hay: Haystack, fit: Fit) -> list[Direction]:
     """
     columns, directions = hay.clipped[0], []
     for residual in tamed(hay, fit.state.gradient).astype(np.float32):
-        scores = np.empty(len(columns), np.float32)
-        score_bands(columns, residual, scores)
-        directions += [(np.array([column]), _ONE) for column in largest(scores, 2)]
+        directions += [(np.array([j]), _ONE) for j in largest(_band_scores(hay, residual), 2)]
         if len(columns) < 3:
             continue
         spread = _single_scores(hay, residual)[3]

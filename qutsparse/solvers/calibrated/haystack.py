@@ -1,6 +1,7 @@
 """The features in the forms that the search reads."""
 
 import copy
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from scipy.special import betainccinv
 from ...kernels.losses import GAUSSIAN, Target
 from ...kernels.null import EUCLIDEAN
 from ...kernels.scans import clip_columns
+from ...kernels.threads import in_parts
 from ...threshold.quantile import DualNorm
 
 # A direction with less than this share of a column's variance is empty.
@@ -32,6 +34,7 @@ class Haystack:
     clusters: np.ndarray | None
     most_neurons: int
     relu: bool = False
+    threads: int = 1
 
     @property
     def n(self) -> int:
@@ -88,9 +91,13 @@ class Haystack:
     @cached_property
     def clipped(self) -> tuple[np.ndarray, np.ndarray]:
         """The columns with their far values pulled in, and their 3rd, 4th and 6th moments."""
-        columns, moments = np.empty(self.xt.shape, np.float32), np.empty((3, len(self.xt)))
-        clip_columns(self.xt, columns, moments)
-        return columns, moments
+        columns, moments = np.empty(self.xt.shape, np.float32), np.empty((len(self.xt), 3))
+        self.scan(lambda part: clip_columns(self.xt[part], columns[part], moments[part]))
+        return columns, moments.T.copy()
+
+    def scan(self, task: Callable[[slice], object]) -> None:
+        """Run a pass over all the columns, as a task on each thread's share of them."""
+        in_parts(task, len(self.xt), self.xt.size, self.threads)
 
     def with_response(self, values: np.ndarray) -> "Haystack":
         """The same features, in the forms already made, with another Gaussian response."""

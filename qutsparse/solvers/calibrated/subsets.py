@@ -6,6 +6,7 @@ import numpy as np
 
 from ...kernels.ridges import FLOOR
 from ...kernels.sweeps import make_sweep, overshoot_and_prune
+from ...kernels.threads import thread_map
 from .charges import Charges
 from .haystack import Haystack, largest
 
@@ -13,8 +14,10 @@ from .haystack import Haystack, largest
 _POOL_WORK, _SMALLEST_POOL, _LARGEST_POOL = 5e7, 64, 512
 # A start grows this far beyond twice the best set so far, within a share of the rows.
 _OVERSHOOT, _SHARE_OF_ROWS = 28, 0.4
-# By default, stop once this many starts have reached the best set and they are most of all.
-_MOST_STARTS, _ENOUGH_AGREEING = 60, 6
+# By default, stop once a batch's worth of starts, and this share of all, reached the best set.
+_MOST_STARTS, _BATCH_STARTS, _AGREEING_SHARE = 60, 6, 0.6
+# A start whose table has fewer entries than this is too short to be worth a thread.
+_LONG_START = 5000
 _RANDOM_COLUMNS, _MOST_POOLS = 12, 12
 
 
@@ -49,22 +52,30 @@ def best_subset(
 def _search_pool(
     gram: np.ndarray, known: np.ndarray, charges: Charges, starts: int | None
 ) -> tuple[np.ndarray, int, int]:
-    pool = len(gram) - 1
+    pool, threads = len(gram) - 1, charges.hay.threads
     limit = max(_SHARE_OF_ROWS * charges.rows, min(charges.most_parameters, 6))
     most = int(min(pool, 2 * len(known) + _OVERSHOOT, limit, charges.most_parameters))
     dues, costs = charges.ladder(most), charges.ladder(most, among_rivals=True).cumsum()
     dues[0] = -1
     # The starts are the same for every seed, so that only the threshold varies with it.
-    rng, columns = np.random.default_rng(0), np.zeros(most + 1, np.int64)
-    best, lowest, agreeing, seed = known, np.inf, 0, known
-    for tried in range(1, 1 + (starts or _MOST_STARTS)):
+    rng, total = np.random.default_rng(0), starts or _MOST_STARTS
+
+    def run(seed: np.ndarray) -> tuple[float, np.ndarray]:
+        columns = np.zeros(most + 1, np.int64)
         score, size = overshoot_and_prune(make_sweep(gram, most), seed, dues, costs, FLOOR, columns)
-        if score < lowest - 1e-6:
-            best, lowest, agreeing = np.sort(columns[:size]), score, 0
-        agreeing += score < lowest + 1e-6
-        if starts is None and agreeing >= max(_ENOUGH_AGREEING, 0.6 * tried):
+        return score, np.sort(columns[:size])
+
+    best, lowest, agreeing, tried = known, np.inf, 0, 0
+    while tried < total:
+        batch = range(tried, min(tried + _BATCH_STARTS, total))
+        seeds = [rng.integers(pool, size=min(_RANDOM_COLUMNS, most)) if k else known for k in batch]
+        for score, columns in thread_map(run, seeds, threads if pool * most > _LONG_START else 1):
+            if score < lowest - 1e-6:
+                best, lowest, agreeing = columns, score, 0
+            agreeing += score < lowest + 1e-6
+        tried += len(batch)
+        if starts is None and agreeing >= max(_BATCH_STARTS, _AGREEING_SHARE * tried):
             break
-        seed = rng.integers(pool, size=min(_RANDOM_COLUMNS, most))
     return best, tried, int(agreeing)
 
 
