@@ -4,6 +4,7 @@ A file is looked for in the folder named by `QUTSPARSE_DATA`, then in the user's
 otherwise downloaded to the cache. Wherever it is found, its SHA-256 is checked.
 """
 
+import hashlib
 import os
 import sys
 import tomllib
@@ -59,21 +60,26 @@ def _catalogue() -> dict[str, dict[str, str]]:
     return tomllib.loads(path.read_text(encoding="utf-8"))
 
 
+def _sha256(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
 def _locate(entry: dict[str, str]) -> Path:
     import platformdirs
-    import pooch
 
     folder = os.environ.get("QUTSPARSE_DATA")
     if folder and (given := Path(folder).expanduser() / entry["file"]).is_file():
-        if pooch.file_hash(str(given)) != entry["sha256"]:
+        if _sha256(given) != entry["sha256"]:
             raise InputError(
                 f"{given} is damaged or is another file: its SHA-256 is not {entry['sha256']}. "
                 f"Remove it, or replace it with {entry['address']}"
             )
         return given
     cached = platformdirs.user_cache_path("qutsparse") / "data" / entry["file"]
-    if cached.is_file() and pooch.file_hash(str(cached)) == entry["sha256"]:
+    if cached.is_file() and _sha256(cached) == entry["sha256"]:
         return cached
+    import pooch  # slow to import, and only a download needs it
+
     print(f"{entry['credit']} Licence: {entry['licence']}.", file=sys.stderr)
     try:
         pooch.retrieve(
