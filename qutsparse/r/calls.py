@@ -4,7 +4,8 @@ import inspect
 import io
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import parallel_config
+from tqdm import tqdm
 
 import qutsparse as qs
 
@@ -76,10 +78,23 @@ def _run(request: Any, call_r: Callable[[bytes], Any]) -> Any:
         if value is not None
     }
     task = arguments.pop("task")
-    # Worker processes could not import the R package's copy of this code, and would outlive R,
-    # which does not run Python's exit handlers.
-    with parallel_config(prefer="threads"):
+    with _nothing_left_running():
         return _compare(call_r, **arguments) if task == "compare" else _TASKS[task](**arguments)
+
+
+@contextmanager
+def _nothing_left_running() -> Iterator[None]:
+    """Start no process or thread that outlives the request.
+
+    Worker processes could not import the R package's copy of this code, and R would not end them.
+    tqdm's monitor thread may be waiting for the GIL when `mclapply` forks, which hangs the child.
+    """
+    interval, tqdm.monitor_interval = tqdm.monitor_interval, 0
+    try:
+        with parallel_config(prefer="threads"):
+            yield
+    finally:
+        tqdm.monitor_interval = interval
 
 
 def _condition(raised: Any, kind: str) -> wire.Vector:

@@ -25,10 +25,11 @@ test_that("forked workers fit and predict after the parent has", {
   expect_equal(forked[[2]][[2]], fitted(fit))
 })
 
-test_that("parallel stability is the serial one, and starts no process that would outlive R", {
+test_that("parallel stability is the serial one, and leaves nothing running to hang a fork", {
   frequencies <- function(n_jobs) stability(fit, subsamples = 4, n_jobs = n_jobs)$frequencies
   expect_identical(frequencies(2), frequencies(1))
   expect_identical(reticulate::py_eval("len(__import__('multiprocessing').active_children())"), 0L)
+  expect_identical(reticulate::py_eval("__import__('threading').active_count()"), 1L)
 })
 
 test_that("a failed import shows the interpreter, the real error and the remedy", {
