@@ -25,7 +25,8 @@ from traitlets.config import Config
 # Run first, so that a data frame comes out as a Markdown table.
 TABLES = """
 get_ipython().display_formatter.formatters["text/markdown"].for_type(
-    __import__("pandas").DataFrame, lambda frame: frame.to_markdown(disable_numparse=True)
+    __import__("pandas").DataFrame,
+    lambda frame: frame.astype(object).to_markdown(disable_numparse=True)
 );
 """
 PROGRESS_BAR = "application/vnd.jupyter.widget-view+json"
