@@ -46,7 +46,9 @@ def among(needles):
 
 
 answers = pd.Series([", ".join(sorted(genes)) for genes in lasso_zero]).value_counts()
-by_seed = "; ".join(f"{genes} ({count} of {len(seeds)} seeds)" for genes, count in answers.items())
+by_seed = "<br>".join(
+    f"{genes} ({count} of {len(seeds)} seeds)" for genes, count in answers.items()
+)
 pd.DataFrame(
     [
         ("Threshold", "1.965", f"{paper.lam:.3f} ± {paper.threshold.mc_error:.3f} (Monte Carlo)"),
@@ -84,11 +86,10 @@ best = min(fits, key=lambda res: res.objective)
 nearest = min(fits, key=lambda res: abs(len(res.needles) - 30))
 print(
     f"The best minimum has {len(best.needles)} needles. The one whose count is nearest the paper's "
-    f"30 has {len(nearest.needles)}, of which the best has "
-    f"{len(set(best.needles) & set(nearest.needles))}, and its objective is "
-    f"{nearest.objective / best.objective - 1:.2%} higher. So the count turns on which minimum a "
-    "solver reaches. The paper gives no objective and no list of genes, so we cannot tell which it "
-    "reached.\n"
+    f"30 has {len(nearest.needles)}, and shares {len(set(best.needles) & set(nearest.needles))} "
+    f"with the best. Its objective is only {nearest.objective / best.objective - 1:.2%} higher. "
+    "So the count turns on which minimum a solver reaches. The paper gives no objective and no "
+    "list of genes, so we cannot tell which it reached.\n"
 )
 if lasso_zero:
     both = sum(set(named) <= set(genes) for genes in lasso_zero)

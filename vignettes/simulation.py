@@ -22,6 +22,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import LogLocator
 
 import qutsparse as qs
 
@@ -159,3 +160,117 @@ heat_maps("pattern", "Share of runs with the right pattern")
 
 # %% tags=["hide"] caption="Heat maps of the share of runs with the right set of features"
 heat_maps("set", "Share of runs with the right set of features")
+
+# %% [markdown]
+# The paper finds a regime in which the pattern is recovered with high probability, and better
+# results from the truth than from a random start. The table averages each map.
+
+# %%
+by_start = grid.groupby(["h", "start"])[["pattern", "set", "neurons", "prediction_error"]].mean()
+by_start.round(2).reset_index().set_index("h")
+
+# %% [markdown]
+# The rows of a map from the truth are the same by construction. That start has the true output
+# weights too, so the spare neurons begin at zero with no gradient, and stay there.
+#
+# A random start does not fail for want of a better solver. Compare the two starts' objectives on
+# the same samples, where the truth has more than one neuron:
+
+# %%
+several = grid[grid["h"] > 1].pivot(index=["h", "p1", "p2", "repetition"], columns="start")
+objectives, neurons = several["objective"], several["neurons"]
+pd.DataFrame(
+    {
+        "mean objective, from the truth": objectives["truth"],
+        "mean objective, random start": objectives["random"],
+        "random start is lower": objectives["random"] < objectives["truth"] - 1e-6,
+        "random start ends with one neuron": neurons["random"] == 1,
+    }
+).groupby("h").mean().round(2)
+
+# %% [markdown]
+# The output weights have unit norm, so h equal neurons get `1 / sqrt(h)` each, while a lone neuron
+# gets all of it. The same linear effect therefore costs less penalty in one neuron. The true
+# pattern is at best a local minimum, and taking the best of more starts moves away from it. The
+# paper expects the opposite: that more starts bring the result towards that of the true start.
+#
+# The default aims at the set. It may add a straight neuron to carry its needles' linear terms, or
+# split a curve over several neurons, and the pattern counts either as a failure.
+#
+# ## Prediction: the paper's Figure 2
+#
+# The error is the root mean square distance from the true function at the new points.
+
+# %% tags=["hide"] caption="Heat maps of the mean prediction error at the threshold"
+heat_maps("prediction_error", "Prediction error", top=0.3, colours="cividis_r")
+
+# %% tags=["hide"] caption="Prediction error against p1, with and without the penalty"
+narrow = pd.concat([penalised, unpenalised]).query("p2 == @NARROW and h <= 2")
+figure, panels = plt.subplots(1, 2, figsize=(9, 4.4), sharey=True, layout="constrained")
+for (h, start, multiple), part in narrow.query("multiple in (0, 1)").groupby(
+    ["h", "start", "multiple"]
+):
+    errors = part.groupby("p1")["prediction_error"].mean()
+    label = STARTS[start] + ("" if multiple else ", no penalty")
+    panel = panels[h - 1]
+    panel.plot(errors, "o-" if multiple else "x--", color=COLOURS[start], label=label)
+    panel.set(xscale="log", yscale="log", xlabel="Features, p1", title=f"h = {h}, p2 = {NARROW}")
+    panel.set_xticks(SIZES, SIZES)
+    panel.set_xticks([], minor=True)
+panels[0].set_ylabel("Mean prediction error")
+panels[0].yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}")
+figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+plt.show()
+
+# %% tags=["hide"]
+errors = narrow.pivot_table("prediction_error", ["start", "h", "p1"], "multiple").dropna()
+helps = (errors[1.0] < errors[0.0]).groupby("start").agg(["sum", "size"])
+print(
+    "The paper finds that the penalty improves prediction. Here it does in "
+    f"{helps.loc['random', 'sum']} of {helps.loc['random', 'size']} cells from a random start, and "
+    f"in {helps.loc['truth', 'sum']} of {helps.loc['truth', 'size']} from the truth. An "
+    "unpenalised fit from the truth keeps only the h true neurons, and so has little room to "
+    f"overfit when p1 is small. We fit without the penalty only at p2 = {NARROW}, where the paper "
+    "has the whole grid, because wide dense networks are slow. Of those fits, "
+    f"{1 - unpenalised['converged'].mean():.0%} stopped at the limit on steps."
+)
+
+# %% [markdown]
+# ## Smaller and larger multiples of the threshold
+
+# %% tags=["hide"] caption="Exact recovery against the multiple of the threshold"
+scaled = penalised.query("p2 == @NARROW and start != 'default'")
+shares = scaled.groupby(["h", "start", "multiple"])[["pattern", "set"]].mean()
+figure, panels = plt.subplots(1, len(PAIRS), figsize=(9, 3.9), sharey=True, layout="constrained")
+for h, panel in zip(PAIRS, panels, strict=True):
+    for start in ("truth", "random"):
+        for measure, line in (("pattern", "o-"), ("set", "x--")):
+            label = f"{STARTS[start]}: {measure}"
+            panel.plot(shares.loc[(h, start), measure], line, color=COLOURS[start], label=label)
+    panel.axvline(1, color="grey", linewidth=0.7)
+    panel.set(xscale="log", xlabel="Multiple of the threshold", title=f"h = {h}, p2 = {NARROW}")
+    panel.set_xticks(MULTIPLES, MULTIPLES)
+    panel.set_xticks([], minor=True)
+panels[0].set_ylabel("Share recovered, over all p1")
+figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+plt.show()
+
+# %% tags=["hide"]
+print(
+    "The paper reports that neither smaller nor larger multiples did as well as the threshold. By "
+    "its criterion, from the truth, we find:\n"
+)
+for h in PAIRS:
+    own = shares.loc[(h, "truth"), "pattern"]
+    best = f"{own.max():.2f} at the best multiple, {own.idxmax()}"
+    print(
+        f"- h = {h}: {own[1.0]:.2f} at the threshold, and {best if own.any() else 'none elsewhere'}."
+    )
+
+# %% [markdown]
+# The threshold assumes the slope of softplus at zero, which is a half. Where the signal carries a
+# neuron up the steeper side, noise features pull harder than it allows for, and a larger penalty
+# keeps them out. [The units of the response](why_the_default_differs.md) have the same effect.
+#
+# The paper does not give its learning rate, its starting distribution or when it stops. Our solver
+# runs until it settles, so a solver that stops early may behave differently.

@@ -26,7 +26,8 @@ BLUE, VERMILION, GREEN = "#0072B2", "#D55E00", "#009E73"
 #
 # A penalised fit is the point where the contours of the loss first touch a ball of the penalty.
 # They tend to touch at a corner or an edge, and there some coefficients are exactly zero. Below,
-# b1 and b2 form one group and b3 is a group of its own. Group weights are left out.
+# b1 and b2 form one group and b3 is a group of its own. Group weights are left out, and the
+# first three penalties are drawn without groups.
 
 
 # %%
@@ -73,7 +74,7 @@ plt.show()
 ROWS, GROUPS, WIDTH = 100, 20, 6
 groups = np.repeat(np.arange(GROUPS), WIDTH)
 SIGNS = {"agree": np.ones(WIDTH), "alternate": np.resize([1, -1], WIDTH)}
-SIZES = [0.3, 0.6] if QUICK else [0.2, 0.3, 0.4, 0.5, 0.7, 1.0]
+SIZES = [0.3, 0.6] if QUICK else [0.1, 0.15, 0.2, 0.3, 0.4, 0.6]
 
 
 def grouped_sample(signs, size, rng):
@@ -160,11 +161,15 @@ comparison.table[["n_needles", "error", "error_se", "auc", "auc_se"]].round(2)
 
 # %% tags=["hide"]
 auc, counts = comparison.table["auc"], comparison.table["n_needles"]
+guessing = 2 * (entr(response.mean()) + entr(1 - response.mean()))
 print(
-    f"`error` is the held-out deviance of a patient. The network (`qutsparse`) keeps "
+    "`error` is the held-out deviance of a patient, and giving everyone the overall rate of "
+    f"response scores {guessing:.2f}. The network (`qutsparse`) keeps "
     f"{counts['qutsparse']} of the {genes.shape[1]} genes, for an AUC of {auc['qutsparse']:.2f}. "
     f"The lasso at its threshold keeps {counts['lasso_qut']}, for {auc['lasso_qut']:.2f}. The "
-    "shortest list need not predict best: many correlated genes can each add a little."
+    "shortest list need not predict best: many correlated genes can each add a little, and a few "
+    "unshrunk slopes give overconfident probabilities. To predict from data like these, take the "
+    "cross-validated lasso."
 )
 
 # %% [markdown]
@@ -189,9 +194,7 @@ intervals = {
     "squared_hinge": None,
 }
 machines = {
-    loss: qs.SupportVectorMachine(
-        labels, points, loss=loss, interval=interval, kernel="linear"
-    ).fit(C=10)
+    loss: qs.SupportVectorMachine(labels, points, loss=loss, interval=interval).fit(C=10)
     for loss, interval in intervals.items()
 }
 
@@ -212,11 +215,9 @@ figure, panels = plt.subplots(2, 5, figsize=(10.5, 4.8), sharey="row", layout="c
 for (loss, machine), (top, bottom) in zip(machines.items(), panels.T, strict=True):
     kept = np.isin(np.arange(POINTS), machine.support_vectors)
     bottom.scatter(*points[~kept].T, s=5, color="lightgrey", linewidths=0)
-    for curve, label, colour, line in zip(
-        curves[loss], (1, 0), (VERMILION, BLUE), ("-", "--"), strict=True
-    ):
-        top.plot(f, curve, line, color=colour, label=f"class {label}")
-        bottom.scatter(*points[kept & (labels == label)].T, s=6, color=colour, linewidths=0)
+    bottom.scatter(*points[kept].T, s=6, c=np.where(labels[kept], VERMILION, BLUE), linewidths=0)
+    top.plot(f, curves[loss][0], color=VERMILION, label="class 1")
+    top.plot(f, curves[loss][1], "--", color=BLUE, label="class 0")
     top.set(title=loss, xlabel="Score", ylim=(-0.1, 3))
     bottom.set(xlabel=f"{machine.n_support} support vectors", xticks=[], yticks=[])
 panels[0, 0].set_ylabel("Loss")
@@ -224,9 +225,10 @@ panels[0, 1].legend(frameon=False, fontsize=9)
 plt.show()
 
 # %% [markdown]
-# With many rows, the share of support vectors should tend to a limit that the true probability p
-# and the interval (lo, hi) fix: the mean of `min(1, p / lo, (1 - p) / (1 - hi))`. The hinge has
-# lo = hi = 1/2. The formula does not cover the squared hinge.
+# With a flexible kernel, such as this Gaussian one, the share of support vectors tends to a limit
+# as the rows grow. The true probability p and the interval (lo, hi) fix it: the mean of
+# `min(1, p / lo, (1 - p) / (1 - hi))`, with lo = hi = 1/2 for the hinge. A finite sample usually
+# needs more. The squared hinge keeps every row whose class is uncertain.
 
 
 # %%
