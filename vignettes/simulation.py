@@ -262,15 +262,14 @@ print(
 )
 for h in PAIRS:
     own = shares.loc[(h, "truth"), "pattern"]
-    best = f"{own.max():.2f} at the best multiple, {own.idxmax()}"
-    print(
-        f"- h = {h}: {own[1.0]:.2f} at the threshold, and {best if own.any() else 'none elsewhere'}."
-    )
+    best = f"{own.max():.2f} at the best multiple, {own.idxmax()}" if own.any() else "no better"
+    print(f"- h = {h}: {own[1.0]:.2f} at the threshold, and {best}.")
 
 # %% [markdown]
-# The threshold assumes the slope of softplus at zero, which is a half. Where the signal carries a
-# neuron up the steeper side, noise features pull harder than it allows for, and a larger penalty
-# keeps them out. [The units of the response](why_the_default_differs.md) have the same effect.
+# Smaller multiples are worse here too, but larger ones can be better. A likely cause is that the
+# threshold assumes the slope of softplus at zero, which is a half. Where the signal carries a
+# neuron up the steeper side, noise features pull harder than that allows for.
+# [The units of the response](why_the_default_differs.md) have the same effect.
 #
 # The paper does not give its learning rate, its starting distribution or when it stops. Our solver
 # runs until it settles, so a solver that stops early may behave differently.
