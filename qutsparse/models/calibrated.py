@@ -14,6 +14,7 @@ from ..solvers.calibrated.haystack import Haystack
 from ..solvers.calibrated.model import Model, polish
 from ..solvers.calibrated.search import Finding, find_needles
 from ..solvers.glm import null_gradient
+from ..threshold.draws import Exchange, NullDraws
 from ..threshold.quantile import Threshold, default_draws, simulate
 from .refitting import with_best_lam
 from .selecting import SelectingModel, null_draws
@@ -83,7 +84,12 @@ def fit_calibrated(
         return bool(observed > bar)
 
     null = polish(hay, Model.empty(hay))
-    share = (lam / length) ** 2 / (design.nobs - 1)
+    bar = lam
+    if threshold is not None and (hay.strata is not None or hay.clusters is not None):
+        # Pairing can lower the threshold, but not what chance offers once a needle is in.
+        free = NullDraws(gradient, design.zt, Exchange(design.nobs, None, None))
+        bar = max(lam, simulate(hay.screen, free, norm, options).lam)
+    share = (bar / length) ** 2 / (design.nobs - 1)
     charges = Charges.at(hay, null.deviance, share, None if threshold is None else options.alpha)
     observed = statistics(gradient)
     # A tie with the threshold, which discrete data make likely, must not pass by rounding.

@@ -17,9 +17,6 @@ _EXPLORING_LEVEL = 0.5
 # A set of k needles can be listed in k! orders. Rival sets are compared with this share of that
 # multiplicity refunded, without which a set of many true needles loses to a part of itself.
 _ORDER_REFUND = 0.75
-# Each neuron beyond one for each bent feature must cut the deviance by this share, so that very
-# many rows do not buy ever finer detail.
-_DETAIL_SHARE = 0.01
 _LARGEST_TABULATED = 1300.0
 
 
@@ -105,9 +102,9 @@ class Charges:
 
     def choices(self, model: Model) -> float:
         """Twice the log of the number of ways to wire these needles into as many neurons."""
-        return self._bend_charge(model, Prices(self.prices.needles, 0.0, 0.0, 0.0, 0.0), 0.0)
+        return self._bend_charge(model, Prices(self.prices.needles, 0.0, 0.0, 0.0, 0.0))
 
-    def _bend_charge(self, model: Model, prices: Prices, detail: float) -> float:
+    def _bend_charge(self, model: Model, prices: Prices) -> float:
         if not model.neurons:
             return 0.0
         wired = model.weights != 0
@@ -119,7 +116,6 @@ class Charges:
             + bent * (prices.first_weight + 2 * math.log(len(sizes)))
             + (distinct - bent) * (prices.further_weight + 2 * math.log(len(sizes) * bent))
             + (wired.sum() - distinct) * prices.further_weight
-            + max(model.neurons - bent, 0) * detail
         )
 
     def score(self, model: Model, deviance: float, *, among_rivals: bool = False) -> float:
@@ -129,7 +125,7 @@ class Charges:
         if dofs.sum() + bends > self.most_parameters:
             return math.inf
         dues = self._dues(self.prices.needles[groups], among_rivals)
-        bend_charge = self._bend_charge(model, self.prices, _DETAIL_SHARE * self.rows)
+        bend_charge = self._bend_charge(model, self.prices)
         if not hay.gaussian:
             return (deviance - self.null_deviance) * self.rows / hay.n + dues.sum() + bend_charge
         left = np.maximum(self.spare - bends - dofs.cumsum() + (dofs - 1) / 2, 1e-3)

@@ -15,6 +15,16 @@ _DOUBT = 5.0
 _MOST_FAILURES, _MOST_MOVES = 4, 2000
 # A move must gain this much chi-square, so that rounding cannot drive a cycle.
 _LEAST_GAIN = 0.1
+# A neuron that bends no further column must gain this much for each row, so that very many rows do
+# not buy ever finer detail. As a charge it would be refunded to any column that joined a neuron.
+_DETAIL_GAIN = 0.01
+
+
+def _least_gain(charges: Charges, old: Model, new: Model) -> float:
+    extra = new.neurons - old.neurons
+    if extra > 0 and new.bent <= old.bent:
+        return _LEAST_GAIN + extra * _DETAIL_GAIN * charges.rows
+    return _LEAST_GAIN
 
 
 def _first_better(
@@ -22,17 +32,18 @@ def _first_better(
 ) -> Fit | None:
     """Refit the moves in order of their expected deviance and charges, until one is better."""
     unit, score = charges.unit(fit.model), charges.score(fit.model, fit.deviance)
-    rated = [
-        (charges.score(model, max(deviance, 0.01 * fit.deviance)), model)
-        for model, deviance in moves
-    ]
+
+    def rating(model: Model, deviance: float) -> float:
+        return charges.score(model, deviance) + _least_gain(charges, fit.model, model) / unit
+
+    rated = [(rating(model, max(value, 0.01 * fit.deviance)), model) for model, value in moves]
     rated.sort(key=lambda pair: pair[0])
     for expected, model in rated[:_MOST_FAILURES]:
         doubt = _DOUBT if model.neurons or fit.model.neurons or not hay.gaussian else 0.0
         if not expected < score + doubt / unit:
             break
         tried = refit(hay, model)
-        if charges.score(tried.model, tried.deviance) < score - _LEAST_GAIN / unit:
+        if rating(tried.model, tried.deviance) < score:
             return tried
     return None
 

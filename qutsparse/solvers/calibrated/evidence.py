@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betainc, chdtrc, ndtri
+from scipy.special import betainc, chdtrc, gammaln, ndtri
 
 from .charges import Charges
 from .climb import prune
@@ -22,6 +22,9 @@ _WHOLE_MODEL_SHARE = 0.1
 # Ranks lose some of a true bend's gain, so a neuron need show only this share of its charge.
 _NEURON_SHARE = 0.7
 _WEIGHT_BANDS = 5
+_LEVEL_CUTS = (0.1, 0.25, 0.5, 0.75, 0.9)
+# A change is also tried with its far values pulled in to this many sd, as the ranks' are.
+_CHANGE_LIMIT = 1.5
 
 
 @dataclass(frozen=True)
@@ -39,19 +42,26 @@ class Evidence:
 
 
 def normal_scores(values: np.ndarray) -> np.ndarray:
-    """The Gaussian quantiles of the ranks. Ties share their mean rank."""
+    """The Gaussian quantiles of the ranks, scaled to length 1. Ties then share their mean score.
+
+    Ties thus shorten the vector. Scaling it back would let a few untied rows count as many.
+    """
     _, where, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return ndtri((counts.cumsum() - counts / 2) / len(values))[where]
+    scores = ndtri((np.arange(len(values)) + 0.5) / len(values))
+    scores /= np.linalg.norm(scores)
+    return (np.add.reduceat(scores, counts.cumsum() - counts) / counts)[where]
 
 
-def design_effect(hay: Haystack, left: np.ndarray, right: np.ndarray) -> float:
+def design_effect(
+    hay: Haystack, left: np.ndarray, right: np.ndarray, levels: np.ndarray | None
+) -> float:
     """How much the design inflates the variance of the product of two unrelated centred vectors."""
 
     def inflation(one: np.ndarray, other: np.ndarray, counts: np.ndarray) -> float:
         plain = one.sum() * other.sum() / counts.sum()
         return max(float((one * other / np.maximum(counts, 1)).sum() / (plain or 1.0)), 1.0)
 
-    effect, bands = 1.0, [] if hay.strata is None else [hay.strata]
+    effect, bands = 1.0, [band for band in (hay.strata, levels) if band is not None]
     if hay.weighted:
         weights = hay.target.weights
         cuts = np.quantile(weights, 1 - 0.5 ** np.arange(1, _WEIGHT_BANDS))
@@ -80,15 +90,23 @@ def _robust_fit(
     """
     root = np.sqrt(hay.target.weights)
     change = root * (change - (change @ hay.target.weights / hay.n)[:, None])
-    residual, share = gradient / root, 0.0
+    residual, share, levels = gradient / root, 0.0, None
     if hay.gaussian:
+        levels = _levels(hay.target.y[0] - gradient[0] / hay.target.weights)
         residual = normal_scores(resistant(residual[0], jacobian * root))[None]
-        residual -= residual.mean()
-        for other in (change[0], normal_scores(change[0])):
+        limit = _CHANGE_LIMIT * change.std()
+        for other in (change[0], np.clip(change[0], -limit, limit)):
             other = other - other.mean()
-            scale = (residual[0] @ residual[0]) * (other @ other)
-            share = max(share, max(residual[0] @ other, 0) ** 2 / (scale or 1.0))
-    return min(charges.rows, hay.n / design_effect(hay, residual, change)), min(share, 1 - 1e-15)
+            share = max(share, max(residual[0] @ other, 0) ** 2 / (other @ other or 1.0))
+    effect = design_effect(hay, residual, change, levels)
+    return min(charges.rows, hay.n / effect), min(share, 1 - 1e-15)
+
+
+def _levels(fitted: np.ndarray) -> np.ndarray:
+    """Bands of the fitted values, narrower toward both ends. The noise may differ between them."""
+    fitted = fitted.round(6)
+    cuts = np.quantile(fitted, _LEVEL_CUTS)
+    return np.searchsorted(cuts, fitted) + np.searchsorted(cuts, fitted, side="right")
 
 
 def weigh(
@@ -163,7 +181,10 @@ def stands_alone(hay: Haystack, charges: Charges, fit: Fit, null: Fit, alpha: fl
     if not hay.gaussian:
         tail = chdtrc(dofs, max(null.deviance - fit.deviance, 0) * rows / hay.n)
     elif (rest := rows - len(hay.zt) - dofs) > 0:
-        tail = betainc(rest / 2, dofs / 2, 1 - share)
+        # No fit is rarer than one arrangement of the response, and ties leave few of those.
+        ties = np.unique(hay.target.y, return_counts=True)[1]
+        arrangements = gammaln(hay.n + 1) - gammaln(ties + 1).sum()
+        tail = max(betainc(rest / 2, dofs / 2, 1 - share), chdtrc(dofs, 2 * arrangements))
     else:
         return False
     models = math.log(math.comb(len(hay.dofs), count) * count * (count + 1))

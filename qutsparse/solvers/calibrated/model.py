@@ -51,6 +51,11 @@ class Model:
         return len(self.weights)
 
     @property
+    def bent(self) -> set[int]:
+        """The columns that feed a neuron."""
+        return set(self.columns[self.weights.any(axis=0)].tolist())
+
+    @property
     def linear(self) -> np.ndarray:
         return self.coef[:, self.coef.shape[1] - len(self.columns) :]
 
