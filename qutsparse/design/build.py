@@ -87,6 +87,7 @@ def build_design(endog: Any, exog: Any, study: Study) -> Design:
         *(covariate_columns, covariate_values, study.adjust),
     )
     design.check()
+    _refuse_constant_batches(response, rows.strata)
     _warn_of_leaks(design, response)
     return design
 
@@ -164,6 +165,15 @@ def _read_columns(
             names = [coding.names[feature] for feature in coding.feature_of[wanted]]
             gaps |= _gaps(block, names, table.index, missing)
     return values, gaps
+
+
+def _refuse_constant_batches(response: Response, strata: np.ndarray | None) -> None:
+    if strata is not None and pd.Series(response.values).groupby(strata).nunique().max() == 1:
+        raise InputError(
+            "Rows are compared within the batches of strata=, but the response varies within none "
+            "of them. If they are replicates of a subject, use clusters=. Otherwise the batches "
+            "cannot be told from the response."
+        )
 
 
 def _warn_of_leaks(design: Design, response: Response) -> None:

@@ -12,8 +12,8 @@ from ..progress import progress_bar
 from ..records import record
 from ..results.effects import Solution
 from ..results.network import NetworkEffect, NetworkResults
-from ..solvers.calibrated.deepen import deepen
 from ..solvers.calibrated.export import as_layers, as_model, tie_slopes
+from ..solvers.calibrated.reshape import reshape
 from ..solvers.network.proximal import Layers, Problem
 from ..solvers.network.published import NetworkFit, fit_published
 from ..threshold.quantile import Threshold
@@ -45,7 +45,8 @@ class SparseNetwork(SelectingModel):
         endog: The response: numbers, class labels or survival times.
         exog: The features, as an array or a data frame.
         hidden: The most neurons in each hidden layer. By default there is one layer, as wide as
-            the data ask for; the paper's method has 8 neurons.
+            the data ask for; the paper's method has 8 neurons. The default method finds the same
+            needles at any shape.
         activation: "softplus" or "relu".
         method: "calibrated" holds false alarms near alpha whatever the units. "paper" is the
             method of Sardy, Hengartner, Bobenko and Lin, as published.
@@ -176,18 +177,15 @@ class SparseNetwork(SelectingModel):
     def _fit_calibrated(
         self, options: FitOptions, starts: int | None, given: Layers | None
     ) -> dict[str, Any]:
-        design, spec, outputs = self.design, self.spec, len(self._target.y)
-        hidden = spec.hidden or (_MOST_NEURONS,)
-        # The linear part takes a neuron for each output.
-        most = _MOST_NEURONS if len(hidden) > 1 else max(hidden[0] - outputs, 0)
-        hay = haystack_of(design, self._unit_target, most, spec.activation == "relu")
+        design, spec, hidden = self.design, self.spec, self.spec.hidden
+        hay = haystack_of(design, self._unit_target, _MOST_NEURONS, spec.activation == "relu")
         start = None if given is None else as_model(hay, *given[0], design.nobs // 8)
         found = fit_calibrated(self, hay, options, starts, start)
         finding, hay = found.finding, found.hay
         fit = tie_slopes(hay, finding.fit)
         layers, gamma = as_layers(hay, fit), fit.model.coef[:, 1 : len(hay.zt)]
-        if len(hidden) > 1:
-            layers, gamma = deepen(
+        if hidden and (len(hidden) > 1 or len(layers[0][0]) > hidden[0]):
+            layers, gamma = reshape(
                 hay, fit, layers, hidden, options.seed, thread_count(options.n_jobs)
             )
         center, scale = self._response_scale

@@ -96,6 +96,9 @@ class SelectingModel(Model):
 
         gradient = np.empty(scores.shape)
         deviance = deviance_gradient(self._target, np.ascontiguousarray(scores), gradient)
+        if len(design.zt) > count:
+            batches = solution.gamma[:, count:] @ design.zt[count:]
+            deviance = deviance_gradient(self._target, scores + batches, np.empty(scores.shape))
         return {
             "model": self,
             "response": design.response,

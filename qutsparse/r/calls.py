@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import parallel_config
-from tqdm import tqdm
 
 import qutsparse as qs
 
@@ -84,17 +83,12 @@ def _run(request: Any, call_r: Callable[[bytes], Any]) -> Any:
 
 @contextmanager
 def _nothing_left_running() -> Iterator[None]:
-    """Start no process or thread that outlives the request.
+    """Start no process.
 
     Worker processes could not import the R package's copy of this code, and R would not end them.
-    tqdm's monitor thread may be waiting for the GIL when `mclapply` forks, which hangs the child.
     """
-    interval, tqdm.monitor_interval = tqdm.monitor_interval, 0
-    try:
-        with parallel_config(prefer="threads"):
-            yield
-    finally:
-        tqdm.monitor_interval = interval
+    with parallel_config(prefer="threads"):
+        yield
 
 
 def _condition(raised: Any, kind: str) -> wire.Vector:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .summary import FitSummary
 
 _CLASSICAL_INFERENCE = {"bse", "pvalues", "tvalues", "conf_int", "cov_params"}
+_STABILITY_HINT = " stability() shows how reliably each feature is selected."
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -91,7 +92,7 @@ class Results:
             if name in _CLASSICAL_INFERENCE:
                 raise AttributeError(
                     f"There is no {name}: the same data chose the model, so classical standard "
-                    "errors and p-values would be too small. stability() shows how reliably each "
-                    "feature is selected."
+                    "errors and p-values would be too small."
+                    + (_STABILITY_HINT if hasattr(type(self), "stability") else "")
                 )
             return object.__getattribute__(self, name)

@@ -90,7 +90,7 @@ class SelectionResults(Results):
 
     @property
     def rsquared(self) -> float:
-        """The share of the constant model's deviance that the fit explains, on its own rows."""
+        """The share of the deviance that the needles, covariates and batches explain together."""
         return 1 - self.deviance / self.null_deviance
 
     @cached_property

@@ -105,7 +105,7 @@ def test_other_families_come_close_to_maximum_likelihood(family, outcome):
     rng = np.random.default_rng(2)
     X = rng.standard_normal((600, 2))
     y, options = outcome(family, X[:, 0] - X[:, 1], rng)
-    res = fit(y, X, hidden=3 if family == "multinomial" else 1, **options)  # no room for a bend
+    res = qs.SparseLinear(y, X, penalty="concave", **options).fit()
     assert found(res) == [0, 1]
     slopes = np.asarray(res.params)[:2]
     if family == "cox":
@@ -153,6 +153,8 @@ def test_nested_absolute_values_at_any_depth(hidden, activation):
 def test_hidden_limits_the_width(hidden):
     res = fit(*sample(mixed), hidden=hidden)
     assert 1 <= res.n_neurons <= np.ravel(hidden)[0]
+    assert found(res) == [0, 1, 2, 3, 4]
+    assert res.rsquared > 0.2
 
 
 def test_the_papers_network_comes_back_neuron_for_neuron():

@@ -77,7 +77,10 @@ def _single_scores(hay: Haystack, residual: np.ndarray) -> tuple[np.ndarray, ...
     columns, (third, fourth, sixth) = hay.clipped
     size = np.abs(residual) - np.abs(residual).mean()
     size /= size.std() or 1.0
-    by_column, vectors = np.empty((len(columns), 5), np.float32), np.float32([residual, size])
+    by_column, vectors = (
+        np.empty((len(columns), 5), np.float32),
+        np.array([residual, size], np.float32),
+    )
     hay.scan(lambda part: power_sums(columns[part], *vectors, by_column[part]))
     sums = by_column.T.copy()
     variance = np.maximum(fourth - third**2 - 1, 0.05)

@@ -22,6 +22,8 @@ _WHOLE_MODEL_SHARE = 0.1
 # Ranks lose some of a true bend's gain, so a neuron need show only this share of its charge.
 _NEURON_SHARE = 0.7
 _WEIGHT_BANDS = 5
+# Where the moment generating function of tied scores is compared with the Gaussian one.
+_TILTS = np.outer([-1, 1], [0.5, 1, 1.5, 2, 2.5, 3, 4, 6]).ravel()
 _LEVEL_CUTS = (0.1, 0.25, 0.5, 0.75, 0.9)
 # A change is also tried with its far values pulled in to this many sd, as the ranks' are.
 _CHANGE_LIMIT = 1.5
@@ -42,14 +44,20 @@ class Evidence:
 
 
 def normal_scores(values: np.ndarray) -> np.ndarray:
-    """The Gaussian quantiles of the ranks, scaled to length 1. Ties then share their mean score.
+    """The Gaussian quantiles of the ranks, centred and of length 1. Ties share their mean rank.
 
-    Ties thus shorten the vector. Scaling it back would let a few untied rows count as many.
+    Lopsided ties would let a few rows count as many, so the length is then cut until the tails are
+    no heavier than a Gaussian's: the moment generating function stays below the Gaussian one.
     """
     _, where, counts = np.unique(values, return_inverse=True, return_counts=True)
-    scores = ndtri((np.arange(len(values)) + 0.5) / len(values))
-    scores /= np.linalg.norm(scores)
-    return (np.add.reduceat(scores, counts.cumsum() - counts) / counts)[where]
+    shares = counts / len(values)
+    scores = ndtri(shares.cumsum() - shares / 2)
+    scores -= scores @ shares
+    variance = scores**2 @ shares
+    if counts.max() > 1:
+        bound = 2 * np.log(np.exp(np.outer(_TILTS, scores)) @ shares) / _TILTS**2
+        variance = max(variance, bound.max())
+    return scores[where] / math.sqrt(len(values) * variance or 1.0)
 
 
 def design_effect(
@@ -82,11 +90,17 @@ def design_effect(
 
 
 def _robust_fit(
-    hay: Haystack, charges: Charges, gradient: np.ndarray, jacobian: np.ndarray, change: np.ndarray
+    hay: Haystack,
+    charges: Charges,
+    gradient: np.ndarray,
+    jacobian: np.ndarray,
+    change: np.ndarray,
+    bend: bool = False,
 ) -> tuple[float, float]:
     """The rows that the data are worth here, and the share of the ranks that `change` explains.
 
-    `gradient` and `jacobian` are those of the fit without the change.
+    `gradient` and `jacobian` are those of the fit without the change. A `bend` follows the fitted
+    values, so it is taken out before the noise at each level is judged.
     """
     root = np.sqrt(hay.target.weights)
     change = root * (change - (change @ hay.target.weights / hay.n)[:, None])
@@ -95,9 +109,14 @@ def _robust_fit(
         levels = _levels(hay.target.y[0] - gradient[0] / hay.target.weights)
         residual = normal_scores(resistant(residual[0], jacobian * root))[None]
         limit = _CHANGE_LIMIT * change.std()
-        for other in (change[0], np.clip(change[0], -limit, limit)):
-            other = other - other.mean()
-            share = max(share, max(residual[0] @ other, 0) ** 2 / (other @ other or 1.0))
+        tries = np.vstack([change, np.clip(change, -limit, limit)])
+        tries -= tries.mean(axis=1, keepdims=True)
+        tries /= np.linalg.norm(tries, axis=1, keepdims=True) + 1e-300
+        change = tries[(tries @ residual[0]).argmax()][None]
+        correlation = max(float(change[0] @ residual[0]), 0.0)
+        share = correlation**2
+        if bend:
+            residual = residual - correlation * change
     effect = design_effect(hay, residual, change, levels)
     return min(charges.rows, hay.n / effect), min(share, 1 - 1e-15)
 
@@ -127,7 +146,7 @@ def weigh(
         change, gradient = state.eta - other.state.eta, other.state.gradient
     unit = charges.unit(model)
     charge = unit * (charges.score(model, deviance) - charges.score(reduced, deviance))
-    rows, share = _robust_fit(hay, charges, gradient, jacobian, change)
+    rows, share = _robust_fit(hay, charges, gradient, jacobian, change, bend=not groups)
     if hay.gaussian:
         gain = unit * math.log(deviance / fit.deviance)
         robust = -max(unit - (charges.rows - rows), 0) * math.log1p(-share)

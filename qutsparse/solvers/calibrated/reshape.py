@@ -1,4 +1,4 @@
-"""Fit a network of several hidden layers to the needles that the search found."""
+"""Fit a deeper or narrower network than the search's to the needles that it found."""
 
 import math
 import threading
@@ -21,7 +21,7 @@ _LARGEST_SCALE = 30.0
 _LAM = 0.05
 
 
-def deepen(
+def reshape(
     hay: Haystack, fit: Fit, shallow: Layers, hidden: tuple[int, ...], seed: int, threads: int
 ) -> tuple[Layers, np.ndarray]:
     """Layers within the widths `hidden`, and the coefficients of the covariates.
@@ -31,7 +31,7 @@ def deepen(
     """
     model = fit.model
     gamma = model.coef[:, 1 : len(hay.zt)]
-    fits = len(shallow[0][0]) <= hidden[0] and len(gamma) <= min(hidden[1:])
+    fits = len(shallow[0][0]) <= hidden[0] and len(gamma) <= min(hidden)
     if not model.groups or (fits and not model.neurons):
         return _passed_through(shallow, len(hidden), hay.relu), gamma
     scale = min(1 / math.sqrt(fit.noise), _LARGEST_SCALE)

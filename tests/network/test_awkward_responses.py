@@ -1,0 +1,82 @@
+"""Ties, uneven noise, pairing and very many rows make no more false needles than usual."""
+
+import numpy as np
+import pytest
+from scipy.stats import binom
+
+import qutsparse as qs
+
+RUNS = 40
+
+
+def mostly_zeros(rng):
+    y = np.append(rng.integers(1, 6, 6), np.zeros(94))
+    return y, rng.binomial(2, 0.05, (100, 100)), {}, []
+
+
+def few_discrete_rows(rng):
+    return np.append([0, 1], rng.integers(0, 3, 10)), rng.integers(0, 2, (12, 50)), {}, []
+
+
+def floored_counts(rng):
+    X = rng.standard_normal((100, 50))
+    return np.maximum(0, np.round(X[:, 0] + rng.normal(-0.5, 0.3, 100))), X, {}, [0]
+
+
+def many_counts(rng):
+    X = rng.standard_normal((2000, 10))
+    return rng.poisson(np.exp(X[:, 0])), X, {}, [0]
+
+
+def matched_pairs(rng):
+    pair, case = np.divmod(np.arange(60), 2)
+    X = rng.standard_normal((60, 50)) + 3 * rng.standard_normal((30, 50))[pair]
+    X[:, 0] += 2 * case
+    return case, X, {"family": "binomial", "clusters": pair}, [0]
+
+
+@pytest.mark.parametrize(
+    "draw", [mostly_zeros, few_discrete_rows, floored_counts, many_counts, matched_pairs]
+)
+def test_false_needles_stay_rare(draw):
+    wrong = 0
+    for run in range(RUNS):
+        y, X, options, truth = draw(np.random.default_rng(run))
+        res = qs.SparseNetwork(y, X, **options).fit(draws=1000, n_jobs=1)
+        wrong += np.flatnonzero(res.support).tolist() != truth
+    assert wrong <= binom.ppf(0.999, RUNS, 0.05)
+
+
+def test_a_curve_of_many_neurons_draws_in_no_partner():
+    wrong = 0
+    for run in range(10):
+        rng = np.random.default_rng(run)
+        X = rng.standard_normal((2000, 10))
+        y = X[:, 0] + np.sin(2 * X[:, 1]) + rng.standard_normal(2000)
+        wrong += any(qs.SparseNetwork(y, X).fit(draws=1000).table["acts_with"])
+    assert wrong <= binom.ppf(0.999, 10, 0.05)
+
+
+def test_strength_grows_as_the_root_of_the_rows():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((4500, 10))
+    y = X[:, 0] * X[:, 1] + rng.standard_normal(4500)
+    few, many = (qs.SparseNetwork(y[:n], X[:n]).fit().table["strength"].max() for n in (500, 4500))
+    assert many / few == pytest.approx(3, rel=0.3)
+
+
+@pytest.mark.parametrize("model", [qs.SparseNetwork, qs.SparseLinear])
+def test_r_squared_counts_the_batches(model):
+    rng = np.random.default_rng(0)
+    X, batch = rng.standard_normal((100, 5)), np.arange(100) % 4
+    y = 3 * X[:, 0] + rng.standard_normal(100) + 10 * batch
+    res = model(y, X, strata=batch).fit()
+    within = res.resid - np.bincount(batch, res.resid)[batch] / 25
+    assert res.rsquared == pytest.approx(1 - within.var() / y.var())
+
+
+@pytest.mark.parametrize("strata", [np.arange(40), np.arange(40) % 2])
+def test_batches_in_which_the_response_never_varies_are_refused(strata):
+    X = np.random.default_rng(0).standard_normal((40, 5))
+    with pytest.raises(qs.InputError, match="varies within none"):
+        qs.SparseNetwork(np.arange(40) % 2, X, strata=strata)
