@@ -82,7 +82,9 @@ def render(source: Path, folder: Path) -> None:
     notebook = execute(source)
     extract_figures(notebook, source.stem, folder)
     page, _ = MarkdownExporter(config=Config(SETTINGS)).from_notebook_node(notebook)
-    page = re.sub(r"\n{3,}", "\n\n", re.sub(r" +\n", "\n", page)).strip()
+    # Close up blank lines, except in code, which must stay as the formatter left it.
+    spacing = r"(?s)(```python\n.*?\n```)|\n{3,}"
+    page = re.sub(spacing, lambda found: found[1] or "\n\n", re.sub(r" +\n", "\n", page)).strip()
     origin = f"This page is the output of [{source.name}]({source.name})."
     (folder / f"{source.stem}.md").write_text(f"{page}\n\n---\n\n{origin}\n", encoding="utf-8")
 
