@@ -163,7 +163,8 @@ heat_maps("set", "Share of runs with the right set of features")
 
 # %% [markdown]
 # The paper finds a regime in which the pattern is recovered with high probability, and better
-# results from the truth than from a random start. The table averages each map.
+# results from the truth than from a random start. Its text gives no figures to compare cell by
+# cell. The table averages each of our maps.
 
 # %%
 by_start = grid.groupby(["h", "start"])[["pattern", "set", "neurons", "prediction_error"]].mean()
@@ -191,11 +192,12 @@ pd.DataFrame(
 # %% [markdown]
 # The output weights have unit norm, so h equal neurons get `1 / sqrt(h)` each, while a lone neuron
 # gets all of it. The same linear effect therefore costs less penalty in one neuron. The true
-# pattern is at best a local minimum, and taking the best of more starts moves away from it. The
-# paper expects the opposite: that more starts bring the result towards that of the true start.
+# pattern is then only a local minimum, and the best of many starts will not return it. The paper
+# expects the opposite: that more starts bring the result towards that of the true start.
 #
-# The default aims at the set. It may add a straight neuron to carry its needles' linear terms, or
-# split a curve over several neurons, and the pattern counts either as a failure.
+# The default aims at the set. It often leaves a neuron small weights on another neuron's needles,
+# and sometimes adds a neuron. The pattern counts either as a failure, so read the default's needles
+# rather than its wiring.
 #
 # ## Prediction: the paper's Figure 2
 #
@@ -219,6 +221,7 @@ for (h, start, multiple), part in narrow.query("multiple in (0, 1)").groupby(
     panel.set_xticks([], minor=True)
 panels[0].set_ylabel("Mean prediction error")
 panels[0].yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}")
+panels[0].set_yticks([], minor=True)
 figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
 plt.show()
 
@@ -226,9 +229,9 @@ plt.show()
 errors = narrow.pivot_table("prediction_error", ["start", "h", "p1"], "multiple").dropna()
 helps = (errors[1.0] < errors[0.0]).groupby("start").agg(["sum", "size"])
 print(
-    "The paper finds that the penalty improves prediction. Here it does in "
-    f"{helps.loc['random', 'sum']} of {helps.loc['random', 'size']} cells from a random start, and "
-    f"in {helps.loc['truth', 'sum']} of {helps.loc['truth', 'size']} from the truth. An "
+    "The paper finds that the penalty improves prediction when p1 is large and h is small. Here it "
+    f"helps in {helps.loc['random', 'sum']} of {helps.loc['random', 'size']} cells from a random "
+    f"start, and in {helps.loc['truth', 'sum']} of {helps.loc['truth', 'size']} from the truth. An "
     "unpenalised fit from the truth keeps only the h true neurons, and so has little room to "
     f"overfit when p1 is small. We fit without the penalty only at p2 = {NARROW}, where the paper "
     "has the whole grid, because wide dense networks are slow. Of those fits, "
