@@ -1,5 +1,6 @@
 """The calibrated fit, which the default network and the concave linear model share."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,13 +15,14 @@ from ..solvers.calibrated.haystack import Haystack
 from ..solvers.calibrated.model import Model, polish
 from ..solvers.calibrated.search import Finding, find_needles
 from ..solvers.glm import null_gradient
-from ..threshold.draws import Exchange, NullDraws
+from ..threshold.draws import NullDraws
 from ..threshold.quantile import Threshold, default_draws, simulate
 from .refitting import with_best_lam
 from .selecting import SelectingModel, null_draws
 
 # Cross-validation chooses among these multiples of the threshold.
 _MULTIPLES = np.array([1.3, 1.15, 1.0, 0.9, 0.8, 0.7])
+_LIGHT_TAILS = 2.3  # a kurtosis; the Gaussian's is 3 and the uniform's 1.8
 
 
 def haystack_of(design: Design, target: Target, most_neurons: int, relu: bool = False) -> Haystack:
@@ -54,6 +56,17 @@ class Calibrated:
         }
 
 
+def _may_be_lowered(hay: Haystack) -> bool:
+    """Pairing, or light tails in y beside skewed columns, can lower the permutation threshold.
+
+    They do not lower what chance offers once a needle is in, so the charges then follow the
+    Gaussian threshold if that is higher.
+    """
+    y = hay.target.y
+    light = not hay.gaussian or np.mean(y**4) < _LIGHT_TAILS or 2 * len(np.unique(y)) < hay.n
+    return bool(light or hay.strata is not None or hay.clusters is not None)
+
+
 def fit_calibrated(
     model: SelectingModel,
     hay: Haystack,
@@ -85,10 +98,9 @@ def fit_calibrated(
 
     null = polish(hay, Model.empty(hay))
     bar = lam
-    if threshold is not None and (hay.strata is not None or hay.clusters is not None):
-        # Pairing can lower the threshold, but not what chance offers once a needle is in.
-        free = NullDraws(gradient, design.zt, Exchange(design.nobs, None, None))
-        bar = max(lam, simulate(hay.screen, free, norm, options).lam)
+    if threshold is not None and options.null == "permutation" and _may_be_lowered(hay):
+        free, draws = NullDraws(gradient, design.zt, None), default_draws(options.alpha, math.inf)
+        bar = max(lam, simulate(hay.screen, free, norm, replace(options, draws=draws)).lam)
     share = (bar / length) ** 2 / (design.nobs - 1)
     charges = Charges.at(hay, null.deviance, share, None if threshold is None else options.alpha)
     observed = statistics(gradient)

@@ -104,7 +104,7 @@ class DualNorm:
         return best
 
 
-def default_draws(alpha: float, values: int, *, precise: bool = False) -> int:
+def default_draws(alpha: float, values: float, *, precise: bool = False) -> int:
     """How many draws to make for a matrix with this many `values`."""
     affordable = PRECISE_DRAWS if precise else 100 * round(_DEFAULT_WORK / values / 100)
     return max(min(affordable, PRECISE_DRAWS), _FEWEST_DRAWS, math.ceil(_TAIL_DRAWS / alpha))

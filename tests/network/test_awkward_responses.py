@@ -35,8 +35,22 @@ def matched_pairs(rng):
     return case, X, {"family": "binomial", "clusters": pair}, [0]
 
 
+def classes_and_sparse_counts(rng):
+    X = rng.poisson(0.1, (80, 200)) * rng.lognormal(size=(80, 200))
+    X[:, 0] = rng.standard_normal(80)
+    return 2.5 * X[:, 0] + rng.logistic(size=80) > 0, X, {"family": "binomial"}, [0]
+
+
 @pytest.mark.parametrize(
-    "draw", [mostly_zeros, few_discrete_rows, floored_counts, many_counts, matched_pairs]
+    "draw",
+    [
+        mostly_zeros,
+        few_discrete_rows,
+        floored_counts,
+        many_counts,
+        matched_pairs,
+        classes_and_sparse_counts,
+    ],
 )
 def test_false_needles_stay_rare(draw):
     wrong = 0
