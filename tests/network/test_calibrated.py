@@ -255,3 +255,12 @@ def test_riboflavin_gives_the_same_genes_for_most_seeds(riboflavin):
     assert pd.Series([frozenset(res.needles) for res in fits]).value_counts().iloc[0] >= 8
     assert "YOAB_at" in fits[0].needles
     assert "YXLE_at" in fits[0].table.loc["YXLD_at", "stand_ins"]
+
+
+def test_smooth_pairs_are_not_tangled_with_each_other():
+    tangled = 0
+    for run in range(30):
+        drawn = qs.studies.scenario("P2", p=32)(run)
+        partners = qs.SparseNetwork(drawn.y, drawn.X).fit(draws=1000).table["acts_with"]
+        tangled += any(len(others) != 1 for others in partners)
+    assert tangled <= stats.binom.ppf(0.99, 30, 0.1)

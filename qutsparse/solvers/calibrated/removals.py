@@ -10,10 +10,12 @@ from .model import Fit, Model
 
 # No removal refunds much more than a needle's charge and this, so a stronger part is not tried.
 _BEND_REFUND = 40.0
+# Weights below each of these shares of their neuron's largest are also tried all at once.
+_SMALL_SHARES, _PROPPED_WALD = (0.15, 0.5), 200.0
 
 
 def removals(hay: Haystack, charges: Charges, fit: Fit) -> Iterator[tuple[Model, float]]:
-    """Each weak needle, weight and neuron; and each weak neuron with the needles only it has."""
+    """Each weak needle, weight and neuron, small weights together, and neurons with needles."""
     model = fit.model
     wired, owners = model.weights != 0, hay.group_of[model.columns]
     wald = fit.theta**2 / np.abs(fit.covariance.diagonal()) / fit.noise * charges.rows / hay.n
@@ -32,6 +34,11 @@ def removals(hay: Haystack, charges: Charges, fit: Fit) -> Iterator[tuple[Model,
         cut = np.zeros_like(wired)
         cut[neuron, place] = True
         yield shrunk(hay, fit, (), cut)
+    # Small weights can prop each other up, as when two neurons are turned a little together.
+    sizes = np.abs(model.weights) / np.abs(model.weights).max(axis=1, keepdims=True, initial=1e-300)
+    weak = wired & (inner < _PROPPED_WALD)
+    cuts = {(cut := weak & (sizes < share)).tobytes(): cut for share in _SMALL_SHARES}
+    yield from (shrunk(hay, fit, (), cut) for cut in cuts.values() if cut.sum() > 1)
     for neuron in range(model.neurons):
         if max(out[neuron], inner[neuron].max()) > 2 * limits[wired[neuron]].sum():
             continue
