@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 import qutsparse as qs
+from qutsparse.r.probe import NO_GLMNET, probe
+from qutsparse.r.session import r_session
 
 
 @pytest.fixture(scope="session")
@@ -47,9 +49,6 @@ def outcome():
 @pytest.fixture(scope="session")
 def in_r():
     """A function that runs R code on named arrays, with glmnet loaded, and returns numbers."""
-    from qutsparse.r.probe import NO_GLMNET, probe
-    from qutsparse.r.session import r_session
-
     if not probe().glmnet:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(str(probe().fault or NO_GLMNET))
 
@@ -64,3 +63,11 @@ def in_r():
             return np.array(robjects.r["as.numeric"](answer))
 
     return run
+
+
+@pytest.fixture
+def fresh_probe():
+    """Look for R afresh in this test, and let no later test see what was found."""
+    probe.cache_clear()
+    yield
+    probe.cache_clear()

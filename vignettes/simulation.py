@@ -195,8 +195,8 @@ pd.DataFrame(
 # pattern is then only a local minimum, and the best of many starts will not return it. The paper
 # expects the opposite: that more starts bring the result towards that of the true start.
 #
-# The default aims at the set. It often leaves a neuron small weights on another neuron's needles,
-# and sometimes adds a neuron. The pattern counts either as a failure, so read the default's needles
+# The default aims at the set. It can leave a neuron small weights on another neuron's needles, or
+# add a neuron. The pattern counts either as a failure, so read the default's needles
 # rather than its wiring.
 #
 # ## Prediction: the paper's Figure 2

@@ -108,7 +108,7 @@ def test_a_support_vector_machine(run):
     assert "needles.csv" not in contents("results")
 
 
-def test_comparison_and_stability_are_printed_and_reported(run, monkeypatch):
+def test_comparison_and_stability_are_printed_and_reported(run, monkeypatch, fresh_probe):
     monkeypatch.setenv("R_HOME", "absent")
     answer = strict(run(f"{LINEAR} --compare --stability --json --out results").stdout)
     assert "gene_03" in answer["comparison"]["needles"]["lasso_cv"]

@@ -16,14 +16,6 @@ from qutsparse.r import probe as module
 from qutsparse.r.probe import explain_failure, probe
 
 
-@pytest.fixture
-def fresh():
-    """Forget what the probe found, before and after."""
-    probe.cache_clear()
-    yield
-    probe.cache_clear()
-
-
 def doctor(status=0):
     result = CliRunner().invoke(main, ["doctor"])
     assert result.exit_code == status, result.output
@@ -73,28 +65,28 @@ def test_a_blas_that_cannot_be_limited(monkeypatch):
     assert "give BLAS one thread" in doctor()
 
 
-def test_no_r(fresh, monkeypatch):
+def test_no_r(fresh_probe, monkeypatch):
     monkeypatch.delenv("R_HOME", raising=False)
     monkeypatch.setenv("PATH", "")
     assert "R was not found.\n  remedy       Install R" in doctor()
 
 
-def test_bad_r_home(fresh, monkeypatch, tmp_path):
+def test_bad_r_home(fresh_probe, monkeypatch, tmp_path):
     monkeypatch.setenv("R_HOME", str(tmp_path))
     assert f"R_HOME is set to '{tmp_path}'" in doctor()
 
 
-def test_no_rpy2(needs_r, fresh, monkeypatch):
+def test_no_rpy2(needs_r, fresh_probe, monkeypatch):
     monkeypatch.setattr(module, "find_spec", lambda name: None)
     assert "pip install" in probe().fault.remedy
 
 
-def test_no_glmnet(needs_r, fresh, monkeypatch):
+def test_no_glmnet(needs_r, fresh_probe, monkeypatch):
     monkeypatch.setattr(module, "_TRIAL", module._TRIAL.replace("glmnet", "absent"))
     assert 'install.packages("glmnet")' in doctor()
 
 
-def test_an_r_that_aborts_takes_only_the_probe_with_it(needs_r, fresh, monkeypatch):
+def test_an_r_that_aborts_takes_only_the_probe_with_it(needs_r, fresh_probe, monkeypatch):
     crash = "import os; os.write(2, b'cannot open libR.so'); os._exit(134)"
     monkeypatch.setattr(module, "_TRIAL", crash)
     assert probe().fault.problem == "rpy2 could not start R: cannot open libR.so."

@@ -23,7 +23,8 @@ def test_every_format_version_has_examples():
 def test_the_examples_hold_every_kind_of_record():
     qs.load(FILES[0])  # registers every class
     text = "".join(ZipFile(file).read("model.json").decode() for file in FILES)
-    assert [tag for tag in CLASS_OF_TAG if f'"record": "{tag}"' not in text] == []
+    in_models = set(CLASS_OF_TAG) - {"comparison", "stability"}
+    assert [tag for tag in in_models if f'"record": "{tag}"' not in text] == []
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: f"{file.parent.name}/{file.stem}")
