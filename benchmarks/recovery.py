@@ -20,6 +20,7 @@ PARTS = {
     "wide": [(scenario(name, p=20_000), ["network"]) for name in NONLINEAR[:3]],
     "shapes": [(shape(name), ["network"]) for name in SHAPES],
     "harder": [(recipe, ["network"]) for recipe in HARDER],
+    "scarce": [(scenario("L8", n=n), ["network", "glmnet_1se"]) for n in (30, 40, 50)],
     "outcomes": [
         (scenario(name), ["network", "additive", "glmnet_1se"])
         for name in ("two-class", "survival")
