@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy.special import betainc, chdtrc, gammaln, ndtri
@@ -27,6 +28,8 @@ _TILTS = np.outer([-1, 1], [0.5, 1, 1.5, 2, 2.5, 3, 4, 6]).ravel()
 _LEVEL_CUTS = (0.1, 0.25, 0.5, 0.75, 0.9)
 # A change is also tried with its far values pulled in to this many sd, as the ranks' are.
 _CHANGE_LIMIT = 1.5
+# Ranks would magnify the flat part of a lopsided change, so they must correlate this well with it.
+_LEAST_LIKENESS = 0.95
 
 
 @dataclass(frozen=True)
@@ -95,30 +98,38 @@ def _robust_fit(
     gradient: np.ndarray,
     jacobian: np.ndarray,
     change: np.ndarray,
-    bend: bool = False,
+    kind: Literal["line", "needle", "bend"] = "line",
 ) -> tuple[float, float]:
     """The rows that the data are worth here, and the share of the ranks that `change` explains.
 
-    `gradient` and `jacobian` are those of the fit without the change. A `bend` follows the fitted
-    values, so it is taken out before the noise at each level is judged.
+    `gradient` and `jacobian` are those of the fit without the change. Only neurons can gather a change
+    where the noise is high, so the noise at each level is judged for a "needle" beside them and for
+    a "bend". A bend follows the fitted values, and is taken out first.
     """
     root = np.sqrt(hay.target.weights)
     change = root * (change - (change @ hay.target.weights / hay.n)[:, None])
     residual, share, levels = gradient / root, 0.0, None
     if hay.gaussian:
-        levels = _levels(hay.target.y[0] - gradient[0] / hay.target.weights)
+        if kind != "line":
+            levels = _levels(hay.target.y[0] - gradient[0] / hay.target.weights)
         residual = normal_scores(resistant(residual[0], jacobian * root))[None]
-        limit = _CHANGE_LIMIT * change.std()
-        tries = np.vstack([change, np.clip(change, -limit, limit)])
-        tries -= tries.mean(axis=1, keepdims=True)
-        tries /= np.linalg.norm(tries, axis=1, keepdims=True) + 1e-300
+        tries = _forms_of(change[0])
         change = tries[(tries @ residual[0]).argmax()][None]
         correlation = max(float(change[0] @ residual[0]), 0.0)
         share = correlation**2
-        if bend:
+        if kind == "bend":
             residual = residual - correlation * change
     effect = design_effect(hay, residual, change, levels)
     return min(charges.rows, hay.n / effect), min(share, 1 - 1e-15)
+
+
+def _forms_of(change: np.ndarray) -> np.ndarray:
+    """The change as it is, clipped and on ranks, each centred and of length 1."""
+    limit = _CHANGE_LIMIT * change.std()
+    forms = np.array([change, np.clip(change, -limit, limit), normal_scores(change)])
+    forms -= forms.mean(axis=1, keepdims=True)
+    forms /= np.linalg.norm(forms, axis=1, keepdims=True) + 1e-300
+    return forms if forms[0] @ forms[2] > _LEAST_LIKENESS else forms[:2]
 
 
 def _levels(fitted: np.ndarray) -> np.ndarray:
@@ -144,9 +155,12 @@ def weigh(
         other = refit(hay, model.without(hay, groups, cut), steps=6, tolerance=0.5)
         reduced, deviance, jacobian = other.model, other.deviance, other.state.jacobian
         change, gradient = state.eta - other.state.eta, other.state.gradient
-    unit = charges.unit(model)
+    unit, kind = (
+        charges.unit(model),
+        "line" if not model.neurons else "needle" if groups else "bend",
+    )
     charge = unit * (charges.score(model, deviance) - charges.score(reduced, deviance))
-    rows, share = _robust_fit(hay, charges, gradient, jacobian, change, bend=not groups)
+    rows, share = _robust_fit(hay, charges, gradient, jacobian, change, kind)
     if hay.gaussian:
         gain = unit * math.log(deviance / fit.deviance)
         robust = -max(unit - (charges.rows - rows), 0) * math.log1p(-share)
