@@ -17,6 +17,7 @@ from .removals import neuron_cut, shrunk
 
 # Whether a group's statistic on a gradient passes a threshold simulated from that gradient.
 Passes = Callable[[int, np.ndarray], bool]
+Kind = Literal["line", "needle", "bend"]
 
 # A model with no linear trace is reported only at this share of alpha.
 _WHOLE_MODEL_SHARE = 0.1
@@ -98,13 +99,13 @@ def _robust_fit(
     gradient: np.ndarray,
     jacobian: np.ndarray,
     change: np.ndarray,
-    kind: Literal["line", "needle", "bend"] = "line",
+    kind: Kind = "line",
 ) -> tuple[float, float]:
     """The rows that the data are worth here, and the share of the ranks that `change` explains.
 
-    `gradient` and `jacobian` are those of the fit without the change. Only neurons can gather a change
-    where the noise is high, so the noise at each level is judged for a "needle" beside them and for
-    a "bend". A bend follows the fitted values, and is taken out first.
+    `gradient` and `jacobian` are those of the fit without the change. Only neurons can gather a
+    change where the noise is high, so the noise at each level is judged for a "needle" beside them
+    and for a "bend". A bend follows the fitted values, and is taken out first.
     """
     root = np.sqrt(hay.target.weights)
     change = root * (change - (change @ hay.target.weights / hay.n)[:, None])
@@ -155,10 +156,8 @@ def weigh(
         other = refit(hay, model.without(hay, groups, cut), steps=6, tolerance=0.5)
         reduced, deviance, jacobian = other.model, other.deviance, other.state.jacobian
         change, gradient = state.eta - other.state.eta, other.state.gradient
-    unit, kind = (
-        charges.unit(model),
-        "line" if not model.neurons else "needle" if groups else "bend",
-    )
+    unit = charges.unit(model)
+    kind: Kind = "line" if not model.neurons else "needle" if groups else "bend"
     charge = unit * (charges.score(model, deviance) - charges.score(reduced, deviance))
     rows, share = _robust_fit(hay, charges, gradient, jacobian, change, kind)
     if hay.gaussian:
