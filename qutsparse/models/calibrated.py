@@ -15,8 +15,8 @@ from ..solvers.calibrated.haystack import Haystack
 from ..solvers.calibrated.model import Model, polish
 from ..solvers.calibrated.search import Finding, find_needles
 from ..solvers.glm import null_gradient
-from ..threshold.draws import NullDraws
-from ..threshold.quantile import Threshold, default_draws, simulate
+from ..thresholds.draws import NullDraws
+from ..thresholds.quantile import Threshold, default_draws, simulate
 from .refitting import with_best_lam
 from .selecting import SelectingModel, null_draws
 

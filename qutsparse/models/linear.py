@@ -22,7 +22,7 @@ from ..solvers.linear.penalty import Penalty
 from ..solvers.linear.ridge import RidgeSolver
 from ..solvers.linear.solver import Solution, Solver
 from ..solvers.linear.subset import SubsetSolver
-from ..threshold.quantile import Threshold
+from ..thresholds.quantile import Threshold
 from .penalised import (
     FIT_TOLERANCE,
     PATH_STEPS,

@@ -16,7 +16,7 @@ from ..solvers.calibrated.export import as_layers, as_model, tie_slopes
 from ..solvers.calibrated.reshape import reshape
 from ..solvers.network.proximal import Layers, Problem
 from ..solvers.network.published import NetworkFit, fit_published
-from ..threshold.quantile import Threshold
+from ..thresholds.quantile import Threshold
 from .calibrated import fit_calibrated, haystack_of
 from .qut import SLOPE_AT_ZERO, check_hidden, kappa, published_threshold
 from .refitting import refuse_idle_folds, with_best_lam

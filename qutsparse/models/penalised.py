@@ -25,7 +25,7 @@ from ..solvers.linear.penalty import Penalty
 from ..solvers.linear.ridge import RidgeSolver
 from ..solvers.linear.solver import Solution, Solver
 from ..solvers.linear.working_set import WorkingSetSolver
-from ..threshold.quantile import DualNorm, Threshold
+from ..thresholds.quantile import DualNorm, Threshold
 from .base import check_outcome
 from .cross_validation import cross_validate
 from .selecting import SelectingModel

@@ -14,7 +14,7 @@ from ..kernels.null import OUTPUT_SUM
 from ..kernels.threads import serial_blas
 from ..options import FitOptions, check_choice, check_count
 from ..solvers.glm import null_gradient
-from ..threshold.quantile import DualNorm, Threshold, default_draws, simulate
+from ..thresholds.quantile import DualNorm, Threshold, default_draws, simulate
 from .selecting import null_draws, target_of
 
 SLOPE_AT_ZERO = {"softplus": 0.5, "relu": 1.0}

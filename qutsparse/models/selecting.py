@@ -13,8 +13,8 @@ from ..options import FitOptions
 from ..results.effects import Solution, importance
 from ..solvers.glm import fit_glm, null_gradient
 from ..solvers.stand_ins import find_stand_ins
-from ..threshold.draws import Exchange, NullDraws
-from ..threshold.quantile import DualNorm, Threshold, simulate
+from ..thresholds.draws import Exchange, NullDraws
+from ..thresholds.quantile import DualNorm, Threshold, simulate
 from .base import Model, check_outcome
 
 # A needle has a direction when its average slope gives at least this share of its importance.

@@ -12,7 +12,7 @@ from ...kernels.losses import GAUSSIAN, Target
 from ...kernels.null import EUCLIDEAN
 from ...kernels.scans import clip_columns
 from ...kernels.threads import in_parts
-from ...threshold.quantile import DualNorm
+from ...thresholds.quantile import DualNorm
 
 # A direction with less than this share of a column's variance is empty.
 _EMPTY = 1e-10

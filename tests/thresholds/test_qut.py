@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import qutsparse as qs
-from qutsparse.threshold.draws import Exchange
+from qutsparse.thresholds.draws import Exchange
 
 
 @pytest.fixture(scope="module")
