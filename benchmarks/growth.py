@@ -36,7 +36,7 @@ def measure(model, n, p, runs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", default=list(MODELS), help=", ".join(MODELS))
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=7)
     arguments = parser.parse_args()
     print_header("Model", "From", "ms", "To", "ms", "Ratio", "MB at the larger", "MB allowed")
     for name in arguments.models:

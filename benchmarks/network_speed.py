@@ -59,7 +59,7 @@ def fitting(model, y, X, starts=None, **options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=9)
+    parser.add_argument("--runs", type=int, default=15)
     parser.add_argument("--slow-runs", type=int, default=3, help="for peers that take seconds")
     parser.add_argument("--lassonet", metavar="PYTHON", help="a Python that has lassonet")
     arguments = parser.parse_args()

@@ -79,7 +79,7 @@ def path_row(name, y, X, size, arguments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=15)
     parser.add_argument("--adelie", metavar="PYTHON", help="the Python of adelie's environment")
     arguments = parser.parse_args()
     print(f"Medians of {arguments.runs} warm runs, with standard errors.")

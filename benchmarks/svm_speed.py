@@ -47,7 +47,7 @@ def objective(X, y, cost, rows, coefficients, intercept):
     return coefficients @ score[rows] / 2 + cost * hinge.sum()
 
 
-def measure(X, y, cost, runs, clock):
+def measure(X, y, cost, runs):
     """Seconds for SVC, for ours on one core and on all; and the last fit of each."""
     jobs = [
         lambda: SVC(C=cost, gamma="auto").fit(X, y),
@@ -57,18 +57,16 @@ def measure(X, y, cost, runs, clock):
     seconds, fits = np.empty((len(jobs), runs)), [None] * len(jobs)
     for run in range(runs):
         for k, job in enumerate(jobs):
-            start = clock()
+            start = time.perf_counter()
             fits[k] = job()
-            seconds[k, run] = clock() - start
+            seconds[k, run] = time.perf_counter() - start
     return seconds, fits
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--cpu", action="store_true", help="CPU time, for a busy machine")
     arguments = parser.parse_args()
-    clock = time.process_time if arguments.cpu else time.perf_counter
     X, y = interaction(10)
     qs.SupportVectorMachine(y[:2000], X[:2000]).fit(C=100)
     print(f"Median seconds (standard error) of {arguments.runs} runs. Target 1 x, goal 0.5 x.\n")
@@ -81,7 +79,7 @@ def main():
         X, y = make()
         X = (X - X.mean(axis=0)) / X.std(axis=0, ddof=1)
         with serial_blas():
-            seconds, (peer, res, _) = measure(X, y, cost, arguments.runs, clock)
+            seconds, (peer, res, _) = measure(X, y, cost, arguments.runs)
             ours = objective(X, y, cost, res.support_rows, res.coefficients[0], res.intercept)
             theirs = objective(X, y, cost, peer.support_, peer.dual_coef_[0], peer.intercept_)
         medians = np.median(seconds, axis=1)
