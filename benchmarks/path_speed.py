@@ -11,6 +11,7 @@ import argparse
 from functools import partial
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import qutsparse as qs
 
@@ -84,8 +85,10 @@ def main():
     arguments = parser.parse_args()
     print(f"Medians of {arguments.runs} warm runs, with standard errors.")
     print_header("Path", "Solver", "ms", "Ratio to the faster peer", "Excess")
-    for name, make, size in PATHS:
-        path_row(name, *make(), size, arguments)
+    # BLAS threads keep spinning after the products that check a path, into the run timed next.
+    with threadpool_limits(1):
+        for name, make, size in PATHS:
+            path_row(name, *make(), size, arguments)
 
 
 if __name__ == "__main__":
