@@ -54,6 +54,11 @@ def riboflavin():
     return tuple(part.to_numpy() for part in qs.datasets.load_riboflavin())
 
 
+def simulated(name, **settings):
+    sample = qs.studies.scenario(name, **settings)(0)
+    return sample.y, sample.X
+
+
 def time_ours(job, runs):
     """The seconds of each warm run, and the job's answer."""
     answer, seconds = job(), []

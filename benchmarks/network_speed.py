@@ -19,16 +19,12 @@ from .common import (
     print_header,
     print_row,
     riboflavin,
+    simulated,
     time_ours,
     time_peer,
 )
 
 DRAWS = 10_000
-
-
-def simulated(name, **settings):
-    sample = qs.studies.scenario(name, **settings)(0)
-    return sample.y, sample.X
 
 
 def report(job, peer, peers_seconds, ours, runs):

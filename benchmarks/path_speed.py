@@ -22,6 +22,7 @@ from .common import (
     print_header,
     print_row,
     riboflavin,
+    simulated,
     time_ours,
     time_peer,
 )
@@ -29,18 +30,17 @@ from .common import (
 TOLERANCES = (1e-1, 1e-2, 1e-3, 1e-4, 1e-5)
 
 
-def simulated(n, p, correlation):
-    sample = qs.studies.scenario("L10", n=n, p=p, correlation=correlation, noise_sd=3)(0)
-    return sample.y, sample.X
+def correlated(n, p):
+    return simulated("L10", n=n, p=p, correlation=0.5, noise_sd=3)
 
 
 # Each is a name, the data and the number of consecutive columns in a group.
 PATHS = [
     ("riboflavin, lasso", riboflavin, 1),
     ("riboflavin, groups of 4", riboflavin, 4),
-    ("500 x 10,000, lasso", partial(simulated, 500, 10_000, 0.5), 1),
-    ("500 x 10,000, groups of 5", partial(simulated, 500, 10_000, 0.5), 5),
-    ("5,000 x 200, lasso", partial(simulated, 5000, 200, 0.5), 1),
+    ("500 x 10,000, lasso", partial(correlated, 500, 10_000), 1),
+    ("500 x 10,000, groups of 5", partial(correlated, 500, 10_000), 5),
+    ("5,000 x 200, lasso", partial(correlated, 5000, 200), 1),
 ]
 
 

@@ -13,6 +13,8 @@ import pandas as pd
 
 import qutsparse as qs
 
+from .common import print_header, print_row
+
 # Each is the response and the model's other arguments.
 DATA = {
     "golub": ("aml", {"family": "binomial"}),
@@ -27,8 +29,9 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int)
     arguments = parser.parse_args()
-    print("| Data | Method | Needles | Accuracy | Deviance | Aim against 1se | Aim against min |")
-    print("|---|---|---|---|---|---|---|")
+    print_header(
+        "Data", "Method", "Needles", "Accuracy", "Deviance", "Aim against 1se", "Aim against min"
+    )
     for name, (response, options) in DATA.items():
         frame = pd.read_csv(Path(os.environ["QUTSPARSE_DATA"]) / f"{name}.csv.gz")
         model = qs.SparseNetwork(frame.pop(response), frame, **options)
@@ -39,12 +42,9 @@ def main():
         peers = table.loc[["glmnet_1se", "glmnet_min"]]
         for row in table.itertuples():
             verdicts = ["" if row.Index in peers.index else aim(row, p) for p in peers.itertuples()]
-            print(
-                f"| {name} | {row.Index} | {row.n_needles} | {row.accuracy:.3f} ± "
-                f"{row.accuracy_se:.3f} | {row.error:.2f} ± {row.error_se:.2f} | "
-                f"{' | '.join(verdicts)} |",
-                flush=True,
-            )
+            accuracy = f"{row.accuracy:.3f} ± {row.accuracy_se:.3f}"
+            error = f"{row.error:.2f} ± {row.error_se:.2f}"
+            print_row(name, row.Index, row.n_needles, accuracy, error, *verdicts)
 
 
 def aim(row, peer):

@@ -85,14 +85,15 @@ def fit_calibrated(
     lam = float(threshold or options.lam or 0.0)
 
     def statistics(gradient: np.ndarray) -> np.ndarray:
-        return np.sqrt(hay.pulls(gradient * (length / np.linalg.norm(gradient)))) / norm.weights
+        return np.sqrt(hay.pulls(gradient)) / norm.weights
 
     def passes(group: int, gradient: np.ndarray) -> bool:
+        gradient = gradient * (length / np.linalg.norm(gradient))
         observed, bar = statistics(gradient)[group], lam
         if threshold is not None:
             alpha = LATER_SHARE * options.alpha
             draws = default_draws(alpha, 4 * hay.xt.size * len(gradient))
-            draw = null_draws(design, gradient * (length / np.linalg.norm(gradient)), options.null)
+            draw = null_draws(design, gradient, options.null)
             bar = simulate(hay.screen, draw, norm, replace(options, alpha=alpha, draws=draws)).lam
         return bool(observed > bar)
 

@@ -185,9 +185,7 @@ class SparseNetwork(SelectingModel):
         fit = tie_slopes(hay, finding.fit)
         layers, gamma = as_layers(hay, fit), fit.model.coef[:, 1 : len(hay.zt)]
         if hidden and (len(hidden) > 1 or len(layers[0][0]) > hidden[0]):
-            layers, gamma = reshape(
-                hay, fit, layers, hidden, options.seed, thread_count(options.n_jobs)
-            )
+            layers, gamma = reshape(hay, fit, layers, hidden, options.seed)
         center, scale = self._response_scale
         layers[-1] = (scale * layers[-1][0], scale * layers[-1][1])
         network = NetworkFit(

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..kernels.losses import GAUSSIAN, Target, deviance_gradient, make_target
 from ..options import FitOptions
 from ..results.effects import Solution, importance
-from ..solvers.glm import fit_glm, null_gradient
+from ..solvers.glm import deviance, fit_glm, null_gradient
 from ..solvers.stand_ins import find_stand_ins
 from ..thresholds.draws import Exchange, NullDraws
 from ..thresholds.quantile import DualNorm, Threshold, simulate
@@ -95,10 +95,10 @@ class SelectingModel(Model):
         means[covariates.columns] = design.covariate_values @ weights / design.nobs
 
         gradient = np.empty(scores.shape)
-        deviance = deviance_gradient(self._target, np.ascontiguousarray(scores), gradient)
+        misfit = deviance_gradient(self._target, np.ascontiguousarray(scores), gradient)
         if len(design.zt) > count:
             batches = solution.gamma[:, count:] @ design.zt[count:]
-            deviance = deviance_gradient(self._target, scores + batches, np.empty(scores.shape))
+            misfit = deviance(self._target, scores + batches)
         return {
             "model": self,
             "response": design.response,
@@ -116,7 +116,7 @@ class SelectingModel(Model):
             "slopes": slopes,
             "intercepts": scores @ weights / design.nobs - slopes @ means,
             "residuals": gradient / weights,
-            "deviance": float(deviance),
+            "deviance": float(misfit),
             "null_deviance": float(fit_glm(self._target, design.zt[:0]).deviance),
         }
 

@@ -4,8 +4,7 @@ import inspect
 import io
 import re
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
@@ -77,18 +76,9 @@ def _run(request: Any, call_r: Callable[[bytes], Any]) -> Any:
         if value is not None
     }
     task = arguments.pop("task")
-    with _nothing_left_running():
-        return _compare(call_r, **arguments) if task == "compare" else _TASKS[task](**arguments)
-
-
-@contextmanager
-def _nothing_left_running() -> Iterator[None]:
-    """Start no process.
-
-    Worker processes could not import the R package's copy of this code, and R would not end them.
-    """
+    # Worker processes could not import the R package's copy of this code, and R would not end them.
     with parallel_config(prefer="threads"):
-        yield
+        return _compare(call_r, **arguments) if task == "compare" else _TASKS[task](**arguments)
 
 
 def _condition(raised: Any, kind: str) -> wire.Vector:

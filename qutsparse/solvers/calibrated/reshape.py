@@ -22,7 +22,7 @@ _LAM = 0.05
 
 
 def reshape(
-    hay: Haystack, fit: Fit, shallow: Layers, hidden: tuple[int, ...], seed: int, threads: int
+    hay: Haystack, fit: Fit, shallow: Layers, hidden: tuple[int, ...], seed: int
 ) -> tuple[Layers, np.ndarray]:
     """Layers within the widths `hidden`, and the coefficients of the covariates.
 
@@ -53,7 +53,8 @@ def reshape(
                 break
         return point
 
-    best = min(thread_map(train, range(_STARTS), threads, stopped=stopped), key=_objective)
+    points = thread_map(train, range(_STARTS), hay.threads, stopped=stopped)
+    best = min(points, key=lambda point: point.objective)
     live, layers, own_gamma = best.export()
     first = np.zeros((len(layers[0][0]), count))
     first[:, live] = layers[0][0]
@@ -68,10 +69,6 @@ def reshape(
     if fits and criterion(fit.deviance, len(fit.theta)) <= criterion(misfit, int(size)):
         return _passed_through(shallow, len(hidden), hay.relu), gamma
     return layers, own_gamma / scale
-
-
-def _objective(point: Iterate) -> float:
-    return point.objective
 
 
 def _passed_through(shallow: Layers, depth: int, relu: bool) -> Layers:
