@@ -1,15 +1,20 @@
 """Run kernels on plain threads, with BLAS held to one thread each.
 
 Kernels release the GIL and never use Numba's threading layers, so fits survive a fork and can
-run from several Python threads at once. No thread outlives the call that started it.
+run from several Python threads at once. No task outlives the call that started it.
+
+The caller and its workers share only locks and queues that are written in C. `ThreadPoolExecutor`
+and `Thread.start` take locks in Python code, where Ctrl-C can leave one held and hang the process.
 """
 
+import _thread
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -44,12 +49,12 @@ def _blas() -> Any:
 
 
 class _BlasLimit:
-    """Counts the fits in progress, so that the last one out restores the caller's setting."""
+    """The fits in progress, so that the last one out restores the caller's setting."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self.users = 0
-        self.limiter: Any = None
+        self.users: set[object] = set()
+        self.original: Any = None
 
 
 _limit = _BlasLimit()
@@ -60,17 +65,21 @@ if hasattr(os, "register_at_fork"):
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Hold BLAS to one thread, so that its threads do not multiply ours. It may be nested."""
-    with _limit.lock:
-        if _limit.users == 0:
-            _limit.limiter = _blas().limit(limits=1)
-        _limit.users += 1
+    user = object()
     try:
+        with _limit.lock:
+            if not _limit.users:
+                # Noted before any change and kept until restored, so that Ctrl-C cannot lose it.
+                _limit.original = _limit.original or _blas().limit()
+                _blas().limit(limits=1)
+            _limit.users.add(user)
         yield
     finally:
         with _limit.lock:
-            _limit.users -= 1
-            if _limit.users == 0:
-                _limit.limiter.restore_original_limits()
+            _limit.users.discard(user)
+            if _limit.original and not _limit.users:
+                _limit.original.restore_original_limits()
+                _limit.original = None
 
 
 def in_parts(task: Callable[[slice], Result], count: int, work: int, threads: int) -> list[Result]:
@@ -88,22 +97,62 @@ def thread_map(
 ) -> list[Result]:
     """`[task(item) for item in items]` on threads, calling `done` after each.
 
-    Ctrl-C drops the tasks that have not started and waits for the rest, so keep each one short,
-    or have it watch `stopped`, which is then set.
+    An error or Ctrl-C drops the tasks that have not started and waits for the rest, so keep each
+    one short, or have it watch `stopped`, which is then set.
     """
     items = list(items)
+    crew = _Crew(task, items, min(threads, len(items)))
     results = []
     with serial_blas():
-        pool = ThreadPoolExecutor(threads) if min(threads, len(items)) > 1 else None
         try:
-            for result in pool.map(task, items) if pool else map(task, items):
+            for result in crew.results() if len(crew.busy) > 1 else map(task, items):
                 results.append(result)
                 done()
         except BaseException:
+            crew.waiting.clear()
             if stopped:
                 stopped.set()
             raise
         finally:
-            if pool:
-                pool.shutdown(cancel_futures=True)
+            crew.wait()
     return results
+
+
+class _Crew:
+    """Threads that take items from one queue. Each holds its `busy` lock while it works."""
+
+    def __init__(self, task: Callable[[Any], Any], items: list[Any], threads: int) -> None:
+        self.task = task
+        self.waiting = deque(enumerate(items))
+        self.finished: SimpleQueue[tuple[int, Any, BaseException | None]] = SimpleQueue()
+        self.busy = [threading.Lock() for _ in range(threads)]
+
+    def results(self) -> Iterator[Any]:
+        """Start the threads, and give each result or raise its error in the order of the items."""
+        count = len(self.waiting)
+        for busy in self.busy:
+            _thread.start_new_thread(self._work, (busy,))
+        early: dict[int, tuple[Any, BaseException | None]] = {}
+        for wanted in range(count):
+            while wanted not in early:
+                place, result, error = self.finished.get()
+                early[place] = result, error
+            result, error = early.pop(wanted)
+            if error is not None:
+                raise error
+            yield result
+
+    def wait(self) -> None:
+        """With nothing left in `waiting`, return once no task is running."""
+        for busy in self.busy:
+            with busy:
+                pass
+
+    def _work(self, busy: threading.Lock) -> None:
+        with busy, suppress(IndexError):
+            while True:
+                place, item = self.waiting.popleft()
+                try:
+                    self.finished.put((place, self.task(item), None))
+                except BaseException as error:
+                    self.finished.put((place, None, error))

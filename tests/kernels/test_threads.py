@@ -1,0 +1,98 @@
+"""The thread pool: order, errors, and Ctrl-C at any moment."""
+
+import itertools
+import sys
+import threading
+import time
+
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from qutsparse.kernels.threads import thread_map
+
+
+def interrupted_at(moment, action):
+    """Press Ctrl-C at the `moment`-th place where Python can hear it, if `action` has so many."""
+    places = itertools.count()
+
+    def hear(frame, event, arg):
+        if event in ("call", "c_return") and next(places) == moment:
+            raise KeyboardInterrupt
+
+    try:
+        sys.setprofile(hear)
+        action()
+        sys.setprofile(None)
+    except KeyboardInterrupt:
+        pass  # raising removes the hook
+    return next(places) > moment
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_results_keep_their_order_and_the_caller_counts_them(threads):
+    def square(k):
+        time.sleep(0.001 * (k % 3 == 0))
+        return k * k
+
+    callers = []
+    found = thread_map(square, range(20), threads, lambda: callers.append(threading.get_ident()))
+    assert found == [k * k for k in range(20)]
+    assert callers == [threading.get_ident()] * 20
+    assert thread_map(square, [], threads) == []
+
+
+def test_the_first_items_error_is_raised_even_if_a_later_one_fails_sooner():
+    later_failed, stopped = threading.Event(), threading.Event()
+
+    def fail(k):
+        if k == 0:
+            later_failed.wait()
+        if k == 2:
+            later_failed.set()
+        raise ValueError(f"item {k}")
+
+    with pytest.raises(ValueError, match="item 0"):
+        thread_map(fail, range(3), 2, stopped=stopped)
+    assert stopped.is_set()
+
+
+def test_an_error_drops_the_tasks_that_have_not_started():
+    started, stopped = [], threading.Event()
+
+    def task(k):
+        started.append(k)
+        if k == 0:
+            raise ValueError("first")
+        stopped.wait()
+
+    with pytest.raises(ValueError, match="first"):
+        thread_map(task, range(1000), 2, stopped=stopped)
+    assert set(started) <= {0, 1, 2}
+
+
+def test_ctrl_c_at_any_moment_returns_and_leaves_no_task_running():
+    running, left_running, blas_after = set(), [], []
+
+    def task(k):
+        running.add(k)
+        time.sleep(0.001)
+        running.remove(k)
+
+    def try_every_moment():
+        for moment in itertools.count():
+            heard = interrupted_at(moment, lambda: thread_map(task, range(6), 2))
+            left_running.append(len(running))
+            if not heard:
+                blas_after.append(threadpool_info())
+                break
+
+    # On a thread of its own, so that a deadlock fails this test and not the whole run.
+    caller = threading.Thread(target=try_every_moment, daemon=True)
+    thread_map(task, range(6), 2)
+    with threadpool_limits(2):
+        before = threadpool_info()
+        caller.start()
+        caller.join(timeout=120)
+    assert blas_after == [before]
+    assert len(left_running) > 10
+    assert not any(left_running)
