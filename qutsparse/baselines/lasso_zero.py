@@ -8,7 +8,7 @@ import scipy.linalg
 from ..design.design import Design
 from ..errors import FitError, InputError
 from ..kernels.pursuit import pursue
-from ..kernels.threads import thread_count, thread_map
+from ..kernels.threads import stop_if_abandoned, thread_count, thread_map
 from .rule import Baseline, Rule, Task, least_squares_rule
 
 DICTIONARIES, NULL_DRAWS = 30, 100  # the authors' choices
@@ -21,6 +21,7 @@ def basis_pursuit(columns: np.ndarray, y: np.ndarray, basis: np.ndarray) -> np.n
     n, basis = len(y), basis.copy()
     pivots = int(np.clip(_WORK_PER_CALL / (n * n + columns.size / 20), n, 20 * n))
     for _ in range(_PIVOTS_PER_ROW * n // pivots):
+        stop_if_abandoned()
         inverse = np.linalg.inv(columns[basis].T)
         values = inverse @ y
         if pursue(columns, basis, inverse, values, pivots):

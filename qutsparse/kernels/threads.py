@@ -22,6 +22,7 @@ Result = TypeVar("Result")
 
 # A pass over fewer values than this ends before another thread has started.
 _WORK_PER_THREAD = 1 << 20
+_worker = threading.local()
 
 
 @cache
@@ -93,12 +94,11 @@ def thread_map(
     items: Iterable[Item],
     threads: int,
     done: Callable[[], object] = lambda: None,
-    stopped: threading.Event | None = None,
 ) -> list[Result]:
     """`[task(item) for item in items]` on threads, calling `done` after each.
 
     An error or Ctrl-C drops the tasks that have not started and waits for the rest, so keep each
-    one short, or have it watch `stopped`, which is then set.
+    one short, or have it call `stop_if_abandoned` often.
     """
     items = list(items)
     crew = _Crew(task, items, min(threads, len(items)))
@@ -109,20 +109,24 @@ def thread_map(
                 results.append(result)
                 done()
         except BaseException:
-            crew.waiting.clear()
-            if stopped:
-                stopped.set()
+            crew.abandoned = True
             raise
         finally:
             crew.wait()
     return results
 
 
+def stop_if_abandoned() -> None:
+    """End a task of `thread_map` whose caller has stopped. Only the main thread hears Ctrl-C."""
+    if (crew := getattr(_worker, "crew", None)) and crew.abandoned:
+        raise KeyboardInterrupt
+
+
 class _Crew:
     """Threads that take items from one queue. Each holds its `busy` lock while it works."""
 
     def __init__(self, task: Callable[[Any], Any], items: list[Any], threads: int) -> None:
-        self.task = task
+        self.task, self.abandoned = task, False
         self.waiting = deque(enumerate(items))
         self.finished: SimpleQueue[tuple[int, Any, BaseException | None]] = SimpleQueue()
         self.busy = [threading.Lock() for _ in range(threads)]
@@ -143,14 +147,15 @@ class _Crew:
             yield result
 
     def wait(self) -> None:
-        """With nothing left in `waiting`, return once no task is running."""
+        """Once the items are done or abandoned, return when no task is running."""
         for busy in self.busy:
             with busy:
                 pass
 
     def _work(self, busy: threading.Lock) -> None:
+        _worker.crew = self
         with busy, suppress(IndexError):
-            while True:
+            while not self.abandoned:
                 place, item = self.waiting.popleft()
                 try:
                     self.finished.put((place, self.task(item), None))

@@ -60,6 +60,7 @@ def run(
         repetitions.
     """
     from joblib import Parallel, delayed
+    from joblib.parallel import LokyBackend, get_active_backend
 
     repetitions, seed = check_count("repetitions", repetitions), check_count("seed", seed, least=0)
     n_jobs = check_jobs(n_jobs)
@@ -85,8 +86,10 @@ def run(
     waiting = [key for key in keys if key not in rows]
     tasks = (_Task(key, makers[key[0]], fitters[key[2]], measures, seed) for key in waiting)
     # Single runs, in the order that they end, so that each is saved as soon as it can be.
-    # All are queued at once, or workers that join a cluster later would find nothing to do.
-    parallel = Parallel(n_jobs, return_as="generator_unordered", batch_size=1, pre_dispatch="all")
+    # On a cluster all are queued at once, or workers that join later would find nothing to do.
+    # Local workers get a short queue, because loky prints a traceback if stopped with a long one.
+    queued = "2*n_jobs" if isinstance(get_active_backend()[0], LokyBackend) else "all"
+    parallel = Parallel(n_jobs, return_as="generator_unordered", batch_size=1, pre_dispatch=queued)
     with progress_bar(len(keys), "Study", progress) as bar:
         bar.update(len(keys) - len(waiting))
         for row in parallel(delayed(_perform)(task) for task in tasks):

@@ -5,10 +5,13 @@ import sys
 import threading
 import time
 
+import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from qutsparse.kernels.threads import thread_map
+import qutsparse as qs
+from qutsparse.baselines.lasso_zero import basis_pursuit
+from qutsparse.kernels.threads import stop_if_abandoned, thread_map
 
 
 def interrupted_at(moment, action):
@@ -42,7 +45,7 @@ def test_results_keep_their_order_and_the_caller_counts_them(threads):
 
 
 def test_the_first_items_error_is_raised_even_if_a_later_one_fails_sooner():
-    later_failed, stopped = threading.Event(), threading.Event()
+    later_failed = threading.Event()
 
     def fail(k):
         if k == 0:
@@ -52,22 +55,46 @@ def test_the_first_items_error_is_raised_even_if_a_later_one_fails_sooner():
         raise ValueError(f"item {k}")
 
     with pytest.raises(ValueError, match="item 0"):
-        thread_map(fail, range(3), 2, stopped=stopped)
-    assert stopped.is_set()
+        thread_map(fail, range(3), 2)
 
 
-def test_an_error_drops_the_tasks_that_have_not_started():
-    started, stopped = [], threading.Event()
+def pursuit():
+    basis_pursuit(np.eye(2), np.ones(2), np.arange(2))
+
+
+def fit(model=qs.SparseLinear, solver=None, **options):
+    X = np.random.default_rng(0).standard_normal((30, 5))
+    more = {"solver": solver} if solver else {}
+    return lambda: model(X[:, 0] + X[:, 1] ** 2, X, **options).fit(lam=1.0, n_jobs=1, **more)
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        stop_if_abandoned,
+        pursuit,
+        fit(qs.SparseNetwork, method="paper"),
+        *(fit(solver=solver) for solver in ("coordinate", "fista", "adaptive_ridge")),
+    ],
+)
+def test_an_error_ends_the_running_tasks_and_drops_the_rest(work):
+    started, unheeding, other_started = [], [], threading.Event()
 
     def task(k):
         started.append(k)
         if k == 0:
+            other_started.wait()
             raise ValueError("first")
-        stopped.wait()
+        other_started.set()
+        for _ in range(3000):
+            work()
+            time.sleep(0.01)
+        unheeding.append(k)
 
     with pytest.raises(ValueError, match="first"):
-        thread_map(task, range(1000), 2, stopped=stopped)
+        thread_map(task, range(1000), 2)
     assert set(started) <= {0, 1, 2}
+    assert not unheeding
 
 
 def test_ctrl_c_at_any_moment_returns_and_leaves_no_task_running():

@@ -1,7 +1,6 @@
 """Fit a deeper or narrower network than the search's to the needles that it found."""
 
 import math
-import threading
 
 import numpy as np
 
@@ -39,7 +38,7 @@ def reshape(
     problem = Problem(
         hay.xt[model.columns], hay.zt, target, np.arange(count + 1), np.ones(count), hay.relu, -1.0
     )
-    head, stopped = null_head(problem), threading.Event()
+    head = null_head(problem)
 
     def train(start: int) -> Iterate:
         rng = np.random.default_rng([seed, start, 2])
@@ -49,11 +48,11 @@ def reshape(
             point.layers[0][0][: len(seeds)] = seeds[: hidden[0]] * scale / 2
         for _ in range(_ROUNDS):
             point.run(_LAM, _STEPS, _TOLERANCE)
-            if point.settled or stopped.is_set():
+            if point.settled:
                 break
         return point
 
-    points = thread_map(train, range(_STARTS), hay.threads, stopped=stopped)
+    points = thread_map(train, range(_STARTS), hay.threads)
     best = min(points, key=lambda point: point.objective)
     live, layers, own_gamma = best.export()
     first = np.zeros((len(layers[0][0]), count))

@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ...kernels import coordinate, penalties
+from ...kernels.threads import stop_if_abandoned
 from .penalty import Penalty
 
 Method = Callable[[np.ndarray, Penalty, float, np.ndarray, np.ndarray, float], bool]
@@ -30,6 +31,7 @@ def coordinate_descent(
     fewest = min(len(coef), coordinate.NEWTON_LIMIT) // 2
     sweeps = int(min(max(WORK_PER_CALL / columns.size, fewest, 1), MAX_SWEEPS))
     for _ in range(MAX_SWEEPS // sweeps):
+        stop_if_abandoned()
         if coordinate.descend(columns, *penalty.arrays, t, coef, resid, tolerance, sweeps):
             return True
     return False
@@ -49,6 +51,7 @@ def fista(
         return True
     ahead, ahead_resid, momentum = coef.copy(), resid.copy(), 1.0
     for step in range(1, MAX_SWEEPS + 1):
+        stop_if_abandoned()
         new = ahead + columns @ ahead_resid / curvature
         penalties.shrink(*penalty.arrays, new, t / curvature)
         change = new - coef
@@ -87,6 +90,7 @@ def adaptive_ridge(
         return True
     response = resid + coef @ columns
     for _ in range(MAX_RIDGE_FITS // STEPS_PER_CHECK):
+        stop_if_abandoned()
         coef += columns @ resid / curvature
         penalties.shrink(*penalty.arrays, coef, t / curvature)
         resid[:] = response - coef @ columns

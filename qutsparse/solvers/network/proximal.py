@@ -7,6 +7,7 @@ import numpy as np
 
 from ...kernels.losses import Target
 from ...kernels.network import Pass, descend, make_pass
+from ...kernels.threads import stop_if_abandoned
 
 Layers = list[tuple[np.ndarray, np.ndarray]]
 
@@ -87,6 +88,7 @@ class Iterate:
         gradient = np.empty_like(theta)
         most = max(1, int(_CALL_WORK / (len(theta) * problem.xt.shape[1])))
         for done in range(0, max(steps, 1), most):
+            stop_if_abandoned()
             self.objective, self.step, self.settled = descend(
                 *(net, problem.target, theta, starts, lams),
                 *(self.step, min(most, steps - done), tolerance, gradient),

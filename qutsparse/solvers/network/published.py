@@ -62,12 +62,11 @@ def fit_published(
     pull = problem.norms(null.gradient @ problem.xt.T, problem.starts).sum(axis=0) / problem.weights
     groups = np.sort(np.argsort(-pull, kind="stable")[:_FIRST_WORKING_SET])
     problem.single  # noqa: B018  (made once, before the threads want it)
-    stopped = threading.Event()
 
     def solve(point: Iterate, steps: int, rounds: int, tolerance: float) -> Iterate:
         for _ in range(rounds):
             point.run(lam, steps, tolerance)
-            if stopped.is_set() or not np.isfinite(point.objective):
+            if not np.isfinite(point.objective):
                 break
             point.settled &= not point.revise(lam)
             if point.settled:
@@ -96,14 +95,14 @@ def fit_published(
             leaders[:] = sorted([*leaders, (point.objective, start, point)])[:_FINALISTS]
         return point.objective
 
-    values = np.array(thread_map(compete, range(starts), threads, done, stopped))
+    values = np.array(thread_map(compete, range(starts), threads, done))
     if not leaders:
         return NetworkFit(groups[:0], [], null.coef, np.nan, False, 0)
     gaussian = problem.target.family == GAUSSIAN
     constant = np.sqrt(null.deviance) if gaussian else null.deviance / 2
     near = values <= min(values.min(), constant) * (1 + _AGREEMENT)
     finalists = [point for rank, (_, k, point) in enumerate(leaders) if near[k] or rank == 0]
-    thread_map(lambda point: solve(point, *_FINE), finalists, threads, stopped=stopped)
+    thread_map(lambda point: solve(point, *_FINE), finalists, threads)
     best = min(finalists, key=lambda point: point.objective)
     if best.empty or best.objective >= constant:
         layers = constant_layers(hidden, null.intercept)
