@@ -3,6 +3,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -96,6 +97,20 @@ def test_an_interrupted_study_resumes_with_no_finished_run_lost(tmp_path):
     assert len(resume(repetitions=2).runs) == 2
     assert len(resume(repetitions=10).runs) == 10
     assert len(calls) == 5 + 4 + 2
+
+
+def test_local_workers_get_a_short_queue_so_that_they_stop_quietly(monkeypatch):
+    queued, real = [], joblib.Parallel
+
+    def watched(*args, pre_dispatch, **more):
+        queued.append(pre_dispatch)
+        return real(1, **more)
+
+    monkeypatch.setattr(joblib, "Parallel", watched)
+    run(SMALL, strongest, repetitions=1, n_jobs=2)
+    with joblib.parallel_config("threading"):
+        run(SMALL, strongest, repetitions=1, n_jobs=2)
+    assert queued == ["2*n_jobs", "all"]
 
 
 SCRIPT = """
