@@ -29,11 +29,13 @@ def clusters(features, **options):
     return make_classification(ROWS, features, random_state=0, **options)
 
 
-# Each is a name, the data and C: few and many features, few and many support vectors.
+# Each is a name, the data and C: few and many features, and few and many support vectors. At
+# C = 100 almost none of them lies at a bound, which is the hardest case.
 CASES = [
     ("moons, 2 features", partial(make_moons, ROWS, noise=0.3, random_state=0), 1),
     ("interaction, 10 features", partial(interaction, 10), 1),
     ("interaction, 10 features", partial(interaction, 10), 10),
+    ("interaction, 30 features", partial(interaction, 30), 100),
     ("clusters, 20 features", partial(clusters, 20), 1),
     ("clean clusters, 20 features", partial(clusters, 20, class_sep=3, flip_y=0), 1),
     ("clusters, 100 features", partial(clusters, 100, n_informative=20), 1),

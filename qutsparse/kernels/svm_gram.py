@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .decay import decay
+
 Index = np.ndarray | slice
 ALL = slice(None)
 # 2 MB of entries: a block is still in the processor's cache when it is used.
@@ -41,9 +43,10 @@ class KernelFunction:
         return extended
 
     def finish(self, products: np.ndarray) -> np.ndarray:
-        """Turn those inner products into kernel values, in place."""
+        """Turn those inner products into kernel values, reusing their memory."""
         if self.kind == "gaussian":
-            np.exp(products, out=products)
+            products = np.ascontiguousarray(products)
+            decay(products.reshape(-1))
         elif self.kind == "polynomial":
             base = products.copy()
             for _ in range(self.degree - 1):  # several times faster than `power`

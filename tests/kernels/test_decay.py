@@ -1,0 +1,16 @@
+import numpy as np
+
+from qutsparse.kernels.decay import decay
+
+
+def test_decay_matches_numpy_down_to_underflow():
+    x = -np.exp(np.random.default_rng(0).uniform(-40, np.log(708), 100_001))
+    found = x.copy()
+    decay(found)
+    assert np.all(np.abs(found / np.exp(x) - 1) <= 1e-15 * (1 - x))
+
+
+def test_decay_at_the_ends():
+    found = np.tile([0.0, 1e-9, 1e300, -709.0, -1e300, -np.inf, np.nan], 9)
+    decay(found)
+    np.testing.assert_array_equal(found, np.tile([1, 1, 1, 0, 0, 0, np.nan], 9))
