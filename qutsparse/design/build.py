@@ -56,7 +56,7 @@ def build_design(endog: Any, exog: Any, study: Study) -> Design:
     covariates = locate_covariates(study.unpenalized, table)
     reserved -= set(covariates)
     coding = coding_of(table, skip=reserved)
-    features = np.setdiff1d(np.arange(len(table.names)), [*reserved, *covariates]).astype(int)
+    features = np.delete(np.arange(len(table.names)), [*reserved, *covariates])
     if not len(features):
         raise InputError("exog has no features to select from.")
     columns, starts, group_names = _layout(study.groups, table, coding, features)

@@ -106,7 +106,7 @@ class SelectingModel(Model):
             "objective": float(objective),
             "converged": bool(converged),
             "table": self._table(solution, slopes, details),
-            "n_features": len(np.unique(design.features)),
+            "n_features": int(np.count_nonzero(np.bincount(design.features))),
             "inputs": design.inputs(used),
             "effect": effect,
             "used_values": xt,

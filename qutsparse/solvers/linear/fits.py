@@ -13,6 +13,7 @@ from functools import cached_property
 import numpy as np
 import scipy.linalg
 
+from ...kernels import screening
 from .likelihood import Likelihood
 
 # Solves least squares in place, given (columns, coef, resid); says whether it converged.
@@ -137,9 +138,13 @@ class SquaresFit(Fit):
     def improve(
         self, members: np.ndarray, step: Step, cost: Cost, guess: np.ndarray | None = None
     ) -> bool:
-        columns = self.quadratic(members)[0]
         coef = self.coef[members] if guess is None else guess
-        resid = self.response - coef @ columns
+        if self.plain:
+            columns, resid = np.empty((len(members), len(self.response))), self.response.copy()
+            screening.load_columns(self.problem.xt, members, coef, columns, resid)
+        else:
+            columns = self.quadratic(members)[0]
+            resid = self.response - coef @ columns
         solved = step(columns, coef, resid)
         self.members, self.coef[members] = members, coef
         self._keep(resid)
