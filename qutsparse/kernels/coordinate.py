@@ -93,8 +93,14 @@ def _sweep(
                 moved += curvature[k] * (new - coef[lo]) * (new - coef[lo])
                 coef[lo] = new
             continue
-        for j in range(lo, hi):
-            slope[j] = row_dot(columns, j, resid)
+        for j in range(lo, hi - 1, 2):
+            first = second = 0.0
+            for i in range(len(resid)):
+                first += columns[j, i] * resid[i]
+                second += columns[j + 1, i] * resid[i]
+            slope[j], slope[j + 1] = first, second
+        if (hi - lo) % 2:
+            slope[hi - 1] = row_dot(columns, hi - 1, resid)
         for _ in range(60):
             for j in range(lo, hi):
                 trial[j] = coef[j] + slope[j] / curvature[k]
@@ -104,10 +110,13 @@ def _sweep(
                 step += (trial[j] - coef[j]) * (trial[j] - coef[j])
             if step == 0.0:
                 break
+            odd = (trial[hi - 1] - coef[hi - 1]) * ((hi - lo) % 2)
             for i in range(len(shift)):
-                shift[i] = 0.0
-            for j in range(lo, hi):
-                _add_row(columns, j, trial[j] - coef[j], shift)
+                shift[i] = odd * columns[hi - 1, i]
+            for j in range(lo, hi - 1, 2):
+                first, second = trial[j] - coef[j], trial[j + 1] - coef[j + 1]
+                for i in range(len(shift)):
+                    shift[i] += first * columns[j, i] + second * columns[j + 1, i]
             distance = dot(shift, shift)
             if distance <= curvature[k] * step:
                 for i in range(len(shift)):
@@ -261,9 +270,7 @@ def squares_gap(
     resid: np.ndarray,
 ) -> float:
     """The duality gap, with the residual scaled into the dual ball as the dual point."""
-    slope = np.empty(len(coef))
-    for j in range(len(coef)):
-        slope[j] = row_dot(columns, j, resid)
+    slope = np.dot(columns, resid)
     largest = dual_norm(code, starts, weights, slope)
     scale = lam / largest if largest > lam else 1.0
     slack = lam * penalty_value(code, starts, weights, coef) - scale * dot(slope, coef)
