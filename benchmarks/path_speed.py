@@ -4,7 +4,7 @@ Every path solves the same 100 penalties on the same standardised columns. "Exce
 largest relative distance above the minimum of the objective. The peers run at their defaults, each
 in a process of its own. Ours runs at its default, and at the loosest `tol` whose excess is no more
 than either peer's: that row is the one at equal objective. Our time includes checking and
-standardising the input.
+standardising the input. The solvers take turns, so that a drift in the machine's speed hits all.
 """
 
 import argparse
@@ -59,31 +59,40 @@ def path_row(name, y, X, size, arguments):
     def ours(**accuracy):
         return qs.SparseLinear(y, X, loss="squared", **options).path(lams, **accuracy)
 
+    def time_path(runs, **accuracy):
+        seconds, path = time_ours(partial(ours, **accuracy), runs)
+        return seconds, path.params.to_numpy()
+
     peers = {}
     if size == 1:
-        peers["glmnet"] = time_peer(GLMNET, "path", y, X, arguments.runs, lams)
+        peers["glmnet"] = partial(time_peer, GLMNET, "path", y, X, lams=lams)
     if arguments.adelie:
         adelie = [arguments.adelie, PEERS / "adelie_path.py"]
-        peers["adelie"] = time_peer(adelie, size, y, X, arguments.runs, lams)
-    rows = [(peer, seconds, excess(coef)) for peer, (seconds, coef) in peers.items()]
-    fastest = min((np.median(row[1]) for row in rows), default=np.nan)
-    closest = min((row[2] for row in rows), default=0)
+        peers["adelie"] = partial(time_peer, adelie, size, y, X, lams=lams)
+    closest = min((excess(timer(1)[1]) for timer in peers.values()), default=0)
     equal = next((t for t in TOLERANCES if excess(ours(tol=t).params.to_numpy()) <= closest), None)
-    for label, accuracy in (("ours, default", {}), (f"ours, tol={equal}", {"tol": equal})):
-        if equal or not accuracy:
-            seconds, path = time_ours(partial(ours, **accuracy), arguments.runs)
-            rows.append((label, seconds, excess(path.params.to_numpy())))
-    for label, seconds, above in rows:
-        ratio = np.median(seconds) / fastest
-        print_row(name, label, milliseconds(seconds), f"{ratio:.2f}", f"{above:.0e}")
+    timers = peers | {"ours, default": time_path}
+    if equal:
+        timers[f"ours, tol={equal}"] = partial(time_path, tol=equal)
+
+    seconds, above = {label: np.empty(0) for label in timers}, {}
+    for _ in range(arguments.rounds):
+        for label, timer in timers.items():
+            times, coef = timer(arguments.runs)
+            seconds[label], above[label] = np.append(seconds[label], times), excess(coef)
+    fastest = min((np.median(seconds[peer]) for peer in peers), default=np.nan)
+    for label, times in seconds.items():
+        ratio = np.median(times) / fastest
+        print_row(name, label, milliseconds(times), f"{ratio:.2f}", f"{above[label]:.0e}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=15)
+    parser.add_argument("--rounds", type=int, default=8)
+    parser.add_argument("--runs", type=int, default=5, help="of each solver in a round")
     parser.add_argument("--adelie", metavar="PYTHON", help="the Python of adelie's environment")
     arguments = parser.parse_args()
-    print(f"Medians of {arguments.runs} warm runs, with standard errors.")
+    print(f"Medians of {arguments.rounds * arguments.runs} warm runs, with standard errors.")
     print_header("Path", "Solver", "ms", "Ratio to the faster peer", "Excess")
     # BLAS threads keep spinning after the products that check a path, into the run timed next.
     with threadpool_limits(1):
