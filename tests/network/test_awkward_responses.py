@@ -41,6 +41,30 @@ def classes_and_sparse_counts(rng):
     return 2.5 * X[:, 0] + rng.logistic(size=80) > 0, X, {"family": "binomial"}, [0]
 
 
+def counts_and_rare_variants(rng):
+    X = rng.binomial(2, 0.03, (30, 300))
+    X[:, 0] = np.arange(30) % 2
+    return rng.poisson(0.2 + 5 * X[:, 0]), X, {}, [0]
+
+
+def rare_variants_in_batches(rng):
+    y, X, _, truth = counts_and_rare_variants(rng)
+    return y, X, {"strata": np.arange(30) // 15}, truth
+
+
+def zero_inflated_noise_and_features(rng):
+    draws = rng.lognormal(size=(40, 301)) * (rng.random((40, 301)) < 0.12)
+    X, noise = draws[:, :-1], draws[:, -1]
+    X[:, 0] = rng.standard_normal(40)
+    return 4 * X[:, 0] + noise, X, {}, [0]
+
+
+def true_rare_variants(rng):
+    X = rng.binomial(1, 0.03, (100, 200))
+    X[:, :3] = rng.permuted(np.tile(np.arange(100) < 6, (3, 1)), axis=1).T
+    return X[:, :3] @ [5, -5, 5] + rng.standard_normal(100), X, {}, [0, 1, 2]
+
+
 @pytest.mark.parametrize(
     "draw",
     [
@@ -50,6 +74,10 @@ def classes_and_sparse_counts(rng):
         many_counts,
         matched_pairs,
         classes_and_sparse_counts,
+        counts_and_rare_variants,
+        rare_variants_in_batches,
+        zero_inflated_noise_and_features,
+        true_rare_variants,
     ],
 )
 def test_false_needles_stay_rare(draw):
