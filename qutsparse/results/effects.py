@@ -7,6 +7,9 @@ import numpy as np
 
 from ..records import record
 
+# An effect rests on few rows if it is worth fewer equal ones than both this number and share.
+_FEW_ROWS, _FEW_SHARE = 10, 0.2
+
 
 class Effect(Protocol):
     """A function of the standardised columns that a fit uses (k x n), in the score's units."""
@@ -70,3 +73,10 @@ def dominant_row(
     """The row that gives more of the importance of `own` than all the others, if there is one."""
     squares = _part(effect, xt, own, weights)[1]
     return int(squares.argmax()) if 2 * squares.max() > squares.sum() else None
+
+
+def rests_on_few_rows(effect: Effect, xt: np.ndarray, own: np.ndarray, weights: np.ndarray) -> bool:
+    """Whether a handful of rows give nearly all the importance of `own`."""
+    squares = _part(effect, xt, own, weights)[1]
+    few = min(_FEW_ROWS, _FEW_SHARE * len(squares))
+    return bool(squares.sum() ** 2 < few * (squares @ squares))

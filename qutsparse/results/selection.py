@@ -11,7 +11,7 @@ from ..design.design import Inputs
 from ..errors import InputError
 from ..options import FitOptions, check_choice
 from .base import Results
-from .effects import Effect, dominant_row
+from .effects import Effect, dominant_row, rests_on_few_rows
 from .measures import concordance, probabilities
 
 # Beyond this many needles a summary shows the strongest and points to `table`.
@@ -217,7 +217,7 @@ class SelectionResults(Results):
         return notes + super()._notes()
 
     def _outlier_notes(self) -> list[str]:
-        coding, cases = self.inputs.coding, []
+        coding, cases, narrow = self.inputs.coding, [], []
         owners = coding.feature_of[self.inputs.columns]
         positions = {coding.names[j]: j for j in owners.tolist()}
         for name in self.needles[:_MOST_ROWS_SHOWN]:
@@ -229,8 +229,20 @@ class SelectionResults(Results):
                     cases.append(f"{name} (the row labelled {label})")
                 else:
                     cases.append(f"{name} (row {label + 1}, counting from 1)")
-        advice = "Check that row, and fit again without it."
-        return [f"One row gives most of the effect of {', '.join(cases)}. {advice}"] * bool(cases)
+            elif rests_on_few_rows(self.effect, self.used_values, own, self.rows.weights):
+                narrow.append(str(name))
+        notes = []
+        if cases:
+            notes.append(
+                f"One row gives most of the effect of {', '.join(cases)}. Check that row, and fit "
+                "again without it."
+            )
+        if narrow:
+            notes.append(
+                f"A few rows give nearly all the effect of {', '.join(narrow)}. Unusual responses "
+                "in those rows can make a needle by chance."
+            )
+        return notes
 
     def _own_notes(self) -> list[str]:
         return []

@@ -188,6 +188,15 @@ def test_the_summary_names_the_row_on_which_a_needle_rests():
     assert "One row gives most of the effect of g5 (the row labelled s3)." in text
 
 
+@pytest.mark.parametrize("model", [qs.SparseNetwork, qs.SparseLinear, qs.SparseAdditive])
+def test_the_summary_names_the_needles_that_rest_on_a_few_rows(model):
+    noise, X = sample(lambda a, *_: 0 * a, n=200, p=20)
+    X[:, 1], X[:, 2] = np.arange(200) < 6, np.arange(200) % 4 == 0
+    res = model(noise + X[:, :3] @ [2, 8, 3], X).fit()
+    assert found(res) == [0, 1, 2]
+    assert "A few rows give nearly all the effect of x2. " in " ".join(str(res.summary()).split())
+
+
 @pytest.mark.parametrize("function", [mixed, lambda a, b, c, d, e, *_: a + b + c + d + e])
 def test_noiseless_data_end_cleanly(function):
     y, X = sample(function, noise=0.0)
