@@ -15,13 +15,13 @@ from ..solvers.calibrated.haystack import Haystack
 from ..solvers.calibrated.model import Model, polish
 from ..solvers.calibrated.search import Finding, find_needles
 from ..solvers.glm import null_gradient
-from ..thresholds.draws import NullDraws
 from ..thresholds.quantile import Threshold, default_draws, simulate
 from .refitting import with_best_lam
 from .selecting import SelectingModel, null_draws
 
 # Cross-validation chooses among these multiples of the threshold.
 _MULTIPLES = np.array([1.3, 1.15, 1.0, 0.9, 0.8, 0.7])
+_SAME_SHARE = 0.1  # on the log scale
 _LIGHT_TAILS = 2.3  # a kurtosis; the Gaussian's is 3 and the uniform's 1.8
 
 
@@ -57,14 +57,14 @@ class Calibrated:
 
 
 def _may_be_lowered(hay: Haystack) -> bool:
-    """Pairing, or light tails in y beside skewed columns, can lower the permutation threshold.
+    """Pairing, weights, or light tails in y beside skewed columns can lower the threshold.
 
     They do not lower what chance offers once a needle is in, so the charges then follow the
     Gaussian threshold if that is higher.
     """
     y = hay.target.y
     light = not hay.gaussian or np.mean(y**4) < _LIGHT_TAILS or 2 * len(np.unique(y)) < hay.n
-    return bool(light or hay.strata is not None or hay.clusters is not None)
+    return bool(light or hay.weighted or hay.strata is not None or hay.clusters is not None)
 
 
 def fit_calibrated(
@@ -97,22 +97,35 @@ def fit_calibrated(
             bar = simulate(hay.screen, draw, norm, replace(options, alpha=alpha, draws=draws)).lam
         return bool(observed > bar)
 
-    null = polish(hay, Model.empty(hay))
-    bar = lam
-    if threshold is not None and options.null == "permutation" and _may_be_lowered(hay):
-        free, draws = NullDraws(gradient, design.zt, None), default_draws(options.alpha, math.inf)
-        bar = max(lam, simulate(hay.screen, free, norm, replace(options, draws=draws)).lam)
-    share = (bar / length) ** 2 / (design.nobs - 1)
-    charges = Charges.at(hay, null.deviance, share, None if threshold is None else options.alpha)
-    observed = statistics(gradient)
+    null, observed = polish(hay, Model.empty(hay)), statistics(gradient)
     # A tie with the threshold, which discrete data make likely, must not pass by rounding.
     leader = int(observed.argmax()), float(observed.max() / max(lam * (1 + 1e-5), 1e-9))
-    finding = find_needles(
-        *(hay, charges, null),
-        leader=leader,
-        alpha=options.alpha,
-        passes=passes,
-        starts=starts,
-        given=given,
-    )
+
+    def search(share: float, given: Model | None) -> Finding:
+        alpha = None if threshold is None else options.alpha
+        return find_needles(
+            *(hay, Charges.at(hay, null.deviance, share, alpha), null),
+            leader=leader,
+            alpha=options.alpha,
+            passes=passes,
+            starts=starts,
+            given=given,
+        )
+
+    def share_at(bar: float, gradient: np.ndarray) -> float:
+        """The share of the weighted `gradient` that a column explains if its statistic is `bar`."""
+        if threshold is not None and options.null == "permutation" and _may_be_lowered(hay):
+            free = null_draws(design, gradient, options.null).gaussian()
+            draws = default_draws(options.alpha, math.inf)
+            bar = max(bar, simulate(hay.screen, free, norm, replace(options, draws=draws)).lam)
+        return bar**2 / float(np.sum(gradient**2 / design.weights)) / (design.nobs - 1)
+
+    share = share_at(lam, gradient)
+    finding = search(share, given)
+    left = finding.fit.state.gradient
+    if hay.weighted and threshold is not None and finding.fit.model.groups and left.any():
+        # The signal set the threshold, and the noise may follow the weights in another way.
+        again = simulate(hay.screen, null_draws(design, left, options.null), norm, options)
+        if abs(math.log((other := share_at(again.lam, left)) / share)) > _SAME_SHARE:
+            finding = search(other, finding.fit.model)
     return Calibrated(hay, finding, lam, threshold)

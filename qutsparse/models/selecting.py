@@ -12,13 +12,16 @@ from ..kernels.losses import GAUSSIAN, Target, deviance_gradient, make_target
 from ..options import FitOptions
 from ..results.effects import Solution, importance
 from ..solvers.glm import deviance, fit_glm, null_gradient
+from ..solvers.huber import resistant
 from ..solvers.stand_ins import find_stand_ins
-from ..thresholds.draws import Exchange, NullDraws
+from ..thresholds.draws import EQUAL_NOISE, PRECISIONS, Exchange, NullDraws, fitted_power
 from ..thresholds.quantile import DualNorm, Threshold, simulate
 from .base import Model, check_outcome
 
 # A needle has a direction when its average slope gives at least this share of its importance.
 _ONE_WAY_SHARE = 0.3
+# Lighter weights would underflow in the draws, which are float32.
+_LIGHTEST = 1e-12
 
 
 def target_of(design: Design, rows: Any = slice(None)) -> Target:
@@ -31,12 +34,22 @@ def target_of(design: Design, rows: Any = slice(None)) -> Target:
 
 
 def null_draws(design: Design, gradient: np.ndarray, null: str) -> NullDraws:
-    rows = design.rows
+    rows, numeric = design.rows, design.response.family == "gaussian"
+    weights = np.maximum(design.weights, _LIGHTEST)
     if null == "permutation":
-        return NullDraws(gradient, design.zt, Exchange(design.nobs, rows.strata, rows.clusters))
-    if rows.strata is not None or rows.clusters is not None:
+        power = fitted_power(gradient, weights)
+        exchange = Exchange(design.nobs, rows.strata, rows.clusters)
+    elif rows.strata is not None or rows.clusters is not None:
         raise InputError("The Gaussian null ignores strata and clusters. Use null='permutation'.")
-    return NullDraws(gradient, design.zt, None)
+    else:
+        power, exchange = PRECISIONS if numeric else EQUAL_NOISE, None
+    noise = gradient / weights**power
+    if numeric and exchange is not None and len(design.zt):
+        # Least squares smears an outlier over the other rows, and the draws would do so again.
+        terms = np.vstack([np.ones(design.nobs), design.zt]) * weights ** (1 - power)
+        size = noise.std() or 1.0
+        noise = size * resistant(noise[0] / size, terms)[None]
+    return NullDraws(gradient, noise, weights, power, design.zt, exchange)
 
 
 class SelectingModel(Model):

@@ -1,4 +1,7 @@
-"""Gradients drawn under "no signal", in a way that respects covariates, batches and clusters."""
+"""Gradients drawn under "no signal", in a way that respects the design of the study."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -7,6 +10,10 @@ from ..kernels.null import shuffle_segments
 # Clusters are exchanged only with others of the same size and batches. When fewer than this many
 # are alike, that gives too few arrangements, so their signs are flipped at random too.
 _FEWEST_ALIKE = 5
+# The gradient grows as the root of weights that are precisions, and as the weights themselves when
+# all rows are equally noisy. With weights taken from the response it may not grow at all.
+PRECISIONS, EQUAL_NOISE = 0.5, 1.0
+_POWERS = np.linspace(0, 1, 21)
 
 
 def _offsets(*keys: np.ndarray) -> np.ndarray:
@@ -64,36 +71,61 @@ class Exchange:
         return moved
 
 
+def fitted_power(gradient: np.ndarray, weights: np.ndarray) -> float:
+    """The power of the weights that the size of the gradient follows best, by normal likelihood."""
+    logs, squares = np.log(weights), np.square(gradient).sum(axis=0)
+    logs -= logs.mean()
+    return float(min(_POWERS, key=lambda power: squares @ np.exp(-2 * power * logs)))
+
+
+@dataclass(frozen=True)
 class NullDraws:
     """Draws of the gradient of the loss at the fit that has no features.
 
-    A draw is the observed gradient rearranged, or Gaussian noise with its covariance across
-    outputs. As the observed gradient is, it is made orthogonal to the intercept and to the rows
-    of `zt`, and it is then given the observed length.
+    A draw is `noise` rearranged, or without an `exchange` Gaussian noise with its covariance across
+    outputs, times `weights ** power`. As the observed gradient is, it is then cleared of its
+    weighted fit on the intercept and the rows of `zt`, and given the observed length.
     """
 
-    def __init__(self, gradient: np.ndarray, zt: np.ndarray, exchange: Exchange | None) -> None:
-        """`exchange=None` asks for Gaussian draws."""
-        self.gradient = gradient.astype(np.float32)
-        self.length = float(np.linalg.norm(gradient))
-        self.exchange = exchange
-        n = gradient.shape[1]
-        self.basis = np.linalg.qr(np.vstack([np.ones(n), zt]).T)[0].astype(np.float32)
-        self.stays_orthogonal = exchange is not None and not exchange.clustered and not len(zt)
-        spread, axes = np.linalg.eigh(gradient @ gradient.T)
-        self.mixing = (axes * np.sqrt(np.maximum(spread, 0))).astype(np.float32)
+    gradient: np.ndarray
+    noise: np.ndarray
+    weights: np.ndarray
+    power: float
+    zt: np.ndarray
+    exchange: Exchange | None
+
+    def gaussian(self) -> "NullDraws":
+        """Gaussian draws, in which heavy rows are no quieter than precisions would make them."""
+        return replace(self, exchange=None, power=max(self.power, PRECISIONS))
+
+    @cached_property
+    def _projection(self) -> tuple[np.ndarray, np.ndarray]:
+        root = np.sqrt(self.weights)[:, None]
+        basis = np.linalg.qr(root * np.vstack([np.ones(len(root)), self.zt]).T)[0]
+        return (basis / root).astype(np.float32), (basis * root).astype(np.float32).T
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Draws (outputs x count x n), and the factor that gives each the observed length."""
-        outputs, n = self.gradient.shape
+        (outputs, n), weighted = self.gradient.shape, np.ptp(self.weights) > 0
         if self.exchange is not None:
-            draws = self.exchange.apply(self.gradient, count, rng)
+            draws = self.exchange.apply(self.noise.astype(np.float32), count, rng)
+            if not (self.exchange.clustered or len(self.zt) or weighted):
+                return draws, np.ones(count)
         else:
             draws = rng.standard_normal((outputs, count, n), dtype=np.float32)
             if outputs > 1:
-                draws = np.tensordot(self.mixing, draws, 1)
-        if self.stays_orthogonal:
-            return draws, np.ones(count)
-        draws -= (draws @ self.basis) @ self.basis.T
-        lengths = np.sqrt(np.einsum("kbi,kbi->b", draws, draws), dtype=float)
-        return draws, self.length / np.maximum(lengths, 1e-6 * self.length + 1e-300)
+                sizes, axes = np.linalg.eigh(self.noise @ self.noise.T)
+                mixing = (axes * np.sqrt(np.maximum(sizes, 0))).astype(np.float32)
+                draws = np.tensordot(mixing, draws, 1)
+        spread = (self.weights**self.power).astype(np.float32)
+        if weighted:
+            draws *= spread
+        onto, back = self._projection
+        draws -= (draws @ onto) @ back
+        # Matching plain lengths makes up for a badly fitted power. Gaussian draws trust theirs.
+        observed, drawn = self.gradient, draws
+        if weighted and self.exchange is None:
+            observed, drawn = observed / spread, drawn / spread
+        length = float(np.linalg.norm(observed))
+        lengths = np.sqrt(np.einsum("kbi,kbi->b", drawn, drawn), dtype=float)
+        return draws, length / np.maximum(lengths, 1e-6 * length + 1e-300)

@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtri
 
+from ..huber import resistant
 from .charges import Charges
 from .haystack import Haystack
-from .outliers import resistant
 
 Kind = Literal["line", "needle", "bend"]
 

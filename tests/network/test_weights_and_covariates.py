@@ -1,0 +1,99 @@
+"""The null follows the weights and resists outliers, whatever the features look like."""
+
+import numpy as np
+import pytest
+from scipy.stats import binom
+
+import qutsparse as qs
+
+N, P = 80, 100
+TREATED = np.arange(N) % 2
+
+
+def dense(rng, w):
+    return rng.standard_normal((N, P))
+
+
+def sparse(rng, w):
+    return rng.lognormal(0, 1.5, (N, P)) * (rng.random((N, P)) < 0.2)
+
+
+def averaged(rng, w):
+    return dense(rng, w) / np.sqrt(w)[:, None]
+
+
+def summed(rng, w):
+    return dense(rng, w) * np.sqrt(w)[:, None]
+
+
+def draw(features, precise, run):
+    """Noise for which the weights are precisions, or that is the same in every row."""
+    rng = np.random.default_rng(run)
+    w = rng.lognormal(size=N)
+    w /= w.mean()
+    X = features(rng, w)
+    X[:, 0] = TREATED
+    return rng.standard_normal(N) / np.sqrt(w if precise else 1), X, w
+
+
+@pytest.mark.parametrize("precise", [True, False])
+@pytest.mark.parametrize("features", [dense, sparse, averaged, summed])
+class TestUnevenWeights:
+    def test_noise_rarely_passes_the_threshold(self, features, precise):
+        passed = 0
+        for run in range(100):
+            y, X, w = draw(features, precise, run)
+            threshold = qs.qut(X, y, weights=w, draws=1000, n_jobs=1)
+            passed += threshold.observed > threshold.lam
+        assert passed <= binom.ppf(0.999, 100, 0.05)
+
+    def test_a_strong_needle_is_found_alone(self, features, precise):
+        wrong = 0
+        for run in range(20):
+            noise, X, w = draw(features, precise, run)
+            res = qs.SparseNetwork(4 * TREATED + noise, X, weights=w).fit(draws=1000, n_jobs=1)
+            wrong += res.needles != ["x1"]
+        assert wrong <= binom.ppf(0.999, 20, 0.05)
+
+
+def test_precisions_help_to_find_weak_needles():
+    weighted = plain = 0
+    for run in range(30):
+        noise, X, w = draw(dense, True, run)
+        y = X[:, 1:5] @ [3, 0.7, -0.7, 0.7] + noise
+        weighted += qs.SparseNetwork(y, X, weights=w).fit(draws=1000).support[1:5].sum()
+        plain += qs.SparseNetwork(y, X).fit(draws=1000).support[1:5].sum()
+    assert weighted > plain
+
+
+def test_the_gaussian_null_is_that_of_the_weighted_statistic():
+    _, X, w = draw(averaged, True, 0)
+    X -= w @ X / N
+    X /= np.sqrt(w @ X**2 / (N - 1))
+    noise = np.random.default_rng(1).standard_normal((20_000, N)) / np.sqrt(w)
+    noise -= (noise @ w / N)[:, None]
+    statistics = np.abs(noise * w @ X).max(axis=1) / np.sqrt(noise**2 @ w)
+    threshold = qs.qut(X, weights=w)
+    assert threshold.lam == pytest.approx(np.quantile(statistics, 0.95), abs=5 * threshold.mc_error)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("null", ["permutation", "gaussian"])
+def test_a_vanishing_weight_acts_as_a_small_one(null):
+    noise, X, _ = draw(dense, False, 0)
+    small, vanishing = (
+        qs.SparseNetwork(3 * X[:, 1] + noise, X, weights=np.r_[w, np.ones(N - 1)]).fit(null=null)
+        for w in (1e-9, 1e-300)
+    )
+    assert small.needles == vanishing.needles == ["x2"]
+    assert vanishing.lam == pytest.approx(small.lam, rel=0.02)
+
+
+def test_outliers_beside_a_covariate_do_not_pass_as_rare_variants():
+    passed = 0
+    for run in range(300):
+        rng = np.random.default_rng(run)
+        X = np.column_stack([rng.standard_normal(40), rng.binomial(2, 0.025, (40, 200))])
+        y = 2 * X[:, 0] + rng.permutation(np.r_[rng.lognormal(size=6), np.zeros(34)])
+        passed += len(qs.SparseLinear(y, X, unpenalized=[0]).fit(draws=1000, n_jobs=1).needles) > 0
+    assert passed <= binom.ppf(0.999, 300, 0.05)
