@@ -1,6 +1,5 @@
 """The calibrated fit, which the default network and the concave linear model share."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,13 +15,12 @@ from ..solvers.calibrated.model import Model, polish
 from ..solvers.calibrated.search import Finding, find_needles
 from ..solvers.glm import null_gradient
 from ..thresholds.quantile import Threshold, default_draws, simulate
+from .bars import Bar, first_bar, given_bar, reviewed_bar
 from .refitting import with_best_lam
 from .selecting import SelectingModel, null_draws
 
 # Cross-validation chooses among these multiples of the threshold.
 _MULTIPLES = np.array([1.3, 1.15, 1.0, 0.9, 0.8, 0.7])
-_SAME_SHARE = 0.1  # on the log scale
-_LIGHT_TAILS = 2.3  # a kurtosis; the Gaussian's is 3 and the uniform's 1.8
 
 
 def haystack_of(design: Design, target: Target, most_neurons: int, relu: bool = False) -> Haystack:
@@ -54,17 +52,6 @@ class Calibrated:
             "shape": {f: "nonlinear" if f in partners else "linear" for f in groups},
             "acts_with": {f: [names[j] for j in partners.get(f, ()) if j != f] for f in groups},
         }
-
-
-def _may_be_lowered(hay: Haystack) -> bool:
-    """Pairing, weights, or light tails in y beside skewed columns can lower the threshold.
-
-    They do not lower what chance offers once a needle is in, so the charges then follow the
-    Gaussian threshold if that is higher.
-    """
-    y = hay.target.y
-    light = not hay.gaussian or np.mean(y**4) < _LIGHT_TAILS or 2 * len(np.unique(y)) < hay.n
-    return bool(light or hay.weighted or hay.strata is not None or hay.clusters is not None)
 
 
 def fit_calibrated(
@@ -101,10 +88,10 @@ def fit_calibrated(
     # A tie with the threshold, which discrete data make likely, must not pass by rounding.
     leader = int(observed.argmax()), float(observed.max() / max(lam * (1 + 1e-5), 1e-9))
 
-    def search(share: float, given: Model | None) -> Finding:
+    def search(bar: Bar, given: Model | None) -> Finding:
         alpha = None if threshold is None else options.alpha
         return find_needles(
-            *(hay, Charges.at(hay, null.deviance, share, alpha), null),
+            *(hay, Charges.at(hay, null.deviance, bar.share, alpha, alike=bar.alike), null),
             leader=leader,
             alpha=options.alpha,
             passes=passes,
@@ -112,20 +99,10 @@ def fit_calibrated(
             given=given,
         )
 
-    def share_at(bar: float, gradient: np.ndarray) -> float:
-        """The share of the weighted `gradient` that a column explains if its statistic is `bar`."""
-        if threshold is not None and options.null == "permutation" and _may_be_lowered(hay):
-            free = null_draws(design, gradient, options.null).gaussian()
-            draws = default_draws(options.alpha, math.inf)
-            bar = max(bar, simulate(hay.screen, free, norm, replace(options, draws=draws)).lam)
-        return bar**2 / float(np.sum(gradient**2 / design.weights)) / (design.nobs - 1)
-
-    share = share_at(lam, gradient)
-    finding = search(share, given)
-    left = finding.fit.state.gradient
-    if hay.weighted and threshold is not None and finding.fit.model.groups and left.any():
-        # The signal set the threshold, and the noise may follow the weights in another way.
-        again = simulate(hay.screen, null_draws(design, left, options.null), norm, options)
-        if abs(math.log((other := share_at(again.lam, left)) / share)) > _SAME_SHARE:
-            finding = search(other, finding.fit.model)
+    if threshold is None:
+        return Calibrated(hay, search(given_bar(hay, gradient, lam), given), lam, None)
+    bar = first_bar(hay, null_draws(design, gradient, options.null), options, lam)
+    finding = search(bar, given)
+    if (other := reviewed_bar(hay, design, options, bar, finding)) is not None:
+        finding = search(other, finding.fit.model)
     return Calibrated(hay, finding, lam, threshold)

@@ -14,8 +14,9 @@ from ..results.effects import Solution, importance
 from ..solvers.glm import deviance, fit_glm, null_gradient
 from ..solvers.huber import resistant
 from ..solvers.stand_ins import find_stand_ins
-from ..thresholds.draws import EQUAL_NOISE, PRECISIONS, Exchange, NullDraws, fitted_power
+from ..thresholds.draws import Exchange, NullDraws
 from ..thresholds.quantile import DualNorm, Threshold, simulate
+from ..thresholds.spread import EQUAL_NOISE, PRECISIONS, fitted_power, fitted_trend
 from .base import Model, check_outcome
 
 # A needle has a direction when its average slope gives at least this share of its importance.
@@ -43,13 +44,16 @@ def null_draws(design: Design, gradient: np.ndarray, null: str) -> NullDraws:
         raise InputError("The Gaussian null ignores strata and clusters. Use null='permutation'.")
     else:
         power, exchange = PRECISIONS if numeric else EQUAL_NOISE, None
-    noise = gradient / weights**power
+    noise, trend = gradient / weights**power, None
     if numeric and exchange is not None and len(design.zt):
         # Least squares smears an outlier over the other rows, and the draws would do so again.
         terms = np.vstack([np.ones(design.nobs), design.zt]) * weights ** (1 - power)
         size = noise.std() or 1.0
         noise = size * resistant(noise[0] / size, terms)[None]
-    return NullDraws(gradient, noise, weights, power, design.zt, exchange)
+        if len(design.covariate_values):
+            trend = fitted_trend(noise[0], design.covariate_values)
+            noise = noise if trend is None else noise / trend
+    return NullDraws(gradient, noise, weights, power, trend, design.zt, exchange)
 
 
 class SelectingModel(Model):

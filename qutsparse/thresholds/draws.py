@@ -6,14 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from ..kernels.null import shuffle_segments
+from .spread import PRECISIONS
 
 # Clusters are exchanged only with others of the same size and batches. When fewer than this many
 # are alike, that gives too few arrangements, so their signs are flipped at random too.
 _FEWEST_ALIKE = 5
-# The gradient grows as the root of weights that are precisions, and as the weights themselves when
-# all rows are equally noisy. With weights taken from the response it may not grow at all.
-PRECISIONS, EQUAL_NOISE = 0.5, 1.0
-_POWERS = np.linspace(0, 1, 21)
 
 
 def _offsets(*keys: np.ndarray) -> np.ndarray:
@@ -71,26 +68,21 @@ class Exchange:
         return moved
 
 
-def fitted_power(gradient: np.ndarray, weights: np.ndarray) -> float:
-    """The power of the weights that the size of the gradient follows best, by normal likelihood."""
-    logs, squares = np.log(weights), np.square(gradient).sum(axis=0)
-    logs -= logs.mean()
-    return float(min(_POWERS, key=lambda power: squares @ np.exp(-2 * power * logs)))
-
-
 @dataclass(frozen=True)
 class NullDraws:
     """Draws of the gradient of the loss at the fit that has no features.
 
     A draw is `noise` rearranged, or without an `exchange` Gaussian noise with its covariance across
-    outputs, times `weights ** power`. As the observed gradient is, it is then cleared of its
-    weighted fit on the intercept and the rows of `zt`, and given the observed length.
+    outputs, times `weights ** power` and any `trend`. As the observed gradient is, it is then
+    cleared of its weighted fit on the intercept and the rows of `zt`, and given the observed
+    length.
     """
 
     gradient: np.ndarray
     noise: np.ndarray
     weights: np.ndarray
     power: float
+    trend: np.ndarray | None
     zt: np.ndarray
     exchange: Exchange | None
 
@@ -106,10 +98,11 @@ class NullDraws:
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Draws (outputs x count x n), and the factor that gives each the observed length."""
-        (outputs, n), weighted = self.gradient.shape, np.ptp(self.weights) > 0
+        outputs, n = self.gradient.shape
+        uneven = np.ptp(self.weights) > 0 or self.trend is not None
         if self.exchange is not None:
             draws = self.exchange.apply(self.noise.astype(np.float32), count, rng)
-            if not (self.exchange.clustered or len(self.zt) or weighted):
+            if not (self.exchange.clustered or len(self.zt) or uneven):
                 return draws, np.ones(count)
         else:
             draws = rng.standard_normal((outputs, count, n), dtype=np.float32)
@@ -117,14 +110,15 @@ class NullDraws:
                 sizes, axes = np.linalg.eigh(self.noise @ self.noise.T)
                 mixing = (axes * np.sqrt(np.maximum(sizes, 0))).astype(np.float32)
                 draws = np.tensordot(mixing, draws, 1)
-        spread = (self.weights**self.power).astype(np.float32)
-        if weighted:
+        spread = self.weights**self.power * (1.0 if self.trend is None else self.trend)
+        spread = spread.astype(np.float32)
+        if uneven:
             draws *= spread
         onto, back = self._projection
         draws -= (draws @ onto) @ back
-        # Matching plain lengths makes up for a badly fitted power. Gaussian draws trust theirs.
+        # Matching plain lengths makes up for a badly fitted spread. Gaussian draws trust theirs.
         observed, drawn = self.gradient, draws
-        if weighted and self.exchange is None:
+        if uneven and self.exchange is None:
             observed, drawn = observed / spread, drawn / spread
         length = float(np.linalg.norm(observed))
         lengths = np.sqrt(np.einsum("kbi,kbi->b", drawn, drawn), dtype=float)

@@ -36,7 +36,7 @@ class Charges:
     """Scores models. The empty model scores 0, and lower is better.
 
     `rows` counts the independent rows that the data are worth, which is below n when weights,
-    batches or clusters raise the threshold.
+    uneven noise, batches or clusters raise the threshold.
     """
 
     hay: Haystack
@@ -47,19 +47,20 @@ class Charges:
 
     @classmethod
     def at(
-        cls, hay: Haystack, null_deviance: float, share: float, alpha: float | None
+        cls, hay: Haystack, null_deviance: float, share: float, alpha: float | None, *, alike: bool
     ) -> "Charges":
         """Charges for a threshold at which one column explains `share` of the null gradient.
 
         Give `alpha` if the threshold was simulated. Where heavy tails have pushed that above the
         Bonferroni bound, the search uses the bound, and `evidence` weeds out what outliers let in.
+        Unless the rows are all `alike`, the excess counts as a loss of rows.
         """
         outputs, groups, rows = hay.free_outputs, len(hay.dofs), float(hay.n)
         per_row, used = -outputs * math.log1p(-min(share, 1 - 1e-16)), len(hay.zt) + 1.5
         first = (rows - used) * per_row
         if alpha is not None and first > (bound := float(chdtri(outputs, alpha / groups))):
             first = bound
-            if hay.weighted or hay.strata is not None or hay.clusters is not None:
+            if not alike:
                 rows = used + bound / per_row
         tail = float(chdtrc(outputs, min(first, _LARGEST_TABULATED)))
         dofs, where = np.unique(hay.dofs, return_inverse=True)

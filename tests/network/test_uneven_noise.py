@@ -1,4 +1,4 @@
-"""The null follows the weights and resists outliers, whatever the features look like."""
+"""The null and the charges follow weights, covariates and clusters, whatever the features."""
 
 import numpy as np
 import pytest
@@ -97,3 +97,44 @@ def test_outliers_beside_a_covariate_do_not_pass_as_rare_variants():
         y = 2 * X[:, 0] + rng.permutation(np.r_[rng.lognormal(size=6), np.zeros(34)])
         passed += len(qs.SparseLinear(y, X, unpenalized=[0]).fit(draws=1000, n_jobs=1).needles) > 0
     assert passed <= binom.ppf(0.999, 300, 0.05)
+
+
+def louder_sex(rng):
+    male = rng.random(N) < 0.25
+    X = dense(rng, None) * (1 + 2 * male[:, None])
+    X[:, 1] = male
+    return rng.standard_normal(N) * (1 + male) + male, X, {"unpenalized": [1]}
+
+
+def louder_with_age(rng):
+    age = rng.standard_normal(N)
+    X = dense(rng, None) * np.exp(age / 2)[:, None]
+    X[:, 1] = age
+    return rng.standard_normal(N) * np.exp(age / 2) + age, X, {"unpenalized": [1]}
+
+
+def replicates(rng):
+    subject = np.arange(N) // 4
+    noise = 0.3 * rng.standard_normal(N) + rng.standard_normal(N)[subject]
+    return noise, 0.3 * dense(rng, None) + dense(rng, None)[subject], {"clusters": subject}
+
+
+@pytest.mark.parametrize("study", [louder_sex, louder_with_age])
+def test_a_covariate_that_sets_the_spread_raises_no_alarms(study):
+    alarms = 0
+    for run in range(60):
+        y, X, options = study(np.random.default_rng(run))
+        alarms += len(qs.SparseNetwork(y, X, **options).fit(draws=1000, n_jobs=1).needles) > 0
+    assert alarms <= binom.ppf(0.999, 60, 0.05)
+
+
+@pytest.mark.parametrize("study", [louder_sex, louder_with_age, replicates])
+def test_a_strong_needle_does_not_hide_how_the_noise_follows_the_design(study):
+    wrong = 0
+    for run in range(40):
+        rng = np.random.default_rng(run)
+        noise, X, options = study(rng)
+        X[:, 0] = rng.standard_normal(N)
+        res = qs.SparseNetwork(4 * X[:, 0] + noise, X, **options).fit(draws=1000, n_jobs=1)
+        wrong += res.needles != ["x1"]
+    assert wrong <= binom.ppf(0.999, 40, 0.05)
