@@ -75,6 +75,8 @@ def fit_calibrated(
         return np.sqrt(hay.pulls(gradient)) / norm.weights
 
     def passes(group: int, gradient: np.ndarray) -> bool:
+        if not gradient.any():
+            return False
         gradient = gradient * (length / np.linalg.norm(gradient))
         observed, bar = statistics(gradient)[group], lam
         if threshold is not None:

@@ -89,6 +89,14 @@ def test_false_needles_stay_rare(draw):
     assert wrong <= binom.ppf(0.999, RUNS, 0.05)
 
 
+@pytest.mark.filterwarnings("error:.*encountered")
+@pytest.mark.parametrize("n", [8, 12, 16, 20])
+def test_a_response_in_one_row_gives_no_needle_and_no_numerical_warning(n):
+    X = np.eye(n)[:, :5]
+    with pytest.warns(qs.DataWarning, match="exact copy"):
+        assert qs.SparseNetwork(3 * X[:, 0], X).fit().needles == []
+
+
 def test_a_curve_of_many_neurons_draws_in_no_partner():
     wrong = 0
     for run in range(10):
