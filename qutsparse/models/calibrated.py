@@ -66,7 +66,8 @@ def fit_calibrated(
     gradient, norm = null_gradient(hay.target, design.zt), hay.norm(options.alpha)
     length, threshold = float(np.linalg.norm(gradient)), None
     if not isinstance(options.lam, float):
-        threshold = simulate(hay.screen, null_draws(design, gradient, options.null), norm, options)
+        chance = null_draws(design, gradient, options.null)
+        threshold = simulate(hay.screen, chance, norm, options)
         if options.lam == "cv":
             options, threshold = with_best_lam(model, options, threshold.lam * _MULTIPLES), None
     lam = float(threshold or options.lam or 0.0)
@@ -103,7 +104,7 @@ def fit_calibrated(
 
     if threshold is None:
         return Calibrated(hay, search(given_bar(hay, gradient, lam), given), lam, None)
-    bar = first_bar(hay, null_draws(design, gradient, options.null), options, lam)
+    bar = first_bar(hay, chance, options, lam)
     finding = search(bar, given)
     if (other := reviewed_bar(hay, design, options, bar, finding)) is not None:
         finding = search(other, finding.fit.model)

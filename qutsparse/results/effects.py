@@ -67,16 +67,17 @@ def importance(effect: Effect, xt: np.ndarray, own: np.ndarray, weights: np.ndar
     return float(size * np.sqrt(squares.sum() / (len(weights) - 1)))
 
 
-def dominant_row(
-    effect: Effect, xt: np.ndarray, own: np.ndarray, weights: np.ndarray
-) -> int | None:
-    """The row that gives more of the importance of `own` than all the others, if there is one."""
-    squares = _part(effect, xt, own, weights)[1]
+def row_squares(effect: Effect, xt: np.ndarray, own: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each row's part in the squared importance of `own`, up to a common factor."""
+    return _part(effect, xt, own, weights)[1]
+
+
+def dominant_row(squares: np.ndarray) -> int | None:
+    """The row that gives more of an importance than all the others, if there is one."""
     return int(squares.argmax()) if 2 * squares.max() > squares.sum() else None
 
 
-def rests_on_few_rows(effect: Effect, xt: np.ndarray, own: np.ndarray, weights: np.ndarray) -> bool:
-    """Whether a handful of rows give nearly all the importance of `own`."""
-    squares = _part(effect, xt, own, weights)[1]
+def rests_on_few_rows(squares: np.ndarray) -> bool:
+    """Whether a handful of rows give nearly all of an importance."""
     few = min(_FEW_ROWS, _FEW_SHARE * len(squares))
     return bool(squares.sum() ** 2 < few * (squares @ squares))

@@ -11,7 +11,7 @@ from ..design.design import Inputs
 from ..errors import InputError
 from ..options import FitOptions, check_choice
 from .base import Results
-from .effects import Effect, dominant_row, rests_on_few_rows
+from .effects import Effect, dominant_row, rests_on_few_rows, row_squares
 from .measures import concordance, probabilities
 
 # Beyond this many needles a summary shows the strongest and points to `table`.
@@ -222,14 +222,14 @@ class SelectionResults(Results):
         positions = {coding.names[j]: j for j in owners.tolist()}
         for name in self.needles[:_MOST_ROWS_SHOWN]:
             own = np.flatnonzero(owners == positions[name])
-            row = dominant_row(self.effect, self.used_values, own, self.rows.weights)
-            if row is not None:
+            squares = row_squares(self.effect, self.used_values, own, self.rows.weights)
+            if (row := dominant_row(squares)) is not None:
                 label = self.rows.index[row]
                 if self.rows.indexed:
                     cases.append(f"{name} (the row labelled {label})")
                 else:
                     cases.append(f"{name} (row {label + 1}, counting from 1)")
-            elif rests_on_few_rows(self.effect, self.used_values, own, self.rows.weights):
+            elif rests_on_few_rows(squares):
                 narrow.append(str(name))
         notes = []
         if cases:

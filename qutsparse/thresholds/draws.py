@@ -96,6 +96,11 @@ class NullDraws:
         basis = np.linalg.qr(root * np.vstack([np.ones(len(root)), self.zt]).T)[0]
         return (basis / root).astype(np.float32), (basis * root).astype(np.float32).T
 
+    @cached_property
+    def _mixing(self) -> np.ndarray:
+        sizes, axes = np.linalg.eigh(self.noise @ self.noise.T)
+        return (axes * np.sqrt(np.maximum(sizes, 0))).astype(np.float32)
+
     def draw(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Draws (outputs x count x n), and the factor that gives each the observed length."""
         outputs, n = self.gradient.shape
@@ -107,9 +112,7 @@ class NullDraws:
         else:
             draws = rng.standard_normal((outputs, count, n), dtype=np.float32)
             if outputs > 1:
-                sizes, axes = np.linalg.eigh(self.noise @ self.noise.T)
-                mixing = (axes * np.sqrt(np.maximum(sizes, 0))).astype(np.float32)
-                draws = np.tensordot(mixing, draws, 1)
+                draws = np.tensordot(self._mixing, draws, 1)
         spread = self.weights**self.power * (1.0 if self.trend is None else self.trend)
         spread = spread.astype(np.float32)
         if uneven:
