@@ -5,9 +5,10 @@
 """
 
 from .methods import Selection, method
+from .planting import planted
 from .runner import run
 from .sample import Sample
 from .scenarios import scenario
 from .study import Study
 
-__all__ = ["Sample", "Selection", "Study", "method", "run", "scenario"]
+__all__ = ["Sample", "Selection", "Study", "method", "planted", "run", "scenario"]

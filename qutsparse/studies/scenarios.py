@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from . import signals
+from .outcomes import FAMILIES, respond, truth
 from .sample import Sample
 
 _LAWS: dict[str, Callable[[np.random.Generator, int], np.ndarray]] = {
@@ -16,11 +17,9 @@ _LAWS: dict[str, Callable[[np.random.Generator, int], np.ndarray]] = {
     "t": lambda rng, n: rng.standard_t(3, n),
     "lognormal": lambda rng, n: rng.lognormal(size=n),
 }
-_FAMILIES = ("gaussian", "binomial", "multinomial", "cox")
 _NEW_POINTS = 1000
 _NEW_CELLS = 2_000_000  # fewer new points at large p, so that they cost less than the fit
 _REPLICATE_CORRELATION = 0.8
-_CENSORING_MEAN = 2.5  # against a unit hazard, this censors 2 times in 7
 
 
 @dataclass(frozen=True)
@@ -60,12 +59,11 @@ class Scenario:
             noise = own * noise
         if self.confounder:
             arguments["unpenalized"] = [f"x{self.p + 1}"]
-        y, outcome = self._respond(rng, score, noise)
+        y, outcome = respond(self.family, rng, score, noise)
         new_points = min(_NEW_POINTS, max(100, _NEW_CELLS // self.p))
         X_new, score_new = self._points(rng, new_points, signal)
-        return Sample(
-            y, X, columns, X_new, self._truth(score_new), arguments | outcome, signal.layers
-        )
+        truth_new = truth(self.family, score_new)
+        return Sample(y, X, columns, X_new, truth_new, arguments | outcome, signal.layers)
 
     def _points(
         self, rng: np.random.Generator, n: int, signal: signals.Signal
@@ -86,27 +84,6 @@ class Scenario:
         effect = np.polynomial.polynomial.polyval(z, (0.0, *self.confounder))
         X[:, : self.p // 4] += effect[:, None]
         return np.column_stack([X, z]), self.intercept + signal.function(X) + effect
-
-    def _truth(self, score: np.ndarray) -> np.ndarray:
-        from scipy.special import expit, softmax
-
-        if self.family == "multinomial":
-            return softmax(np.outer(score, [-1.0, 0.0, 1.0]), axis=1)
-        return expit(score) if self.family == "binomial" else score
-
-    def _respond(
-        self, rng: np.random.Generator, score: np.ndarray, noise: np.ndarray
-    ) -> tuple[np.ndarray, dict[str, Any]]:
-        if self.family == "gaussian":
-            return score + noise, {}
-        if self.family == "binomial":
-            return rng.binomial(1, self._truth(score)), {"family": self.family}
-        if self.family == "multinomial":
-            return rng.multinomial(1, self._truth(score)).argmax(axis=1), {"family": self.family}
-        event = rng.exponential(np.exp(-score))
-        censoring = rng.exponential(_CENSORING_MEAN, self.n)
-        status = (event <= censoring).astype(int)
-        return np.minimum(event, censoring), {"family": "cox", "status": status}
 
 
 _NAMED = {
@@ -163,7 +140,7 @@ def scenario(
         raise InputError(f"{label} needs whole numbers n >= 5 and p >= {max(1, recipe.needles)}.")
     if not (-1 < recipe.correlation < 1 and recipe.noise_sd >= 0):
         raise InputError(f"{label} needs -1 < correlation < 1 and noise_sd >= 0.")
-    for value, choices in ((recipe.noise, _LAWS), (recipe.family, _FAMILIES)):
+    for value, choices in ((recipe.noise, _LAWS), (recipe.family, FAMILIES)):
         if value not in choices:
             raise InputError(f"{value!r} is not one of {', '.join(choices)}.")
     return recipe

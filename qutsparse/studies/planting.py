@@ -1,0 +1,108 @@
+"""A scenario that plants a known signal in the user's own features."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..design.groups import locate_covariates
+from ..design.table import as_table
+from ..errors import InputError
+from ..options import check_choice, check_count, check_positive
+from .outcomes import FAMILIES, respond
+from .sample import Sample
+
+_CURVES = (np.abs, lambda z: np.maximum(z, 0), lambda z: np.tanh(2 * z), lambda z: z)
+_SIZES = (0.6, 1.4)
+_R_SQUARED = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Planted:
+    """A recipe for samples with the same features: call it with a seed or a NumPy generator.
+
+    `candidates` are the positions of the columns that can hold a needle.
+    """
+
+    name: str
+    X: Any
+    candidates: np.ndarray
+    needles: int
+    r_squared: float
+    size: float
+    curved: bool
+    family: str
+    arguments: dict[str, Any]
+
+    def __call__(self, seed: int | np.random.Generator = 0) -> Sample:
+        rng, table = np.random.default_rng(seed), as_table(self.X)
+        columns = rng.choice(self.candidates, self.needles, replace=False)
+        terms = _standardised(table.numbers(columns))
+        for place, z in enumerate(terms if self.curved else ()):
+            bent = _CURVES[place % len(_CURVES)](z)
+            # A column with two equally common values has no curve, so its line stays.
+            if np.ptp(bent) > 1e-9:
+                terms[place] = _standardised(bent[None])[0]
+        sizes = rng.choice([-1, 1], self.needles) * rng.uniform(*_SIZES, self.needles)
+        score = self.size * sizes @ terms
+        spread = score.std() * math.sqrt(1 / self.r_squared - 1) if self.needles else 1.0
+        y, outcome = respond(self.family, rng, score, spread * rng.standard_normal(len(score)))
+        return Sample(y, self.X.copy(), columns, arguments=self.arguments | outcome)
+
+
+def planted(
+    exog: Any,
+    needles: int = 3,
+    r_squared: float | None = None,
+    *,
+    curved: bool = False,
+    family: str = "gaussian",
+    size: float = 1.0,
+    unpenalized: Any = None,
+    name: str = "planted",
+) -> Planted:
+    """A scenario that makes a response from a few columns of `exog`, chosen afresh in each run.
+
+    Each needle is standardised, and gets a random sign and a size from 0.6 to 1.4 times `size`.
+    Their sum is the mean, the log odds or the log relative hazard.
+
+    Args:
+        exog: The features. Needles go in the numeric columns that vary.
+        needles: How many to plant. With none, the study measures false alarms.
+        r_squared: The share of a numeric response's variance that they explain; 0.7 by default.
+        curved: Whether they act as abs(z), max(z, 0), tanh(2z) and z in turn, and not as lines.
+        family: "gaussian", "binomial", "multinomial" (three classes) or "cox".
+        size: Sets the strength of the signal for classes and survival.
+        unpenalized: Covariates, which hold no needle and which the methods adjust for.
+        name: The start of the scenario's label.
+    """
+    needles, size = check_count("needles", needles, least=0), check_positive("size", size)
+    numeric = check_choice("family", family, FAMILIES) == "gaussian"
+    if r_squared is not None and not numeric:
+        raise InputError(f"r_squared is for a numeric response. For family={family!r}, use size=.")
+    share = _R_SQUARED if r_squared is None else check_positive("r_squared", r_squared)
+    if share > 1:
+        raise InputError(f"r_squared is a share of the variance, so at most 1, not {r_squared}.")
+    table = as_table(exog)
+    covariates = np.isin(np.arange(len(table.names)), locate_covariates(unpenalized, table))
+    places = np.flatnonzero(table.numeric & ~covariates)
+    values = table.numbers(places)
+    if len(gaps := places[~np.isfinite(values).all(axis=1)]):
+        raise InputError(
+            f"The column {table.names[gaps[0]]!r} has a missing or infinite value. Fill it in, or "
+            "leave out the row or the column."
+        )
+    candidates = places[np.ptp(values, axis=1) > 0]
+    if needles > len(candidates):
+        raise InputError(
+            f"Cannot plant {needles} needles: exog has {len(candidates)} numeric features that vary."
+        )
+    label = f"{name}({needles}, {share:g})" if numeric and needles else f"{name}({needles})"
+    label += " curved" * bool(curved) + f" {family}" * (not numeric) + f" size={size:g}" * (size != 1)
+    arguments = {"unpenalized": covariates} if covariates.any() else {}
+    return Planted(label, table.data, candidates, needles, share, size, curved, family, arguments)
+
+
+def _standardised(rows: np.ndarray) -> np.ndarray:
+    return (rows - rows.mean(axis=1, keepdims=True)) / rows.std(axis=1, keepdims=True)
