@@ -41,7 +41,10 @@ def shuffled(name, family, rng):
 def adjusted(name, family, rng):
     X = features(name, rng)
     X = np.column_stack([X, rng.random(len(X)) < 0.5])
-    covariates = [*rng.choice(np.flatnonzero(X[:, :-1].std(axis=0)), 3, replace=False), X.shape[1] - 1]
+    covariates = [
+        *rng.choice(np.flatnonzero(X[:, :-1].std(axis=0)), 3, replace=False),
+        X.shape[1] - 1,
+    ]
     Z = X[:, covariates]
     score = (Z - Z.mean(axis=0)) / Z.std(axis=0) @ rng.choice([-0.6, 0.6], len(covariates))
     y, arguments = respond(family, rng, score, rng.standard_normal(len(X)))

@@ -21,7 +21,7 @@ class FitError(RuntimeError):
 
 
 class ConvergenceWarning(UserWarning):
-    """A solver stopped at its iteration limit."""
+    """A solver or a search stopped at a limit, or a fit interpolates its rows."""
 
 
 class DataWarning(UserWarning):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from .design.folds import halves
 from .errors import FitError, InputError
+from .models.base import inner_fits
 from .options import check_count, check_jobs, check_positive, check_seed
 from .progress import progress_bar
 from .records import record
@@ -76,7 +77,8 @@ def stability(
 def _select(res: SelectionResults, rows: np.ndarray, seed: int, threads: int | None) -> Any:
     """The positions of the features that these rows select, or why they cannot be fitted."""
     try:
-        return np.flatnonzero(res.fit_rows(rows, seed=seed, n_jobs=threads).support)
+        with inner_fits():
+            return np.flatnonzero(res.fit_rows(rows, seed=seed, n_jobs=threads).support)
     except (InputError, FitError) as error:
         return str(error)
 

@@ -12,6 +12,7 @@ import pandas as pd
 from ..design.folds import make_folds
 from ..errors import InputError
 from ..kernels.threads import serial_blas
+from ..models.base import inner_fits
 from ..options import check_choice, check_jobs, check_seed
 from ..progress import progress_bar
 from ..r.probe import RUnavailableError
@@ -135,6 +136,7 @@ class _Run:
     seconds: float = np.nan
     failure: str = ""
 
+    @inner_fits()
     def on_all_rows(self, task: Task) -> None:
         start = time.perf_counter()
         try:
@@ -147,6 +149,7 @@ class _Run:
             k: rule.needles for k, rule in zip(self.baseline.labels, rules, strict=True)
         }
 
+    @inner_fits()
     def on_fold(self, task: Task, held: np.ndarray) -> None:
         if self.failure:
             return

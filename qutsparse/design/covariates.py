@@ -1,5 +1,6 @@
 """The unpenalised columns: covariates expanded in splines, and batch indicators."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,27 +33,25 @@ class Covariates:
     mean: np.ndarray
     rotation: np.ndarray
 
-    def _functions(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each function and its derivative in the covariate's own units."""
-        rows, slopes = [np.empty((0, values.shape[1]))], [np.empty((0, values.shape[1]))]
+    def _functions(self, values: np.ndarray) -> np.ndarray:
+        rows = [np.empty((0, values.shape[1]))]
         for j, x in enumerate(values):
-            half = (self.high[j] - self.low[j]) / 2 or 1.0
-            u = (x - self.low[j]) / half - 1
+            u = (x - self.low[j]) / ((self.high[j] - self.low[j]) / 2 or 1.0) - 1
             inside = np.clip(u, -1, 1)
             powers = np.arange(1, min(self.terms[j], 3) + 1)[:, None]
             past = np.maximum(inside - self.knots[j][:, None], 0)
             slope = np.vstack([powers * inside ** (powers - 1), 3 * past**2])
             rows.append(np.vstack([inside**powers, past**3]) + slope * (u - inside))
-            slopes.append(slope / half)
-        return np.vstack(rows), np.vstack(slopes)
+        return np.vstack(rows) - self.mean[:, None]
 
     def expand(self, values: np.ndarray) -> np.ndarray:
-        return self.rotation @ (self._functions(values)[0] - self.mean[:, None])
+        return self.rotation @ self._functions(values)
 
-    def slopes(self, values: np.ndarray, coef: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Each covariate's average slope, given `coef` (outputs x expanded columns)."""
-        each = (coef @ self.rotation) * np.average(self._functions(values)[1], 1, weights)
-        return each @ np.repeat(np.eye(len(self.terms)), self.terms, axis=0)
+    def parts(self, values: np.ndarray, coef: np.ndarray) -> Iterator[np.ndarray]:
+        """Each covariate's part of the score, given `coef` (outputs x expanded columns)."""
+        each, functions = coef @ self.rotation, self._functions(values)
+        for end, count in zip(self.terms.cumsum(), self.terms, strict=True):
+            yield each[:, end - count : end] @ functions[end - count : end]
 
 
 def fit_covariates(

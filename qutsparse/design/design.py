@@ -140,6 +140,11 @@ class Design:
         design.check()
         return design
 
+    def with_response(self, values: np.ndarray, weights: np.ndarray) -> "Design":
+        """The same rows with other numbers as their response and other weights."""
+        response, rows = replace(self.response, values=values), replace(self.rows, weights=weights)
+        return replace(self, response=response, rows=rows).take(np.arange(self.nobs))
+
     def held_out(self, rows: np.ndarray) -> "HeldOut":
         """Some rows in a form that `predict` accepts from any fit to other rows of this design."""
         return HeldOut(self, np.arange(self.nobs)[rows])

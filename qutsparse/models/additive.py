@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..design.build import Study, build_design
+from ..design.design import Design
 from ..design.splines import SplineBasis, spline_basis
 from ..errors import InputError
 from ..kernels import penalties
@@ -16,6 +17,7 @@ from ..results.additive import AdditiveResults, SplineEffect
 from ..results.effects import Solution
 from ..results.path import Path
 from ..solvers.linear.penalty import Penalty
+from .nulls import forward_pilot
 from .penalised import (
     FIT_TOLERANCE,
     PATH_STEPS,
@@ -149,6 +151,11 @@ class SparseAdditive(PenalisedModel):
         ranks = np.maximum(np.add.reduceat(basis.ranks, design.starts[:-1]), 1)
         penalty = Penalty(penalties.GROUP, design.starts * df * problem.outputs, np.sqrt(ranks))
         return SplineSetup(problem, penalty, np.repeat(np.arange(len(design.xt)), df), basis)
+
+    def _pilot(self, design: Design, options: FitOptions) -> np.ndarray:
+        return forward_pilot(
+            design, options, self.assemble(design, self.spec)._setup(options).basis.xt
+        )
 
     def _effect(self, columns: np.ndarray, coef: np.ndarray, setup: Any) -> tuple[Any, Any]:
         basis, df = setup.basis, setup.basis.means.shape[1]

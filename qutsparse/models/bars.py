@@ -1,74 +1,108 @@
-"""The bar from which the calibrated fit takes its charges: the threshold, adapted to the noise."""
+"""What the threshold means for the charges, given how the noise follows the design."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from scipy.special import chdtri
 
 from ..design.design import Design
 from ..options import FitOptions
+from ..solvers.calibrated.charges import Calibration
 from ..solvers.calibrated.haystack import Haystack
 from ..solvers.calibrated.model import refit
 from ..solvers.calibrated.search import Finding
 from ..thresholds.draws import NullDraws
 from ..thresholds.quantile import default_draws, simulate
-from .selecting import null_draws
+from .nulls import null_draws
 
-_LIGHT_TAILS = 2.3  # a kurtosis; the Gaussian's is 3 and the uniform's 1.8
-# Bars whose logs are this close are not worth another search.
-_SAME_BAR = 0.1
+# Counts of rows whose logs are this close are not worth another search.
+_SAME_ROWS = 0.1
 _CLIP = 3.0  # in mean absolute residuals
 
 
-class Bar(NamedTuple):
-    """The share of the gradient that a column at the threshold explains, and if rows are alike."""
+@dataclass(frozen=True)
+class Calibrator:
+    """`noise` is the gradient that the threshold `lam` was simulated from, or given for."""
 
-    share: float
-    alike: bool
+    hay: Haystack
+    design: Design
+    options: FitOptions
+    noise: np.ndarray
+    lam: float
 
+    def given(self) -> Calibration:
+        """A `lam` below the threshold lowers the union bound in proportion."""
+        first = union = self._free_rows * self._gain(self.noise, self.lam)
+        if first < self._bound:
+            share = first / (self._free_rows * self._plain_gain or math.inf)
+            union = max(first, min(share, 1) * self._bound)
+        return Calibration(first, union, self.hay.n)
 
-def given_bar(hay: Haystack, gradient: np.ndarray, lam: float) -> Bar:
-    share = lam**2 / float(np.sum(gradient**2 / hay.target.weights)) / (hay.n - 1)
-    return Bar(share, not (hay.weighted or _dependent(hay)))
+    def simulated(self, null: NullDraws) -> Calibration:
+        return self._with_inflation(self._inflation(null, self.lam))
 
+    def reviewed(self, calibration: Calibration, finding: Finding) -> Calibration | None:
+        """Fewer rows, if the needles hid how the noise follows clusters, batches or covariates."""
+        hay, design = self.hay, self.design
+        follows = self._dependent or (hay.gaussian and len(design.covariate_values))
+        if not (follows and finding.strengths and finding.fit.state.gradient.any()):
+            return None
+        nulls = (
+            null_draws(design, _clipped(hay, g), self.options.null)
+            for g in _residuals(hay, finding)
+        )
+        other = self._with_inflation(max(self._inflation(null) for null in nulls))
+        return other if math.log(calibration.rows / other.rows) > _SAME_ROWS else None
 
-def first_bar(hay: Haystack, null: NullDraws, options: FitOptions, lam: float) -> Bar:
-    """The bar for the threshold `lam` that was simulated from `null`."""
-    if null.exchange is not None and null.trend is not None and not _dependent(hay):
-        # Heavy tails raise the permutation threshold too, and they cost no rows.
-        lam = _rough_threshold(hay, null.gaussian(), options)
-    elif null.exchange is not None and _may_be_lowered(hay):
-        lam = max(lam, _rough_threshold(hay, null.gaussian(), options))
-    bar = given_bar(hay, null.gradient, lam)
-    return bar if null.trend is None else bar._replace(alike=False)
+    def _with_inflation(self, inflation: float) -> Calibration:
+        """Heavy tails can push the threshold above the union bound. The search then uses the
+        bound, and `evidence` weeds out what outliers let in.
+        """
+        free = self._free_rows / inflation
+        first = min(free * self._gain(self.noise, self.lam), self._bound)
+        return Calibration(first, self._bound, self.hay.n - self._free_rows + free)
 
+    def _inflation(self, null: NullDraws, lam: float | None = None) -> float:
+        """How many times more chance offers under `null` than among independent, equal rows."""
+        lams = []
+        if self._dependent or (self.hay.weighted and null.trend is None):
+            lams.append(lam or self._rough_threshold(null))
+        if self.hay.weighted or null.trend is not None:
+            # Heavy tails raise the permutation threshold too, and they cost no rows.
+            lams.append(self._rough_threshold(null.gaussian()))
+        if not lams or not self._plain_gain:
+            return 1.0
+        return max(self._gain(null.gradient, max(lams)) / self._plain_gain, 1.0)
 
-def reviewed_bar(
-    hay: Haystack, design: Design, options: FitOptions, bar: Bar, finding: Finding
-) -> Bar | None:
-    """Another bar, if the noise follows the design otherwise than the signal that set this one.
+    @cached_property
+    def _plain_gain(self) -> float:
+        null = NullDraws.plain(self.noise, self.hay.target.weights, self.design.zt)
+        return self._gain(self.noise, self._rough_threshold(null))
 
-    Weights alone may lower it. Clusters, batches and covariates only raise it.
-    """
-    if not finding.strengths or not finding.fit.state.gradient.any():
-        return None
+    def _gain(self, gradient: np.ndarray, lam: float) -> float:
+        """The chi-square, for each free row, of a column whose statistic on `gradient` is `lam`."""
+        hay = self.hay
+        share = lam**2 / float(np.sum(gradient**2 / hay.target.weights)) / (hay.n - 1)
+        return -hay.free_outputs * math.log1p(-min(share, 1 - 1e-16))
 
-    def bar_of(null: NullDraws) -> Bar:
-        return first_bar(hay, null, options, _rough_threshold(hay, null, options))
+    def _rough_threshold(self, null: NullDraws) -> float:
+        options = replace(self.options, draws=default_draws(self.options.alpha, math.inf))
+        return simulate(self.hay.screen, null, self.hay.norm(options.alpha), options).lam
 
-    other = bar
-    if hay.weighted and not _dependent(hay):
-        other = bar_of(null_draws(design, finding.fit.state.gradient, options.null))
-    if _dependent(hay) or (hay.gaussian and len(design.covariate_values)):
-        for gradient in _residuals(hay, finding):
-            null = null_draws(design, _clipped(hay, gradient), options.null)
-            if _dependent(hay):
-                other = max(other, bar_of(null))
-            elif null.trend is not None:
-                other = max(other, bar_of(null.gaussian()))
-    return other if abs(math.log(other.share / bar.share)) > _SAME_BAR else None
+    @property
+    def _free_rows(self) -> float:
+        return self.hay.n - len(self.hay.zt) - 1.5
+
+    @property
+    def _bound(self) -> float:
+        return float(chdtri(self.hay.free_outputs, self.options.alpha / self.hay.width))
+
+    @property
+    def _dependent(self) -> bool:
+        return self.hay.strata is not None or self.hay.clusters is not None
 
 
 def _residuals(hay: Haystack, finding: Finding) -> Iterator[np.ndarray]:
@@ -91,23 +125,3 @@ def _clipped(hay: Haystack, gradient: np.ndarray) -> np.ndarray:
     limit = _CLIP * root * np.abs(gradient / root).mean()
     gradient = np.clip(gradient, -limit, limit)
     return gradient - gradient.mean() * hay.target.weights
-
-
-def _dependent(hay: Haystack) -> bool:
-    return hay.strata is not None or hay.clusters is not None
-
-
-def _may_be_lowered(hay: Haystack) -> bool:
-    """Pairing, weights, or light tails in y beside skewed columns can lower the threshold.
-
-    They do not lower what chance offers once a needle is in, so the charges then follow the
-    Gaussian threshold if that is higher.
-    """
-    y = hay.target.y
-    light = not hay.gaussian or np.mean(y**4) < _LIGHT_TAILS or 2 * len(np.unique(y)) < hay.n
-    return bool(light or hay.weighted or _dependent(hay))
-
-
-def _rough_threshold(hay: Haystack, null: NullDraws, options: FitOptions) -> float:
-    options = replace(options, draws=default_draws(options.alpha, math.inf))
-    return simulate(hay.screen, null, hay.norm(options.alpha), options).lam

@@ -1,6 +1,9 @@
 """What the four model classes share: their data, formulas and row subsets."""
 
 import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +12,8 @@ from ..design.build import ROW_ARGUMENTS
 from ..design.design import Design
 from ..design.table import as_table
 from ..errors import ConvergenceWarning, FitError, callers_level
+
+_inner = ContextVar("inner", default=False)
 
 
 class Model:
@@ -85,3 +90,18 @@ def check_outcome(objective: float, converged: bool) -> None:
     if not converged:
         message = "The solver stopped before it converged. Treat the result with caution."
         warnings.warn(message, ConvergenceWarning, stacklevel=callers_level())
+
+
+def warn_of(cautions: Iterable[str]) -> None:
+    for caution in () if _inner.get() else cautions:
+        warnings.warn(caution, ConvergenceWarning, stacklevel=callers_level())
+
+
+@contextmanager
+def inner_fits() -> Iterator[None]:
+    """Fits to folds and subsamples, whose cautions would be taken for those of the whole fit."""
+    token = _inner.set(True)
+    try:
+        yield
+    finally:
+        _inner.reset(token)

@@ -1,5 +1,6 @@
 """The calibrated fit, which the default network and the concave linear model share."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,15 +10,16 @@ from ..design.design import Design
 from ..kernels.losses import Target
 from ..kernels.threads import thread_count
 from ..options import FitOptions
-from ..solvers.calibrated.charges import LATER_SHARE, Charges
+from ..solvers.calibrated.charges import LATER_SHARE, Calibration, Charges
 from ..solvers.calibrated.haystack import Haystack
 from ..solvers.calibrated.model import Model, polish
-from ..solvers.calibrated.search import Finding, find_needles
+from ..solvers.calibrated.search import Finding, Search
 from ..solvers.glm import null_gradient
-from ..thresholds.quantile import Threshold, default_draws, simulate
-from .bars import Bar, first_bar, given_bar, reviewed_bar
+from ..thresholds.quantile import TIE, Threshold, default_draws, simulate
+from .bars import Calibrator
+from .nulls import noise_gradient, null_draws
 from .refitting import with_best_lam
-from .selecting import SelectingModel, null_draws
+from .selecting import SelectingModel
 
 # Cross-validation chooses among these multiples of the threshold.
 _MULTIPLES = np.array([1.3, 1.15, 1.0, 0.9, 0.8, 0.7])
@@ -62,15 +64,39 @@ def fit_calibrated(
     given: Model | None = None,
 ) -> Calibrated:
     """Fit at the threshold, at `options.lam`, or at the multiple of the threshold that is best."""
-    design, hay = model.design, replace(hay, threads=thread_count(options.n_jobs))
-    gradient, norm = null_gradient(hay.target, design.zt), hay.norm(options.alpha)
-    length, threshold = float(np.linalg.norm(gradient)), None
-    if not isinstance(options.lam, float):
-        chance = null_draws(design, gradient, options.null)
-        threshold = simulate(hay.screen, chance, norm, options)
-        if options.lam == "cv":
-            options, threshold = with_best_lam(model, options, threshold.lam * _MULTIPLES), None
-    lam = float(threshold or options.lam or 0.0)
+    design = model.design
+
+    def pilot(other: Design, options: FitOptions) -> np.ndarray:
+        target = model.assemble(other, model.spec)._unit_target
+        own = haystack_of(other, target, hay.most_neurons, hay.relu)
+        fit = _fit(other, own, options, null_gradient(target, other.zt), None, None).finding.fit
+        return fit.state.jacobian[len(own.zt) :]
+
+    if isinstance(options.lam, float):
+        noise = null_gradient(hay.target, design.zt)
+    else:
+        noise = noise_gradient(design, options, pilot)
+    if options.lam == "cv":
+        null = null_draws(design, noise, options.null)
+        lam = simulate(hay.screen, null, hay.norm(options.alpha), options).lam
+        options = with_best_lam(model, options, lam * _MULTIPLES)
+    return _fit(design, hay, options, noise, starts, given)
+
+
+def _fit(
+    design: Design,
+    hay: Haystack,
+    options: FitOptions,
+    noise: np.ndarray,
+    starts: int | None,
+    given: Model | None,
+) -> Calibrated:
+    hay = replace(hay, threads=thread_count(options.n_jobs))
+    gradient, norm, threshold = null_gradient(hay.target, design.zt), hay.norm(options.alpha), None
+    if options.lam is None:
+        chance = null_draws(design, noise, options.null)
+        threshold = simulate(hay.screen, chance, norm, options, gradient)
+    lam, length = float(threshold or options.lam or 0.0), float(np.linalg.norm(gradient))
 
     def statistics(gradient: np.ndarray) -> np.ndarray:
         return np.sqrt(hay.pulls(gradient)) / norm.weights
@@ -88,24 +114,16 @@ def fit_calibrated(
         return bool(observed > bar)
 
     null, observed = polish(hay, Model.empty(hay)), statistics(gradient)
-    # A tie with the threshold, which discrete data make likely, must not pass by rounding.
-    leader = int(observed.argmax()), float(observed.max() / max(lam * (1 + 1e-5), 1e-9))
+    leader = int(observed.argmax()), float(observed.max() / max(lam * (1 + TIE), 1e-9))
 
-    def search(bar: Bar, given: Model | None) -> Finding:
-        alpha = None if threshold is None else options.alpha
-        return find_needles(
-            *(hay, Charges.at(hay, null.deviance, bar.share, alpha, alike=bar.alike), null),
-            leader=leader,
-            alpha=options.alpha,
-            passes=passes,
-            starts=starts,
-            given=given,
-        )
+    def findings(calibration: Calibration, given: Model | None) -> Iterator[Finding]:
+        charges = Charges.at(hay, null.deviance, calibration)
+        return Search(hay, charges, null, leader, options.alpha, passes).findings(starts, given)
 
-    if threshold is None:
-        return Calibrated(hay, search(given_bar(hay, gradient, lam), given), lam, None)
-    bar = first_bar(hay, chance, options, lam)
-    finding = search(bar, given)
-    if (other := reviewed_bar(hay, design, options, bar, finding)) is not None:
-        finding = search(other, finding.fit.model)
-    return Calibrated(hay, finding, lam, threshold)
+    calibrator = Calibrator(hay, design, options, noise, lam)
+    calibration = calibrator.given() if threshold is None else calibrator.simulated(chance)
+    found = findings(calibration, given)
+    first = next(found)
+    if threshold is not None and (other := calibrator.reviewed(calibration, first)):
+        found = findings(other, first.fit.model)
+    return Calibrated(hay, [first, *found][-1], lam, threshold)

@@ -13,7 +13,7 @@ from ..options import FitOptions
 from ..progress import progress_bar
 from ..solvers.glm import deviance
 from ..solvers.linear.objective import Point
-from .selecting import target_of
+from .nulls import target_of
 
 if TYPE_CHECKING:
     from .penalised import Accuracy, PenalisedModel

@@ -143,7 +143,7 @@ class SparseLinear(PenalisedModel):
             self._checked_size(size)
             return self._fit_concave(options)
         own: dict[str, Any] = {}
-        details = {}
+        details: dict[str, Any] = {}
         with serial_blas():
             if penalty == "adaptive":
                 setup, threshold = self._reweighted(options)
@@ -152,7 +152,7 @@ class SparseLinear(PenalisedModel):
                 setup = self._setup(options)
             size = self.spec.size if size is None else self._checked_size(size)
             if penalty == "adaptive" and options.lam is None and options.folds is None:
-                point, found, path = (*self._at_threshold(setup, threshold, accuracy), None)
+                point, found, path = (*self._at_threshold(setup, threshold, accuracy, None), None)
             elif penalty == "subset":
                 point, path, own = self._best_subset(setup, size, options, accuracy)
                 found = None
@@ -216,8 +216,9 @@ class SparseLinear(PenalisedModel):
             effect, intercept = LinearEffect(coef[:, fixed:]), center + coef[:, 0]
             report = self._report(
                 effects.Solution(fit.model.columns, effect, intercept, coef[:, 1:fixed]),
-                found.finding.score,
+                found.finding.objective,
                 fit.settled,
+                found.finding.limits,
                 strength=found.details(self.design)["strength"],
             )
         return LinearResults(
@@ -276,7 +277,7 @@ class SparseLinear(PenalisedModel):
         """
         setup, accuracy = self._plain_setup(), Accuracy("coordinate", FIT_TOLERANCE)
         threshold = self._threshold_of(setup, options)
-        first = self._at_threshold(setup, threshold, accuracy)[0].solution
+        first = self._at_threshold(setup, threshold, accuracy, options)[0].solution
         problem, penalty, starts = setup.problem, setup.penalty, self.design.starts
         norms = penalty.norms(first.coefficients(len(problem.xt)).ravel())
         if not norms.any():

@@ -189,10 +189,19 @@ class SparseNetwork(SelectingModel):
         center, scale = self._response_scale
         layers[-1] = (scale * layers[-1][0], scale * layers[-1][1])
         network = NetworkFit(
-            fit.model.columns, layers, scale * gamma, finding.score, fit.settled, finding.agreeing
+            fit.model.columns,
+            layers,
+            scale * gamma,
+            finding.objective,
+            fit.settled,
+            finding.starts.agreeing,
         )
-        fields = self._fields(network, center, **found.details(design))
-        return fields | {"lam": found.lam, "threshold": found.threshold, "starts": finding.starts}
+        fields = self._fields(network, center, limits=finding.limits, **found.details(design))
+        return fields | {
+            "lam": found.lam,
+            "threshold": found.threshold,
+            "starts": finding.starts.tried,
+        }
 
     def _fields(self, fit: NetworkFit, center: float, **details: Any) -> dict[str, Any]:
         effect = NetworkEffect(fit.layers, self.spec.activation)

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..design.design import Design
 from ..design.folds import make_folds
 from ..errors import InputError
 from ..kernels import null, penalties
@@ -25,18 +27,17 @@ from ..solvers.linear.penalty import Penalty
 from ..solvers.linear.ridge import RidgeSolver
 from ..solvers.linear.solver import Solution, Solver
 from ..solvers.linear.working_set import WorkingSetSolver
-from ..thresholds.quantile import DualNorm, Threshold
+from ..thresholds.quantile import TIE, DualNorm, Threshold
 from .base import check_outcome
 from .cross_validation import cross_validate
+from .nulls import forward_pilot, threshold_of
+from .raising import Trial, raised_lam
 from .selecting import SelectingModel
 
 FIT_TOLERANCE = 1e-9
 PATH_TOLERANCE = 1e-3  # the objective is then usually within 1e-5 of its minimum
 PATH_STEPS = 100
 WIDE_RATIO, TALL_RATIO = 1e-2, 1e-4  # where a path ends for p >= n and for p < n, as in glmnet
-# The threshold is simulated in single precision. A statistic this close to it is a tie, which
-# discrete data make common, and a tie selects nothing.
-TIE = 1e-5
 SEPARATED = 1e-8  # an unpenalised likelihood that falls to this share has no maximum
 
 
@@ -82,6 +83,14 @@ class Setup:
     penalty: Penalty
     owners: np.ndarray
 
+    @cached_property
+    def dual_norm(self) -> DualNorm:
+        penalty, columns, outputs = self.penalty, len(self.problem.xt), self.problem.outputs
+        if len(penalty.weights) == columns * outputs:
+            return DualNorm(null.MAX, np.arange(columns + 1), penalty.weights[::outputs])
+        code = null.COOPERATIVE if penalty.code == penalties.COOP else null.EUCLIDEAN
+        return DualNorm(code, penalty.starts // outputs, penalty.weights)
+
     def for_path(self) -> "Setup":
         return replace(self, problem=replace(self.problem, many_solves=True))
 
@@ -122,31 +131,41 @@ class PenalisedModel(SelectingModel):
         return Objective(self.spec.loss, self.nobs, accuracy.tol)
 
     def _threshold_of(self, setup: Setup, options: FitOptions) -> Threshold:
-        penalty, xt, outputs = setup.penalty, setup.problem.xt, setup.problem.outputs
-        if len(penalty.weights) == len(xt) * outputs:
-            norm = DualNorm(null.MAX, np.arange(len(xt) + 1), penalty.weights[::outputs])
-        else:
-            code = null.COOPERATIVE if penalty.code == penalties.COOP else null.EUCLIDEAN
-            norm = DualNorm(code, penalty.starts // outputs, penalty.weights)
-        return self._threshold(options, norm, xt)
+        return threshold_of(self.design, setup.problem.xt, setup.dual_norm, options, self._pilot)
+
+    def _pilot(self, design: Design, options: FitOptions) -> np.ndarray:
+        return forward_pilot(design, options)
 
     def _at_threshold(
-        self, setup: Setup, threshold: Threshold, accuracy: Accuracy
+        self, setup: Setup, threshold: Threshold, accuracy: Accuracy, options: FitOptions | None
     ) -> tuple[Point, Threshold]:
-        """The squared loss borrows the square-root loss's fit, which needs no noise level."""
+        """The squared loss borrows the square-root loss's fit, which needs no noise level.
+
+        With the `options` of the threshold, the penalty is raised if the residuals call for it.
+        """
         objective, solver = self._objective(accuracy), self._solver(setup, accuracy)
         pivotal = replace(objective, loss="sqrt") if objective.loss == "squared" else objective
-        tied = (threshold.observed or 0.0) <= threshold.lam * (1 + TIE)
-        point = pivotal.at_lam(solver, threshold.lam * (1 + 2 * TIE * tied) or 1.0)
-        point = replace(point, lam=threshold.lam)
+        lam, points = threshold.lam, {}
+
+        def trial(lam: float) -> Trial:
+            points[lam] = point = pivotal.at_lam(solver, lam)
+            columns = setup.owners[point.solution.members // setup.problem.outputs]
+            needles = len(np.unique(self.design.group_of[columns]))
+            return Trial(needles, solver.fit.pull * (lam / point.solution.t))
+
+        tied = (threshold.observed or 0.0) <= lam * (1 + TIE)
+        if options is not None and lam > 0 and not tied:
+            lam = raised_lam(
+                self.design, setup.problem.xt, setup.dual_norm, threshold, options, trial
+            )
+        solved = lam * (1 + 2 * TIE * tied) or 1.0
+        point = replace(points.get(solved) or pivotal.at_lam(solver, solved), lam=lam)
         if objective.loss != "squared":
             return point, threshold
-        threshold = threshold.scaled(
-            point.solution.t / (1 + 2 * TIE * tied) / self.nobs / point.lam
-        )
+        factor = point.solution.t / solved / self.nobs
         if tied:
-            return objective.point(point.solution, threshold.lam, 0.0), threshold
-        return objective.at_lam(solver, threshold.lam), threshold
+            return objective.point(point.solution, lam * factor, 0.0), threshold.scaled(factor)
+        return objective.at_lam(solver, lam * factor), threshold.scaled(factor)
 
     def _at_lam(self, setup: Setup, lam: float, accuracy: Accuracy) -> Point:
         objective, problem = self._objective(accuracy), setup.problem
@@ -175,7 +194,8 @@ class PenalisedModel(SelectingModel):
             raise InputError("folds= is for cross-validation. Add lam='cv'.")
         if isinstance(options.lam, float):
             return self._at_lam(setup, options.lam, accuracy), None, None
-        return (*self._at_threshold(setup, self._threshold_of(setup, options), accuracy), None)
+        threshold = self._threshold_of(setup, options)
+        return (*self._at_threshold(setup, threshold, accuracy, options), None)
 
     def _polish(self, setup: Setup, point: Point, accuracy: Accuracy) -> Point:
         """A step of a path, solved to a fit's accuracy."""
@@ -248,12 +268,12 @@ class PenalisedModel(SelectingModel):
         return effects.Solution(used, effect, free[:, 0].copy(), free[:, 1:].copy()), selected
 
     def _path(self, setup: Setup, points: list[Point]) -> Path:
-        design, weights, covariates = self.design, self.design.weights, self.design.covariates
+        design, weights = self.design, self.design.weights
         stacked, selected = self._stack(setup, (point.solution for point in points))
-        used, gamma = stacked.used, stacked.gamma[:, : len(covariates.rotation)]
+        used = stacked.used
         slopes = np.hstack([
             stacked.effect.slopes(design.xt[used], weights) / design.scale[used],
-            covariates.slopes(design.covariate_values, gamma, weights),
+            self._covariate_slopes(stacked),
         ])  # fmt: skip
         means = np.append(design.center[used], design.covariate_values @ weights / self.nobs)
         features, null_loss = design.features[used], self._constant_loss()

@@ -13,9 +13,8 @@ from ..errors import InputError
 from ..kernels.null import OUTPUT_SUM
 from ..kernels.threads import serial_blas
 from ..options import FitOptions, check_choice, check_count
-from ..solvers.glm import null_gradient
-from ..thresholds.quantile import DualNorm, Threshold, default_draws, simulate
-from .selecting import null_draws, target_of
+from ..thresholds.quantile import DualNorm, Threshold, default_draws
+from .nulls import forward_pilot, threshold_of
 
 SLOPE_AT_ZERO = {"softplus": 0.5, "relu": 1.0}
 
@@ -36,8 +35,7 @@ def published_threshold(design: Design, options: FitOptions) -> Threshold:
     """The threshold at kappa = 1 for an l1 penalty on the first layer, group by group."""
     draws = options.draws or default_draws(options.alpha, design.xt.size, precise=True)
     norm = DualNorm(OUTPUT_SUM, design.starts, np.sqrt(np.diff(design.starts)))
-    null = null_draws(design, null_gradient(target_of(design), design.zt), options.null)
-    return simulate(design.xt, null, norm, replace(options, draws=draws))
+    return threshold_of(design, design.xt, norm, replace(options, draws=draws), forward_pilot)
 
 
 def qut(

@@ -11,7 +11,8 @@ from ..errors import InputError
 from ..options import FitOptions
 from ..progress import progress_bar
 from ..solvers.glm import deviance
-from .selecting import target_of
+from .base import inner_fits
+from .nulls import target_of
 
 
 def refuse_idle_folds(options: FitOptions) -> None:
@@ -35,7 +36,8 @@ def with_best_lam(model: Any, options: FitOptions, lams: np.ndarray, **own: Any)
             rows = np.flatnonzero((folds == fold) | cox)
             part, held = model.take(kept), design.held_out(rows)
             for k, lam in enumerate(lams * math.sqrt(len(kept) / design.nobs)):
-                fit = part.fit(lam=float(lam), progress=False, **shared)
+                with inner_fits():
+                    fit = part.fit(lam=float(lam), progress=False, **shared)
                 scores = np.array(fit.predict(held, which="linear")).reshape(len(rows), -1).T
                 totals[k] += deviance(target_of(design, rows), scores)
                 totals[k] -= deviance(target_of(design, kept), scores[:, kept]) if cox else 0.0

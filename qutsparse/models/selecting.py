@@ -6,54 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..design.design import Design
-from ..errors import InputError
-from ..kernels.losses import GAUSSIAN, Target, deviance_gradient, make_target
-from ..options import FitOptions
+from ..design.scaling import standardize
+from ..kernels.losses import GAUSSIAN, Target, deviance_gradient
 from ..results.effects import Solution, importance
-from ..solvers.glm import deviance, fit_glm, null_gradient
-from ..solvers.huber import resistant
+from ..solvers.glm import deviance, fit_glm
 from ..solvers.stand_ins import find_stand_ins
-from ..thresholds.draws import Exchange, NullDraws
-from ..thresholds.quantile import DualNorm, Threshold, simulate
-from ..thresholds.spread import EQUAL_NOISE, PRECISIONS, fitted_power, fitted_trend
-from .base import Model, check_outcome
+from .base import Model, check_outcome, warn_of
+from .nulls import target_of
 
 # A needle has a direction when its average slope gives at least this share of its importance.
 _ONE_WAY_SHARE = 0.3
-# Lighter weights would underflow in the draws, which are float32.
-_LIGHTEST = 1e-12
-
-
-def target_of(design: Design, rows: Any = slice(None)) -> Target:
-    """The response of all the rows, or of some, in the kernels' form."""
-    response = design.response.take(rows)
-    classes = len(response.classes)
-    return make_target(
-        response.family, response.values, design.weights[rows], response.status, classes
-    )
-
-
-def null_draws(design: Design, gradient: np.ndarray, null: str) -> NullDraws:
-    rows, numeric = design.rows, design.response.family == "gaussian"
-    weights = np.maximum(design.weights, _LIGHTEST)
-    if null == "permutation":
-        power = fitted_power(gradient, weights)
-        exchange = Exchange(design.nobs, rows.strata, rows.clusters)
-    elif rows.strata is not None or rows.clusters is not None:
-        raise InputError("The Gaussian null ignores strata and clusters. Use null='permutation'.")
-    else:
-        power, exchange = PRECISIONS if numeric else EQUAL_NOISE, None
-    noise, trend = gradient / weights**power, None
-    if numeric and exchange is not None and len(design.zt):
-        # Least squares smears an outlier over the other rows, and the draws would do so again.
-        terms = np.vstack([np.ones(design.nobs), design.zt]) * weights ** (1 - power)
-        size = noise.std() or 1.0
-        noise = size * resistant(noise[0] / size, terms)[None]
-        if len(design.covariate_values):
-            trend = fitted_trend(noise[0], design.covariate_values)
-            noise = noise if trend is None else noise / trend
-    return NullDraws(gradient, noise, weights, power, trend, design.zt, exchange)
+# A fit nearly interpolates if it leaves less than the first share of the deviance, with more
+# parameters than the second share of the rows. With fewer, the response is just that exact.
+_NEARLY_EXACT, _MANY_PARAMETERS = 0.01, 1 / 3
 
 
 class SelectingModel(Model):
@@ -73,26 +38,22 @@ class SelectingModel(Model):
     @cached_property
     def _response_scale(self) -> tuple[float, float]:
         """The weighted mean and sd of a Gaussian response; 0 and 1 for the other families."""
-        from ..design.scaling import standardize
-
         if self._target.family != GAUSSIAN:
             return 0.0, 1.0
         center, scale = standardize(self._target.y.copy(), self.design.weights)
         return float(center[0]), float(scale[0])
 
-    def _threshold(
-        self, options: FitOptions, norm: DualNorm, xt: np.ndarray | None = None
-    ) -> Threshold:
-        """The threshold for the square-root loss, or for minus the log-likelihood."""
-        design = self.design
-        null = null_draws(design, null_gradient(self._target, design.zt), options.null)
-        return simulate(design.xt if xt is None else xt, null, norm, options)
-
     def _report(
-        self, solution: Solution, objective: float, converged: bool, **details: Any
+        self,
+        solution: Solution,
+        objective: float,
+        converged: bool,
+        limits: tuple[str, ...] = (),
+        **details: Any,
     ) -> dict[str, Any]:
         """The fields of `SelectionResults` that follow from a solution.
 
+        `limits` says which limits of the search the fit sits at.
         Each of `details` is a further column of the table, as a mapping from position in `exog`.
         """
         check_outcome(objective, converged)
@@ -106,7 +67,7 @@ class SelectingModel(Model):
 
         slopes = np.zeros((len(scores), design.coding.offsets[-1]))
         slopes[:, design.columns[used]] = effect.slopes(xt, weights) / design.scale[used]
-        slopes[:, covariates.columns] = covariates.slopes(design.covariate_values, gamma, weights)
+        slopes[:, covariates.columns] = self._covariate_slopes(solution)
         means = np.zeros(slopes.shape[1])
         means[design.columns] = design.center
         means[covariates.columns] = design.covariate_values @ weights / design.nobs
@@ -116,8 +77,11 @@ class SelectingModel(Model):
         if len(design.zt) > count:
             batches = solution.gamma[:, count:] @ design.zt[count:]
             misfit = deviance(self._target, scores + batches)
+        cautions = (*self._interpolation(solution, misfit), *limits)
+        warn_of(cautions)
         return {
             "model": self,
+            "cautions": cautions,
             "response": design.response,
             "rows": design.rows,
             "objective": float(objective),
@@ -136,6 +100,42 @@ class SelectingModel(Model):
             "deviance": float(misfit),
             "null_deviance": float(fit_glm(self._target, design.zt[:0]).deviance),
         }
+
+    def _interpolation(self, solution: Solution, misfit: float) -> list[str]:
+        design, target = self.design, self._target
+        rows = (design.nobs - len(design.zt)) * max(len(target.y) - 1, 1)
+        count = solution.effect.parameters
+        if count <= _MANY_PARAMETERS * rows:
+            return []
+        if misfit >= _NEARLY_EXACT * fit_glm(target, design.zt).deviance:
+            return []
+        return [
+            f"The fit nearly interpolates its {design.nobs} rows, with {count} parameters. That "
+            "many can fit noise as well, so its needles may be false. Check it on held-out rows."
+        ]
+
+    def _covariate_slopes(self, solution: Solution) -> np.ndarray:
+        """Each covariate's coefficient as a straight line, for each output of stacked solutions.
+
+        For a spline that is the line refitted in its place, with the rest of the score held. Its
+        average derivative would not do: the ends, where rows are few, can even turn its sign.
+        """
+        design, target, covariates = self.design, self._target, self.design.covariates
+        slopes = np.zeros((len(solution.gamma), len(covariates.terms)))
+        if not slopes.size:
+            return slopes
+        lines = design.covariate_values.copy()
+        scales = standardize(lines, design.weights)[1]
+        scores = solution.intercept[:, None] + solution.gamma @ design.zt
+        scores += solution.effect.values(design.xt[solution.used])
+        gamma = solution.gamma[:, : len(covariates.rotation)]
+        for j, part in enumerate(covariates.parts(design.covariate_values, gamma)):
+            if covariates.terms[j] == 1:
+                slopes[:, j] = part @ (lines[j] * design.weights) / (design.nobs - 1)
+                continue
+            rests = (scores - part).reshape(-1, *target.y.shape)
+            slopes[:, j] = np.ravel([fit_glm(target, lines[[j]], offset=r).coef for r in rests])
+        return slopes / scales
 
     def _table(
         self, solution: Solution, slopes: np.ndarray, details: dict[str, Any]

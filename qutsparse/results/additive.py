@@ -23,6 +23,10 @@ class SplineEffect:
     means: np.ndarray
     coef: np.ndarray
 
+    @property
+    def parameters(self) -> int:
+        return int(np.count_nonzero(self.coef))
+
     def values(self, xt: np.ndarray) -> np.ndarray:
         return np.tensordot(self.coef, natural_splines(xt, self.knots) - self.means[..., None])
 

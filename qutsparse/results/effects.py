@@ -14,6 +14,10 @@ _FEW_ROWS, _FEW_SHARE = 10, 0.2
 class Effect(Protocol):
     """A function of the standardised columns that a fit uses (k x n), in the score's units."""
 
+    @property
+    def parameters(self) -> int:
+        """How many coefficients were fitted."""
+
     def values(self, xt: np.ndarray) -> np.ndarray:
         """Its value at each row, as outputs x n."""
 
@@ -25,6 +29,10 @@ class Effect(Protocol):
 @dataclass(frozen=True)
 class LinearEffect:
     coef: np.ndarray
+
+    @property
+    def parameters(self) -> int:
+        return int(np.count_nonzero(self.coef))
 
     def values(self, xt: np.ndarray) -> np.ndarray:
         return self.coef @ xt

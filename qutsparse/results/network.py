@@ -19,6 +19,12 @@ class NetworkEffect:
     layers: list[tuple[np.ndarray, np.ndarray]]
     activation: str
 
+    @property
+    def parameters(self) -> int:
+        """Those of the first layer, which is the one that selects."""
+        weights, biases = self.layers[0]
+        return int(np.count_nonzero(weights)) + len(biases)
+
     def _forward(self, xt: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
         values, slopes = xt, []
         for weights, biases in self.layers[:-1]:

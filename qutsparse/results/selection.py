@@ -31,6 +31,7 @@ class SelectionResults(Results):
         offset: What `effect` and the covariates add to: the score's constant, for each output.
         scores: The linear predictor of the rows of the fit, as outputs x n.
         slopes: The average slope in each coded column of `exog`, as outputs x columns.
+        cautions: The warnings that the fit interpolates, or sits at a limit of the search.
     """
 
     options: FitOptions
@@ -50,6 +51,7 @@ class SelectionResults(Results):
     residuals: np.ndarray
     deviance: float
     null_deviance: float
+    cautions: tuple[str, ...] = ()
 
     @property
     def needles(self) -> list[Any]:
@@ -64,7 +66,10 @@ class SelectionResults(Results):
 
     @property
     def params(self) -> Any:
-        """The average slope in each column, in the user's units. The intercept is separate."""
+        """Each column's slope in the user's units. The intercept is separate.
+
+        A needle has its average slope, and a covariate that of the straight line in its place.
+        """
         coding = self.inputs.coding
         if len(self.slopes) > 1:
             return pd.DataFrame(self.slopes.T, list(coding.labels), list(self.response.classes))
@@ -174,11 +179,16 @@ class SelectionResults(Results):
         return [
             *facts,
             ("Alpha", threshold.alpha),
-            ("Threshold (lam)", self.lam),
+            ("Threshold (lam)", threshold.lam),
+            *([("Penalty, raised to", self.lam)] if self._raised else []),
             ("Monte Carlo error", f"{threshold.mc_error:.2g}"),
             ("Observed statistic", threshold.observed),
             ("Null", f"{threshold.null}, {len(threshold.draws)} draws"),
         ]
+
+    @property
+    def _raised(self) -> bool:
+        return self.threshold is not None and self.lam > self.threshold.lam * (1 + 1e-9)
 
     def _own_facts(self) -> list[tuple[str, Any]]:
         return []
@@ -189,7 +199,12 @@ class SelectionResults(Results):
         return [shown.drop(columns=[name for name in empty if not any(shown[name])])]
 
     def _notes(self) -> list[str]:
-        notes = [self._selection_note(), *self._outlier_notes(), *self._own_notes()]
+        notes = [*self.cautions, self._selection_note(), *self._outlier_notes(), *self._own_notes()]
+        if self._raised:
+            notes.append(
+                "The penalty was raised above the threshold, which other features would pass by "
+                "chance on what the strongest needles leave."
+            )
         if len(self.table) > _MOST_ROWS_SHOWN:
             notes.append(f"The strongest {_MOST_ROWS_SHOWN} needles are shown; see table for all.")
         if len(self.table):
@@ -204,6 +219,12 @@ class SelectionResults(Results):
             )
         if names := self.inputs.coding.sources(self.inputs.covariates.columns):
             notes.append(f"Adjusted, without penalty, for {', '.join(map(str, names))}.")
+            covariates = self.inputs.covariates
+            if curved := self.inputs.coding.sources(covariates.columns[covariates.terms > 1]):
+                notes[-1] += (
+                    f" A curve is fitted for {', '.join(map(str, curved))}; the coefficient "
+                    "reported is that of a straight line in its place."
+                )
         if self.rows.strata is not None:
             count = self.rows.strata.max() + 1
             notes.append(f"Rows are compared within {count} batches; predictions average them.")

@@ -27,28 +27,34 @@ def deviance(target: Target, eta: np.ndarray) -> float:
     return float(deviance_gradient(target, np.ascontiguousarray(eta), np.empty(eta.shape)))
 
 
-def fit_glm(target: Target, columns: np.ndarray, ridge: float = FAINT_RIDGE) -> GlmFit:
+def fit_glm(
+    target: Target,
+    columns: np.ndarray,
+    ridge: float = FAINT_RIDGE,
+    offset: np.ndarray | float = 0.0,
+) -> GlmFit:
     """Minimise deviance + ridge * |coef|^2 over an intercept and the rows of `columns`."""
     outputs, n = target.y.shape
     basis = np.vstack([np.ones(n), columns])
     penalty = np.tile(np.append(FAINT_RIDGE, np.full(len(columns), ridge)), outputs)
     gradient = np.empty((outputs, n))
     if target.family == GAUSSIAN:
-        mean = target.y @ target.weights / target.weights.sum()
+        y = target.y - offset
+        mean = y @ target.weights / target.weights.sum()
         weighted = basis * target.weights
-        theta = np.linalg.solve(
-            weighted @ basis.T + np.diag(penalty), weighted @ (target.y[0] - mean)
-        )
+        theta = np.linalg.solve(weighted @ basis.T + np.diag(penalty), weighted @ (y[0] - mean))
         theta[0] += mean[0]
     else:
-        theta = _newton(target, np.kron(np.eye(outputs), basis), penalty)
+        theta = _newton(target, np.kron(np.eye(outputs), basis), penalty, offset)
     coef = theta.reshape(outputs, -1)
-    eta = coef @ basis
+    eta = coef @ basis + offset
     return GlmFit(coef[:, 0], coef[:, 1:], eta, gradient, deviance_gradient(target, eta, gradient))
 
 
-def _newton(target: Target, jacobian: np.ndarray, penalty: np.ndarray) -> np.ndarray:
-    theta, eta = np.zeros(len(jacobian)), np.zeros(target.y.shape)
+def _newton(
+    target: Target, jacobian: np.ndarray, penalty: np.ndarray, offset: np.ndarray | float
+) -> np.ndarray:
+    theta, eta = np.zeros(len(jacobian)), np.zeros(target.y.shape) + offset
     gradient, curved = np.empty_like(eta), np.empty_like(jacobian)
     value = deviance_gradient(target, eta, gradient)
     for _ in range(_NEWTON_STEPS):
@@ -57,7 +63,7 @@ def _newton(target: Target, jacobian: np.ndarray, penalty: np.ndarray) -> np.nda
         step = np.linalg.solve(jacobian @ curved.T + np.diag(penalty), slope)
         gain = step @ slope
         for _ in range(_HALVINGS):
-            eta = ((theta + step) @ jacobian).reshape(eta.shape)
+            eta = ((theta + step) @ jacobian).reshape(eta.shape) + offset
             trial = deviance_gradient(target, eta, gradient) + penalty @ (theta + step) ** 2
             if trial <= value + _TOLERANCE * abs(value):
                 break

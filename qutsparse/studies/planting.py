@@ -96,10 +96,12 @@ def planted(
     candidates = places[np.ptp(values, axis=1) > 0]
     if needles > len(candidates):
         raise InputError(
-            f"Cannot plant {needles} needles: exog has {len(candidates)} numeric features that vary."
+            f"Cannot plant {needles} needles: exog has {len(candidates)} numeric columns that vary."
         )
     label = f"{name}({needles}, {share:g})" if numeric and needles else f"{name}({needles})"
-    label += " curved" * bool(curved) + f" {family}" * (not numeric) + f" size={size:g}" * (size != 1)
+    label += (
+        " curved" * bool(curved) + f" {family}" * (not numeric) + f" size={size:g}" * (size != 1)
+    )
     arguments = {"unpenalized": covariates} if covariates.any() else {}
     return Planted(label, table.data, candidates, needles, share, size, curved, family, arguments)
 

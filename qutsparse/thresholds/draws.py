@@ -11,6 +11,8 @@ from .spread import PRECISIONS
 # Clusters are exchanged only with others of the same size and batches. When fewer than this many
 # are alike, that gives too few arrangements, so their signs are flipped at random too.
 _FEWEST_ALIKE = 5
+# Lighter weights would underflow in the draws, which are float32.
+LIGHTEST = 1e-12
 
 
 def _offsets(*keys: np.ndarray) -> np.ndarray:
@@ -85,6 +87,12 @@ class NullDraws:
     trend: np.ndarray | None
     zt: np.ndarray
     exchange: Exchange | None
+
+    @classmethod
+    def plain(cls, gradient: np.ndarray, weights: np.ndarray, zt: np.ndarray) -> "NullDraws":
+        """Independent Gaussian rows, with the weights as their precisions."""
+        weights = np.maximum(weights, LIGHTEST)
+        return cls(gradient, gradient / np.sqrt(weights), weights, PRECISIONS, None, zt, None)
 
     def gaussian(self) -> "NullDraws":
         """Gaussian draws, in which heavy rows are no quieter than precisions would make them."""

@@ -25,6 +25,9 @@ _TASK_WORK = 2e10
 # By default, draw as many as this much work allows, within these limits.
 _DEFAULT_WORK, _FEWEST_DRAWS, PRECISE_DRAWS = 1.2e9, 1000, 10_000
 _TAIL_DRAWS = 50
+# The threshold is simulated in single precision. A statistic this close to it is a tie, which
+# discrete data make common, and a tie selects nothing.
+TIE = 1e-5
 
 
 @record("threshold")
@@ -110,8 +113,14 @@ def default_draws(alpha: float, values: float, *, precise: bool = False) -> int:
     return max(min(affordable, PRECISE_DRAWS), _FEWEST_DRAWS, math.ceil(_TAIL_DRAWS / alpha))
 
 
-def simulate(xt: np.ndarray, null: NullDraws, norm: DualNorm, options: FitOptions) -> Threshold:
-    """The threshold for the columns `xt` (p x n).
+def simulate(
+    xt: np.ndarray,
+    null: NullDraws,
+    norm: DualNorm,
+    options: FitOptions,
+    gradient: np.ndarray | None = None,
+) -> Threshold:
+    """The threshold for the columns `xt` (p x n), beside the statistic of the observed `gradient`.
 
     Each block of draws has its own random stream, so the result does not depend on `n_jobs`.
     """
@@ -134,7 +143,7 @@ def simulate(xt: np.ndarray, null: NullDraws, norm: DualNorm, options: FitOption
     draws = np.concatenate(
         [np.max(found[k : k + each], axis=0) for k in range(0, len(found), each)]
     )
-    observed = float(norm.of(xt, null.gradient[:, None])[0])
+    observed = None if gradient is None else float(norm.of(xt, gradient[:, None])[0])
     lam, mc_error = upper_quantile(draws, options.alpha)
     return Threshold(lam, options.alpha, options.null, draws, mc_error, observed)
 

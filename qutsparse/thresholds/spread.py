@@ -6,7 +6,7 @@ from scipy.special import chdtrc
 # The gradient grows as the root of weights that are precisions, and as the weights themselves when
 # all rows are equally noisy. With weights taken from the response it may not grow at all.
 PRECISIONS, EQUAL_NOISE = 0.5, 1.0
-_POWERS = np.linspace(0, 1, 21)
+_POWERS, _CAPS = np.linspace(0, 1, 21), 21
 # A trend in the size of the noise is fitted if its ranks show one at this level.
 _TREND_LEVEL = 0.2
 _TREND_STEPS, _TREND_RIDGE, _LARGEST_TREND = 8, 1.0, 3.0
@@ -17,6 +17,14 @@ def fitted_power(gradient: np.ndarray, weights: np.ndarray) -> float:
     logs, squares = np.log(weights), np.square(gradient).sum(axis=0)
     logs -= logs.mean()
     return float(min(_POWERS, key=lambda power: squares @ np.exp(-2 * power * logs)))
+
+
+def tempered(residual: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The precisions of residuals with variance a + b / weight, fitted by normal likelihood."""
+    caps = np.quantile(weights, np.linspace(0, 1, _CAPS))[:, None]
+    precisions = weights / (weights + caps)
+    misfits = np.log(precisions @ residual**2) - np.log(precisions).mean(axis=1)
+    return precisions[misfits.argmin()]
 
 
 def fitted_trend(noise: np.ndarray, covariates: np.ndarray) -> np.ndarray | None:

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import chdtrc, chdtri
 
 from .haystack import Haystack
-from .model import Model
+from .model import Fit, Model
 
-# Needles after the first are tested at this share of the first one's tail probability, which
-# leaves the rest of alpha for the other ways in which a false one can enter.
+# Needles after the first are tested at this share of alpha, which leaves the rest for the other
+# ways in which a false one can enter.
 LATER_SHARE = 0.5
 # While it grows, a model may take in what noise offers about this often in a scan.
 _EXPLORING_LEVEL = 0.5
@@ -18,6 +18,8 @@ _EXPLORING_LEVEL = 0.5
 # multiplicity refunded, without which a set of many true needles loses to a part of itself.
 _ORDER_REFUND = 0.75
 _LARGEST_TABULATED = 1300.0
+# Larger linear sets than this share of the rows fit noise as well as they fit any signal.
+_LINEAR_SHARE_OF_ROWS = 0.4
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,25 @@ class Prices:
 
 
 @dataclass(frozen=True)
-class Charges:
-    """Scores models. The empty model scores 0, and lower is better.
+class Calibration:
+    """What the threshold means for the search.
 
-    `rows` counts the independent rows that the data are worth, which is below n when weights,
-    uneven noise, batches or clusters raise the threshold.
+    Attributes:
+        first: The chi-square at which the best lone column passes the threshold.
+        union: The chi-square at which it passes the union bound over the columns. Correlation
+            lowers `first` but not this, since a set can use the differences of similar columns.
+        rows: The independent rows that the data are worth. That is below n when weights, uneven
+            noise, batches or clusters raise the threshold.
     """
+
+    first: float
+    union: float
+    rows: float
+
+
+@dataclass(frozen=True)
+class Charges:
+    """Scores models. The empty model scores 0, and lower is better."""
 
     hay: Haystack
     null_deviance: float
@@ -46,34 +61,23 @@ class Charges:
     exploring_prices: Prices
 
     @classmethod
-    def at(
-        cls, hay: Haystack, null_deviance: float, share: float, alpha: float | None, *, alike: bool
-    ) -> "Charges":
-        """Charges for a threshold at which one column explains `share` of the null gradient.
+    def at(cls, hay: Haystack, null_deviance: float, calibration: Calibration) -> "Charges":
+        outputs, (dofs, where) = hay.free_outputs, np.unique(hay.dofs, return_inverse=True)
 
-        Give `alpha` if the threshold was simulated. Where heavy tails have pushed that above the
-        Bonferroni bound, the search uses the bound, and `evidence` weeds out what outliers let in.
-        Unless the rows are all `alike`, the excess counts as a loss of rows.
-        """
-        outputs, groups, rows = hay.free_outputs, len(hay.dofs), float(hay.n)
-        per_row, used = -outputs * math.log1p(-min(share, 1 - 1e-16)), len(hay.zt) + 1.5
-        first = (rows - used) * per_row
-        if alpha is not None and first > (bound := float(chdtri(outputs, alpha / groups))):
-            first = bound
-            if not alike:
-                rows = used + bound / per_row
-        tail = float(chdtrc(outputs, min(first, _LARGEST_TABULATED)))
-        dofs, where = np.unique(hay.dofs, return_inverse=True)
+        def tail(chi_square: float) -> float:
+            return float(chdtrc(outputs, min(chi_square, _LARGEST_TABULATED)))
 
-        def due(level: float) -> np.ndarray:
-            return chdtri(dofs, min(level, 1.0))[where] + max(first - _LARGEST_TABULATED, 0)
+        def each_group(level: float) -> np.ndarray:
+            beyond = max(calibration.first - _LARGEST_TABULATED, 0)
+            return chdtri(dofs, min(level, 1.0))[where] + beyond
 
-        later = due(LATER_SHARE * tail)
-        discount = float((later - due(tail)).min())
-        exploring = due(max(tail, min(_EXPLORING_LEVEL / groups, 20 * tail)))
+        level = tail(calibration.union)
+        later = each_group(LATER_SHARE * level)
+        discount = float((later - each_group(tail(calibration.first))).min())
+        exploring = each_group(max(level, min(_EXPLORING_LEVEL / hay.width, 20 * level)))
         neuron = 2.0 + 2.0 * outputs
         return cls(
-            *(hay, null_deviance, rows),
+            *(hay, null_deviance, calibration.rows),
             Prices(later, discount, neuron, 7.5, 4.0),
             Prices(exploring, 0.0, neuron, 1.5, 1.0),
         )
@@ -89,6 +93,12 @@ class Charges:
     @property
     def most_parameters(self) -> float:
         return max(self.spare / 2, min(self.spare - 2, 6), 1) * self.hay.free_outputs
+
+    @property
+    def most_linear_needles(self) -> int:
+        """The largest set that the linear search passes through."""
+        limit = max(_LINEAR_SHARE_OF_ROWS * self.rows, 6)
+        return int(min(limit, self.most_parameters))
 
     def bend_parameters(self, model: Model) -> int:
         each = self.hay.free_outputs + (0 if self.hay.relu else 1)
@@ -118,6 +128,10 @@ class Charges:
             + (distinct - bent) * (prices.further_weight + 2 * math.log(len(sizes) * bent))
             + (wired.sum() - distinct) * prices.further_weight
         )
+
+    def objective(self, fit: Fit) -> float:
+        """What the search minimises, among the fits whose every part earns its full charge."""
+        return self.score(fit.model, fit.deviance, among_rivals=True)
 
     def score(self, model: Model, deviance: float, *, among_rivals: bool = False) -> float:
         """log(RSS / TSS), or the change in deviance, plus the charges."""

@@ -12,7 +12,7 @@ from .removals import removals
 
 # A move is refitted if it is expected to come within this much chi-square of paying for itself.
 _DOUBT = 5.0
-_MOST_FAILURES, _MOST_MOVES = 4, 2000
+_MOST_FAILURES = 4
 # A move must gain this much chi-square, so that rounding cannot drive a cycle.
 _LEAST_GAIN = 0.1
 # A neuron that bends no further column must gain this much for each row, so that very many rows do
@@ -60,15 +60,14 @@ def prune(hay: Haystack, charges: Charges, fit: Fit) -> Fit:
 
 def grow(hay: Haystack, charges: Charges, fit: Fit, *, widen: bool) -> Fit:
     """Take the best move and prune, until no move pays. `widen` then looks further afield."""
-    for _ in range(_MOST_MOVES):
+    while True:
         for wide in (False, True)[: 1 + widen]:
             moves = [(m, fit.deviance - gain) for m, gain in propose(hay, charges, fit, wide=wide)]
             if (better := _first_better(hay, charges, fit, moves)) is not None:
                 break
         if better is None:
-            break
+            return fit
         fit = prune(hay, charges, better)
-    return fit
 
 
 def climb(hay: Haystack, charges: Charges, start: Fit) -> Fit:

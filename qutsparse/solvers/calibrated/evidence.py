@@ -1,4 +1,8 @@
-"""Check what the search found by measures that outliers and dependent rows cannot inflate."""
+"""Check what the search found by measures that outliers and dependent rows cannot inflate.
+
+They serve every family. A likelihood ratio would not: it outgrows its chi-square law once
+covariates and needles take a fair share of the rows.
+"""
 
 import math
 from collections.abc import Callable
@@ -7,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betainc, chdtrc, gammaln
 
+from ...kernels.losses import deviance_gradient
 from .charges import Charges
 from .climb import prune
 from .haystack import Haystack
@@ -70,9 +75,10 @@ def weigh(
     rows, share = robust_fit(hay, charges, gradient, jacobian, change, kind)
     if hay.gaussian:
         gain = unit * math.log(deviance / fit.deviance)
-        robust = -max(unit - (charges.rows - rows), 0) * math.log1p(-share)
     else:
-        gain, robust = ((deviance - fit.deviance) * size / hay.n for size in (charges.rows, rows))
+        gain = (deviance - fit.deviance) * charges.rows / hay.n
+    spare = (rows - len(hay.zt) - 0.5) * hay.free_outputs - charges.parameters(model)
+    robust = -max(spare, 0) * math.log1p(-share)
     return Evidence(
         gain, robust, max(charge, 1e-9), reduced, _without_best_row(hay, gradient, change)
     )
@@ -114,15 +120,14 @@ def stands_alone(hay: Haystack, charges: Charges, fit: Fit, null: Fit, alpha: fl
     change = fit.state.eta - null.state.eta
     rows, share = robust_fit(hay, charges, null.state.gradient, null.state.jacobian, change)
     dofs = charges.parameters(model)
-    if not hay.gaussian:
-        tail = chdtrc(dofs, max(null.deviance - fit.deviance, 0) * rows / hay.n)
-    elif (rest := rows - len(hay.zt) - dofs) > 0:
-        # No fit is rarer than one arrangement of the response, and ties leave few of those.
-        ties = np.unique(hay.target.y, return_counts=True)[1]
-        arrangements = gammaln(hay.n + 1) - gammaln(ties + 1).sum()
-        tail = max(betainc(rest / 2, dofs / 2, 1 - share), chdtrc(dofs, 2 * arrangements))
-    else:
+    if (rest := (rows - len(hay.zt)) * hay.free_outputs - dofs) <= 0:
         return False
-    models = math.log(math.comb(len(hay.dofs), count) * count * (count + 1))
+    # No fit is rarer than one arrangement of the response, and ties leave few of those.
+    values = np.empty(change.shape)
+    deviance_gradient(hay.target, np.zeros(change.shape), values)
+    ties = np.unique((values / hay.target.weights).round(9), axis=1, return_counts=True)[1]
+    arrangements = gammaln(hay.n + 1) - gammaln(ties + 1).sum()
+    tail = max(betainc(rest / 2, dofs / 2, 1 - share), chdtrc(dofs, 2 * arrangements))
+    models = math.log(math.comb(max(hay.width, count), count) * count * (count + 1))
     models += charges.choices(model) / 2
     return tail == 0 or math.log(tail) + models < math.log(_WHOLE_MODEL_SHARE * alpha)

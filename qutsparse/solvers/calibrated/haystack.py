@@ -16,6 +16,8 @@ from ...thresholds.quantile import DualNorm
 
 # A direction with less than this share of a column's variance is empty.
 _EMPTY = 1e-10
+# Columns whose products with a random vector are this close are copies but for rounding.
+_SAME_PRODUCT = 1e-9
 _BLOCK_VALUES = 1 << 20
 
 
@@ -87,6 +89,14 @@ class Haystack:
             return np.full(len(self.xt), self.free_outputs)
         ranks = np.add.reduceat(self.screen.any(axis=1).astype(np.int64), self.starts[:-1])
         return np.maximum(ranks, 1) * self.free_outputs
+
+    @cached_property
+    def width(self) -> int:
+        """The number of groups to choose from. Constant ones and exact copies add no choice."""
+        probe = np.random.default_rng(0).standard_normal(self.n)
+        sums = np.add.reduceat(np.einsum("ij,j->i", self.xt, probe) ** 2, self.starts[:-1])
+        distinct = np.diff(np.sort(sums), prepend=0) > _SAME_PRODUCT * np.sort(sums)
+        return max(int(distinct.sum()), 1)
 
     @cached_property
     def clipped(self) -> tuple[np.ndarray, np.ndarray]:

@@ -86,19 +86,30 @@ def robust_fit(
     """
     root = np.sqrt(hay.target.weights)
     change = root * (change - (change @ hay.target.weights / hay.n)[:, None])
-    residual, share, levels = gradient / root, 0.0, None
+    residual, levels = gradient / root, None
     if hay.gaussian:
         if kind != "line":
             levels = _levels(hay.target.y[0] - gradient[0] / hay.target.weights)
-        residual = normal_scores(resistant(residual[0], jacobian * root))[None]
-        tries = _forms_of(change[0])
-        change = tries[(tries @ residual[0]).argmax()][None]
-        correlation = max(float(change[0] @ residual[0]), 0.0)
-        share = correlation**2
-        if kind == "bend":
-            residual = residual - correlation * change
+        residual = resistant(residual[0], jacobian * root)[None]
+    else:
+        change = _beyond(change, jacobian * np.tile(root, len(change)))
+    residual = normal_scores(residual.ravel()).reshape(residual.shape)
+    tries = _forms_of(change.ravel())
+    change = tries[(tries @ residual.ravel()).argmax()].reshape(change.shape)
+    correlation = max(float(np.vdot(change, residual)), 0.0)
+    share = correlation**2
+    if kind == "bend":
+        residual = residual - correlation * change
     effect = design_effect(hay, residual, change, levels)
     return min(charges.rows, hay.n / effect), min(share, 1 - 1e-15)
+
+
+def _beyond(change: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """What is new in a change of likelihood scores, which also rescales the terms already in."""
+    flat = (change - change.mean(axis=0) * (len(change) > 1)).ravel()
+    gram = known @ known.T
+    gram += np.diag(1e-9 * gram.diagonal() + 1e-12)
+    return (flat - np.linalg.solve(gram, known @ flat) @ known).reshape(change.shape)
 
 
 def _forms_of(change: np.ndarray) -> np.ndarray:

@@ -1,6 +1,10 @@
-"""The best linear set of lone columns for a Gaussian response, from many starts."""
+"""The best linear set of lone columns for a Gaussian response, from many starts.
+
+Each start depends only on those before it, so more starts continue the work of fewer.
+"""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,71 +16,135 @@ from .haystack import Haystack, largest
 
 # Starts work on a pool of columns, as large as this much work on its Gram matrix allows.
 _POOL_WORK, _SMALLEST_POOL, _LARGEST_POOL = 5e7, 64, 512
-# A start grows this far beyond twice the best set so far, within a share of the rows.
-_OVERSHOOT, _SHARE_OF_ROWS = 28, 0.4
+# A start grows this far beyond twice the best set so far.
+_OVERSHOOT = 28
 # By default, stop once a batch's worth of starts, and this share of all, reached the best set.
 _MOST_STARTS, _BATCH_STARTS, _AGREEING_SHARE = 60, 6, 0.6
 # A start whose table has fewer entries than this is too short to be worth a thread.
 _LONG_START = 5000
-_RANDOM_COLUMNS, _MOST_POOLS = 12, 12
+_RANDOM_COLUMNS = 12
+_SAME_OBJECTIVE = 1e-6
+# In single precision, a smaller share of a column or of the response is rounding error.
+_SPENT = 1e-5
 
 
-def best_subset(
+@dataclass(frozen=True)
+class Subset:
+    objective: float
+    columns: np.ndarray
+
+    def beats(self, other: "Subset") -> bool:
+        lower = self.objective < other.objective - _SAME_OBJECTIVE
+        return lower and not np.array_equal(self.columns, other.columns)
+
+
+@dataclass(frozen=True)
+class Starts:
+    """`records` are the sets that beat all before them. `agreeing` starts reached the last."""
+
+    records: list[np.ndarray]
+    tried: int
+    agreeing: int
+
+    @property
+    def lone(self) -> bool:
+        """Whether the starts ran out with no second one reaching the best set."""
+        return self.agreeing == 1 and self.tried >= _MOST_STARTS
+
+
+def best_subsets(
     hay: Haystack, charges: Charges, residual: np.ndarray, starts: int | None
-) -> tuple[np.ndarray, int, int]:
-    """The set's columns, the number of starts in the last pool, and how many of them reached it.
-
-    `residual` is the response less its fit on the unpenalised columns.
-    """
-    root = np.sqrt(hay.target.weights)
-    response = root * residual / np.linalg.norm(root * residual)
-    marginal = hay.pulls((root * response)[None])
-    room = int(np.clip(math.sqrt(_POOL_WORK / hay.n), _SMALLEST_POOL, _LARGEST_POOL))
-    room = len(hay.xt) if len(hay.xt) < 1.5 * room else room
-    pool, best = np.sort(largest(marginal, room)), np.zeros(0, np.int64)
-    for attempt in range(_MOST_POOLS):
-        rows = np.vstack([hay.screen[pool] * (root / math.sqrt(hay.n - 1)), response])
-        found, tried, agreeing = _search_pool(
-            rows @ rows.T, np.searchsorted(pool, best), charges, starts
-        )
-        if np.array_equal(pool[found], best) and (attempt or not len(best)):
-            break
-        best = pool[found]
-        if len(pool) == len(hay.xt) and len(best) < _OVERSHOOT:
-            break
-        gains = _gains(hay, rows[found], response, root)
-        pool = np.unique([*best, *largest(gains, 2 * room // 3), *largest(marginal, room // 3)])
-    return best, tried, agreeing
-
-
-def _search_pool(
-    gram: np.ndarray, known: np.ndarray, charges: Charges, starts: int | None
-) -> tuple[np.ndarray, int, int]:
-    pool, threads = len(gram) - 1, charges.hay.threads
-    limit = max(_SHARE_OF_ROWS * charges.rows, min(charges.most_parameters, 6))
-    most = int(min(pool, 2 * len(known) + _OVERSHOOT, limit, charges.most_parameters))
-    dues, costs = charges.ladder(most), charges.ladder(most, among_rivals=True).cumsum()
-    dues[0] = -1
+) -> Starts:
+    """`residual` is the response less its fit on the unpenalised columns."""
+    pool = _Pool(hay, charges, residual)
+    best = pool.refine(pool.stepwise())
+    records, tried, agreeing, total = [best.columns], 1, 1, starts or _MOST_STARTS
     # The starts are the same for every seed, so that only the threshold varies with it.
-    rng, total = np.random.default_rng(0), starts or _MOST_STARTS
-
-    def run(seed: np.ndarray) -> tuple[float, np.ndarray]:
-        columns = np.zeros(most + 1, np.int64)
-        score, size = overshoot_and_prune(make_sweep(gram, most), seed, dues, costs, FLOOR, columns)
-        return score, np.sort(columns[:size])
-
-    best, lowest, agreeing, tried = known, np.inf, 0, 0
+    rng = np.random.default_rng(0)
     while tried < total:
-        batch = range(tried, min(tried + _BATCH_STARTS, total))
-        seeds = [rng.integers(pool, size=min(_RANDOM_COLUMNS, most)) if k else known for k in batch]
-        for score, columns in thread_map(run, seeds, threads if pool * most > _LONG_START else 1):
-            if score < lowest - 1e-6:
-                best, lowest, agreeing = columns, score, 0
-            agreeing += score < lowest + 1e-6
-        tried += len(batch)
+        count = min(_BATCH_STARTS - tried % _BATCH_STARTS, total - tried)
+        seeds = [rng.choice(pool.columns, min(_RANDOM_COLUMNS, pool.most)) for _ in range(count)]
+        threads = hay.threads if len(pool.columns) * pool.most > _LONG_START else 1
+        for found in thread_map(pool.descend, seeds, threads):
+            if found.beats(best):
+                best, agreeing = pool.refine(found), 1
+                records.append(best.columns)
+            elif not best.beats(found):
+                agreeing += 1
+        tried += count
         if starts is None and agreeing >= max(_BATCH_STARTS, _AGREEING_SHARE * tried):
             break
-    return best, tried, int(agreeing)
+    return Starts(records, tried, agreeing)
+
+
+class _Pool:
+    """The columns that starts work on: those most promising alone, and beside the best set."""
+
+    def __init__(self, hay: Haystack, charges: Charges, residual: np.ndarray) -> None:
+        self.hay, self.charges, self.root = hay, charges, np.sqrt(hay.target.weights)
+        self.response = self.root * residual / np.linalg.norm(self.root * residual)
+        self.marginal = hay.pulls((self.root * self.response)[None])
+        room = int(np.clip(math.sqrt(_POOL_WORK / hay.n), _SMALLEST_POOL, _LARGEST_POOL))
+        self.room = len(hay.xt) if len(hay.xt) < 1.5 * room else room
+        self.columns = self.around = np.zeros(0, np.int64)
+
+    def _rows(self, columns: np.ndarray) -> np.ndarray:
+        return self.hay.screen[columns] * (self.root / math.sqrt(self.hay.n - 1))
+
+    def _gather(self, known: np.ndarray) -> None:
+        whole = self.room == len(self.hay.xt)
+        if len(self.columns) and (whole or np.array_equal(known, self.around)):
+            return
+        columns = largest(self.marginal, self.room)
+        if len(known) and not whole:
+            gains = _gains(self.hay, self._rows(known), self.response, self.root)
+            beside = largest(gains, 2 * self.room // 3)
+            columns = np.concatenate([known, beside, columns[: self.room // 3]])
+        self.columns, self.around = np.unique(columns), known
+        rows = np.vstack([self._rows(self.columns), self.response])
+        self.gram = rows @ rows.T
+
+    def _allow(self, size: int) -> None:
+        self.most = min(size, len(self.columns), self.charges.most_linear_needles)
+        self.costs = self.charges.ladder(self.most, among_rivals=True).cumsum()
+        self.dues = np.append(-1, self.charges.ladder(self.most)[1:])
+
+    def stepwise(self) -> Subset:
+        """The first start: forward selection among all the columns, then swaps and pruning."""
+        screen, scale = self.hay.screen, self.root / math.sqrt(self.hay.n - 1)
+        residual, basis, chosen = self.response, np.zeros((0, self.hay.n)), []
+        cross, left = screen @ (residual * scale).astype(np.float32), np.ones(len(screen))
+        for due in self.charges.ladder(self.charges.most_linear_needles)[1:]:
+            gains, rss = cross**2 / np.maximum(left, _SPENT) * (left > _SPENT), residual @ residual
+            if gains.max() <= -math.expm1(-due) * rss + _SPENT:
+                break
+            chosen.append(int(gains.argmax()))
+            new = self._rows(np.array(chosen[-1:]))[0]
+            new -= basis @ new @ basis
+            new /= np.linalg.norm(new)
+            inside, product = screen @ (new * scale).astype(np.float32), new @ residual
+            basis, residual = np.vstack([basis, new]), residual - product * new
+            cross, left = cross - product * inside, left - inside**2
+        known = np.array(sorted(chosen), np.int64)
+        self._gather(known)
+        self._allow(len(known))
+        return self.descend(known)
+
+    def descend(self, seed: np.ndarray) -> Subset:
+        """One start: grow `seed` too far, and keep the best set on the way back down."""
+        places = np.zeros(self.most + 1, np.int64)
+        sweep, seed = make_sweep(self.gram, self.most), np.searchsorted(self.columns, seed)
+        objective, size = overshoot_and_prune(sweep, seed, self.dues, self.costs, FLOOR, places)
+        return Subset(objective, self.columns[np.sort(places[:size])])
+
+    def refine(self, best: Subset) -> Subset:
+        """Gather the pool round `best` and start from there, until that gains nothing."""
+        while True:
+            self._gather(best.columns)
+            self._allow(2 * len(best.columns) + _OVERSHOOT)
+            if not (found := self.descend(best.columns)).beats(best):
+                return best
+            best = found
 
 
 def _gains(hay: Haystack, chosen: np.ndarray, response: np.ndarray, root: np.ndarray) -> np.ndarray:
@@ -87,7 +155,7 @@ def _gains(hay: Haystack, chosen: np.ndarray, response: np.ndarray, root: np.nda
     probes = np.vstack([response - basis @ response @ basis, basis, duals]) * root
     products = (probes / math.sqrt(hay.n - 1)).astype(np.float32) @ hay.screen.T
     inside, freed = np.split(products[1:], 2)
-    left = np.maximum(1 - np.square(inside).sum(axis=0), 1e-5)
+    left = np.maximum(1 - np.square(inside).sum(axis=0), _SPENT)
     lost = (duals @ response)[:, None].astype(np.float32)
     swaps = (products[0] + freed * lost) ** 2 / (left + freed**2) - lost**2
     return np.vstack([products[0] ** 2 / left, swaps]).max(axis=0)
