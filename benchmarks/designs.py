@@ -1,6 +1,7 @@
 """The default network when the features and the noise both follow the design, on 80 x 150.
 
-Weights are log-normal. The needle is a standard normal feature with a slope of 3.
+Weights are log-normal. The needle is a standard normal feature with a slope of 3. The last design
+is 200 x 100, and its noise has a log-normal sd.
 """
 
 from functools import partial
@@ -42,6 +43,11 @@ def replicates(rng):
     return values[:, P], values[:, :P], {"clusters": subject}
 
 
+def very_uneven(rng):
+    sd = rng.lognormal(size=200)
+    return sd * rng.standard_normal(200), rng.standard_normal((200, 100)), {"weights": sd**-2}
+
+
 # Each gives the noise, the features and the model's arguments.
 DESIGNS = {
     "weights that are precisions": lambda rng: weighted(rng, 0, -0.5),
@@ -53,25 +59,29 @@ DESIGNS = {
     "a binary covariate sets the spread": partial(spread_by_covariate, binary=True),
     "a covariate, outliers and rare variants": outliers_and_covariate,
     "four close replicates of each subject": replicates,
+    "precisions of a log-normal sd": very_uneven,
 }
 
 
 def draw(design, slope, rng):
     noise, X, arguments = DESIGNS[design](rng)
-    X[:, 0] = rng.standard_normal(N)
+    X[:, 0] = rng.standard_normal(len(X))
     return Sample(slope * X[:, 0] + noise, X, [0] if slope else [], arguments=arguments)
 
 
 def main():
-    arguments = study_parser(__doc__, runs=500).parse_args()
+    parser = study_parser(__doc__, runs=500)
+    parser.add_argument("--method", default="network")
+    arguments = parser.parse_args()
     print(f"Shares of {arguments.runs} runs, with standard errors.")
-    print_header("Design", "False alarms with no needle", "Exact recovery of one")
+    print_header("Design", "False alarms with no needle", "Exact recovery of one", "It is lost")
     for design in DESIGNS:
         null, signal = (
-            study_rows({design: partial(draw, design, slope)}, "network", arguments)[0]
+            study_rows({design: partial(draw, design, slope)}, arguments.method, arguments)[0]
             for slope in (0, 3)
         )
-        print_row(design, mean_of(null, "any_needle"), mean_of(signal, "exact_recovery"))
+        rates = mean_of(null, "any_needle"), mean_of(signal, "exact_recovery")
+        print_row(design, *rates, f"{1 - signal.screening:.3f}")
 
 
 if __name__ == "__main__":
