@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 import qutsparse as qs
 from qutsparse.r.probe import NO_GLMNET, probe
@@ -27,6 +28,19 @@ def riboflavin(public_data):
     """`(y, X)`, shared between tests: copy before changing."""
     public_data("riboflavin.RData")
     return qs.datasets.load_riboflavin()
+
+
+@pytest.fixture(scope="session")
+def check_rate():
+    """A function that fails if events are too common for `rate`, or too few to show it doubled."""
+
+    def check(events, rate=0.05):
+        events = np.array(list(events), dtype=float)
+        most = binom.ppf(0.999, len(events), rate)
+        assert binom.sf(most, len(events), 2 * rate) > 0.85, "too few runs"
+        assert events.sum() <= most
+
+    return check
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@
 #'
 #' @return `coef()` gives the intercept and each column's slope in the units of the data, with a
 #'   column for each of many classes. For a network or an additive model it is the average slope.
+#'   A covariate has the coefficient of a straight line refitted in its spline's place.
 #'   `fitted()` is what [predict()] gives for the rows of the fit. `residuals()` is the response
 #'   less its fitted mean, or for survival the martingale residuals. `summary()` gives the lines of
 #'   the printed `report`, and the whole `table`.

@@ -31,6 +31,7 @@
 \value{
 \code{coef()} gives the intercept and each column's slope in the units of the data, with a
 column for each of many classes. For a network or an additive model it is the average slope.
+A covariate has the coefficient of a straight line refitted in its spline's place.
 \code{fitted()} is what \code{\link[=predict]{predict()}} gives for the rows of the fit. \code{residuals()} is the response
 less its fitted mean, or for survival the martingale residuals. \code{summary()} gives the lines of
 the printed \code{report}, and the whole \code{table}.

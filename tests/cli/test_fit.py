@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -66,6 +67,12 @@ def test_the_command_gives_what_python_gives(options, model, own, of_fit, run):
     assert answer["needles"] == expected.needles == [row["needle"] for row in answer["table"]]
     assert answer["needles"][:2] == ["gene_03", "gene_11"]
     assert answer["lam"] == pytest.approx(expected.lam)
+
+
+def test_gasoline_needs_few_wavelengths(run, public_data):
+    text = run(f"fit {public_data('gasoline.csv.gz')} --target octane").stdout
+    assert 1 <= int(re.search(r"No. Needles: +(\d+)", text)[1]) <= 8
+    assert float(re.search(r"R-squared: +(\S+)", text)[1]) > 0.95
 
 
 @pytest.mark.parametrize("model", ["network", "linear", "additive"])

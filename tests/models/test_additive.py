@@ -4,7 +4,6 @@ import cvxpy as cp
 import numpy as np
 import pytest
 from scipy.interpolate import CubicSpline
-from scipy.stats import binom
 
 import qutsparse as qs
 
@@ -79,8 +78,8 @@ def test_tied_values_groups_covariates_and_cross_validation(curved):
     assert model.fit(lam="cv", folds=3).rsquared > 0.95
 
 
-def test_false_alarms_stay_near_alpha_on_skewed_data():
-    runs, scenario = 100, qs.studies.scenario("N-lognormal", p=20)
+def test_false_alarms_stay_near_alpha_on_skewed_data(check_rate):
+    runs, scenario = 500, qs.studies.scenario("N-lognormal", p=20)
     method = qs.studies.method("additive", fit={"draws": 250})
     study = qs.studies.run(scenario, method, repetitions=runs)
-    assert study.runs["any_needle"].sum(skipna=False) <= binom.ppf(0.999, runs, 0.05)
+    check_rate(study.runs["any_needle"])

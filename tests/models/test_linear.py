@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.linalg import hadamard
-from scipy.stats import binom
 
 import qutsparse as qs
 from qutsparse.solvers.linear import working_set
@@ -129,11 +128,11 @@ def test_the_cooperative_lasso_drops_a_weak_sign_within_a_group():
         "triplicates",
     ],
 )
-def test_false_alarms_stay_near_alpha(name):
-    runs, scenario = 60, qs.studies.scenario(f"N-{name}", p=40)
+def test_false_alarms_stay_near_alpha(name, check_rate):
+    runs, scenario = 500, qs.studies.scenario(f"N-{name}", p=40)
     method = qs.studies.method("lasso", fit={"draws": 250})
     study = qs.studies.run(scenario, method, repetitions=runs)
-    assert study.runs["any_needle"].sum(skipna=False) <= binom.ppf(0.999, runs, 0.05)
+    check_rate(study.runs["any_needle"])
 
 
 @pytest.mark.parametrize("covariate", [False, True])

@@ -6,7 +6,7 @@ from scipy.stats import binom
 
 import qutsparse as qs
 
-RUNS = 40
+RUNS = 100
 
 
 def mostly_zeros(rng):
@@ -59,6 +59,11 @@ def zero_inflated_noise_and_features(rng):
     return 4 * X[:, 0] + noise, X, {}, [0]
 
 
+def zero_inflated_and_rare_variants(rng):
+    X = counts_and_rare_variants(rng)[1]
+    return 4 * X[:, 0] + rng.lognormal(size=30) * (rng.random(30) < 0.2), X, {}, [0]
+
+
 def true_rare_variants(rng):
     X = rng.binomial(1, 0.03, (100, 200))
     X[:, :3] = rng.permuted(np.tile(np.arange(100) < 6, (3, 1)), axis=1).T
@@ -87,6 +92,27 @@ def test_false_needles_stay_rare(draw):
         res = qs.SparseNetwork(y, X, **options).fit(draws=1000, n_jobs=1)
         wrong += np.flatnonzero(res.support).tolist() != truth
     assert wrong <= binom.ppf(0.999, RUNS, 0.05)
+
+
+@pytest.mark.parametrize("model", [qs.SparseLinear, qs.SparseAdditive])
+@pytest.mark.parametrize("draw", [counts_and_rare_variants, zero_inflated_and_rare_variants])
+def test_convex_fits_add_no_feature_that_is_mostly_zero(model, draw, check_rate):
+    samples = (draw(np.random.default_rng(run)) for run in range(230))
+    supports = np.array([model(y, X).fit(draws=500, n_jobs=1).support for y, X, *_ in samples])
+    check_rate(supports[:, 1:].any(axis=1), 0.1)
+    assert supports[:, 0].mean() > 0.9
+
+
+def test_a_raised_penalty_is_reported_and_gives_the_lasso_at_that_penalty():
+    samples = (zero_inflated_noise_and_features(np.random.default_rng(run)) for run in range(10))
+    fits = [qs.SparseLinear(y, X).fit() for y, X, *_ in samples]
+    raised = [res for res in fits if res.lam != res.threshold.lam]
+    assert raised
+    for res in raised:
+        assert res.threshold.lam < res.lam < res.threshold.observed
+        assert "Penalty, raised to" in str(res.summary())
+        np.testing.assert_allclose(res.params, res.model.fit(lam=res.lam).params, atol=1e-6)
+        assert len(res.model.fit(lam=res.threshold.lam).needles) > len(res.needles)
 
 
 @pytest.mark.filterwarnings("error:.*encountered")

@@ -206,7 +206,7 @@ def test_noiseless_data_end_cleanly(function):
     assert np.abs(res.resid).max() < 0.01
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:The fit nearly interpolates its 5 rows")
 @pytest.mark.parametrize("method", ["calibrated", "paper"])
 def test_awkward_columns(method):
     y, X = sample(lambda a, *_: 3 * a, n=50, p=8)
@@ -262,7 +262,7 @@ def test_riboflavin_gives_the_same_genes_for_most_seeds(riboflavin):
     model = qs.SparseNetwork(*riboflavin)
     fits = [model.fit(seed=seed) for seed in range(10)]
     assert pd.Series([frozenset(res.needles) for res in fits]).value_counts().iloc[0] >= 8
-    assert "YOAB_at" in fits[0].needles
+    assert set(fits[0].needles) == {"ARGF_at", "YHDZ_at", "YOAB_at", "YXLD_at"}
     assert "YXLE_at" in fits[0].table.loc["YXLD_at", "stand_ins"]
 
 

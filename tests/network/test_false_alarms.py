@@ -9,13 +9,13 @@ def alarms(name, runs, **fit):
     method = qs.studies.method("network", fit={"draws": 1000} | fit)
     found = qs.studies.run(scenario, method, repetitions=runs, progress=False).runs
     assert found["error"].isna().all()
-    return found["any_needle"].sum()
+    return found["any_needle"]
 
 
 @pytest.mark.parametrize(("name", "alpha"), [("N-normal", 0.05), ("N-lognormal-t", 0.2)])
 def test_noise_gives_a_needle_in_a_share_alpha_of_runs(name, alpha):
-    low, high = stats.binom.interval(0.999, 200, alpha)
-    assert low <= alarms(name, 200, alpha=alpha) <= high
+    low, high = stats.binom.interval(0.998, 500, alpha)
+    assert low <= alarms(name, 500, alpha=alpha).sum() <= high
 
 
 @pytest.mark.parametrize(
@@ -30,5 +30,5 @@ def test_noise_gives_a_needle_in_a_share_alpha_of_runs(name, alpha):
         "N-triplicates",
     ],
 )
-def test_other_studies_keep_the_promise(name):
-    assert alarms(name, 60) <= stats.binom.ppf(0.999, 60, 0.05)
+def test_other_studies_keep_the_promise(name, check_rate):
+    check_rate(alarms(name, 500))

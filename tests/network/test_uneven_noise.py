@@ -39,13 +39,10 @@ def draw(features, precise, run):
 @pytest.mark.parametrize("precise", [True, False])
 @pytest.mark.parametrize("features", [dense, sparse, averaged, summed])
 class TestUnevenWeights:
-    def test_noise_rarely_passes_the_threshold(self, features, precise):
-        passed = 0
-        for run in range(100):
-            y, X, w = draw(features, precise, run)
-            threshold = qs.qut(X, y, weights=w, draws=1000, n_jobs=1)
-            passed += threshold.observed > threshold.lam
-        assert passed <= binom.ppf(0.999, 100, 0.05)
+    def test_noise_rarely_passes_the_threshold(self, features, precise, check_rate):
+        samples = (draw(features, precise, run) for run in range(500))
+        found = (qs.qut(X, y, weights=w, draws=250, n_jobs=1) for y, X, w in samples)
+        check_rate(threshold.observed > threshold.lam for threshold in found)
 
     def test_a_strong_needle_is_found_alone(self, features, precise):
         wrong = 0
@@ -54,6 +51,15 @@ class TestUnevenWeights:
             res = qs.SparseNetwork(4 * TREATED + noise, X, weights=w).fit(draws=1000, n_jobs=1)
             wrong += res.needles != ["x1"]
         assert wrong <= binom.ppf(0.999, 20, 0.05)
+
+
+@pytest.mark.parametrize("model", [qs.SparseNetwork, qs.SparseLinear, qs.SparseAdditive])
+def test_precisions_that_span_orders_of_magnitude_never_hide_a_needle(model):
+    for run in range(30):
+        rng = np.random.default_rng(run)
+        X, sd = rng.standard_normal((200, 100)), rng.lognormal(size=200)
+        y = 3 * X[:, 0] + sd * rng.standard_normal(200)
+        assert model(y, X, weights=sd**-2).fit(draws=1000, n_jobs=1).support[0]
 
 
 def test_precisions_help_to_find_weak_needles():
@@ -89,14 +95,14 @@ def test_a_vanishing_weight_acts_as_a_small_one(null):
     assert vanishing.lam == pytest.approx(small.lam, rel=0.02)
 
 
-def test_outliers_beside_a_covariate_do_not_pass_as_rare_variants():
-    passed = 0
-    for run in range(300):
+def test_outliers_beside_a_covariate_do_not_pass_as_rare_variants(check_rate):
+    passed = []
+    for run in range(500):
         rng = np.random.default_rng(run)
         X = np.column_stack([rng.standard_normal(40), rng.binomial(2, 0.025, (40, 200))])
         y = 2 * X[:, 0] + rng.permutation(np.r_[rng.lognormal(size=6), np.zeros(34)])
-        passed += len(qs.SparseLinear(y, X, unpenalized=[0]).fit(draws=1000, n_jobs=1).needles) > 0
-    assert passed <= binom.ppf(0.999, 300, 0.05)
+        passed.append(qs.SparseLinear(y, X, unpenalized=[0]).fit(draws=250).support.any())
+    check_rate(passed)
 
 
 def louder_sex(rng):
@@ -120,12 +126,10 @@ def replicates(rng):
 
 
 @pytest.mark.parametrize("study", [louder_sex, louder_with_age])
-def test_a_covariate_that_sets_the_spread_raises_no_alarms(study):
-    alarms = 0
-    for run in range(60):
-        y, X, options = study(np.random.default_rng(run))
-        alarms += len(qs.SparseNetwork(y, X, **options).fit(draws=1000, n_jobs=1).needles) > 0
-    assert alarms <= binom.ppf(0.999, 60, 0.05)
+def test_a_covariate_that_sets_the_spread_raises_no_alarms(study, check_rate):
+    samples = (study(np.random.default_rng(run)) for run in range(500))
+    models = (qs.SparseNetwork(y, X, **options) for y, X, options in samples)
+    check_rate(model.fit(draws=250, n_jobs=1).support.any() for model in models)
 
 
 @pytest.mark.parametrize("study", [louder_sex, louder_with_age, replicates])

@@ -140,3 +140,11 @@ test_that("a support vector machine rejects, learns kernels and counts rows from
   expect_named(update(fit, kernel = kernels)$kernel_weights, c("linear(x1, x2)", "linear(x3)"))
   expect_output(print(fit), "Support vectors")
 })
+
+test_that("gasoline needs few wavelengths", {
+  path <- file.path(Sys.getenv("QUTSPARSE_DATA"), "gasoline.csv.gz")
+  skip_if_not(file.exists(path), "no data")
+  fit <- qutsparse(octane ~ ., read.csv(path))
+  expect_lte(length(fit$needles), 8)
+  expect_gt(fit$rsquared, 0.95)
+})
