@@ -1,6 +1,7 @@
 """Save a small fit of each kind in the current format, with what it must give when loaded."""
 
 import json
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,21 @@ def fits(X, rng):
         "linear_subset": qs.SparseLinear(y, X, penalty="subset"),
         "additive": qs.SparseAdditive(y, X),
     }
+    outcomes = {
+        "binomial": (ill, {"family": "binomial"}),
+        "multinomial": (grade, {"family": "multinomial"}),
+        "cox": (times, {"family": "cox", "status": status}),
+    }
+    models = {"network": qs.SparseNetwork, "linear": qs.SparseLinear, "additive": qs.SparseAdditive}
+    for (name, model), (family, (endog, arguments)) in product(models.items(), outcomes.items()):
+        selecting.setdefault(f"{name}_{family}", model(endog, X, **arguments))
+    selecting |= {
+        "network_relu": qs.SparseNetwork(y, X, activation="relu"),
+        "linear_ridge": qs.SparseLinear(y, X, penalty="ridge"),
+        "linear_terms": qs.SparseLinear.from_formula("y ~ bs(c, df=4) + C(kind):a + abs(a)", data),
+    }
     machines = {
+        "svm_polynomial": qs.SupportVectorMachine(ill, X, kernel="polynomial", degree=2),
         "svm": qs.SupportVectorMachine(grade, X),
         "svm_reject": qs.SupportVectorMachine(ill, X, loss="double_hinge", interval=(0.2, 0.8)),
         "svm_kernels": qs.SupportVectorMachine(ill, X, kernel=["linear", "rbf"]),
