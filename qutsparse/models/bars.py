@@ -20,7 +20,6 @@ from .nulls import null_draws
 
 # Counts of rows whose logs are this close are not worth another search.
 _SAME_ROWS = 0.1
-_CLIP = 3.0  # in mean absolute residuals
 
 
 @dataclass(frozen=True)
@@ -50,10 +49,7 @@ class Calibrator:
         follows = self._dependent or (hay.gaussian and len(design.covariate_values))
         if not (follows and finding.strengths and finding.fit.state.gradient.any()):
             return None
-        nulls = (
-            null_draws(design, _clipped(hay, g), self.options.null)
-            for g in _residuals(hay, finding)
-        )
+        nulls = (null_draws(design, g, self.options.null) for g in _residuals(hay, finding))
         other = self._with_inflation(max(self._inflation(null) for null in nulls))
         return other if math.log(calibration.rows / other.rows) > _SAME_ROWS else None
 
@@ -115,13 +111,3 @@ def _residuals(hay: Haystack, finding: Finding) -> Iterator[np.ndarray]:
         yield refit(hay, finding.fit.model.without(hay, tuple(groups[count:]), None)).state.gradient
         count = math.ceil(1.5 * count)
     yield finding.fit.state.gradient
-
-
-def _clipped(hay: Haystack, gradient: np.ndarray) -> np.ndarray:
-    """With outliers pulled in, since the search weeds out for itself what they let in."""
-    if not hay.gaussian:
-        return gradient
-    root = np.sqrt(hay.target.weights)
-    limit = _CLIP * root * np.abs(gradient / root).mean()
-    gradient = np.clip(gradient, -limit, limit)
-    return gradient - gradient.mean() * hay.target.weights

@@ -18,8 +18,6 @@ _EXPLORING_LEVEL = 0.5
 # multiplicity refunded, without which a set of many true needles loses to a part of itself.
 _ORDER_REFUND = 0.75
 _LARGEST_TABULATED = 1300.0
-# Larger linear sets than this share of the rows fit noise as well as they fit any signal.
-_LINEAR_SHARE_OF_ROWS = 0.4
 
 
 @dataclass(frozen=True)
@@ -74,7 +72,7 @@ class Charges:
         level = tail(calibration.union)
         later = each_group(LATER_SHARE * level)
         discount = float((later - each_group(tail(calibration.first))).min())
-        exploring = each_group(max(level, min(_EXPLORING_LEVEL / hay.width, 20 * level)))
+        exploring = each_group(max(level, _EXPLORING_LEVEL / hay.width))
         neuron = 2.0 + 2.0 * outputs
         return cls(
             *(hay, null_deviance, calibration.rows),
@@ -93,12 +91,6 @@ class Charges:
     @property
     def most_parameters(self) -> float:
         return max(self.spare / 2, min(self.spare - 2, 6), 1) * self.hay.free_outputs
-
-    @property
-    def most_linear_needles(self) -> int:
-        """The largest set that the linear search passes through."""
-        limit = max(_LINEAR_SHARE_OF_ROWS * self.rows, 6)
-        return int(min(limit, self.most_parameters))
 
     def bend_parameters(self, model: Model) -> int:
         each = self.hay.free_outputs + (0 if self.hay.relu else 1)

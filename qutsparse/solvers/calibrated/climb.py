@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
 from .charges import Charges
 from .haystack import Haystack
 from .model import Fit, Model, refit
@@ -58,10 +56,10 @@ def prune(hay: Haystack, charges: Charges, fit: Fit) -> Fit:
     return fit
 
 
-def grow(hay: Haystack, charges: Charges, fit: Fit, *, widen: bool) -> Fit:
-    """Take the best move and prune, until no move pays. `widen` then looks further afield."""
+def grow(hay: Haystack, charges: Charges, fit: Fit) -> Fit:
+    """Take the best move and prune, until no move pays. Before giving up, look further afield."""
     while True:
-        for wide in (False, True)[: 1 + widen]:
+        for wide in (False, True):
             moves = [(m, fit.deviance - gain) for m, gain in propose(hay, charges, fit, wide=wide)]
             if (better := _first_better(hay, charges, fit, moves)) is not None:
                 break
@@ -71,13 +69,5 @@ def grow(hay: Haystack, charges: Charges, fit: Fit, *, widen: bool) -> Fit:
 
 
 def climb(hay: Haystack, charges: Charges, start: Fit) -> Fit:
-    """A fit that no single move improves. Effects that pay only together enter on the way."""
-    fit = grow(hay, charges.exploring(), start, widen=True)
-    pruned = prune(hay, charges, fit)
-    if pruned is start or _same_wiring(pruned.model, start.model):
-        return pruned
-    return grow(hay, charges, pruned, widen=False)
-
-
-def _same_wiring(one: Model, other: Model) -> bool:
-    return one.groups == other.groups and np.array_equal(one.weights != 0, other.weights != 0)
+    """Effects that pay only together enter on the way."""
+    return prune(hay, charges, grow(hay, charges.exploring(), start))

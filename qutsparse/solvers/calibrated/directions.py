@@ -23,12 +23,8 @@ _SMALL_WEIGHT = 0.2
 _ONE, _SUM, _DIFFERENCE = np.ones(1), np.ones(2), np.array([1.0, -1.0])
 
 
-def tamed(hay: Haystack, gradient: np.ndarray) -> np.ndarray:
-    """The gradient with outliers pulled in, centred, and with a mean square of 1."""
-    if hay.gaussian:
-        sizes = np.abs(gradient[0])
-        limit = max(5 * np.partition(sizes, hay.n // 2)[hay.n // 2], sizes.mean())
-        gradient = np.clip(gradient, -limit, limit)
+def normalised(gradient: np.ndarray) -> np.ndarray:
+    """The gradient centred, and with a mean square of 1."""
     gradient = gradient - gradient.mean(axis=1, keepdims=True)
     return gradient / (np.sqrt(np.square(gradient).mean()) or 1.0)
 
@@ -41,7 +37,7 @@ def anchor_count(hay: Haystack, wide: bool) -> int:
 
 
 def find_directions(hay: Haystack, fit: Fit, wide: bool) -> list[Direction]:
-    model, gradient = fit.model, tamed(hay, fit.state.gradient)
+    model, gradient = fit.model, normalised(fit.state.gradient)
     singles: dict[int, None] = {}
     pairs: dict[tuple[int, int], None] = {}
     for residual in gradient:
@@ -52,17 +48,13 @@ def find_directions(hay: Haystack, fit: Fit, wide: bool) -> list[Direction]:
         anchors = largest(promise, anchor_count(hay, wide) + len(needles))
         pairs |= dict.fromkeys(_best_pairs(hay, residual, squares, anchors))
         if not wide:
-            found = [*largest(even, _SINGLES), *largest(odd, _SINGLES // 2), *needles[:_SINGLES]]
+            found = [*largest(even, _SINGLES), *needles[:_SINGLES]]
             singles |= dict.fromkeys(found)
     directions = [(np.array([column]), _ONE) for column in singles if hay.xt[column].any()]
     directions += [(np.array(pair), weights) for pair in pairs for weights in (_SUM, _DIFFERENCE)]
     if wide or len(model.columns) < 2:
         return directions
-    rows, values = [*model.weights, *model.linear], hay.xt[model.columns]
-    if len(values) < hay.n // 4:
-        curvatures, axes = np.linalg.eigh((values * gradient[0]) @ values.T)
-        rows.append(axes[:, np.abs(curvatures).argmax()])
-    for row in rows:
+    for row in (*model.weights, *model.linear):
         kept = np.abs(row) > _SMALL_WEIGHT * np.abs(row).max() + 1e-9
         if kept.any():
             directions.append((model.columns[kept], row[kept] / np.abs(row).max()))
@@ -131,7 +123,7 @@ def find_waves(hay: Haystack, fit: Fit) -> list[Direction]:
     They are lone columns, and the signed sums of three columns whose product matters.
     """
     columns, directions = hay.clipped[0], []
-    for residual in tamed(hay, fit.state.gradient).astype(np.float32):
+    for residual in normalised(fit.state.gradient).astype(np.float32):
         directions += [(np.array([j]), _ONE) for j in largest(_band_scores(hay, residual), 2)]
         if len(columns) < 3:
             continue

@@ -16,7 +16,7 @@ from .charges import Charges
 from .climb import prune
 from .haystack import Haystack
 from .model import Fit, Model, refit
-from .ranks import Kind, levelled, robust_fit
+from .ranks import levelled, robust_fit
 from .removals import neuron_cut, shrunk
 
 # Whether a group's statistic on a gradient passes a threshold simulated from that gradient.
@@ -24,8 +24,6 @@ Passes = Callable[[int, np.ndarray], bool]
 
 # A model with no linear trace is reported only at this share of alpha.
 _WHOLE_MODEL_SHARE = 0.1
-# Ranks lose some of a true bend's gain, so a neuron need show only this share of its charge.
-_NEURON_SHARE = 0.7
 
 
 @dataclass(frozen=True)
@@ -68,11 +66,10 @@ def weigh(
         reduced, deviance, jacobian = other.model, other.deviance, other.state.jacobian
         change, gradient = state.eta - other.state.eta, other.state.gradient
     unit = charges.unit(model)
-    kind: Kind = "line" if not model.neurons else "needle" if groups else "bend"
     charge = unit * (charges.score(model, deviance) - charges.score(reduced, deviance))
     if groups and hay.gaussian:
         change = levelled(hay, groups[0], change)
-    rows, share = robust_fit(hay, charges, gradient, jacobian, change, kind)
+    rows, share = robust_fit(hay, charges, gradient, jacobian, change, model.neurons > 0)
     if hay.gaussian:
         gain = unit * math.log(deviance / fit.deviance)
     else:
@@ -101,7 +98,7 @@ def verify(
     while True:
         model = fit.model
         bends = [weigh(hay, charges, fit, (), neuron_cut(model, k)) for k in range(model.neurons)]
-        weak_bends = [bend for bend in bends if bend.backing < _NEURON_SHARE]
+        weak_bends = [bend for bend in bends if bend.backing < 1]
         worst = min(weak_bends, key=lambda bend: bend.backing, default=None)
         if worst is None:
             uncut = np.zeros(model.weights.shape, bool)

@@ -11,8 +11,6 @@ from .haystack import Haystack
 
 # Between these, a bend is anything from a parabola to a kink. ReLU is held at a sharper kink.
 _LOG_SHARPNESS, _LOG_RELU = (math.log(0.02), math.log(1e4)), math.log(1e7)
-# A bend has at least this share of the rows, and two rows, on each side.
-_EDGE_SHARE = 0.03
 # For classes and survival, a weak prior (sd about 4.5) keeps separated coefficients finite.
 _RIDGE, _FAINT_RIDGE = 0.05, 1e-8
 # One call of the kernel multiplies at most about this many pairs, so that Ctrl-C is prompt.
@@ -168,12 +166,11 @@ def refit(hay: Haystack, model: Model, steps: int = 20, tolerance: float = 0.05)
         along = model.weights @ terms[fixed : width - neurons]
         along /= np.linalg.norm(model.weights, axis=1, keepdims=True)
         along.sort(axis=1)
-        edge = max(2, int(_EDGE_SHARE * n))
         biases, sharpness = (
             slice(start, start + neurons),
             slice(start + neurons, start + 2 * neurons),
         )
-        lower[biases], upper[biases] = -along[:, -1 - edge], -along[:, edge]
+        lower[biases], upper[biases] = -along[:, -3], -along[:, 2]
         lower[sharpness], upper[sharpness] = (_LOG_RELU,) * 2 if hay.relu else _LOG_SHARPNESS
         tied = fixed + np.flatnonzero(model.weights[model.bends[2] != 0].any(axis=0))
         lower[tied] = upper[tied] = 0

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...kernels.losses import hessian_product
 from .charges import Charges
-from .directions import Direction, anchor_count, find_directions, find_waves, tamed
+from .directions import Direction, anchor_count, find_directions, find_waves, normalised
 from .haystack import Haystack, largest
 from .model import Fit, Model
 
@@ -94,7 +94,7 @@ def _weights(hay: Haystack, charges: Charges, fit: Fit) -> Iterator[Proposal]:
     """A further column for a neuron that exists."""
     model, state = fit.model, fit.state
     rises = state.inside[1]
-    probes = model.out.T @ tamed(hay, state.gradient) * (rises - rises.mean(axis=1, keepdims=True))
+    probes = model.out.T @ normalised(state.gradient) * (rises - rises.mean(axis=1, keepdims=True))
     probes /= np.linalg.norm(probes, axis=1, keepdims=True) + 1e-300
     prices = _entry_prices(hay, charges, model)
     scores = np.square(probes.astype(np.float32) @ hay.clipped[0].T) - prices / 2

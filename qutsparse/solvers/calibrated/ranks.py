@@ -1,7 +1,6 @@
 """How much of the residuals' ranks a change in the fit explains, and what the rows are worth."""
 
 import math
-from typing import Literal
 
 import numpy as np
 from scipy.special import ndtri
@@ -10,9 +9,7 @@ from ..huber import resistant
 from .charges import Charges
 from .haystack import Haystack
 
-Kind = Literal["line", "needle", "bend"]
-
-_WEIGHT_BANDS = 5
+_SMALLEST_BAND = 5
 # Where the moment generating function of tied scores is compared with the Gaussian one.
 _TILTS = np.outer([-1, 1], [0.5, 1, 1.5, 2, 2.5, 3, 4, 6]).ravel()
 _LEVEL_CUTS = (0.1, 0.25, 0.5, 0.75, 0.9)
@@ -51,14 +48,10 @@ def design_effect(
         return max(float((one * other / np.maximum(counts, 1)).sum() / (plain or 1.0)), 1.0)
 
     effect, bands = 1.0, [band for band in (hay.strata, levels) if band is not None]
-    if hay.weighted:
-        weights = hay.target.weights
-        cuts = np.quantile(weights, 1 - 0.5 ** np.arange(1, _WEIGHT_BANDS))
-        bands.append(np.searchsorted(cuts, weights))
     squares = [np.square(values).sum(axis=0) for values in (left, right)]
     for band in bands:
         counts = np.bincount(band)
-        pooled = np.where(counts < _WEIGHT_BANDS, len(counts), np.arange(len(counts)))[band]
+        pooled = np.where(counts < _SMALLEST_BAND, len(counts), np.arange(len(counts)))[band]
         one, other = (np.bincount(pooled, values) for values in squares)
         effect *= inflation(one, other, np.bincount(pooled))
     if hay.clusters is not None:
@@ -76,19 +69,18 @@ def robust_fit(
     gradient: np.ndarray,
     jacobian: np.ndarray,
     change: np.ndarray,
-    kind: Kind = "line",
+    bent: bool = False,
 ) -> tuple[float, float]:
     """The rows that the data are worth here, and the share of the ranks that `change` explains.
 
     `gradient` and `jacobian` are those of the fit without the change. Only neurons can gather a
-    change where the noise is high, so the noise at each level is judged for a "needle" beside them
-    and for a "bend". A bend follows the fitted values, and is taken out first.
+    change where the noise is high, so the noise at each level is judged if the fit is `bent`.
     """
     root = np.sqrt(hay.target.weights)
     change = root * (change - (change @ hay.target.weights / hay.n)[:, None])
     residual, levels = gradient / root, None
     if hay.gaussian:
-        if kind != "line":
+        if bent:
             levels = _levels(hay.target.y[0] - gradient[0] / hay.target.weights)
         residual = resistant(residual[0], jacobian * root)[None]
     else:
@@ -98,8 +90,6 @@ def robust_fit(
     change = tries[(tries @ residual.ravel()).argmax()].reshape(change.shape)
     correlation = max(float(np.vdot(change, residual)), 0.0)
     share = correlation**2
-    if kind == "bend":
-        residual = residual - correlation * change
     effect = design_effect(hay, residual, change, levels)
     return min(charges.rows, hay.n / effect), min(share, 1 - 1e-15)
 

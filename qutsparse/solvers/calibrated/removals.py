@@ -15,7 +15,7 @@ _SMALL_SHARES, _PROPPED_WALD = (0.15, 0.5), 200.0
 
 
 def removals(hay: Haystack, charges: Charges, fit: Fit) -> Iterator[tuple[Model, float]]:
-    """Each weak needle, weight and neuron, small weights together, and neurons with needles."""
+    """Each weak needle, weight and neuron, and small weights together."""
     model = fit.model
     wired, owners = model.weights != 0, hay.group_of[model.columns]
     wald = fit.theta**2 / np.abs(fit.covariance.diagonal()) / fit.noise * charges.rows / hay.n
@@ -42,11 +42,7 @@ def removals(hay: Haystack, charges: Charges, fit: Fit) -> Iterator[tuple[Model,
     for neuron in range(model.neurons):
         if max(out[neuron], inner[neuron].max()) > 2 * limits[wired[neuron]].sum():
             continue
-        cut = neuron_cut(model, neuron)
-        yield shrunk(hay, fit, (), cut)
-        kept = (wired & ~cut).any(axis=0) | (linear > charges.prices.needles[owners])
-        if groups := set(owners[wired[neuron]].tolist()) - set(owners[kept].tolist()):
-            yield shrunk(hay, fit, tuple(groups), cut)
+        yield shrunk(hay, fit, (), neuron_cut(model, neuron))
 
 
 def neuron_cut(model: Model, neuron: int) -> np.ndarray:

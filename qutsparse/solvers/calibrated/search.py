@@ -78,13 +78,12 @@ class Search:
         """The limits of the search that `model` sits at, in words for the user."""
         hay, charges, limits = self.hay, self.charges, []
         others = np.delete(hay.dofs, model.groups)
-        if model.groups and len(others):
-            full = charges.parameters(model) + others.min() > charges.most_parameters
-            if full or (self._by_subsets and len(model.groups) >= charges.most_linear_needles):
-                limits.append(
-                    f"The fit is as large as the search allows for {hay.n} rows. Needles may be "
-                    "missing, and others may stand in for them."
-                )
+        room = charges.most_parameters - charges.parameters(model)
+        if model.groups and len(others) and others.min() > room:
+            limits.append(
+                f"The fit is as large as the search allows for {hay.n} rows. Needles may be "
+                "missing, and others may stand in for them."
+            )
         if model.neurons == hay.most_neurons > 0:
             limits.append(
                 f"The fit uses all {model.neurons} neurons that the search allows, so bends and "

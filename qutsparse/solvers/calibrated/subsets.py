@@ -105,7 +105,7 @@ class _Pool:
         self.gram = rows @ rows.T
 
     def _allow(self, size: int) -> None:
-        self.most = min(size, len(self.columns), self.charges.most_linear_needles)
+        self.most = min(size, len(self.columns), int(self.charges.most_parameters))
         self.costs = self.charges.ladder(self.most, among_rivals=True).cumsum()
         self.dues = np.append(-1, self.charges.ladder(self.most)[1:])
 
@@ -114,7 +114,7 @@ class _Pool:
         screen, scale = self.hay.screen, self.root / math.sqrt(self.hay.n - 1)
         residual, basis, chosen = self.response, np.zeros((0, self.hay.n)), []
         cross, left = screen @ (residual * scale).astype(np.float32), np.ones(len(screen))
-        for due in self.charges.ladder(self.charges.most_linear_needles)[1:]:
+        for due in self.charges.ladder(int(self.charges.most_parameters))[1:]:
             gains, rss = cross**2 / np.maximum(left, _SPENT) * (left > _SPENT), residual @ residual
             if gains.max() <= -math.expm1(-due) * rss + _SPENT:
                 break
