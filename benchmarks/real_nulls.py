@@ -10,8 +10,8 @@ from functools import partial
 
 import numpy as np
 
+from qutsparse.families import FAMILIES
 from qutsparse.studies import Sample
-from qutsparse.studies.outcomes import FAMILIES, respond
 
 from . import matrices
 from .common import mean_of, print_header, print_row, study_parser, study_rows
@@ -31,7 +31,7 @@ def shuffled(name, family, rng):
     X = features(name, rng)
     own_family, columns = matrices.TABLES.get(name, (None, None))
     if family != own_family:
-        y, arguments = respond(family, rng, np.zeros(len(X)), rng.standard_normal(len(X)))
+        y, arguments = FAMILIES[family].draw(rng, np.zeros(len(X)), rng.standard_normal(len(X)))
         return Sample(y, X, arguments=arguments)
     rows = matrices.table(name)[columns].iloc[rng.permutation(len(X))]
     status = {"status": rows["event"].to_numpy()} if family == "cox" else {}
@@ -47,7 +47,7 @@ def adjusted(name, family, rng):
     ]
     Z = X[:, covariates]
     score = (Z - Z.mean(axis=0)) / Z.std(axis=0) @ rng.choice([-0.6, 0.6], len(covariates))
-    y, arguments = respond(family, rng, score, rng.standard_normal(len(X)))
+    y, arguments = FAMILIES[family].draw(rng, score, rng.standard_normal(len(X)))
     return Sample(y, X, arguments=arguments | {"unpenalized": covariates})
 
 
@@ -64,7 +64,7 @@ def main():
     parser = study_parser(__doc__, runs=500)
     parser.add_argument("matrices", nargs="*", default=matrices.NAMES)
     parser.add_argument("--method", default="network")
-    parser.add_argument("--families", nargs="+", choices=FAMILIES, default=FAMILIES)
+    parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
     arguments = parser.parse_args()
 
     def rate(label, draw):

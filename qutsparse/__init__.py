@@ -10,7 +10,7 @@ from ._version import __version__
 from .errors import ConvergenceWarning, DataWarning, FitError, InputError
 
 _HOMES = {
-    "SparseAdditive": "models.additive",
+    "SparseAdditive": "models.linear",
     "SparseLinear": "models.linear",
     "SparseNetwork": "models.network",
     "SupportVectorMachine": "models.svm",

@@ -1,7 +1,14 @@
 """The package's exceptions and warnings."""
 
 import inspect
+import math
 import os
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_inner = ContextVar("inner", default=False)
 
 
 def callers_level() -> int:
@@ -26,3 +33,27 @@ class ConvergenceWarning(UserWarning):
 
 class DataWarning(UserWarning):
     """The data were usable, but something in them deserves a look."""
+
+
+def check_outcome(objective: float, converged: bool) -> None:
+    """Raise if a fit diverged, and warn once if it only stopped early."""
+    if not math.isfinite(objective):
+        raise FitError("The fit diverged: its objective is not finite. There is no result.")
+    if not converged:
+        message = "The solver stopped before it converged. Treat the result with caution."
+        warnings.warn(message, ConvergenceWarning, stacklevel=callers_level())
+
+
+def warn_of(cautions: Iterable[str]) -> None:
+    for caution in () if _inner.get() else cautions:
+        warnings.warn(caution, ConvergenceWarning, stacklevel=callers_level())
+
+
+@contextmanager
+def inner_fits() -> Iterator[None]:
+    """Fits to folds and subsamples, whose cautions would be taken for those of the whole fit."""
+    token = _inner.set(True)
+    try:
+        yield
+    finally:
+        _inner.reset(token)

@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from .errors import InputError
-from .records import record
 
 # With fewer simulated values than this beyond the quantile, the threshold is mostly noise.
-_FEWEST_TAIL_DRAWS = 5
+FEWEST_TAIL_DRAWS = 5
 _MOST_DRAWS = 100_000_000
 
 
@@ -41,6 +40,19 @@ def check_positive(name: str, value: Any, *, or_zero: bool = False) -> float:
     return float(value)
 
 
+def check_tol(tol: Any) -> float:
+    if check_positive("tol", tol) >= 1:
+        raise InputError(f"tol is a share of the objective, so it must be below 1, not {tol}.")
+    return float(tol)
+
+
+def check_hidden(hidden: Any) -> tuple[int, ...]:
+    widths = tuple(hidden) if isinstance(hidden, list | tuple | np.ndarray) else (hidden,)
+    if not widths:
+        raise InputError("hidden needs at least one width. For a linear model use SparseLinear.")
+    return tuple(check_count("Each width in hidden", width) for width in widths)
+
+
 def check_seed(seed: Any) -> int:
     """The seed to use and report. None draws a fresh one."""
     return secrets.randbelow(2**31) if seed is None else check_count("seed", seed, least=0)
@@ -52,7 +64,6 @@ def check_jobs(n_jobs: Any) -> int | None:
     return None if n_jobs is None else int(n_jobs)
 
 
-@record("fit_options")
 @dataclass(frozen=True)
 class FitOptions:
     """The arguments of `fit` that the selecting models share. Build it with `checked`."""
@@ -89,7 +100,7 @@ class FitOptions:
                 raise InputError(f"lam must be a number, 'cv' or None, not {lam!r}.")
         elif lam is not None:
             lam = check_positive("lam", lam, or_zero=True)
-        least = math.ceil(_FEWEST_TAIL_DRAWS / alpha)
+        least = math.ceil(FEWEST_TAIL_DRAWS / alpha)
         if least > _MOST_DRAWS:
             raise InputError(f"alpha={alpha} is too small to simulate: it needs {least:,} draws.")
         if draws is not None:
@@ -108,3 +119,7 @@ class FitOptions:
             draws,
             folds,
         )
+
+    def refuse_idle_folds(self) -> None:
+        if self.folds is not None and self.lam != "cv":
+            raise InputError("folds= is for lam='cv'. The threshold needs no cross-validation.")

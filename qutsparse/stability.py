@@ -2,27 +2,21 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .design.folds import halves
-from .errors import FitError, InputError
-from .models.base import inner_fits
+from .errors import FitError, InputError, inner_fits
 from .options import check_count, check_jobs, check_positive, check_seed
 from .progress import progress_bar
-from .records import record
-from .results.selection import SelectionResults
-
-if TYPE_CHECKING:
-    from .results.summary import FitSummary
 
 _MOST_ROWS_SHOWN = 25
 
 
 def stability(
-    res: SelectionResults,
+    res: Any,
     *,
     subsamples: int = 100,
     cutoff: float = 0.6,
@@ -74,7 +68,7 @@ def stability(
     return Stability(frequencies, res.needles, len(chosen), float(cutoff), notes)
 
 
-def _select(res: SelectionResults, rows: np.ndarray, seed: int, threads: int | None) -> Any:
+def _select(res: Any, rows: np.ndarray, seed: int, threads: int | None) -> Any:
     """The positions of the features that these rows select, or why they cannot be fitted."""
     try:
         with inner_fits():
@@ -83,7 +77,6 @@ def _select(res: SelectionResults, rows: np.ndarray, seed: int, threads: int | N
         return str(error)
 
 
-@record("stability")
 @dataclass(frozen=True, eq=False, repr=False)
 class Stability:
     """Selection frequencies.
@@ -123,9 +116,9 @@ class Stability:
         """
         return float(self.frequencies.sum() ** 2 / (2 * self.cutoff - 1) / len(self.frequencies))
 
-    def summary(self) -> "FitSummary":
+    def summary(self) -> Any:
         """A statsmodels `Summary` of the most frequent features, the needles and the bound."""
-        from .results.summary import FitSummary
+        from .report.summary import FitSummary
 
         facts = [
             ("No. Subsamples", self.subsamples),
@@ -159,7 +152,7 @@ class Stability:
 
     def plot(self) -> Any:
         """A matplotlib figure of the highest frequencies, with the cutoff."""
-        from .results.plots import style
+        from .report.plots import style
 
         shown, title = self._shown(), f"Selection in {self.subsamples} halves of the rows"
         if not len(shown):

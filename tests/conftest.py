@@ -6,8 +6,8 @@ import pytest
 from scipy.stats import binom
 
 import qutsparse as qs
-from qutsparse.r.probe import NO_GLMNET, probe
-from qutsparse.r.session import r_session
+from qutsparse.r_link.probe import NO_GLMNET, probe
+from qutsparse.r_link.session import r_session
 
 
 @pytest.fixture(scope="session")
@@ -58,6 +58,12 @@ def outcome():
         return np.digitize(score + rng.logistic(size=n), cuts), {"family": family}
 
     return draw
+
+
+@pytest.fixture(scope="session")
+def needs_r():
+    if fault := probe().fault:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(fault))
 
 
 @pytest.fixture(scope="session")

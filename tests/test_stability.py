@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import qutsparse as qs
-from qutsparse.results.selection import SelectionResults
+from qutsparse.models.results import SelectionResults
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import qutsparse as qs
-from qutsparse.results.storage import FORMAT_VERSION
+from qutsparse.storage.migrations import FORMAT_VERSION
 
 FOLDER = Path(__file__).parents[1] / "tests" / "saved_models" / f"v{FORMAT_VERSION}"
 ROWS, NEW_ROWS = 80, 5

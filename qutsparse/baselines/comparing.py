@@ -9,19 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..design.folds import make_folds
-from ..errors import InputError
+from ..design.folds import make_folds, mean_over_folds
+from ..errors import FitError, InputError, inner_fits
 from ..kernels.threads import serial_blas
-from ..models.base import inner_fits
 from ..options import check_choice, check_jobs, check_seed
 from ..progress import progress_bar
-from ..r.probe import RUnavailableError
-from ..results.selection import SelectionResults
-from . import held_out
+from ..r_link.probe import RUnavailableError
 from .comparison import OURS, Comparison
 from .glmnet import Glmnet
-from .lasso import LassoCv, LassoQut
-from .lasso_zero import LassoZero
+from .lasso import LassoCv, LassoQut, LassoZero
 from .rule import Baseline, Rule, Task, rule_of
 from .supplied import Supplied
 
@@ -35,7 +31,7 @@ DEFAULT = ("lasso_qut", "lasso_cv", "glmnet")
 
 
 def compare(
-    res: SelectionResults,
+    res: Any,
     baselines: Any = None,
     *,
     folds: Any = None,
@@ -103,9 +99,7 @@ def compare(
         for label in run.needles:
             rows[label]["seconds"] = run.seconds
             if outer is not None and not run.failure:
-                rows[label] |= held_out.summarise(
-                    run.measures[label], np.bincount(outer, design.weights)
-                )
+                rows[label] |= _summarise(run.measures[label], np.bincount(outer, design.weights))
     described = [words for run in runs if (words := run.baseline.describe(design))]
     table = pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), name="method"))
     return Comparison(
@@ -118,7 +112,7 @@ class _Refit(Baseline):
 
     labels = (OURS,)
 
-    def __init__(self, res: SelectionResults) -> None:
+    def __init__(self, res: Any) -> None:
         self.res = res
 
     def fit(self, task: Task) -> list[Rule]:
@@ -155,13 +149,37 @@ class _Run:
             return
         try:
             for label, rule in zip(self.baseline.labels, self.baseline.fit(task), strict=True):
-                self.measures.setdefault(label, []).append(held_out.measure(rule, task.whole, held))
+                self.measures.setdefault(label, []).append(_measure(rule, task, held))
         except Exception as error:
             self._fail("has no held-out error, because it failed in a fold", error)
 
     def _fail(self, how: str, error: Exception) -> None:
         name = "glmnet" if isinstance(self.baseline, Glmnet) else self.baseline.labels[0]
         self.failure = f"{name} {how}: {str(error).strip() or type(error).__name__}"
+
+
+def _measure(rule: Rule, task: Task, held: np.ndarray) -> dict[str, float]:
+    """The mean deviance of the rows flagged in `held`, and how well their scores rank them."""
+    response, scores = task.whole.response, rule.scores(task.whole.held_out())
+    if not np.isfinite(scores).all():
+        raise FitError("some of its predictions are not finite.")
+    error = response.held_out_deviance(scores, held) / response.weights[held].sum()
+    return {"error": error} | response.take(held).ranking(scores[:, held])
+
+
+def _summarise(folds: list[dict[str, float]], weights: np.ndarray) -> dict[str, float]:
+    """Each measure's mean over the folds that define it, and the standard error.
+
+    Ranks are compared within a fold. Pooled over folds, a rule with no needles would rank rows
+    by their fold's intercept, and score below a half.
+    """
+    summary = {}
+    for name in folds[0]:
+        values = np.array([fold[name] for fold in folds])
+        known = ~np.isnan(values)
+        pair = mean_over_folds(values[known], weights[known]) if known.sum() > 1 else [np.nan] * 2
+        summary[name], summary[f"{name}_se"] = map(float, pair)
+    return summary
 
 
 def _chosen(baselines: Any, run_glmnet: Callable[..., Any] | None) -> list[Baseline]:

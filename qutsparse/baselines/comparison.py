@@ -1,21 +1,17 @@
 """What a comparison reports."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..records import record
-
-if TYPE_CHECKING:
-    from ..results.summary import FitSummary
+from ..families import FAMILIES
 
 OURS = "qutsparse"
 _MOST_ROWS_SHOWN = 40
 
 
-@record("comparison")
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
     """A fit, labelled "qutsparse", beside its baselines.
@@ -42,13 +38,9 @@ class Comparison:
         votes = np.where(frame[OURS], np.inf, frame.sum(axis=1))
         return frame.iloc[np.argsort(-votes, kind="stable")].rename_axis("needle")
 
-    @property
-    def _error_name(self) -> str:
-        return "mean squared error" if self.family == "gaussian" else "mean deviance"
-
-    def summary(self) -> "FitSummary":
+    def summary(self) -> Any:
         """A statsmodels `Summary`: the methods, then the needles that each selects."""
-        from ..results.summary import FitSummary
+        from ..report.summary import FitSummary
 
         selected, notes = self.selected, list(self.notes)
         marks = selected.head(_MOST_ROWS_SHOWN).map(lambda chosen: "x" if chosen else "")
@@ -58,8 +50,9 @@ class Comparison:
             )
         if self.folds is not None:
             notes.append(
-                f"error is the {self._error_name} of held-out rows, over {self.folds.max() + 1} "
-                "shared folds. Each method's scaling, tuning and selection were redone in each."
+                f"error is the {FAMILIES[self.family].error_name} of held-out rows, over "
+                f"{self.folds.max() + 1} shared folds. Each method's scaling, tuning and "
+                "selection were redone in each."
             )
         facts = [("Family", self.family), ("No. Methods", len(self.table))]
         table = self.table.round({"seconds": 3})
@@ -67,9 +60,9 @@ class Comparison:
 
     def plot(self) -> Any:
         """A matplotlib figure of the needles by method, and of any held-out errors."""
-        from .figure import plot_comparison
+        from ..report.plots.comparison import plot_comparison
 
-        return plot_comparison(self.table, self.selected, self._error_name)
+        return plot_comparison(self.table, self.selected, FAMILIES[self.family].error_name)
 
     def __repr__(self) -> str:
         return "\n".join([self.table.to_string(), *self.notes])

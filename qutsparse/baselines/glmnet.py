@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..design.design import Design
-from ..r.session import r_session
+from ..r_link.session import r_session
 from .rule import Baseline, Rule, Task, linear_rule
 
 R_SOURCE = str(Path(__file__).with_name("glmnet.R"))
@@ -55,8 +55,8 @@ class Glmnet(Baseline):
 
     def fit(self, task: Task) -> list[Rule]:
         design = task.design
-        response, free = design.response, len(design.zt)
-        columns = np.vstack([design.zt, design.xt]) if free else design.xt
+        response, free = design.response, len(design.nuisance)
+        columns = np.vstack([design.nuisance, design.matrix[:]]) if free else design.matrix[:]
 
         def vector(values: np.ndarray) -> np.ndarray:
             return np.ascontiguousarray(values, dtype=float).ravel()

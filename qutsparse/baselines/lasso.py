@@ -1,32 +1,37 @@
-"""The lasso, set by the threshold or by cross-validation."""
+"""The lasso, set by the threshold or by cross-validation, and Lasso-Zero."""
 
 import warnings
 from importlib import import_module
+from typing import Any
 
 import numpy as np
 
+from ..design.build import DesignArguments, build_design
 from ..design.design import Design
-from ..models.linear import LinearSpec, SparseLinear
-from ..models.penalised import check_loss
+from ..errors import InputError
+from ..fitting.linear import Lasso, LinearSpec
+from ..fitting.paths import solve_penalised
+from ..fitting.selecting import describe
+from ..options import FitOptions
+from .lasso_zero import basis_pursuit, lasso_zero
 from .rule import Baseline, Rule, Task, least_squares_rule, rule_of, unexplained
 
 
-def _lasso(design: Design) -> SparseLinear:
-    spec = LinearSpec("lasso", check_loss("sqrt", design.response.family), None)
-    return SparseLinear.assemble(design, spec)
+def _lasso(task: Task, **own: Any) -> list[Rule]:
+    model = Lasso(task.design, LinearSpec("lasso", task.design.response.losses["sqrt"]))
+    options = FitOptions(task.alpha, seed=task.seed, n_jobs=task.n_jobs, progress=False, **own)
+    return [rule_of(describe(task.design, solve_penalised(model, options), options))]
 
 
 class LassoQut(Baseline):
     labels = ("lasso_qut",)
 
     def prepare(self) -> None:
-        x = np.arange(8.0)
-        SparseLinear(x * x, x).fit(draws=100, n_jobs=1, progress=False)
+        design = build_design(np.arange(8.0) ** 2, np.arange(8.0), DesignArguments())
+        _lasso(Task(design, design, n_jobs=1), draws=100)
 
     def fit(self, task: Task) -> list[Rule]:
-        model = _lasso(task.design)
-        res = model.fit(alpha=task.alpha, seed=task.seed, n_jobs=task.n_jobs, progress=False)
-        return [rule_of(res)]
+        return _lasso(task)
 
     def describe(self, design: Design) -> str:
         kind = "group lasso" if np.diff(design.starts).max() > 1 else "lasso"
@@ -45,9 +50,8 @@ class LassoCv(Baseline):
 
     def fit(self, task: Task) -> list[Rule]:
         design, folds = task.design, task.tuning_folds()
-        if design.response.family != "gaussian":
-            model = _lasso(design)
-            return [rule_of(model.fit(lam="cv", folds=folds, n_jobs=task.n_jobs, progress=False))]
+        if not design.response.least_squares:
+            return _lasso(task, lam="cv", folds=folds)
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.linear_model import LassoCV
         from sklearn.model_selection import PredefinedSplit
@@ -59,10 +63,31 @@ class LassoCv(Baseline):
             # The smallest penalties of its grid, which interpolate, often stop at its limit.
             warnings.simplefilter("ignore", ConvergenceWarning)
             weights = design.weights if design.rows.weighted else None
-            search.fit(unexplained(design, design.xt).T, y / scale, sample_weight=weights)
+            search.fit(unexplained(design, design.matrix[:]).T, y / scale, sample_weight=weights)
         return [least_squares_rule(design, search.coef_ * scale)]
 
     def describe(self, design: Design) -> str:
-        gaussian = design.response.family == "gaussian"
+        gaussian = design.response.least_squares
         source = "scikit-learn's LassoCV" if gaussian else "the lasso of SparseLinear"
         return f"lasso_cv is {source}, at the least cross-validated error."
+
+
+class LassoZero(Baseline):
+    labels = ("lasso_zero",)
+
+    def prepare(self) -> None:
+        import_module("scipy.stats")
+        basis_pursuit(np.eye(2), np.ones(2), np.arange(2))
+
+    def fit(self, task: Task) -> list[Rule]:
+        if not (response := task.design.response).least_squares:
+            raise InputError(
+                f"Lasso-Zero is for a Gaussian response, not family={response.family!r}."
+            )
+        return [least_squares_rule(task.design, lasso_zero(task))]
+
+    def describe(self, design: Design) -> str:
+        return (
+            "lasso_zero is Lasso-Zero, refitted by least squares. Its threshold assumes "
+            "independent Gaussian noise."
+        )

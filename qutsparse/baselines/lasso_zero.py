@@ -1,15 +1,12 @@
 """Lasso-Zero (Descloux and Sardy 2018): thresholded medians of basis pursuit with added noise."""
 
-from importlib import import_module
-
 import numpy as np
 import scipy.linalg
 
-from ..design.design import Design
-from ..errors import FitError, InputError
+from ..errors import FitError
 from ..kernels.pursuit import pursue
 from ..kernels.threads import stop_if_abandoned, thread_count, thread_map
-from .rule import Baseline, Rule, Task, least_squares_rule
+from .rule import Task
 
 DICTIONARIES, NULL_DRAWS = 30, 100  # the authors' choices
 _PIVOTS_PER_ROW = 200  # a pursuit usually takes about 5
@@ -51,46 +48,32 @@ def median_coefficients(
     return np.median(coef[:, :count], axis=0), float(spread)
 
 
-class LassoZero(Baseline):
-    labels = ("lasso_zero",)
+def lasso_zero(task: Task) -> np.ndarray:
+    """The least-squares coefficients of the columns that it selects."""
+    design = task.design
+    # Work in the directions that the intercept, covariates and batches leave free.
+    root = np.sqrt(design.weights)
+    free = scipy.linalg.null_space(np.vstack([root, design.nuisance * root])) * root[:, None]
+    columns = design.matrix.products(free.T)
+    lengths = np.linalg.norm(columns, axis=1)
+    lengths[lengths < 1e-8] = np.inf
+    columns /= lengths[:, None]
+    y = (design.response.values - design.response.values.mean()) @ free
+    size = np.abs(y).max()
 
-    def prepare(self) -> None:
-        import_module("scipy.stats")
-        basis_pursuit(np.eye(2), np.ones(2), np.arange(2))
+    def ratios(draw: int) -> np.ndarray:
+        rng = np.random.default_rng([task.seed, draw])
+        response = rng.standard_normal(len(y))
+        if draw == 0:  # a trace of noise keeps the pivots of a noiseless response apart
+            response = y / size + 1e-9 * response
+        medians, spread = median_coefficients(columns, response, design.nobs, rng)
+        return np.abs(medians) / spread
 
-    def fit(self, task: Task) -> list[Rule]:
-        design = task.design
-        if (family := design.response.family) != "gaussian":
-            raise InputError(f"Lasso-Zero is for a Gaussian response, not family={family!r}.")
-        # Work in the directions that the intercept, covariates and batches leave free.
-        root = np.sqrt(design.weights)
-        free = scipy.linalg.null_space(np.vstack([root, design.zt * root])) * root[:, None]
-        columns = design.xt @ free
-        lengths = np.linalg.norm(columns, axis=1)
-        lengths[lengths < 1e-8] = np.inf
-        columns /= lengths[:, None]
-        y = (design.response.values - design.response.values.mean()) @ free
-        size = np.abs(y).max()
-
-        def ratios(draw: int) -> np.ndarray:
-            rng = np.random.default_rng([task.seed, draw])
-            response = rng.standard_normal(len(y))
-            if draw == 0:  # a trace of noise keeps the pivots of a noiseless response apart
-                response = y / size + 1e-9 * response
-            medians, spread = median_coefficients(columns, response, design.nobs, rng)
-            return np.abs(medians) / spread
-
-        observed, *null = thread_map(ratios, range(1 + NULL_DRAWS), thread_count(task.n_jobs))
-        kept = observed > _extreme_quantile(np.max(null, axis=1), task.alpha)
-        coef = np.zeros(len(columns))
-        coef[kept] = np.linalg.lstsq(columns[kept].T, y, rcond=None)[0] / lengths[kept]
-        return [least_squares_rule(design, coef)]
-
-    def describe(self, design: Design) -> str:
-        return (
-            "lasso_zero is Lasso-Zero, refitted by least squares. Its threshold assumes "
-            "independent Gaussian noise."
-        )
+    observed, *null = thread_map(ratios, range(1 + NULL_DRAWS), thread_count(task.n_jobs))
+    kept = observed > _extreme_quantile(np.max(null, axis=1), task.alpha)
+    coef = np.zeros(len(columns))
+    coef[kept] = np.linalg.lstsq(columns[kept].T, y, rcond=None)[0] / lengths[kept]
+    return coef
 
 
 def _extreme_quantile(maxima: np.ndarray, alpha: float) -> float:

@@ -8,7 +8,9 @@ import numpy as np
 
 from ..design.design import Design, HeldOut
 from ..design.folds import make_folds
-from ..results.selection import SelectionResults
+from ..fitting.selecting import Score
+from ..results.effects import LinearEffect
+from ..results.selection import SelectedFit
 
 
 @dataclass(frozen=True)
@@ -51,36 +53,28 @@ class Baseline:
         return ""
 
 
-def rule_of(res: SelectionResults) -> Rule:
-    return Rule(
-        res.needles, lambda exog: np.atleast_2d(np.transpose(res.predict(exog, which="linear")))
-    )
+def rule_of(fit: SelectedFit) -> Rule:
+    return Rule(fit.needles, lambda exog: fit.predictor.scores(exog)[0])
 
 
 def linear_rule(design: Design, intercept: np.ndarray, gamma: np.ndarray, coef: np.ndarray) -> Rule:
-    """The rule `intercept + gamma @ design.zt + coef @ design.xt`, one row for each output."""
+    """The rule `intercept + gamma @ design.nuisance + coef @ design.matrix`, a row an output."""
     used = np.flatnonzero(coef.any(axis=0))
-    coef, inputs = coef[:, used], design.inputs(used)
-    sizes = np.bincount(design.features[used], np.sum(coef**2, axis=0))
+    predictor = Score(used, LinearEffect(coef[:, used]), intercept, gamma).predictor(design)
+    sizes = np.bincount(design.features[used], np.sum(coef[:, used] ** 2, axis=0))
     strongest = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-
-    def scores(exog: Any) -> np.ndarray:
-        xt, zt, _ = inputs.read(exog)
-        # As in a fit's own predictions, batch effects are left out.
-        return intercept[:, None] + gamma[:, : len(zt)] @ zt + coef @ xt
-
-    return Rule([design.coding.names[feature] for feature in strongest], scores)
+    return Rule([design.coding.names[j] for j in strongest], lambda new: predictor.scores(new)[0])
 
 
 def unexplained(design: Design, rows: np.ndarray) -> np.ndarray:
     """What is left of each of `rows` after the intercept, covariates and batches."""
     weighted = rows * design.weights
     mean = weighted.mean(axis=1, keepdims=True)
-    return rows - mean - (weighted @ design.zt.T) @ design.zt / (design.nobs - 1)
+    return rows - mean - (weighted @ design.nuisance.T) @ design.nuisance / (design.nobs - 1)
 
 
 def least_squares_rule(design: Design, coef: np.ndarray) -> Rule:
     """The Gaussian rule with these coefficients on the features, and the best on the rest."""
-    rest = (design.response.values - coef @ design.xt)[None] * design.weights
-    gamma = rest @ design.zt.T / (design.nobs - 1)
+    rest = (design.response.values - coef @ design.matrix[:])[None] * design.weights
+    gamma = rest @ design.nuisance.T / (design.nobs - 1)
     return linear_rule(design, rest.mean(axis=1), gamma, coef[None])

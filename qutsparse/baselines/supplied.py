@@ -9,11 +9,8 @@ import pandas as pd
 
 from ..design.design import Design, HeldOut
 from ..errors import InputError
-from ..studies.methods import as_selection
-from ..studies.sample import Sample
 from .rule import Baseline, Rule, Task
-
-_SMALLEST_CHANCE = 1e-15  # a confident mistake then costs much, but not infinitely much
+from .sample import Sample, as_selection
 
 
 class Supplied(Baseline):
@@ -22,16 +19,15 @@ class Supplied(Baseline):
 
     def fit(self, task: Task) -> list[Rule]:
         design, rows = task.design, task.design.rows
-        coding, response = design.coding, design.response
-        columns = np.union1d(design.columns, design.covariate_columns)
+        coding, response, columns = design.coding, design.response, design.coded_columns
 
         def frame(source: Design) -> pd.DataFrame:
-            values = source.held_out(np.arange(source.nobs)).values(columns)
+            values = source.held_out().values(columns)
             return pd.DataFrame(values.T, columns=[str(coding.labels[j]) for j in columns])
 
         arguments = {
             "family": response.family,
-            "status": response.status,
+            **response.extras,
             "unpenalized": [str(coding.labels[j]) for j in design.covariate_columns] or None,
             "weights": rows.weights if rows.weighted else None,
             "strata": rows.strata,
@@ -58,18 +54,11 @@ def _as_scores(predictions: Any, design: Design) -> np.ndarray:
     """Scores from means, class probabilities or relative hazards."""
     if predictions is None:
         raise InputError("it returned no predictions at sample.X_new.")
-    family, values = design.response.family, np.atleast_2d(np.array(predictions, dtype=float).T)
-    if family == "binomial" and len(values) == 1:
-        values = np.vstack([1 - values, values])
-    if values.shape != (len(design.response.classes) or 1, design.nobs):
+    response, means = design.response, np.atleast_2d(np.array(predictions, dtype=float).T)
+    if len(means) not in (response.outputs, len(response.classes)) or means.shape[1:] != (
+        design.nobs,
+    ):
         raise InputError(
             f"its predictions at {design.nobs} rows have shape {np.shape(predictions)}."
         )
-    if family == "gaussian":
-        return values
-    if values.min() < 0:
-        raise InputError("its predictions are negative, so not probabilities or relative hazards.")
-    values = np.log(
-        np.maximum(values, np.finfo(float).tiny if family == "cox" else _SMALLEST_CHANCE)
-    )
-    return np.diff(values, axis=0) if family == "binomial" else values
+    return response.scores_of(means)

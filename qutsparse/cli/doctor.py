@@ -29,7 +29,7 @@ _LIBRARIES = {
 _READERS = ("openpyxl", "xlrd", "pyarrow", "rdata", "pooch")
 
 
-class Finding(NamedTuple):
+class Check(NamedTuple):
     subject: str
     state: str
     remedy: str = ""
@@ -41,8 +41,8 @@ def doctor() -> None:
 
     The exit status is 1 if fitting cannot work. Faults of R or of a file reader do not count.
     """
-    _show(Finding("qutsparse", __version__))
-    _show(Finding("Python", f"{platform.python_version()} at {sys.executable}"))
+    _show(Check("qutsparse", __version__))
+    _show(Check("Python", f"{platform.python_version()} at {sys.executable}"))
     libraries = [_show(_library(name, module)) for name, module in _LIBRARIES.items()]
     if any(finding.remedy for finding in libraries):
         sys.exit(1)
@@ -51,70 +51,70 @@ def doctor() -> None:
             _show(finding)
 
 
-def _show(finding: Finding) -> Finding:
+def _show(finding: Check) -> Check:
     click.echo(f"{finding.subject:<15}{finding.state}")
     if finding.remedy:
         click.echo(f"{'  remedy':<15}{finding.remedy}")
     return finding
 
 
-def _library(name: str, module: str) -> Finding:
+def _library(name: str, module: str) -> Check:
     try:
         import_module(module)
-        return Finding(name, metadata.version(name))
+        return Check(name, metadata.version(name))
     except Exception as error:
         remedy = f"{sys.executable} -m pip install --force-reinstall {name}"
-        return Finding(name, f"cannot be imported: {error}", remedy)
+        return Check(name, f"cannot be imported: {error}", remedy)
 
 
-def _readers() -> Iterator[Finding]:
+def _readers() -> Iterator[Check]:
     return (_library(name, name) for name in _READERS)
 
 
-def _threads() -> Iterator[Finding]:
+def _threads() -> Iterator[Check]:
     from threadpoolctl import threadpool_info
 
     from ..kernels.threads import available_cores
 
-    yield Finding("Threads", f"{available_cores()}, unless n_jobs asks for fewer")
+    yield Check("Threads", f"{available_cores()}, unless n_jobs asks for fewer")
     found = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
     for name in dict.fromkeys(f"{pool['internal_api']} {pool['version']}" for pool in found):
-        yield Finding("BLAS", f"{name}, held to one thread during a fit")
+        yield Check("BLAS", f"{name}, held to one thread during a fit")
     if not found:
         remedy = "If fits are slow, give BLAS one thread, as with VECLIB_MAXIMUM_THREADS=1."
-        yield Finding("BLAS", "not one whose threads can be limited", remedy)
+        yield Check("BLAS", "not one whose threads can be limited", remedy)
 
 
-def _kernel_cache() -> Iterator[Finding]:
+def _kernel_cache() -> Iterator[Check]:
     import numba
 
     from ..kernels.jit import cache_root
 
     if getattr(numba.config, "DISABLE_JIT", False):
-        yield Finding("Kernels", "not compiled, so very slow", "Unset NUMBA_DISABLE_JIT.")
+        yield Check("Kernels", "not compiled, so very slow", "Unset NUMBA_DISABLE_JIT.")
     elif (root := cache_root()) is None:
         state = "no writable folder, so every process compiles"
-        yield Finding("Kernel cache", state, "Set NUMBA_CACHE_DIR to a folder that you can write.")
+        yield Check("Kernel cache", state, "Set NUMBA_CACHE_DIR to a folder that you can write.")
     else:
-        count = sum(1 for _ in root.glob("*/*.nbc"))
+        count = sum(1 for _ in root.glob("**/*.nbc"))
         state = f"{count} compiled" if count else "empty, so the first fit will compile"
-        yield Finding("Kernel cache", f"{root} ({state})")
+        yield Check("Kernel cache", f"{root} ({state})")
 
 
-def _r() -> Iterator[Finding]:
-    from ..r.probe import NO_GLMNET, NO_RPY2, probe
+def _r() -> Iterator[Check]:
+    from ..r_link.probe import NO_GLMNET, NO_RPY2, probe
 
     try:
-        yield Finding("rpy2", metadata.version("rpy2"))
+        yield Check("rpy2", metadata.version("rpy2"))
     except metadata.PackageNotFoundError:
-        yield Finding("rpy2", "not installed; only qs.r and glmnet need it", NO_RPY2.remedy)
+        yield Check("rpy2", "not installed; only qs.r and glmnet need it", NO_RPY2.remedy)
     status = probe()
     if status.fault is NO_RPY2:
-        yield Finding("R", "found, but it cannot be examined without rpy2")
+        yield Check("R", "found, but it cannot be examined without rpy2")
     elif status.fault:
-        yield Finding("R", status.fault.problem, status.fault.remedy)
+        yield Check("R", status.fault.problem, status.fault.remedy)
     else:
-        yield Finding("R", f"{status.version} at {status.home}")
-        yield Finding(
+        yield Check("R", f"{status.version} at {status.home}")
+        yield Check(
             "glmnet", status.glmnet or "not installed", "" if status.glmnet else NO_GLMNET.remedy
         )

@@ -15,7 +15,7 @@ import click
 
 from ..atomic import replacing
 from ..errors import InputError
-from ..results.text import spreadsheet_text
+from ..report.text import spreadsheet_text
 
 MODEL, REPORT = "model.qutsparse", "report.html"
 _NEEDLES, _VECTORS = "needles.csv", "support_vectors.csv"
@@ -81,7 +81,7 @@ def write_csv(path: Path, overwrite: bool, frame: Any) -> None:
 
 
 def write_folder(folder: Path, overwrite: bool, results: Any, **for_report: Any) -> None:
-    from ..results.report import write_report
+    from ..report.page import write_report
 
     table, stale = (_NEEDLES, _VECTORS) if hasattr(results, "needles") else (_VECTORS, _NEEDLES)
     with _writing([folder / name for name in (MODEL, table, REPORT)], overwrite) as scratch:

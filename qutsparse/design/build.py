@@ -8,21 +8,26 @@ import numpy as np
 import pandas as pd
 
 from ..errors import DataWarning, InputError
+from ..families import FAMILIES, Response
+from ..kernels.threads import serial_blas
+from ..matrix.base import BLOCK_VALUES
+from ..matrix.dense import Dense
+from ..matrix.scaling import standardize
 from ..options import check_choice
-from .coding import Coding, as_numbers, coding_of, refuse_non_finite
+from ..values import as_numbers
+from ..wording import listed, plain
+from .coding import Coding, coding_of, refuse_non_finite
 from .design import FEWEST_ROWS, Design, Rows
 from .groups import assign_groups, locate_covariates
-from .response import FAMILIES, Response, read_response
-from .scaling import BLOCK_VALUES, standardize
 from .table import Table, as_table, as_vector, check_aligned
-from .wording import listed, plain
 
-ROW_ARGUMENTS = ("status", "weights", "strata", "clusters")
+_OWNERS = {name: kind.family for kind in FAMILIES.values() for name in kind.arguments}
+ROW_ARGUMENTS = (*_OWNERS, "weights", "strata", "clusters")
 _DROP_REMEDY = " Fill it in, or pass missing='drop' to leave such rows out."
 
 
 @dataclass(frozen=True)
-class Study:
+class DesignArguments:
     """The arguments that describe the data. Those in `ROW_ARGUMENTS` may name a column of exog."""
 
     family: str = "gaussian"
@@ -36,7 +41,7 @@ class Study:
     missing: str = "raise"
 
 
-def build_design(endog: Any, exog: Any, study: Study) -> Design:
+def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
     check_choice("family", study.family, FAMILIES)
     check_choice("adjust", study.adjust, ("spline", "linear"))
     check_choice("missing", study.missing, ("raise", "drop"))
@@ -51,7 +56,7 @@ def build_design(endog: Any, exog: Any, study: Study) -> Design:
         for argument, values in vectors.items():
             if isinstance(getattr(study, argument), pd.Series | pd.DataFrame):
                 check_aligned(values.index, argument, index, "endog")
-    response = read_response(response_values, study.family, vectors.get("status"))
+    response = _read_response(FAMILIES[study.family], response_values, vectors)
 
     covariates = locate_covariates(study.unpenalized, table)
     reserved -= set(covariates)
@@ -63,11 +68,11 @@ def build_design(endog: Any, exog: Any, study: Study) -> Design:
     covariate_columns = np.flatnonzero(np.isin(coding.feature_of, covariates))
 
     rows = _read_rows(vectors, index, table.indexed or labelled)
-    per_row = {"status": response.status, **vars(rows)}
-    given = [name for name in ROW_ARGUMENTS if per_row[name] is not None]
+    per_row = response.extras | vars(rows)
+    given = [name for name in ROW_ARGUMENTS if per_row.get(name) is not None]
     values = np.array([response.values, *(per_row[name] for name in given)])
     gaps = _gaps(values, [response.name, *given], index, study.missing)
-    xt, x_gaps = _read_columns(table, coding, columns, study.missing)
+    coded, x_gaps = _read_columns(table, coding, columns, study.missing)
     covariate_values, z_gaps = _read_columns(table, coding, covariate_columns, study.missing)
 
     kept = np.flatnonzero(~(gaps | x_gaps | z_gaps) & (rows.weights > 0))
@@ -78,12 +83,12 @@ def build_design(endog: Any, exog: Any, study: Study) -> Design:
             "complete and have a positive weight."
         )
     if dropped:
-        xt, covariate_values = np.take(xt, kept, axis=1), covariate_values[:, kept]
+        coded, covariate_values = np.take(coded, kept, axis=1), covariate_values[:, kept]
     rows = Rows(**{**vars(rows), "dropped": dropped}).take(kept)
-    center, scale = standardize(xt, rows.weights)
-    response = response.take(kept).without_empty_classes()
+    center, scale = standardize(coded, rows.weights)
+    response = response.take(kept, rows.weights).without_empty_classes()
     design = Design(
-        *(coding, response, rows, xt, center, scale, columns, starts, group_names),
+        *(coding, response, rows, Dense(coded), center, scale, columns, starts, group_names),
         *(covariate_columns, covariate_values, study.adjust),
     )
     design.check()
@@ -92,7 +97,19 @@ def build_design(endog: Any, exog: Any, study: Study) -> Design:
     return design
 
 
-def _row_vectors(study: Study, table: Table) -> tuple[dict[str, pd.Series], set[int]]:
+def _read_response(kind: type[Response], endog: pd.Series, vectors: dict[str, Any]) -> Response:
+    for name, owner in _OWNERS.items():
+        if name in kind.arguments and name not in vectors:
+            raise InputError(f"family={kind.family!r} needs {name}=: {kind.arguments[name]}.")
+        if name in vectors and name not in kind.arguments:
+            raise InputError(
+                f"{name}= belongs to family={owner!r}, but the family is {kind.family!r}."
+            )
+    extras = {name: vectors[name] for name in kind.arguments}
+    return kind.read("y" if endog.name is None else str(endog.name), endog, extras)
+
+
+def _row_vectors(study: DesignArguments, table: Table) -> tuple[dict[str, pd.Series], set[int]]:
     """The per-row arguments that were given, and the columns of exog that they name."""
     vectors, reserved = {}, set()
     for argument in ROW_ARGUMENTS:
@@ -179,7 +196,8 @@ def _refuse_constant_batches(response: Response, strata: np.ndarray | None) -> N
 def _warn_of_leaks(design: Design, response: Response) -> None:
     y = response.values[None].copy()
     standardize(y, design.weights)
-    correlation = np.einsum("ij,j->i", design.xt, y[0] * design.weights) / (design.nobs - 1)
+    with serial_blas():
+        correlation = design.matrix.products(y * design.weights)[:, 0] / (design.nobs - 1)
     copies = design.features[np.abs(correlation) > 1 - 1e-12]
     if len(copies):
         warnings.warn(

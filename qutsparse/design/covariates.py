@@ -5,18 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..records import record
-
 # A covariate gets a cubic with one interior knot for each of this many rows, up to the most.
 _ROWS_PER_KNOT, _MOST_KNOTS = 30, 4
 # Together the covariates may take this share of the rows before their splines are cut back.
 _SHARE_OF_ROWS = 0.25
 # Batch effects are fitted only when they can be estimated. Permuting respects batches regardless.
-_MOST_BATCHES, _ROWS_PER_BATCH = 200, 8
+_MOST_BATCHES = 200
 _RANK_TOLERANCE = 1e-9
 
 
-@record("covariates")
 @dataclass(frozen=True)
 class Covariates:
     """Turns the coded columns at `columns` into centred, orthogonal columns of unit sd.
@@ -86,14 +83,14 @@ def _whitening(centred: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def with_batches(
-    zt: np.ndarray, strata: np.ndarray | None, weights: np.ndarray, gaussian: bool
+    nuisance: np.ndarray, strata: np.ndarray | None, weights: np.ndarray, rows_per_batch: int
 ) -> np.ndarray:
-    """`zt` followed by what the batch indicators add to it, in the same form."""
+    """`nuisance` followed by what the batch indicators add to it, in the same form."""
     n = len(weights)
     count = 0 if strata is None else strata.max() + 1
-    if not 1 < count <= min(_MOST_BATCHES, n / (2 if gaussian else _ROWS_PER_BATCH)):
-        return zt
+    if not 1 < count <= min(_MOST_BATCHES, n / rows_per_batch):
+        return nuisance
     indicators = np.eye(count)[:, strata]
     indicators -= (indicators @ weights / n)[:, None]
-    indicators -= (indicators * weights) @ zt.T @ zt / (n - 1)
-    return np.vstack([zt, _whitening(indicators, weights) @ indicators])
+    indicators -= (indicators * weights) @ nuisance.T @ nuisance / (n - 1)
+    return np.vstack([nuisance, _whitening(indicators, weights) @ indicators])

@@ -8,16 +8,15 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..records import record
+from ..families import Response
+from ..matrix.base import Matrix
+from ..matrix.dense import standardised
 from .coding import Coding, refuse_non_finite
 from .covariates import Covariates, fit_covariates, with_batches
-from .response import Response
-from .scaling import standardize
 
 FEWEST_ROWS = 5
 
 
-@record("rows")
 @dataclass(frozen=True)
 class Rows:
     """What is known of each row. Weights have mean 1; strata and clusters count from 0."""
@@ -47,16 +46,15 @@ class Rows:
         )
 
 
-@record("design")
 @dataclass(frozen=True)
 class Design:
     """Arrays hold one column of the data to a row, so that each column is contiguous.
 
     Attributes:
-        xt: The penalised columns (p x n), each with weighted mean 0 and sd 1, or all zeros if
-            constant. Group k is `xt[starts[k] : starts[k + 1]]`. Without `groups=` each feature
+        matrix: The penalised columns, each with weighted mean 0 and sd 1, or all zeros if
+            constant. Group k starts at the column `starts[k]`. Without `groups=` each feature
             is a group, so only a categorical or computed feature spans several columns.
-        columns: The position of each row of `xt` among the coded columns of `coding`.
+        columns: The position of each column of `matrix` among the coded columns of `coding`.
         group_names: The user's name for each group, or None without `groups=`.
         covariate_values: The coded columns `covariate_columns`, in the user's units.
     """
@@ -64,7 +62,7 @@ class Design:
     coding: Coding
     response: Response
     rows: Rows
-    xt: np.ndarray
+    matrix: Matrix
     center: np.ndarray
     scale: np.ndarray
     columns: np.ndarray
@@ -76,7 +74,7 @@ class Design:
 
     @property
     def nobs(self) -> int:
-        return self.xt.shape[1]
+        return self.matrix.shape[1]
 
     @property
     def weights(self) -> np.ndarray:
@@ -84,8 +82,13 @@ class Design:
 
     @cached_property
     def features(self) -> np.ndarray:
-        """The position in `exog` of the feature that each row of `xt` comes from."""
+        """The position in `exog` of the feature that each column of `matrix` comes from."""
         return self.coding.feature_of[self.columns]
+
+    @property
+    def coded_columns(self) -> np.ndarray:
+        """Those of the features and the covariates."""
+        return np.union1d(self.columns, self.covariate_columns)
 
     @cached_property
     def group_of(self) -> np.ndarray:
@@ -97,24 +100,28 @@ class Design:
         return fit_covariates(self.covariate_columns, values, self.weights, self.adjust)
 
     @cached_property
-    def zt(self) -> np.ndarray:
+    def nuisance(self) -> np.ndarray:
         """The unpenalised columns (q x n): covariates, then batches, but not the intercept.
 
         They are centred and orthogonal under the weights, with sd 1.
         """
         expanded = self.covariates.expand(self.covariate_values)
-        gaussian = self.response.family == "gaussian"
-        return with_batches(expanded, self.rows.strata, self.weights, gaussian)
+        return with_batches(expanded, self.rows.strata, self.weights, self.response.rows_per_batch)
+
+    @cached_property
+    def with_intercept(self) -> np.ndarray:
+        """A row of ones, then `nuisance`."""
+        return np.vstack([np.ones(self.nobs), self.nuisance])
 
     def check(self) -> None:
         """Refuse data that are too few to fit."""
         if self.nobs < FEWEST_ROWS:
             raise InputError(f"A fit needs at least {FEWEST_ROWS} rows, not {self.nobs}.")
         self.response.check()
-        if self.nobs - len(self.zt) < FEWEST_ROWS:
+        if self.nobs - len(self.nuisance) < FEWEST_ROWS:
             raise InputError(
-                f"The covariates and batches take {len(self.zt)} parameters, which leaves too few "
-                f"of the {self.nobs} rows to select features with."
+                f"The covariates and batches take {len(self.nuisance)} parameters, which leaves "
+                f"too few of the {self.nobs} rows to select features with."
             )
         if self.rows.clusters is not None and self.rows.clusters.max() + 1 < FEWEST_ROWS:
             raise InputError(
@@ -126,13 +133,12 @@ class Design:
         """The design of some rows alone, standardised afresh."""
         rows = np.arange(self.nobs)[rows]
         kept = self.rows.take(rows)
-        xt = np.take(self.xt, rows, axis=1)
-        center, scale = standardize(xt, kept.weights)
+        matrix, center, scale = standardised(self.matrix, rows, kept.weights)
         design = replace(
             self,
-            response=self.response.take(rows),
+            response=self.response.take(rows, kept.weights),
             rows=kept,
-            xt=xt,
+            matrix=matrix,
             center=self.center + center * self.scale,
             scale=scale * self.scale,
             covariate_values=self.covariate_values[:, rows],
@@ -140,17 +146,17 @@ class Design:
         design.check()
         return design
 
-    def with_response(self, values: np.ndarray, weights: np.ndarray) -> "Design":
-        """The same rows with other numbers as their response and other weights."""
-        response, rows = replace(self.response, values=values), replace(self.rows, weights=weights)
+    def with_response(self, response: Response) -> "Design":
+        """The same rows with another response, and its weights."""
+        rows = replace(self.rows, weights=response.weights)
         return replace(self, response=response, rows=rows).take(np.arange(self.nobs))
 
-    def held_out(self, rows: np.ndarray) -> "HeldOut":
-        """Some rows in a form that `predict` accepts from any fit to other rows of this design."""
+    def held_out(self, rows: Any = slice(None)) -> "HeldOut":
+        """Some rows, or all, in a form that any fit to other rows of this design can predict."""
         return HeldOut(self, np.arange(self.nobs)[rows])
 
     def inputs(self, used: np.ndarray) -> "Inputs":
-        """What a fit that uses the rows `used` of `xt` must read from new data."""
+        """What a fit that uses the columns `used` must read from new data."""
         return Inputs(
             self.coding, self.columns[used], self.center[used], self.scale[used], self.covariates
         )
@@ -167,7 +173,7 @@ class HeldOut:
         place = np.full(design.coding.offsets[-1], -1)
         place[design.columns] = np.arange(len(design.columns))
         used = place[columns]
-        values = design.xt[np.ix_(used, self.rows)] * design.scale[used, None]
+        values = design.matrix[used][:, self.rows] * design.scale[used, None]
         values += design.center[used, None]
         for column, covariate in zip(
             design.covariate_columns, design.covariate_values, strict=True
@@ -176,7 +182,6 @@ class HeldOut:
         return values
 
 
-@record("inputs")
 @dataclass(frozen=True)
 class Inputs:
     """The coded columns that a fit uses, with the centres and scales that it gave them."""
@@ -186,6 +191,18 @@ class Inputs:
     center: np.ndarray
     scale: np.ndarray
     covariates: Covariates
+
+    @property
+    def features(self) -> np.ndarray:
+        return self.coding.feature_of[self.columns]
+
+    @property
+    def support(self) -> np.ndarray:
+        return np.bincount(self.features, minlength=len(self.coding.names)) > 0
+
+    def places(self, name: Any) -> np.ndarray:
+        """Where a feature's columns are among those used."""
+        return np.flatnonzero(self.features == self.coding.names.index(name))
 
     @property
     def needed(self) -> list[Any]:
@@ -204,5 +221,5 @@ class Inputs:
             refuse_non_finite(values, names, table.index, " Drop or fill it before predicting.")
             index = table.index if table.indexed else None
         count = len(self.columns)
-        xt = np.ascontiguousarray((values[:count] - self.center[:, None]) / self.scale[:, None])
-        return xt, self.covariates.expand(values[count:]), index
+        used = np.ascontiguousarray((values[:count] - self.center[:, None]) / self.scale[:, None])
+        return used, self.covariates.expand(values[count:]), index

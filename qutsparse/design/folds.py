@@ -16,9 +16,8 @@ _SMALLEST_CLASS = 3
 
 def _dealt(design: Design, hands: int, rng: np.random.Generator) -> np.ndarray:
     """Deal rows, or whole clusters, into `hands` like cards sorted by class and batch."""
-    response, rows = design.response, design.rows
+    rows, outcome = design.rows, design.response.balance()[0]
     unit = np.arange(design.nobs) if rows.clusters is None else rows.clusters
-    outcome = response.values if response.classes else response.status
     first_row = np.unique(unit, return_index=True)[1]
     keys = [key[first_row] for key in (rows.strata, outcome) if key is not None]
     order = np.lexsort([rng.permutation(len(first_row)), *keys])
@@ -28,14 +27,8 @@ def _dealt(design: Design, hands: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def _refuse_small_classes(design: Design, least: int, purpose: str) -> None:
-    response = design.response
-    if response.classes:
-        counts = pd.Series(response.labels).value_counts().to_dict()
-    elif response.status is not None:
-        counts = {"events": int(response.status.sum())}
-    else:
-        return
-    if min(counts.values()) < least:
+    counts = design.response.balance()[1]
+    if min(counts.values(), default=least) < least:
         tally = ", ".join(f"{label}: {count}" for label, count in counts.items())
         raise InputError(f"{purpose} needs at least {least} rows of each class; found {tally}.")
 
@@ -69,3 +62,9 @@ def halves(design: Design, rng: np.random.Generator) -> tuple[np.ndarray, np.nda
     _refuse_small_classes(design, 2 * (_SMALLEST_CLASS - 1), "Subsampling")
     hand = _dealt(design, 2, rng)
     return np.flatnonzero(hand == 0), np.flatnonzero(hand == 1)
+
+
+def mean_over_folds(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weighted mean along the first axis, and its standard error."""
+    mean = np.average(values, 0, weights)
+    return mean, np.sqrt(np.average((values - mean) ** 2, 0, weights) / (len(weights) - 1))

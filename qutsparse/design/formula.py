@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..records import record
-from .coding import Categories, categories_of, sorted_labels
+from ..values import sorted_labels
+from ..wording import suggestion
+from .coding import Categories, categories_of
 from .table import Table, as_table
-from .wording import suggestion
 
 _MATHS = ("abs", "cos", "exp", "log", "log10", "log1p", "log2", "sin", "sqrt", "tanh")
 _NUMPY_MATHS = {f"np.{name}" for name in _MATHS}
@@ -28,7 +28,6 @@ _QUOTED = re.compile(r"`([^`]*)`")
 _TOKEN = re.compile(r"""`[^`]*`|'[^']*'|"[^"]*"|[()\[\]{}+\-~]""")
 
 
-@record("formula_term")
 @dataclass(frozen=True)
 class Term:
     """A computed feature such as `log(x)`, `a:b` or `bs(x, df=4)`."""

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..wording import listed, plain
 from .table import Table
-from .wording import listed, plain
 
 
 def _is_collection(value: Any) -> bool:

@@ -4,19 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .scaling import BLOCK_VALUES
+from ..matrix.base import BLOCK_VALUES, Matrix
+from ..matrix.dense import Dense
 
 # A direction this small beside a column's largest comes from tied values, and is dropped.
 _RANK_TOLERANCE = 1e-8
 
 
-def natural_splines(xt: np.ndarray, knots: np.ndarray, *, derivative: bool = False) -> np.ndarray:
+def natural_splines(x: np.ndarray, knots: np.ndarray, *, derivative: bool = False) -> np.ndarray:
     """Columns x functions x rows: x itself, then one function for each knot but the last two.
 
     With `d_k = ((x - t_k)+^3 - (x - t_last)+^3) / (t_last - t_k)`, these are the differences of
     consecutive `d_k`. They are straight beyond the outer knots, and knots may coincide.
     """
-    x, first, last = xt[:, None], knots[:, :-1, None], knots[:, -1:, None]
+    x, first, last = x[:, None], knots[:, :-1, None], knots[:, -1:, None]
     width, beyond = last - first, np.maximum(x - last, 0)
     inside = np.maximum(np.minimum(x, last) - first, 0)
     ratio = inside * inside / np.where(width > 0, width, 1)
@@ -27,32 +28,30 @@ def natural_splines(xt: np.ndarray, knots: np.ndarray, *, derivative: bool = Fal
 
 @dataclass(frozen=True)
 class SplineBasis:
-    """`xt[j * df : (j + 1) * df]` is `rotation[j] @ (natural splines of column j - means[j])`.
+    """Column j gives `df` columns of `matrix`: `rotation[j] @ (its natural splines - means[j])`.
 
-    Those rows are orthogonal under the weights, with sd 1, apart from the last `df - ranks[j]`,
+    They are orthogonal under the weights, with sd 1, apart from the last `df - ranks[j]`,
     which are zero. They are held in single precision, which halves the largest array of a fit.
     """
 
-    xt: np.ndarray
+    matrix: Matrix
     knots: np.ndarray
     means: np.ndarray
     rotation: np.ndarray
     ranks: np.ndarray
 
 
-def spline_basis(xt: np.ndarray, weights: np.ndarray, df: int) -> SplineBasis:
-    """`df` functions for each row of `xt`, with knots at evenly spaced order statistics."""
-    p, n = xt.shape
+def spline_basis(matrix: Matrix, weights: np.ndarray, df: int) -> SplineBasis:
+    """`df` functions for each column, with knots at evenly spaced order statistics."""
+    p, n = matrix.shape
     basis = np.empty((p, df, n), np.float32)
     knots, means, rotation = np.empty((p, df + 1)), np.empty((p, df)), np.empty((p, df, df))
     places = np.linspace(0, n - 1, df + 1)
     below, above = np.floor(places).astype(int), np.ceil(places).astype(int)
-    step = max(1, BLOCK_VALUES // (n * df))
-    for start in range(0, p, step):
-        own = slice(start, start + step)
-        ordered = np.sort(xt[own], axis=1)
+    for own in matrix.parts(BLOCK_VALUES // df):
+        ordered = np.sort(columns := matrix[own], axis=1)
         knots[own] = ordered[:, below] + (places - below) * (ordered[:, above] - ordered[:, below])
-        raw = natural_splines(xt[own], knots[own])
+        raw = natural_splines(columns, knots[own])
         means[own] = raw @ weights / n
         raw -= means[own, :, None]
         triangle = np.linalg.qr((raw * np.sqrt(weights / (n - 1))).transpose(0, 2, 1), mode="r")
@@ -60,4 +59,5 @@ def spline_basis(xt: np.ndarray, weights: np.ndarray, df: int) -> SplineBasis:
         kept = spread > _RANK_TOLERANCE * np.maximum(spread[:, :1], 1)
         rotation[own] = axes * (kept / np.where(kept, spread, 1))[..., None]
         basis[own] = rotation[own] @ raw
-    return SplineBasis(basis.reshape(-1, n), knots, means, rotation, rotation.any(axis=2).sum(1))
+    ranks = rotation.any(axis=2).sum(axis=1)
+    return SplineBasis(Dense(basis.reshape(-1, n)), knots, means, rotation, ranks)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from .wording import listed, plain, suggestion
+from ..wording import listed, plain, suggestion
 
 # A fit holds one float64 and one float32 copy of the features.
 _BYTES_PER_VALUE = 12
@@ -83,9 +83,9 @@ def as_table(exog: Any, argument: str = "exog") -> Table:
     elif type(exog).__module__.startswith("polars"):
         exog = _from_polars(exog)
     elif type(exog).__module__.startswith("rpy2"):
-        from ..r import to_python
+        from ..r_link.package import from_r
 
-        return as_table(to_python(exog), argument)
+        return as_table(from_r(exog), argument)
     elif isinstance(exog, dict) or getattr(getattr(exog, "dtype", None), "names", None):
         try:
             exog = pd.DataFrame(exog)
@@ -150,9 +150,9 @@ def _checked_sparse(matrix: Any) -> Any:
 def as_vector(values: Any, table: Table, argument: str) -> pd.Series:
     """One value for each row of `table`, on its index."""
     if type(values).__module__.startswith("rpy2"):
-        from ..r import to_python
+        from ..r_link.package import from_r
 
-        values = to_python(values)
+        values = from_r(values)
     if values is None or np.isscalar(values):
         raise InputError(f"{argument} must have one value for each row, not {values!r}.")
     labelled = isinstance(values, pd.Series | pd.DataFrame)

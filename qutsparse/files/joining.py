@@ -8,14 +8,14 @@ from .names import clean, find, listed, loose, match
 from .options import ReadOptions
 from .orientation import turned
 from .samples import candidates, identifiers
-from .sources import Table
+from .sources import Source
 
 Columns = dict[int, list[str]]
 
 
 def find_keys(
-    table: Table, other: Table, taken: list[int], options: ReadOptions
-) -> tuple[Table, ReadOptions, int, int]:
+    table: Source, other: Source, taken: list[int], options: ReadOptions
+) -> tuple[Source, ReadOptions, int, int]:
     """`table` with samples as rows, the options still due, and each table's column of names."""
     known = set(identifiers(other, taken)) or {0}
     # Any other column of whole numbers could match by chance.
@@ -48,7 +48,7 @@ def find_keys(
     return table, options, key, other_key
 
 
-def _own_names(table: Table, options: ReadOptions) -> Columns:
+def _own_names(table: Source, options: ReadOptions) -> Columns:
     named = match([options.samples], table.names)[0] if options.samples is not None else []
     columns = named or identifiers(table, ()) or [0]
     # Row numbers match any other row numbers, so they serve only where there are no names.

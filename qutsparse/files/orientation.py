@@ -9,12 +9,12 @@ from .names import clean, listed, match
 from .numbers import MISSING, looks_numeric
 from .options import ReadOptions
 from .samples import candidates
-from .sources import Table
+from .sources import Source
 
 _SAMPLED_ROWS = 50
 
 
-def has_in_rows(table: Table, wanted: Sequence[str]) -> bool:
+def has_in_rows(table: Source, wanted: Sequence[str]) -> bool:
     """Whether more of the wanted names are in the first column than in the header."""
     in_header = sum(map(bool, match(wanted, table.names)))
     if in_header == len(wanted) or (labels := _labels(table)) is None:
@@ -22,7 +22,7 @@ def has_in_rows(table: Table, wanted: Sequence[str]) -> bool:
     return sum(map(bool, match(wanted, table.text([labels])[0]))) > in_header
 
 
-def turned(table: Table, options: ReadOptions) -> tuple[Table, ReadOptions]:
+def turned(table: Source, options: ReadOptions) -> tuple[Source, ReadOptions]:
     """Samples as rows, without the columns that describe features, and the options still due."""
     labels = _labels(table)
     if labels is None:
@@ -40,7 +40,7 @@ def turned(table: Table, options: ReadOptions) -> tuple[Table, ReadOptions]:
     return replace(table, names=list(map(clean, table.names))), replace(options, drop=drop)
 
 
-def _labels(table: Table) -> int | None:
+def _labels(table: Source) -> int | None:
     """The column of feature names: the first, unless that holds data or only numbers the rows."""
     columns = candidates(_some_rows(table))
     worded = next((j for j, cells in columns.items() if _are_words(cells)), None)
@@ -49,7 +49,7 @@ def _labels(table: Table) -> int | None:
     return worded if all(map(looks_numeric, columns[0])) else 0
 
 
-def _some_rows(table: Table) -> Table:
+def _some_rows(table: Source) -> Source:
     count = len(table.text([0])[0])
     return table.rows(range(0, count, max(1, count // _SAMPLED_ROWS)))
 

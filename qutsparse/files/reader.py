@@ -16,7 +16,7 @@ from .names import distinct, find, listed, match, warn_of_dates, warn_of_near_la
 from .options import ReadOptions
 from .orientation import has_in_rows, turned
 from .samples import identifiers
-from .sources import Table, open_table
+from .sources import Source, open_table
 
 
 def read(
@@ -123,14 +123,14 @@ def _read(
 
 
 def _upright(
-    table: Table, wanted: Sequence[str], options: ReadOptions
-) -> tuple[Table, ReadOptions]:
+    table: Source, wanted: Sequence[str], options: ReadOptions
+) -> tuple[Source, ReadOptions]:
     turn = has_in_rows(table, wanted) if options.transpose is None else options.transpose
     return turned(table, options) if turn else (table, options)
 
 
 def _frame(
-    table: Table,
+    table: Source,
     wanted: list[int],
     options: ReadOptions,
     key: int | None = None,

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from .names import loose
 from .numbers import MISSING, looks_numeric
-from .sources import Table
+from .sources import Source
 
 _UNIT = "sample|patient|subject|participant|specimen|individual|animal|mouse|record|row|obs"
 _HEADING = re.compile(
@@ -16,14 +16,14 @@ _UNNAMED = re.compile(r"|Unnamed: 0(\.\d)?|\.\.\.1")  # as pandas and readr fill
 _LEADING = 20  # sample names come among the first columns, or last
 
 
-def candidates(table: Table, reserved: Collection[int] = ()) -> dict[int, list[str]]:
+def candidates(table: Source, reserved: Collection[int] = ()) -> dict[int, list[str]]:
     """The columns that may name samples, as text."""
     width = len(table.names)
     columns = [j for j in sorted({*range(min(width, _LEADING)), width - 1}) if j not in reserved]
     return dict(zip(columns, table.text(columns), strict=True))
 
 
-def identifiers(table: Table, reserved: Collection[int]) -> list[int]:
+def identifiers(table: Source, reserved: Collection[int]) -> list[int]:
     """The columns that identify samples and must not be features, the best one first."""
     ranked = []
     for j, cells in candidates(table, reserved).items():

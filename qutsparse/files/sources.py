@@ -17,12 +17,12 @@ from .r_objects import read_r
 from .typed import Typed
 from .unpacking import ZIP, check_cells, read_bytes
 
-Table = Grid | Typed
+Source = Grid | Typed
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _R_FILE = re.compile(rb"RD[XAB][23]\r?\n|[XB]\n\0\0\0[\2\3]|A\r?\n[23]\r?\n\d{6}\r?\n")
 
 
-def open_table(source: Any, options: ReadOptions) -> Table:
+def open_table(source: Any, options: ReadOptions) -> Source:
     if isinstance(source, pd.DataFrame | pd.Series):
         return Typed.of(pd.DataFrame(source))
     if hasattr(source, "to_pandas"):
@@ -49,7 +49,7 @@ def open_table(source: Any, options: ReadOptions) -> Table:
         ) from error
 
 
-def _open_file(path: Path, options: ReadOptions) -> Table:
+def _open_file(path: Path, options: ReadOptions) -> Source:
     content = read_bytes(path)
     if content.startswith((ZIP, _OLD_EXCEL)):
         return find_table(workbooks.read_rows(content, options.sheet), options, padded=True)

@@ -1,13 +1,12 @@
-"""JIT options and the on-disk cache of compiled kernels.
+"""How kernels are compiled, and where the result is kept.
 
-Numba checks only the file that defines a function, so it keeps stale code when a callee in
-another file changes. Here a module's cache folder is named by a hash of its own source and of
-every kernel module that it imports, directly or not.
+Numba checks only the file that defines a function, so it would keep stale code when a callee in
+another file changes. Here the cache folder is named by a hash of all the files beside it too.
 """
 
 import hashlib
+import inspect
 import os
-import re
 import sys
 import tempfile
 from collections.abc import Callable
@@ -17,13 +16,14 @@ from typing import Any
 
 import numba
 import platformdirs
-from numba.core import caching
+from numba.core import event
+from numba.extending import register_jitable
 
 # Reordering sums lets loops vectorise. The flags that assume finite values stay off, because
 # they would remove the checks that catch a diverged fit.
-FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
-_PLAIN_PYTHON = getattr(numba.config, "DISABLE_JIT", False)
-_SIBLING_IMPORT = re.compile(r"^from \.(\w*) import (?:\(([^)]*)\)|(.*))", re.MULTILINE)
+OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
+_SETTINGS: Any = numba.config
+_OURS: set[Callable[..., Any]] = set()
 
 
 @cache
@@ -44,75 +44,46 @@ def cache_root() -> Path | None:
 
 
 @cache
-def _source_hash(path: Path) -> str:
-    source = path.read_text(encoding="utf-8")
-    digest = hashlib.sha256(f"{numba.__version__}\n{source}".encode())
-    for module, bracketed, plain in _SIBLING_IMPORT.findall(source):
-        for name in [module] if module else re.findall(r"\w+", bracketed or plain):
-            if (sibling := path.with_name(f"{name}.py")).exists():
-                digest.update(_source_hash(sibling).encode())
-    return digest.hexdigest()[:16]
+def _sources_hash(folder: Path) -> str:
+    files = sorted({Path(__file__), *folder.glob("*.py")})
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
 
 
-@cache
-def _announce_compiling() -> None:
-    again = "This happens once." if cache_root() else "Set NUMBA_CACHE_DIR to keep the result."
-    print(f"qutsparse is compiling its kernels. {again}", file=sys.stderr, flush=True)
-
-
-class _Locator(caching.InTreeCacheLocator):
-    def get_cache_path(self) -> str:
-        source = Path(self._py_file)
-        return f"{cache_root()}{os.sep}{source.stem}-{self.get_source_stamp()}"
-
-    def get_source_stamp(self) -> str:
-        return _source_hash(Path(self._py_file))
-
-
-class _Storage(caching.CompileResultCacheImpl):
-    _locator_classes = [_Locator]  # noqa: RUF012
-
-
-class _DiskCache(caching.FunctionCache):
-    _impl_class = _Storage
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        found = super().load_overload(sig, target_context)
-        if found is None:
-            _announce_compiling()
-        return found
-
-
-class _NoCache(caching.NullCache):
-    def load_overload(self, sig: Any, target_context: Any) -> None:
-        _announce_compiling()
-
-
-def _compile(function: Callable[..., Any], **options: Any) -> Any:
-    options.update(nogil=True, fastmath=FAST_MATH, error_model="numpy", no_cfunc_wrapper=True)
-    return numba.njit(**options)(function)
+def cached(compiler: Callable[..., Any], function: Any, *signature: Any, **options: Any) -> Any:
+    """Apply one of Numba's decorators, which reads its cache folder at that moment."""
+    _OURS.add(function)
+    root, users = cache_root(), _SETTINGS.CACHE_DIR
+    if root is not None:
+        _SETTINGS.CACHE_DIR = str(root / _sources_hash(Path(inspect.getfile(function)).parent))
+    try:
+        return compiler(*signature, cache=root is not None, **OPTIONS, **options)(function)
+    finally:
+        _SETTINGS.CACHE_DIR = users
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    compiled = _compile(function)
-    if not _PLAIN_PYTHON:
-        compiled._cache = _DiskCache(function) if cache_root() else _NoCache()
-    return compiled
+    """Compile a function that Python calls. It releases the GIL."""
+    return cached(numba.njit, function, nogil=True)
 
 
 def inner(function: Callable[..., Any]) -> Any:
-    """Compile a function that only other kernels call. Calling it from Python is an error.
-
-    Leaving out the Python wrapper roughly halves the time to compile a small function.
-    """
-    if _PLAIN_PYTHON:
-        return function
-    compiled = _compile(function, no_cpython_wrapper=True)
-    compiled._insert = lambda *entry_point: None  # there is none to register
-    compiled._compile_for_args = _refuse_python_call
-    return compiled
+    """A function that is compiled only inside the kernels that call it."""
+    return register_jitable(**OPTIONS)(function)
 
 
-def _refuse_python_call(*args: Any) -> None:
-    raise TypeError("An @inner function has no Python entry point. Declare it with @kernel.")
+class _Announcer(event.Listener):
+    """Says once why the first fit is slow."""
+
+    said = False
+
+    def on_start(self, compilation: Any) -> None:
+        if not self.said and compilation.data["dispatcher"].py_func in _OURS:
+            self.said, lost = True, "Set NUMBA_CACHE_DIR to keep the result."
+            again = "This happens once." if cache_root() else lost
+            print(f"qutsparse is compiling its kernels. {again}", file=sys.stderr, flush=True)
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

@@ -13,7 +13,7 @@ import numpy as np
 
 from .activation import LOG2, soft_tail
 from .jit import inner, kernel
-from .losses import GAUSSIAN, Target, deviance_gradient
+from .losses import Target, deviance_gradient
 
 
 class Pass(NamedTuple):
@@ -112,8 +112,8 @@ def _forward(net: Pass, target: Target, theta: np.ndarray) -> float:
                     score[i] += coefficient * net.zt[c, i]
     back = net.back[rows[last + 1] :]
     deviance = deviance_gradient(target, net.units[rows[last + 1] :], back)
-    loss = math.sqrt(deviance + net.floor) if target.family == GAUSSIAN else deviance / 2
-    factor = -1.0 / loss if target.family == GAUSSIAN else -1.0
+    loss = math.sqrt(deviance + net.floor) if target.least_squares else deviance / 2
+    factor = -1.0 / loss if target.least_squares else -1.0
     for j in range(len(back)):
         for i in range(n):
             back[j, i] *= factor

@@ -13,7 +13,7 @@ import numpy as np
 
 from .activation import LOG2, soft_tail
 from .jit import inner, kernel
-from .losses import GAUSSIAN, Target, deviance_gradient, hessian_product
+from .losses import Target, deviance_gradient, hessian_product
 
 # A sum of squares below this for each row, on a response of unit variance, is rounding error.
 FLOOR = 1e-12
@@ -166,7 +166,7 @@ def minimise(
         _linearise(model, target, theta, curved, slope)
         if settled or done == steps:
             break
-        unit = value / n if target.family == GAUSSIAN else 1.0
+        unit = value / n if target.least_squares else 1.0
         settled = True
         for attempt in range(12):
             for c in range(size):

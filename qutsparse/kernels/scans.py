@@ -4,42 +4,53 @@ import math
 
 import numpy as np
 
-from .jit import kernel
+from .jit import inner, kernel
 
 # Columns are clipped at this many sd, so that a few far rows cannot fill the shortlist.
-_CLIP = 3.0
+_CLIP = np.float32(3)
+
+
+@inner
+def _clip(value: np.float32) -> np.float32:
+    value = value if value < _CLIP else _CLIP
+    return value if value > -_CLIP else -_CLIP
 
 
 @kernel
-def clip_columns(xt: np.ndarray, out: np.ndarray, moments: np.ndarray) -> None:
-    """Clip and standardise each row into `out`, and record its 3rd, 4th and 6th moments."""
-    n = xt.shape[1]
-    for j in range(len(xt)):
-        column, clipped = xt[j], out[j]
-        total = squares = 0.0
+def clip_moments(block: np.ndarray, moments: np.ndarray) -> None:
+    """Each clipped row's mean and inverse sd, and its standardised 3rd, 4th and 6th moments."""
+    n = block.shape[1]
+    for j in range(len(block)):
+        column, total, squares = block[j], 0.0, 0.0
         for i in range(n):
-            value = column[i] if column[i] < _CLIP else _CLIP
-            value = value if value > -_CLIP else -_CLIP
-            clipped[i] = value
-            total += value
-            squares += value * value
+            value = np.float64(_clip(column[i]))
+            total, squares = total + value, squares + value * value
         mean = np.float32(total / n)
         scale = np.float32(1 / math.sqrt(max(squares / n - (total / n) ** 2, 1e-12)))
         third = fourth = sixth = np.float32(0)
         for i in range(n):
-            x = (clipped[i] - mean) * scale
-            clipped[i] = x
-            third += x * x * x
-            fourth += x * x * x * x
-            sixth += x * x * x * x * x * x
-        moments[j, 0], moments[j, 1], moments[j, 2] = third / n, fourth / n, sixth / n
+            x = (_clip(column[i]) - mean) * scale
+            cube = x * x * x
+            third, fourth, sixth = third + cube, fourth + cube * x, sixth + cube * cube
+        for k, moment in enumerate((mean, scale, third, fourth, sixth)):
+            moments[j, k] = moment if k < 2 else moment / n
 
 
 @kernel
-def power_sums(xt: np.ndarray, residual: np.ndarray, size: np.ndarray, out: np.ndarray) -> None:
+def clip_block(block: np.ndarray, moments: np.ndarray) -> np.ndarray:
+    out = np.empty(block.shape, np.float32)
+    for j in range(len(block)):
+        mean, scale = np.float32(moments[j, 0]), np.float32(moments[j, 1])
+        for i in range(block.shape[1]):
+            out[j, i] = (_clip(block[j, i]) - mean) * scale
+    return out
+
+
+@kernel
+def power_sums(block: np.ndarray, residual: np.ndarray, size: np.ndarray, out: np.ndarray) -> None:
     """Each row's sums of residual times x, x^2 and x^3, and of size times x and x^2."""
-    for j in range(len(xt)):
-        column = xt[j]
+    for j in range(len(block)):
+        column = block[j]
         first = second = third = spread_first = spread_second = np.float32(0)
         for i in range(len(column)):
             x = column[i]
@@ -74,11 +85,11 @@ def score_pairs(
 
 
 @kernel
-def score_bands(xt: np.ndarray, residual: np.ndarray, out: np.ndarray) -> None:
+def score_bands(block: np.ndarray, residual: np.ndarray, out: np.ndarray) -> None:
     """Each row's sum of squares between the residual's means in eight bands of half an sd."""
     sums, counts = np.empty(8, np.float32), np.empty(8, np.float32)
-    for j in range(len(xt)):
-        column = xt[j]
+    for j in range(len(block)):
+        column = block[j]
         for band in range(8):
             sums[band] = counts[band] = 0
         for i in range(len(column)):

@@ -120,14 +120,14 @@ def _swap_while_better(fit: Sweep, k: int, floor: float) -> None:
 def overshoot_and_prune(
     fit: Sweep,
     seed: np.ndarray,
-    dues: np.ndarray,
+    entries: np.ndarray,
     costs: np.ndarray,
     floor: float,
     best: np.ndarray,
 ) -> tuple[float, int]:
     """Grow `seed` to `len(costs) - 1` columns, then shrink it to none, swapping at each size.
 
-    A set on the way down counts if each of its columns lowers log(RSS + floor) by `dues[size]`.
+    A set on the way down counts if each of its columns lowers log(RSS + floor) by `entries[size]`.
     Returns the lowest log(RSS + floor) + costs[size] among those, and its size. `best` receives
     its columns.
     """
@@ -151,7 +151,7 @@ def overshoot_and_prune(
             if loss < least:
                 place, least = a, loss
         rss = max(fit.cross[-1], 0.0) + floor
-        if math.log1p(least / rss) > dues[k] and math.log(rss) + costs[k] < lowest:
+        if math.log1p(least / rss) > entries[k] and math.log(rss) + costs[k] < lowest:
             lowest, size = math.log(rss) + costs[k], int(k)
             for a in range(k):
                 best[a] = fit.active[a]

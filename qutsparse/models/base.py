@@ -1,9 +1,5 @@
 """What the four model classes share: their data, formulas and row subsets."""
 
-import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from typing import Any, Self
 
 import numpy as np
@@ -11,9 +7,6 @@ import numpy as np
 from ..design.build import ROW_ARGUMENTS
 from ..design.design import Design
 from ..design.table import as_table
-from ..errors import ConvergenceWarning, FitError, callers_level
-
-_inner = ContextVar("inner", default=False)
 
 
 class Model:
@@ -21,7 +14,6 @@ class Model:
 
     design: Design
     spec: Any
-    stored = ("design", "spec")
 
     @classmethod
     def assemble(cls, design: Design, spec: Any) -> Self:
@@ -70,38 +62,11 @@ class Model:
     @property
     def exog(self) -> np.ndarray:
         """The features and covariates as numbers in the user's units, under `exog_names`."""
-        return self.design.held_out(np.arange(self.nobs)).values(self._coded_columns()).T
+        return self.design.held_out().values(self.design.coded_columns).T
 
     @property
     def exog_names(self) -> list[Any]:
-        return [self.design.coding.labels[column] for column in self._coded_columns()]
-
-    def _coded_columns(self) -> np.ndarray:
-        return np.union1d(self.design.columns, self.design.covariate_columns)
+        return [self.design.coding.labels[column] for column in self.design.coded_columns]
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {self.nobs} rows, {len(self.design.xt)} columns>"
-
-
-def check_outcome(objective: float, converged: bool) -> None:
-    """Raise if a fit diverged, and warn once if it only stopped early."""
-    if not np.isfinite(objective):
-        raise FitError("The fit diverged: its objective is not finite. There is no result.")
-    if not converged:
-        message = "The solver stopped before it converged. Treat the result with caution."
-        warnings.warn(message, ConvergenceWarning, stacklevel=callers_level())
-
-
-def warn_of(cautions: Iterable[str]) -> None:
-    for caution in () if _inner.get() else cautions:
-        warnings.warn(caution, ConvergenceWarning, stacklevel=callers_level())
-
-
-@contextmanager
-def inner_fits() -> Iterator[None]:
-    """Fits to folds and subsamples, whose cautions would be taken for those of the whole fit."""
-    token = _inner.set(True)
-    try:
-        yield
-    finally:
-        _inner.reset(token)
+        return f"<{type(self).__name__}: {self.nobs} rows, {len(self.design.matrix)} columns>"

@@ -1,13 +1,16 @@
 """Open a saved fit."""
 
 import os
-from importlib import import_module
-from pathlib import Path
 from typing import IO, Any
 
 from ..errors import InputError
-from ..results import storage
-from ..results.base import Results
+from ..results.selection import NetworkDetails, SelectedFit
+from ..storage import archive
+from ..storage.schema import SavedFit
+from . import results
+from .linear import SparseAdditive, SparseLinear
+from .network import SparseNetwork
+from .svm import SupportVectorMachine
 
 
 def load(path: str | os.PathLike[str] | IO[bytes] | bytes) -> Any:
@@ -16,10 +19,17 @@ def load(path: str | os.PathLike[str] | IO[bytes] | bytes) -> Any:
     Raises:
         InputError: The file is truncated, is not a model, or comes from a newer release.
     """
-    import_module("..design.formula", __package__)
-    for module in Path(__file__).parent.glob("[a-z]*.py"):
-        import_module(f".{module.stem}", __package__)  # registers the classes that a file may hold
-    results = storage.read(path)
-    if not isinstance(results, Results):
+    if not isinstance(saved := archive.read(path), SavedFit):
         raise InputError("The file does not hold a qutsparse fit.")
-    return results
+    model, front = _classes_of(saved.fit)
+    return front.of(saved.fit, saved.design and model.assemble(saved.design, saved.spec))
+
+
+def _classes_of(fit: Any) -> tuple[Any, type[results.Results]]:
+    if not isinstance(fit, SelectedFit):
+        return SupportVectorMachine, results.SupportVectorResults
+    if isinstance(fit.details, NetworkDetails):
+        return SparseNetwork, results.NetworkResults
+    if fit.details.df is None:
+        return SparseLinear, results.LinearResults
+    return SparseAdditive, results.AdditiveResults

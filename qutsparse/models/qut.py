@@ -1,41 +1,18 @@
 """The quantile universal threshold on its own."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..design.build import Study, build_design
-from ..design.design import Design
+from ..design.build import DesignArguments, build_design
 from ..design.table import as_table
 from ..errors import InputError
-from ..kernels.null import OUTPUT_SUM
+from ..families import FAMILIES
 from ..kernels.threads import serial_blas
-from ..options import FitOptions, check_choice, check_count
-from ..thresholds.quantile import DualNorm, Threshold, default_draws
-from .nulls import forward_pilot, threshold_of
-
-SLOPE_AT_ZERO = {"softplus": 0.5, "relu": 1.0}
-
-
-def check_hidden(hidden: Any) -> tuple[int, ...]:
-    widths = tuple(hidden) if isinstance(hidden, list | tuple | np.ndarray) else (hidden,)
-    if not widths:
-        raise InputError("hidden needs at least one width. For a linear model use SparseLinear.")
-    return tuple(check_count("Each width in hidden", width) for width in widths)
-
-
-def kappa(hidden: tuple[int, ...], activation: str) -> float:
-    """The most that the later layers can multiply a first-layer weight's gradient by, at zero."""
-    return SLOPE_AT_ZERO[activation] ** len(hidden) * math.sqrt(math.prod(hidden[1:]))
-
-
-def published_threshold(design: Design, options: FitOptions) -> Threshold:
-    """The threshold at kappa = 1 for an l1 penalty on the first layer, group by group."""
-    draws = options.draws or default_draws(options.alpha, design.xt.size, precise=True)
-    norm = DualNorm(OUTPUT_SUM, design.starts, np.sqrt(np.diff(design.starts)))
-    return threshold_of(design, design.xt, norm, replace(options, draws=draws), forward_pilot)
+from ..options import FitOptions, check_choice, check_hidden
+from ..thresholds.published import SLOPE_AT_ZERO, kappa, published_threshold
+from ..thresholds.quantile import Threshold
 
 
 def qut(
@@ -73,6 +50,7 @@ def qut(
     The other arguments are those of `SparseNetwork` and its `fit`.
     """
     check_choice("activation", activation, SLOPE_AT_ZERO)
+    check_choice("family", family, FAMILIES)
     factor = 1.0 if hidden is None else kappa(check_hidden(hidden), activation)
     null = null or ("gaussian" if endog is None else "permutation")
     options = FitOptions.checked(
@@ -80,12 +58,14 @@ def qut(
     )
     response = endog
     if endog is None:
-        if null == "permutation" or family != "gaussian":
+        if null == "permutation" or FAMILIES[family].published_null == "permutation":
             need = "A permutation null" if null == "permutation" else f"family={family!r}"
             raise InputError(f"{need} needs the response. Pass it as endog.")
         # Gaussian draws use only the length of the observed gradient, so any response will do.
         response = np.sin(np.arange(len(as_table(exog).index)) ** 2.0)
-    study = Study(family, status, unpenalized, adjust, groups, weights, strata, clusters, missing)
+    study = DesignArguments(
+        family, status, unpenalized, adjust, groups, weights, strata, clusters, missing
+    )
     with serial_blas():
         threshold = published_threshold(build_design(response, exog, study), options).scaled(factor)
     return replace(threshold, observed=None) if endog is None else threshold

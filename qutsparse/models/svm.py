@@ -1,58 +1,30 @@
 """The support vector machine: sparsity in examples, and in kernels."""
 
 import math
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..design.build import Study, build_design
+from ..design.build import DesignArguments, build_design
 from ..design.coding import Coding
-from ..design.design import Inputs
-from ..design.folds import make_folds
 from ..design.table import as_table
 from ..errors import InputError
-from ..kernels.svm_gram import Gram, MixedGram, StoredGram
+from ..fitting.svm import MachineSpec, fit_machine
 from ..kernels.threads import serial_blas, thread_count
-from ..options import check_choice, check_jobs, check_positive, check_seed
-from ..progress import progress_bar
-from ..records import record
-from ..results.svm import SupportVectorResults
+from ..options import FitOptions, check_choice, check_jobs, check_positive, check_seed, check_tol
 from ..results.svm_decisions import REJECT, DecisionRule
-from ..results.svm_kernels import Kernel, matrices_in
-from ..solvers.svm.cost import RELATIVE_COSTS, search_cost
+from ..results.svm_kernels import Kernel, matrices_in, number_groups
 from ..solvers.svm.dual import DualOptions
-from ..solvers.svm.kernel_learning import KernelPenalty, MarginProblem, Mixture, learn
-from ..solvers.svm.losses import LOSSES, MarginLoss
-from .base import Model, check_outcome
-from .svm_kernels import build_kernels, number_groups, read_entries, read_matrix
+from ..solvers.svm.losses import LOSSES
+from .base import Model
+from .results import SupportVectorResults
+from .svm_kernels import build_kernels, read_entries, read_matrix
 
 # A reject costs a quarter of an error.
 _DEFAULT_INTERVAL = (0.25, 0.75)
-# A kernel whose centred trace is below this share of its trace is constant but for rounding.
-_CONSTANT = 1e-12
-# Beyond these, C times the kernel leaves the range in which double precision can find the fit.
-_RELATIVE_COST_RANGE = (1e-30, 1e15)
 
 
-@record("svm_spec")
-@dataclass(frozen=True)
-class MachineSpec:
-    """`exponents` is None unless the kernels' weights are learned.
-
-    With precomputed kernels, `matrices` holds them whole and `examples` names their columns. The
-    design's one column is then each row's position in them.
-    """
-
-    rule: DecisionRule
-    kernels: tuple[Kernel, ...]
-    exponents: tuple[float, float] | None
-    matrices: tuple[np.ndarray, ...] = ()
-    examples: Coding | None = None
-
-
-@record("support_vector_machine")
 class SupportVectorMachine(Model):
     """A classifier that minimises `norm(f)^2 / 2 + C sum_i loss(y_i, f(x_i) + b)`.
 
@@ -113,7 +85,7 @@ class SupportVectorMachine(Model):
             exog = pd.DataFrame({"row": exog}, first.index) if first.indexed else exog
 
         table = as_table(exog)
-        study = Study(family="multinomial", groups=groups, missing=missing)
+        study = DesignArguments(family="multinomial", groups=groups, missing=missing)
         self.design = build_design(endog, table, study)
         if rule.rejects and REJECT in self.design.response.classes:
             raise InputError(f"The double hinge predicts {REJECT!r}, so rename that class.")
@@ -145,129 +117,11 @@ class SupportVectorMachine(Model):
         cost, seed = _check_cost(C, self.spec.rule.loss), check_seed(seed)
         if cost is not None and folds is not None:
             raise InputError("folds= is for cross-validating C, but C is given.")
-        if not check_positive("tol", tol) < 1:
-            raise InputError(f"tol is a share of the objective, so it must be below 1, not {tol}.")
-        options = DualOptions(tolerance=float(tol), threads=thread_count(check_jobs(n_jobs)))
-        arguments: dict[str, Any] = {"C": "cv" if cost is None else cost, "tol": float(tol)}
-        search = None
+        options = DualOptions(tolerance=check_tol(tol), threads=thread_count(check_jobs(n_jobs)))
+        tuning = FitOptions(seed=seed, progress=progress, folds=folds)
         with serial_blas():
-            problem, scales = self._problem(options, cost)
-            if cost is None:
-                fold_of = self._folds(folds, seed)
-                with progress_bar(len(RELATIVE_COSTS), "Choosing C", progress) as bar:
-                    found = search_cost(problem, fold_of, bar.update)
-                kept = fold_of if np.ndim(folds) else int(fold_of.max()) + 1
-                arguments |= {"folds": kept, "seed": seed}
-                cost = found.best
-                columns = {"loss": found.losses, "standard_error": found.standard_errors}
-                search = pd.DataFrame(columns, pd.Index(found.costs, name="C"))
-            mixture = learn(problem, cost)
-        del problem  # its copy of the features, before the results make theirs
-        return self._report(mixture, scales, cost, search, arguments)
-
-    def _positions(self) -> np.ndarray:
-        """Where the rows of the design are in the precomputed matrices."""
-        return np.rint(self.exog[:, 0]).astype(np.int64)
-
-    def _grams(self) -> list[Gram]:
-        if not self.spec.matrices:
-            examples = self.design.xt.T
-            return [kernel.between(examples, examples) for kernel in self.spec.kernels]
-        rows = self._positions()
-        whole = np.array_equal(rows, np.arange(len(self.spec.matrices[0])))
-        return [StoredGram(kept, None if whole else (rows, rows)) for kept in self.spec.matrices]
-
-    def _problem(
-        self, options: DualOptions, cost: float | None
-    ) -> tuple[MarginProblem, np.ndarray]:
-        """The problem on plain arrays, and the factor that each kernel was multiplied by."""
-        spec, response, grams = self.spec, self.design.response, self._grams()
-        with np.errstate(over="ignore"):
-            sizes = np.array([np.abs(gram.diagonal()).max() for gram in grams])
-        if not np.isfinite(sizes * self.nobs).all():
-            raise InputError("The kernel overflows. Use a smaller degree or gamma.")
-        scales = np.ones(len(grams))
-        if cost is None or spec.exponents is not None:
-            grams = [gram.stored_within(options.cache_bytes / 2 / len(grams)) for gram in grams]
-            spreads = np.array([gram.spread() for gram in grams])
-            varies = spreads > _CONSTANT * sizes
-            if not varies.any():
-                raise InputError("The kernel is constant: it cannot tell any two rows apart.")
-            if spec.exponents is not None:
-                # Unit trace after centring. The intercept does the centring itself.
-                scales = 1 / (self.nobs * np.where(varies, spreads, np.maximum(sizes, 1)))
-                grams = [MixedGram([gram], scales[[m]]) for m, gram in enumerate(grams)]
-        least, most = np.divide(_RELATIVE_COST_RANGE, (scales * sizes).max() or 1.0)
-        if cost is not None and cost != math.inf and not least <= cost <= most:
-            raise InputError(
-                f"With this kernel C must lie between {least:.0e} and {most:.0e}, not {cost:g}. "
-                "For a hard margin give C=inf."
-            )
-        penalty = KernelPenalty(number_groups(spec.kernels), spec.exponents or (0.0, 1.0))
-        loss = MarginLoss(spec.rule.loss, spec.rule.interval)
-        return MarginProblem(grams, spec.rule.signs(response), loss, penalty, options), scales
-
-    def _folds(self, folds: Any, seed: int) -> np.ndarray:
-        fold_of, response = make_folds(self.design, folds, seed), self.design.response
-        for code, label in enumerate(response.classes):
-            if np.ptp(fold_of[response.values == code]) == 0:
-                raise InputError(f"One fold holds every row of the class {label!r}. Spread them.")
-        return fold_of
-
-    def _report(
-        self,
-        mixture: Mixture,
-        scales: np.ndarray,
-        cost: float,
-        search: pd.DataFrame | None,
-        arguments: dict[str, Any],
-    ) -> SupportVectorResults:
-        check_outcome(mixture.objective, mixture.converged)
-        design, spec, machines = self.design, self.spec, mixture.machines
-        coefficients = np.array([machine.coefficients for machine in machines])
-        offset = np.array([machine.intercept for machine in machines])
-        rows = np.flatnonzero(coefficients.any(axis=0))
-        kernels = spec.kernels
-        if spec.examples is not None:
-            centre, vectors = np.zeros(len(rows)), np.empty((len(rows), 0))
-            columns = self._positions()[rows]
-            inputs = Inputs(spec.examples, columns, centre, centre + 1, design.covariates)
-        else:
-            used = np.zeros(len(design.xt), dtype=bool)
-            for kernel, weight in zip(kernels, mixture.weights, strict=True):
-                used[slice(None) if kernel.columns is None else kernel.columns] |= weight > 0
-            inputs = design.inputs(np.flatnonzero(used))
-            vectors = design.xt.T[np.ix_(rows, used)]
-            place = np.cumsum(used) - 1
-            kernels = tuple(
-                kernel
-                if kernel.columns is None
-                else replace(kernel, columns=place[kernel.columns[used[kernel.columns]]])
-                for kernel in kernels
-            )
-        return SupportVectorResults(
-            model=self,
-            response=design.response,
-            rows=design.rows,
-            objective=float(mixture.objective),
-            converged=bool(mixture.converged),
-            gap=float(mixture.gap),
-            C=float(cost),
-            cv=search,
-            fit_arguments=arguments,
-            rule=spec.rule,
-            kernels=kernels,
-            exponents=spec.exponents,
-            weights=mixture.weights,
-            scales=scales,
-            norms=mixture.norms,
-            inputs=inputs,
-            support_rows=rows,
-            vectors=vectors,
-            coefficients=coefficients[:, rows],
-            offset=offset,
-            scores=np.array([machine.score for machine in machines]) + offset[:, None],
-        )
+            fit = fit_machine(self.design, self.spec, cost, options, tuning)
+        return SupportVectorResults.of(fit, self)
 
 
 def _pair(name: str, value: Any) -> tuple[float, float]:

@@ -6,17 +6,16 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.linalg.lapack import dpotrf
 
 from ..design.coding import Coding, refuse_non_finite
 from ..design.design import Design
 from ..design.table import Table, as_table
-from ..design.wording import listed, plain
 from ..errors import InputError
 from ..kernels.svm_gram import StoredGram
 from ..options import check_choice, check_count, check_positive
 from ..results.svm_kernels import SETTINGS, Kernel
+from ..wording import listed, plain
 
 _ALIASES = {"rbf": "gaussian", "poly": "polynomial"}
 _HIGHEST_DEGREE = 100
@@ -71,7 +70,9 @@ def build_kernels(
                 columns = np.flatnonzero(np.isin(design.features, places))
                 shown = [str(table.names[place]) for place in places[:3]]
                 name += f"({', '.join(shown + ['...'] * (len(places) > 3))})"
-            kernels.append(_kernel(entry, str(entry.get("name", name)), columns, len(design.xt)))
+            kernels.append(
+                _kernel(entry, str(entry.get("name", name)), columns, len(design.matrix))
+            )
     else:
         if any("columns" in entry or "group" in entry for entry in entries):
             raise InputError("groups= sets each kernel's columns and group, so give it alone.")
@@ -80,7 +81,7 @@ def build_kernels(
             for entry in entries:
                 name = f"{entry.get('name', entry['kernel'])}({group})"
                 name = name if len(entries) > 1 else str(group)
-                kernels.append(_kernel(entry | {"group": group}, name, columns, len(design.xt)))
+                kernels.append(_kernel(entry | {"group": group}, name, columns, len(design.matrix)))
     repeats = Counter(kernel.name for kernel in kernels)
     return tuple(
         replace(kernel, name=f"{kernel.name} {number}") if repeats[kernel.name] > 1 else kernel
@@ -102,14 +103,6 @@ def _kernel(entry: dict[str, Any], name: str, columns: np.ndarray | None, width:
         check_positive("coef0", entry.get("coef0", 1.0), or_zero=True),
         columns,
     )
-
-
-def number_groups(kernels: tuple[Kernel, ...]) -> np.ndarray:
-    """Each kernel's group, from 0. A kernel with none is a group of its own."""
-    codes = pd.factorize(pd.Series([kernel.group for kernel in kernels], dtype=object))[0]
-    alone = codes < 0
-    codes[alone] = codes.max() + 1 + np.arange(alone.sum())
-    return codes
 
 
 def read_matrix(exog: Any, first: Table) -> np.ndarray:

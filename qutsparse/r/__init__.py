@@ -4,7 +4,7 @@
 in Python, and `to_python` goes the other way.
 """
 
+from ..r_link.probe import RUnavailableError
 from .embedded import attach, to_python, to_r, write_rds
-from .probe import RUnavailableError
 
 __all__ = ["RUnavailableError", "attach", "to_python", "to_r", "write_rds"]

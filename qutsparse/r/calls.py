@@ -5,9 +5,8 @@ import io
 import re
 import warnings
 from collections.abc import Callable
-from importlib import import_module
+from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -17,14 +16,14 @@ from joblib import parallel_config
 import qutsparse as qs
 
 from ..baselines.glmnet import R_SOURCE
-from ..design.table import as_table
+from ..design.table import Table, as_table
 from ..models.loading import load
-from ..results import storage
-from . import wire
-from .inputs import decode, decode_features
+from ..r_link import wire
+from ..r_link.inputs import decode, rectangle
+from ..r_link.outputs import attributed, classed, encode, strings
+from ..r_link.probe import NO_GLMNET, RUnavailableError
+from ..storage import archive
 from .objects import counted_from_one, r_object
-from .outputs import attributed, classed, encode, strings
-from .probe import NO_GLMNET, RUnavailableError
 
 _CONDITIONS = {
     qs.InputError: "qutsparse_input_error",
@@ -71,7 +70,7 @@ def serve(request: Any, call_r: Callable[[bytes], Any]) -> bytes:
 
 def _run(request: Any, call_r: Callable[[bytes], Any]) -> Any:
     arguments = {
-        name: decode_features(value) if name == "x" else decode(value)
+        name: _features(value) if name == "x" else decode(value)
         for name, value in zip(request.attribute("names"), request.values, strict=True)
         if value is not None
     }
@@ -79,6 +78,20 @@ def _run(request: Any, call_r: Callable[[bytes], Any]) -> Any:
     # Worker processes could not import the R package's copy of this code, and R would not end them.
     with parallel_config(prefer="threads"):
         return _compare(call_r, **arguments) if task == "compare" else _TASKS[task](**arguments)
+
+
+def _features(value: wire.Vector) -> Any:
+    """Features whose rows count from 1 unless they have names, or a list of kernel matrices."""
+    if value.kind == wire.LIST and "class" not in value.attributes:
+        return decode(value)
+    data, rows, columns = rectangle(value)
+    index = pd.RangeIndex(1, data.shape[0] + 1) if rows is None else pd.Index(rows)
+    table = replace(as_table(data), index=index, indexed=True)
+    if columns is None:
+        return table
+    names = as_table(pd.DataFrame(np.empty((0, len(columns))), columns=columns)).names
+    data = data.set_axis(index) if isinstance(data, pd.DataFrame) else table.data
+    return Table(data, names, index, named=True, indexed=True)
 
 
 def _condition(raised: Any, kind: str) -> wire.Vector:
@@ -127,16 +140,12 @@ def _compare(call_r: Callable[[bytes], Any], model: bytes, has_glmnet: bool, **o
 
 
 def _figure(model: bytes, report: str | None, options: dict[str, Any]) -> Any:
-    from ..results.plots.null import plot_null
+    from ..report.plots import plot_null, plot_path
 
     if report is None:
         return load(model).plot(**options)
-    for module in ("..stability", "..models.linear"):
-        import_module(module, __package__)  # registers the classes that a report may hold
-    subject = storage.read(model)
-    return (
-        plot_null(SimpleNamespace(threshold=subject)) if report == "threshold" else subject.plot()
-    )
+    draw: dict[str, Any] = {"threshold": plot_null, "path": plot_path}
+    return draw[report](archive.read(model)) if report in draw else archive.read(model).plot()
 
 
 def _plot(model: bytes, dpi: float, report: str | None = None, **options: Any) -> Any:

@@ -3,48 +3,14 @@
 import gzip
 import os
 from functools import cache
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..atomic import replacing
-from ..errors import InputError
 from ..models.loading import load
-from . import wire
-from .inputs import decode
+from ..r_link import wire
+from ..r_link.package import from_r, from_raw, package, sources, to_raw
+from ..r_link.session import r_session
 from .objects import r_object
-from .session import r_session
-
-_LOAD = """
-function(folder) {
-  package <- new.env(parent = baseenv())
-  for (file in list.files(file.path(folder, "R"), full.names = TRUE)) sys.source(file, package)
-  package
-}
-"""
-
-
-def _sources() -> Path:
-    """A wheel carries the R package's code inside this folder; a checkout has it in rbridge/."""
-    packaged = Path(__file__).with_name("rbridge")
-    return packaged if packaged.is_dir() else Path(__file__).parents[2] / "rbridge"
-
-
-@cache
-def _package() -> Any:
-    with r_session() as robjects:
-        return robjects.r(_LOAD)(str(_sources()))
-
-
-def _raw(data: bytes) -> Any:
-    from rpy2.rinterface import ByteSexpVector
-
-    return ByteSexpVector.from_memoryview(memoryview(data))
-
-
-def _bytes(raw: Any) -> bytes:
-    return np.asarray(raw).tobytes()
 
 
 @cache
@@ -55,7 +21,7 @@ def _server() -> Any:
     from .calls import serve
 
     def answer(request: Any, call_r: Any) -> Any:
-        return _raw(serve(_bytes(request), lambda data: _bytes(call_r(_raw(data)))))
+        return to_raw(serve(from_raw(request), lambda data: from_raw(call_r(to_raw(data)))))
 
     return rternalize(answer)
 
@@ -66,14 +32,14 @@ def attach() -> None:
     The R package need not be installed. After this, `%%R` cells can call `qutsparse(x, y)`.
     """
     with r_session():
-        _package()["attach_to_session"](str(_sources()), _server())
+        package()["attach_to_session"](str(sources()), _server())
 
 
 def to_r(results: Any) -> Any:
     """A fit, threshold, path, comparison or stability selection as the R package's object."""
     data = wire.dumps(r_object(results))
     with r_session() as robjects:
-        return robjects.baseenv["unserialize"](_raw(data))
+        return robjects.baseenv["unserialize"](to_raw(data))
 
 
 def write_rds(results: Any, path: str | os.PathLike[str]) -> None:
@@ -85,9 +51,4 @@ def write_rds(results: Any, path: str | os.PathLike[str]) -> None:
 
 def to_python(value: Any) -> Any:
     """An R data frame, matrix, factor, vector or fit as its pandas, NumPy or qutsparse object."""
-    with r_session():
-        packed = wire.loads(_bytes(_package()["pack_for_python"](value)))
-    assert packed is not None
-    if packed.inherits("qutsparse_error"):
-        raise InputError(packed.values[0])
-    return load(packed.values) if packed.kind == wire.RAW else decode(packed)
+    return load(found) if isinstance(found := from_r(value), bytes) else found

@@ -11,21 +11,20 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..records import TAG_OF_CLASS
-from ..results import storage
-from ..results.base import Results
-from ..results.selection import SelectionResults
-from .outputs import attributed, classed, data_frame, encode, strings
-from .wire import LIST, Vector
+from ..models import results
+from ..r_link.outputs import attributed, classed, data_frame, encode, strings
+from ..r_link.wire import LIST, Vector
+from ..storage import archive
+from ..storage.schema import tag_of
 
 # For each kind of fit: its R class, and the attributes that only it has.
 _FITS = {
-    "network_results": ("qutsparse_network", ("method", "n_neurons", "starts", "starts_agreeing")),
-    "linear_results": ("qutsparse_linear", ("penalty", "loss", "gap", "size", "exact")),
-    "additive_results": ("qutsparse_additive", ("loss", "gap", "df")),
-    "svm_results": (
+    results.NetworkResults: ("qutsparse_network", "method n_neurons starts starts_agreeing"),
+    results.LinearResults: ("qutsparse_linear", "penalty loss gap size exact"),
+    results.AdditiveResults: ("qutsparse_additive", "loss gap df"),
+    results.SupportVectorResults: (
         "qutsparse_svm",
-        ("C", "gap", "n_support", "support_share", "error_rate", "reject_rate", "kernel_weights"),
+        "C gap n_support support_share error_rate reject_rate kernel_weights",
     ),
 }
 _LIST_COLUMNS = ("stand_ins", "acts_with")
@@ -33,16 +32,16 @@ _LIST_COLUMNS = ("stand_ins", "acts_with")
 
 def r_object(value: Any) -> Vector:
     """The R form of a fit, threshold, path, comparison or stability selection."""
-    tag = TAG_OF_CLASS.get(type(value), "")
-    if tag in _FITS:
-        name, own = _FITS[tag]
-        fields, classes = _fit(counted_from_one(value), own), (name, "qutsparse")
-    elif tag in _REPORTS:
+    saved = io.BytesIO()
+    if type(value) in _FITS:
+        name, own = _FITS[type(value)]
+        fields, classes = _fit(counted_from_one(value), own.split()), (name, "qutsparse")
+        value.save(saved)
+    elif (tag := tag_of(value)) in _REPORTS:
         fields, classes = _REPORTS[tag](value), (f"qutsparse_{tag}", "qutsparse_report")
+        archive.write(value, saved)
     else:
         raise InputError(f"Expected the results of a qutsparse fit, not {type(value).__name__}.")
-    saved = io.BytesIO()
-    storage.write(value, saved)
     return classed(fields | {"model": saved.getvalue()}, *classes)
 
 
@@ -53,9 +52,9 @@ def counted_from_one(res: Any) -> Any:
     return replace(res, rows=replace(res.rows, index=res.rows.index + 1, indexed=True))
 
 
-def _fit(res: Any, own: tuple[str, ...]) -> dict[str, Any]:
+def _fit(res: Any, own: list[str]) -> dict[str, Any]:
     response, coding = res.response, res.inputs.coding
-    fields = _selection(res) if isinstance(res, SelectionResults) else _machine(res)
+    fields = _selection(res) if isinstance(res, results.SelectionResults) else _machine(res)
     fields |= {name: getattr(res, name) for name in own}
     if hasattr(res, "layers"):
         layers = [{"weights": weights, "biases": biases} for weights, biases in res.layers]
@@ -76,7 +75,7 @@ def _fit(res: Any, own: tuple[str, ...]) -> dict[str, Any]:
     }
 
 
-def _selection(res: SelectionResults) -> dict[str, Any]:
+def _selection(res: results.SelectionResults) -> dict[str, Any]:
     return {
         "needles": strings(res.needles),
         "table": _needle_table(res.table),
@@ -119,14 +118,14 @@ def _coefficients(res: Any) -> Any:
     if not hasattr(res, "params"):
         return None
     values, labels = np.asarray(res.params), list(res.inputs.coding.labels)
-    if res.response.status is None:
+    if res.response.has_intercept:
         values, labels = np.insert(values, 0, res.intercept, axis=0), ["(Intercept)", *labels]
     if values.ndim == 1:
         return pd.Series(values, labels)
     return pd.DataFrame(values, labels, list(res.response.classes))
 
 
-def _report(value: Results) -> Vector:
+def _report(value: Any) -> Vector:
     return strings(value.summary().as_text().splitlines())
 
 

@@ -1,1 +1,1 @@
-"""What a fit reports: tables, summaries, plots and the saved file."""
+"""Typed values: what a fit selected, and how it predicts."""

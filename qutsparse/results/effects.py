@@ -5,10 +5,8 @@ from typing import Protocol
 
 import numpy as np
 
-from ..records import record
-
-# An effect rests on few rows if it is worth fewer equal ones than both this number and share.
-_FEW_ROWS, _FEW_SHARE = 10, 0.2
+from ..design.splines import natural_splines
+from ..kernels.activation import activate
 
 
 class Effect(Protocol):
@@ -18,14 +16,13 @@ class Effect(Protocol):
     def parameters(self) -> int:
         """How many coefficients were fitted."""
 
-    def values(self, xt: np.ndarray) -> np.ndarray:
+    def values(self, used: np.ndarray) -> np.ndarray:
         """Its value at each row, as outputs x n."""
 
-    def slopes(self, xt: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def slopes(self, used: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Its average derivative in each column, as outputs x k."""
 
 
-@record("linear_effect")
 @dataclass(frozen=True)
 class LinearEffect:
     coef: np.ndarray
@@ -34,58 +31,97 @@ class LinearEffect:
     def parameters(self) -> int:
         return int(np.count_nonzero(self.coef))
 
-    def values(self, xt: np.ndarray) -> np.ndarray:
-        return self.coef @ xt
+    def values(self, used: np.ndarray) -> np.ndarray:
+        return self.coef @ used
 
-    def slopes(self, xt: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def slopes(self, used: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return self.coef
 
 
 @dataclass(frozen=True)
-class Solution:
-    """A solved model: the score is `intercept + gamma @ design.zt + effect(design.xt[used])`."""
+class SplineEffect:
+    """A sum of centred natural splines. `coef` is outputs x columns x functions."""
 
-    used: np.ndarray
-    effect: Effect
-    intercept: np.ndarray
-    gamma: np.ndarray
+    knots: np.ndarray
+    means: np.ndarray
+    coef: np.ndarray
+
+    @property
+    def parameters(self) -> int:
+        return int(np.count_nonzero(self.coef))
+
+    def values(self, used: np.ndarray) -> np.ndarray:
+        return np.tensordot(self.coef, natural_splines(used, self.knots) - self.means[..., None])
+
+    def slopes(self, used: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        each = natural_splines(used, self.knots, derivative=True) @ weights / weights.sum()
+        return np.sum(self.coef * each, axis=2)
+
+    def component(self, column: int, x: np.ndarray) -> np.ndarray:
+        """One column's curve at the standardised values `x`, as outputs x len(x)."""
+        own = slice(column, column + 1)
+        return SplineEffect(self.knots[own], self.means[own], self.coef[:, own]).values(x[None])
+
+
+@dataclass(frozen=True)
+class NetworkEffect:
+    """A plain network. Its last layer is linear."""
+
+    layers: list[tuple[np.ndarray, np.ndarray]]
+    activation: str
+
+    @property
+    def parameters(self) -> int:
+        """Those of the first layer, which is the one that selects."""
+        weights, biases = self.layers[0]
+        return int(np.count_nonzero(weights)) + len(biases)
+
+    def _forward(self, used: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+        values, slopes = used, []
+        for weights, biases in self.layers[:-1]:
+            values, slope = activate(weights @ values + biases[:, None], self.activation == "relu")
+            slopes.append(slope)
+        weights, biases = self.layers[-1]
+        return weights @ values + biases[:, None], slopes
+
+    def values(self, used: np.ndarray) -> np.ndarray:
+        return self._forward(used)[0]
+
+    def slopes(self, used: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        back = (weights / weights.sum())[None, None, :] * np.eye(len(self.layers[-1][0]))[..., None]
+        for (matrix, _), slope in zip(
+            self.layers[:0:-1], self._forward(used)[1][::-1], strict=True
+        ):
+            back = (matrix.T @ back) * slope
+        return back.sum(axis=2) @ self.layers[0][0]
 
 
 def _part(
-    effect: Effect, xt: np.ndarray, own: np.ndarray, weights: np.ndarray
+    effect: Effect, used: np.ndarray, own: np.ndarray, weights: np.ndarray
 ) -> tuple[float, np.ndarray]:
     """The centred change in the score when the columns `own` are held at their means.
 
     It comes as its largest size, and each row's weighted square in units of that size.
     """
     if isinstance(effect, LinearEffect):
-        change = effect.coef[:, own] @ xt[own]
+        change = effect.coef[:, own] @ used[own]
     else:
-        held = xt.copy()
+        held = used.copy()
         held[own] = 0
-        change = effect.values(xt) - effect.values(held)
+        change = effect.values(used) - effect.values(held)
     change = change - (change @ weights / len(weights))[:, None]
     size = np.abs(change).max() or 1.0
     return float(size), np.square(change / size).sum(axis=0) * weights
 
 
-def importance(effect: Effect, xt: np.ndarray, own: np.ndarray, weights: np.ndarray) -> float:
+def importance(effect: Effect, used: np.ndarray, own: np.ndarray, weights: np.ndarray) -> float:
     """The sd of the change in the score when the columns `own` are held at their means."""
-    size, squares = _part(effect, xt, own, weights)
+    size, squares = _part(effect, used, own, weights)
     return float(size * np.sqrt(squares.sum() / (len(weights) - 1)))
 
 
-def row_squares(effect: Effect, xt: np.ndarray, own: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def row_squares(
+    effect: Effect, used: np.ndarray, own: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
     """Each row's part in the squared importance of `own`, up to a common factor."""
-    return _part(effect, xt, own, weights)[1]
-
-
-def dominant_row(squares: np.ndarray) -> int | None:
-    """The row that gives more of an importance than all the others, if there is one."""
-    return int(squares.argmax()) if 2 * squares.max() > squares.sum() else None
-
-
-def rests_on_few_rows(squares: np.ndarray) -> bool:
-    """Whether a handful of rows give nearly all of an importance."""
-    few = min(_FEW_ROWS, _FEW_SHARE * len(squares))
-    return bool(squares.sum() ** 2 < few * (squares @ squares))
+    return _part(effect, used, own, weights)[1]

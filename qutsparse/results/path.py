@@ -7,12 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ..design.design import Inputs
-from ..records import record
 
 
-@record("path")
 @dataclass(frozen=True, eq=False, repr=False)
-class Path:
+class Steps:
     """One step for each `lam`, from the largest down; for best subset, one for each size.
 
     Attributes:
@@ -55,10 +53,9 @@ class Path:
     @property
     def support(self) -> np.ndarray:
         """Steps x the columns of `exog`: whether each is selected."""
-        coding = self.inputs.coding
-        support = np.zeros((len(self.table), len(coding.names)), dtype=bool)
+        support = np.zeros((len(self.table), len(self.inputs.coding.names)), dtype=bool)
         steps, places = self.selected.nonzero()
-        support[steps, coding.feature_of[self.inputs.columns[places]]] = True
+        support[steps, self.inputs.features[places]] = True
         return support
 
     @property
@@ -81,12 +78,6 @@ class Path:
     @property
     def lam_1se(self) -> float:
         return float(self.lams[self.step_1se])
-
-    def plot(self) -> Any:
-        """A matplotlib figure of the slopes, and of the cross-validated error if there is one."""
-        from .plots.path import plot_path
-
-        return plot_path(self)
 
     def __repr__(self) -> str:
         return f"<Path: {len(self.table)} steps, up to {self.table['n_needles'].max()} needles>"

@@ -1,27 +1,21 @@
 """The results of a support vector machine."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..design.design import HeldOut, Inputs
+from ..design.design import Inputs
 from ..kernels.svm_gram import MixedGram
 from ..options import check_choice
-from ..records import record
-from .base import Results
+from .base import Fitted
 from .svm_decisions import REJECT, DecisionRule
-from .svm_kernels import SETTINGS, Kernel, matrices_in
-
-# A summary shows this many support vectors and kernels, the weightiest first.
-_VECTORS_SHOWN, _KERNELS_SHOWN = 10, 50
+from .svm_kernels import Kernel, matrices_in
 
 
-@record("svm_results")
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class SupportVectorResults(Results):
+class FittedMachine(Fitted):
     """A fit's support vectors, kernel weights and predictions.
 
     The score is `offset + coefficients @ sum_m weights_m scales_m K_m(vectors, x)`, with one row
@@ -30,7 +24,6 @@ class SupportVectorResults(Results):
     Attributes:
         gap: The duality gap, which bounds how far `objective` is above the minimum.
         cv: The held-out loss and its standard error at each C tried, or None if C was given.
-        fit_arguments: The arguments of `fit` that repeat this fit.
         exponents: Those of kernel learning, or None for a single kernel.
         scales: The factors that give learned kernels unit trace.
         norms: The norm of each kernel's part of the score.
@@ -42,7 +35,6 @@ class SupportVectorResults(Results):
     gap: float
     C: float
     cv: pd.DataFrame | None
-    fit_arguments: dict[str, Any]
     rule: DecisionRule
     kernels: tuple[Kernel, ...]
     exponents: tuple[float, float] | None
@@ -73,8 +65,7 @@ class SupportVectorResults(Results):
     @property
     def support(self) -> np.ndarray:
         """One boolean for each column of `exog`: whether prediction needs it."""
-        coding = self.inputs.coding
-        return np.bincount(coding.feature_of[self.inputs.columns], minlength=len(coding.names)) > 0
+        return self.inputs.support
 
     @property
     def table(self) -> pd.DataFrame:
@@ -119,9 +110,9 @@ class SupportVectorResults(Results):
         coding = self.inputs.coding
         slopes = np.zeros((len(self.scores), len(coding.labels)))
         slopes[:, self.inputs.columns] = self._slopes()
-        if len(slopes) > 1:
-            return self._by_row(slopes, pd.Index(coding.labels))
-        return self._by_row(slopes[0], pd.Index(coding.labels) if coding.named else None)
+        return self._by_row(
+            slopes, pd.Index(coding.labels) if coding.named or len(slopes) > 1 else None
+        )
 
     @property
     def intercept(self) -> Any:
@@ -143,7 +134,7 @@ class SupportVectorResults(Results):
             decided = self.rule.decide(self.scores)
             positive = np.arange(len(self.response.classes))[-len(observed) :, None]
             fitted = np.where(decided < 0, 0.5, decided == positive)
-        return self._per_machine(observed - fitted, self._index)
+        return self._by_row(observed - fitted, self._index)
 
     def predict(self, exog: Any = None, *, which: str | None = None) -> Any:
         """Predict for new rows, or for those of the fit.
@@ -164,7 +155,7 @@ class SupportVectorResults(Results):
         scores, index = (self.scores.copy(), self._index) if exog is None else self._score(exog)
         classes = self.response.classes
         if which == "linear":
-            return self._per_machine(scores, index)
+            return self._by_row(scores, index)
         if which == "class":
             decided = self.rule.decide(scores)
             labels = self.response.label(decided)
@@ -179,13 +170,10 @@ class SupportVectorResults(Results):
         chances = self.rule.probabilities(scores)
         if which == "probabilities" and len(chances) == 1:
             chances = np.vstack([1 - chances, chances])
-        return self._per_machine(chances, index, name=classes[1])
+        return self._by_row(chances, index, name=classes[1])
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.n_support} of {self.nobs} rows are support vectors>"
-
-    def _per_machine(self, values: np.ndarray, index: pd.Index | None, name: Any = None) -> Any:
-        return self._by_row(values if len(values) > 1 else values[0], index, name)
 
     def _live(self) -> list[tuple[int, Kernel, float]]:
         """The position, kernel and multiplier of each kernel that has weight."""
@@ -202,7 +190,7 @@ class SupportVectorResults(Results):
             factors[slice(None) if kernel.columns is None else kernel.columns] += factor
         return self.coefficients @ self.vectors * factors / self.inputs.scale
 
-    def _score_at(self, examples: np.ndarray) -> np.ndarray:
+    def score_at(self, examples: np.ndarray) -> np.ndarray:
         """The scores of standardised examples, laid out as `vectors` is."""
         grams = [kernel.between(examples, self.vectors) for _, kernel, _ in self._live()]
         mixed = MixedGram(grams, np.array([factor for _, _, factor in self._live()]))
@@ -210,83 +198,10 @@ class SupportVectorResults(Results):
 
     def _score(self, exog: Any) -> tuple[np.ndarray, pd.Index | None]:
         if self.kernels[0].kind != "precomputed":
-            xt, _, index = self.inputs.read(exog)
-            return self._score_at(xt.T), index
-        if isinstance(exog, HeldOut):
-            rows = np.rint(exog.values(np.zeros(1, dtype=int))[0]).astype(int)
-            exog = [matrix[rows] for matrix in self.model_for("Predicting these").spec.matrices]
+            used, _, index = self.inputs.read(exog)
+            return self.score_at(used.T), index
         matrices, scores = matrices_in(exog, len(self.kernels)), self.offset[:, None]
         for m, _, factor in self._live():
             values, _, index = self.inputs.read(matrices[m])
             scores = scores + factor * self.coefficients @ values
         return scores, index
-
-    def _title(self) -> str:
-        return "Support Vector Machine Results"
-
-    def _facts(self) -> list[tuple[str, Any]]:
-        classes, rule, kernel = self.response.classes, self.rule, self.kernels[0]
-        facts: list[tuple[str, Any]] = [
-            ("Dep. Variable", self.response.name),
-            ("Positive class", str(classes[1])) if len(classes) == 2 else ("Classes", len(classes)),
-            ("No. Observations", self.nobs),
-            ("Support vectors", self.n_support),
-            ("Share of rows", f"{self.support_share:.3f}"),
-            ("Training error", f"{self.error_rate:.3f}"),
-        ]
-        if rule.rejects:
-            facts.append(("Rejected", f"{self.reject_rate:.3f}"))
-        facts.append(("Loss", rule.loss))
-        if rule.loss not in ("hinge", "squared_hinge"):
-            facts.append(("Interval", "[{:g}, {:g}]".format(*rule.interval)))
-        if self.exponents is not None:
-            facts.append(("Kernels kept", f"{len(self._live())} of {len(self.kernels)}"))
-            facts.append(("Exponents", "({:g}, {:g})".format(*self.exponents)))
-        else:
-            facts.append(("Kernel", kernel.kind))
-            facts += [(key.capitalize(), getattr(kernel, key)) for key in SETTINGS[kernel.kind]]
-        return [
-            *facts,
-            ("C", "inf (hard margin)" if math.isinf(self.C) else self.C),
-            ("Chosen", "given" if self.cv is None else "cross-validated"),
-            ("Objective", f"{self.objective:.6g}"),
-            ("Duality gap", f"{self.gap:.2g}"),
-            ("Converged", self.converged),
-        ]
-
-    def _frames(self) -> list[pd.DataFrame]:
-        table = self.table
-        table = table.astype({"class": str}).iloc[:, : 1 + max(2, len(self.scores))]
-        order = np.argsort(-np.abs(self.coefficients).max(axis=0), kind="stable")
-        frames = [table.iloc[order[:_VECTORS_SHOWN]]]
-        if self.exponents is not None:
-            kernels = self.kernel_table.sort_values("weight", ascending=False, kind="stable")
-            frames.insert(0, kernels.head(_KERNELS_SHOWN))
-        return frames
-
-    def _notes(self) -> list[str]:
-        lo, hi = self.rule.interval
-        many = len(self.scores) > 1
-        meaning = {
-            "hinge": "The hinge estimates only the likeliest class, not a probability.",
-            "squared_hinge": "The squared hinge estimates the probability p, as (score + 1) / 2.",
-            "asymmetric_hinge": f"The fit estimates only whether the probability exceeds {lo:g}.",
-            "double_hinge": f"A row is rejected unless a class has a probability above {hi:g}."
-            if many
-            else f"A row is rejected when its probability is judged between {lo:g} and {hi:g}.",
-            "truncated_logistic": f"Probabilities are estimated between {lo:g} and {hi:g}. A "
-            "prediction at either end is only a bound.",
-        }
-        notes = [meaning[self.rule.loss]]
-        if many:
-            notes.append("Each class has a machine against the rest, and the highest score wins.")
-        notes.append("The error is measured on the rows of the fit, so it is optimistic.")
-        if self.n_support > _VECTORS_SHOWN:
-            notes.append(f"The {_VECTORS_SHOWN} weightiest support vectors are shown; see table.")
-        if len(self.kernels) > _KERNELS_SHOWN:
-            notes.append(f"The {_KERNELS_SHOWN} weightiest kernels are shown; see kernel_table.")
-        if self.exponents is not None and sum(self.exponents) > 1:
-            notes.append("These exponents are not convex: the gap shows a local minimum only.")
-        if self.cv is not None and self.cv.index[-1] == self.C:
-            notes.append("The largest C tried was the best, so a larger one may be better still.")
-        return notes + super()._notes()

@@ -5,14 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from ..design.response import Response
 from ..errors import InputError
-from ..records import record
+from ..families import Response
 
 REJECT = "reject"
 
 
-@record("svm_rule")
 @dataclass(frozen=True)
 class DecisionRule:
     """Scores have one row for two classes, and otherwise a row for each class against the rest."""

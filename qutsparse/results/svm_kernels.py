@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..design.table import as_table
 from ..errors import InputError
 from ..kernels.svm_gram import Gram, KernelFunction
-from ..records import record
 
 # The numbers that each kind of kernel takes.
 SETTINGS = {
@@ -19,7 +19,6 @@ SETTINGS = {
 }
 
 
-@record("svm_kernel")
 @dataclass(frozen=True)
 class Kernel:
     """A kernel of the standardised columns at the positions `columns`; None means all of them."""
@@ -44,6 +43,14 @@ class Kernel:
         if self.columns is not None:
             left, right = left[:, self.columns], right[:, self.columns]
         return KernelFunction(self.kind, self.gamma, self.degree, self.coef0).between(left, right)
+
+
+def number_groups(kernels: tuple[Kernel, ...]) -> np.ndarray:
+    """Each kernel's group, from 0. A kernel with none is a group of its own."""
+    codes = pd.factorize(pd.Series([kernel.group for kernel in kernels], dtype=object))[0]
+    alone = codes < 0
+    codes[alone] = codes.max() + 1 + np.arange(alone.sum())
+    return codes
 
 
 def matrices_in(exog: Any, count: int | None = None) -> list[Any]:

@@ -4,10 +4,10 @@
 >>> study.table
 """
 
-from .methods import Selection, method
+from ..baselines.sample import Sample, Selection
+from .methods import method
 from .planting import planted
 from .runner import run
-from .sample import Sample
 from .scenarios import scenario
 from .study import Study
 

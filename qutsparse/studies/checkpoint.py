@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from ..atomic import replacing
+from ..baselines.sample import Sample
 from ..errors import InputError
-from .sample import Sample
 
 _FORMAT = "qutsparse study 1"
 _DEPTH = 4  # how far a fingerprint follows closures, which may be cyclic

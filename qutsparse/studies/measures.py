@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .methods import Selection
-from .sample import Sample
+from ..baselines.sample import Sample, Selection
+from ..families import FAMILIES
 
 MEASURES = (
     "exact_recovery",
@@ -45,17 +45,4 @@ def _prediction_error(selection: Selection, sample: Sample) -> float:
         raise ValueError(f"Predictions have shape {predicted.shape}; expected {truth.shape}.")
     if not np.isfinite(predicted).all():
         raise ValueError("Some predictions are not finite.")
-    if sample.arguments.get("family") != "cox":
-        return float(np.sqrt(np.mean((predicted - truth) ** 2)))
-    # A hazard is known only up to a factor, so count the pairs put in the wrong order.
-    if np.ptp(truth) == 0:
-        return np.nan
-    if np.ptp(predicted) == 0:
-        return 0.5
-    from scipy.stats import kendalltau, rankdata
-
-    def untied_pairs(values: np.ndarray) -> float:
-        return float((rankdata(values, method="min") - 1).sum())
-
-    tau = kendalltau(truth, predicted).statistic
-    return float(1 - tau * np.sqrt(untied_pairs(predicted) / untied_pairs(truth))) / 2
+    return FAMILIES[sample.arguments.get("family", "gaussian")].prediction_error(predicted, truth)

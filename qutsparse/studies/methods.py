@@ -4,12 +4,10 @@ import inspect
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 import qutsparse as qs
 
+from ..baselines.sample import Sample
 from ..errors import InputError
-from .sample import Sample
 
 _PENALTIES = ("lasso", "concave", "group", "coop", "adaptive", "lhalf", "subset", "ridge")
 _BASELINES = ("lasso_qut", "lasso_cv", "lasso_zero", "glmnet", "glmnet_1se", "glmnet_min")
@@ -19,14 +17,6 @@ MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "additive": ("SparseAdditive", {}),
     **{penalty: ("SparseLinear", {"penalty": penalty}) for penalty in _PENALTIES},
 }
-
-
-@dataclass(frozen=True)
-class Selection:
-    """A method's answer: names, positions or a mask, and predictions at `sample.X_new`."""
-
-    support: Any
-    predictions: Any = None
 
 
 @dataclass(frozen=True)
@@ -51,7 +41,7 @@ def method(name: str, *, fit: dict[str, Any] | None = None, **options: Any) -> A
     `method("paper", hidden=8, fit={"starts": 10})`.
     """
     if name in _BASELINES:
-        from ..baselines.study import BaselineMethod
+        from .baselines import BaselineMethod
 
         if fit or options:
             raise InputError(f"The baseline {name!r} takes no options.")
@@ -67,21 +57,3 @@ def method(name: str, *, fit: dict[str, Any] | None = None, **options: Any) -> A
             raise InputError(f"{taker.__qualname__} has no argument {unknown[0]!r}.")
     label = " ".join([name, *(f"{key}={value}" for key, value in (options | fit).items())])
     return Method(label, model, preset | options, fit)
-
-
-def as_selection(answer: Any, sample: Sample) -> Selection:
-    """Read a results object, a fitted scikit-learn estimator or a bare set of columns."""
-    if isinstance(answer, Selection):
-        return answer
-    if hasattr(answer, "support"):
-        support = answer.support
-    elif hasattr(answer, "get_support"):
-        support = answer.get_support()
-    elif hasattr(answer, "coef_"):
-        support = np.atleast_2d(answer.coef_ != 0).any(axis=0)
-    else:
-        return Selection(answer)
-    predict = getattr(answer, "predict_proba", None) or getattr(answer, "predict", None)
-    if predict is None or sample.X_new is None:
-        return Selection(support)
-    return Selection(support, predict(sample.X_new))

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from ..baselines.sample import Sample
 from ..design.groups import locate_covariates
 from ..design.table import as_table
 from ..errors import InputError
+from ..families import FAMILIES
 from ..options import check_choice, check_count, check_positive
-from .outcomes import FAMILIES, respond
-from .sample import Sample
 
 _CURVES = (np.abs, lambda z: np.maximum(z, 0), lambda z: np.tanh(2 * z), lambda z: z)
 _SIZES = (0.6, 1.4)
@@ -47,7 +47,9 @@ class Planted:
         sizes = rng.choice([-1, 1], self.needles) * rng.uniform(*_SIZES, self.needles)
         score = self.size * sizes @ terms
         spread = score.std() * math.sqrt(1 / self.r_squared - 1) if self.needles else 1.0
-        y, outcome = respond(self.family, rng, score, spread * rng.standard_normal(len(score)))
+        y, outcome = FAMILIES[self.family].draw(
+            rng, score, spread * rng.standard_normal(len(score))
+        )
         return Sample(y, self.X.copy(), columns, arguments=self.arguments | outcome)
 
 
@@ -78,7 +80,7 @@ def planted(
         name: The start of the scenario's label.
     """
     needles, size = check_count("needles", needles, least=0), check_positive("size", size)
-    numeric = check_choice("family", family, FAMILIES) == "gaussian"
+    numeric = FAMILIES[check_choice("family", family, FAMILIES)].planted_by == "r_squared"
     if r_squared is not None and not numeric:
         raise InputError(f"r_squared is for a numeric response. For family={family!r}, use size=.")
     share = _R_SQUARED if r_squared is None else check_positive("r_squared", r_squared)

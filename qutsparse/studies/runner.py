@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 
 from .._version import __version__
+from ..baselines.sample import Sample, as_selection
 from ..errors import InputError
 from ..options import check_count, check_jobs
 from ..progress import progress_bar
 from .checkpoint import Checkpoint, fingerprint, sample_fingerprint
 from .measures import MEASURES, score
-from .methods import as_selection, method
-from .sample import Sample
+from .methods import method
 from .scenarios import scenario
 from .study import Study
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ..baselines.sample import Sample
 from ..errors import InputError
+from ..families import FAMILIES
 from . import signals
-from .outcomes import FAMILIES, respond, truth
-from .sample import Sample
 
 _LAWS: dict[str, Callable[[np.random.Generator, int], np.ndarray]] = {
     "normal": lambda rng, n: rng.standard_normal(n),
@@ -59,10 +59,10 @@ class Scenario:
             noise = own * noise
         if self.confounder:
             arguments["unpenalized"] = [f"x{self.p + 1}"]
-        y, outcome = respond(self.family, rng, score, noise)
+        y, outcome = FAMILIES[self.family].draw(rng, score, noise)
         new_points = min(_NEW_POINTS, max(100, _NEW_CELLS // self.p))
         X_new, score_new = self._points(rng, new_points, signal)
-        truth_new = truth(self.family, score_new)
+        truth_new = FAMILIES[self.family].truth(score_new)
         return Sample(y, X, columns, X_new, truth_new, arguments | outcome, signal.layers)
 
     def _points(

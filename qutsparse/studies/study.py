@@ -28,7 +28,7 @@ class Study:
 
     def plot(self, measure: str = "exact_recovery") -> Any:
         """A heat map of a measure's mean, as a matplotlib figure."""
-        from ..results.plots.recovery import plot_recovery
+        from ..report.plots.recovery import plot_recovery
 
         table = self.table
         return plot_recovery(table, check_choice("measure", measure, list(table.columns[4::2])))

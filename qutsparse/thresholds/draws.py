@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from ..kernels.null import shuffle_segments
-from .spread import PRECISIONS
 
 # Clusters are exchanged only with others of the same size and batches. When fewer than this many
 # are alike, that gives too few arrangements, so their signs are flipped at random too.
 _FEWEST_ALIKE = 5
 # Lighter weights would underflow in the draws, which are float32.
 LIGHTEST = 1e-12
+# The gradient grows as this power of weights that are precisions, and as 1 for equal noise.
+PRECISIONS = 0.5
 
 
 def _offsets(*keys: np.ndarray) -> np.ndarray:
@@ -76,7 +77,7 @@ class NullDraws:
 
     A draw is `noise` rearranged, or without an `exchange` Gaussian noise with its covariance across
     outputs, times `weights ** power` and any `trend`. As the observed gradient is, it is then
-    cleared of its weighted fit on the intercept and the rows of `zt`, and given the observed
+    cleared of its weighted fit on the intercept and the rows of `nuisance`, and given the observed
     length.
     """
 
@@ -85,14 +86,16 @@ class NullDraws:
     weights: np.ndarray
     power: float
     trend: np.ndarray | None
-    zt: np.ndarray
+    nuisance: np.ndarray
     exchange: Exchange | None
 
     @classmethod
-    def plain(cls, gradient: np.ndarray, weights: np.ndarray, zt: np.ndarray) -> "NullDraws":
-        """Independent Gaussian rows, with the weights as their precisions."""
+    def normal(
+        cls, gradient: np.ndarray, weights: np.ndarray, nuisance: np.ndarray, power: float
+    ) -> "NullDraws":
+        """Independent Gaussian rows."""
         weights = np.maximum(weights, LIGHTEST)
-        return cls(gradient, gradient / np.sqrt(weights), weights, PRECISIONS, None, zt, None)
+        return cls(gradient, gradient / weights**power, weights, power, None, nuisance, None)
 
     def gaussian(self) -> "NullDraws":
         """Gaussian draws, in which heavy rows are no quieter than precisions would make them."""
@@ -101,7 +104,7 @@ class NullDraws:
     @cached_property
     def _projection(self) -> tuple[np.ndarray, np.ndarray]:
         root = np.sqrt(self.weights)[:, None]
-        basis = np.linalg.qr(root * np.vstack([np.ones(len(root)), self.zt]).T)[0]
+        basis = np.linalg.qr(root * np.vstack([np.ones(len(root)), self.nuisance]).T)[0]
         return (basis / root).astype(np.float32), (basis * root).astype(np.float32).T
 
     @cached_property
@@ -115,7 +118,7 @@ class NullDraws:
         uneven = np.ptp(self.weights) > 0 or self.trend is not None
         if self.exchange is not None:
             draws = self.exchange.apply(self.noise.astype(np.float32), count, rng)
-            if not (self.exchange.clustered or len(self.zt) or uneven):
+            if not (self.exchange.clustered or len(self.nuisance) or uneven):
                 return draws, np.ones(count)
         else:
             draws = rng.standard_normal((outputs, count, n), dtype=np.float32)

@@ -13,9 +13,9 @@ import numpy as np
 
 from ..kernels.null import raise_to_dual_norm
 from ..kernels.threads import thread_count, thread_map
+from ..matrix.base import Matrix
 from ..options import FitOptions
 from ..progress import progress_bar
-from ..records import record
 from .draws import NullDraws
 
 # A tile of this many columns by a block of draws stays in the second-level cache.
@@ -23,14 +23,13 @@ _TILE_COLUMNS, _BLOCK_DRAWS = 512, 256
 # One task multiplies at most about this many pairs of numbers, so that Ctrl-C is prompt.
 _TASK_WORK = 2e10
 # By default, draw as many as this much work allows, within these limits.
-_DEFAULT_WORK, _FEWEST_DRAWS, PRECISE_DRAWS = 1.2e9, 1000, 10_000
+_DEFAULT_WORK, _FEWEST_DRAWS, _MOST_DRAWS = 1.2e9, 1000, 10_000
 _TAIL_DRAWS = 50
 # The threshold is simulated in single precision. A statistic this close to it is a tie, which
 # discrete data make common, and a tie selects nothing.
 TIE = 1e-5
 
 
-@record("threshold")
 @dataclass(frozen=True)
 class Threshold:
     """A simulated threshold.
@@ -87,46 +86,50 @@ class DualNorm:
         cuts = np.unique(np.append(cuts, len(self.weights))).tolist()
         return list(pairwise(cuts))
 
-    def of(self, xt: np.ndarray, gradients: np.ndarray, tiles: slice = slice(None)) -> np.ndarray:
+    def lengths(self, matrix: Matrix, gradient: np.ndarray) -> np.ndarray:
+        """Each group's statistic on one gradient, for the Euclidean norm."""
+        return np.sqrt(group_squares(matrix, gradient, self.starts)) / self.weights
+
+    def of(self, matrix: Matrix, gradients: np.ndarray, tiles: slice = slice(None)) -> np.ndarray:
         """The statistic of each gradient (outputs x count x n), all in float32."""
         outputs, count, n = gradients.shape
-        right = np.ascontiguousarray(gradients.reshape(-1, n).T)
-        best = np.zeros(count, dtype=np.float32)
-        widest = max(self.starts[high] - self.starts[low] for low, high in self.tiles[tiles])
-        space = np.empty((widest, outputs * count), dtype=np.float32)
-        for low, high in self.tiles[tiles]:
-            columns = xt[self.starts[low] : self.starts[high]]
-            products = np.matmul(columns, right, out=space[: len(columns)])
+        vectors = np.asfortranarray(gradients.reshape(-1, n), dtype=np.float32)
+        best, runs = np.zeros(count, dtype=np.float32), self.tiles[tiles]
+        parts = [slice(self.starts[low], self.starts[high]) for low, high in runs]
+        for (low, high), products in zip(runs, matrix.products_in(parts, vectors), strict=True):
+            starts, factors = self.starts[low : high + 1], self._factors[low:high]
             raise_to_dual_norm(
-                products.reshape(-1, outputs, count),
-                self.starts[low : high + 1],
-                self._factors[low:high],
-                self.code,
-                best,
+                products.reshape(-1, outputs, count), starts, factors, self.code, best
             )
         return best
 
 
-def default_draws(alpha: float, values: float, *, precise: bool = False) -> int:
+def group_squares(matrix: Matrix, gradient: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Each group's squared product with `gradient`, summed over its columns and the outputs."""
+    products = matrix.products(gradient.astype(np.float32))
+    squares = np.einsum("jk,jk->j", products, products)
+    return np.add.reduceat(squares, starts[:-1]) if len(starts) <= len(matrix) else squares
+
+
+def default_draws(alpha: float, values: float) -> int:
     """How many draws to make for a matrix with this many `values`."""
-    affordable = PRECISE_DRAWS if precise else 100 * round(_DEFAULT_WORK / values / 100)
-    return max(min(affordable, PRECISE_DRAWS), _FEWEST_DRAWS, math.ceil(_TAIL_DRAWS / alpha))
+    affordable = 100 * round(_DEFAULT_WORK / values / 100)
+    return max(min(affordable, _MOST_DRAWS), _FEWEST_DRAWS, math.ceil(_TAIL_DRAWS / alpha))
 
 
 def simulate(
-    xt: np.ndarray,
+    matrix: Matrix,
     null: NullDraws,
     norm: DualNorm,
     options: FitOptions,
     gradient: np.ndarray | None = None,
 ) -> Threshold:
-    """The threshold for the columns `xt` (p x n), beside the statistic of the observed `gradient`.
+    """The threshold for these columns, beside the statistic of the observed `gradient`.
 
     Each block of draws has its own random stream, so the result does not depend on `n_jobs`.
     """
-    xt = np.ascontiguousarray(xt, dtype=np.float32)
     outputs, n = null.gradient.shape
-    total = options.draws or default_draws(options.alpha, xt.size * outputs)
+    total = options.draws or default_draws(options.alpha, matrix.size * outputs)
     span = max(1, int(_TASK_WORK / (_TILE_COLUMNS * _BLOCK_DRAWS * outputs * n)))
     parts = [slice(start, start + span) for start in range(0, len(norm.tiles), span)]
     tasks = [(start, part) for start in range(0, total, _BLOCK_DRAWS) for part in parts]
@@ -135,15 +138,15 @@ def simulate(
         start, part = task
         rng = np.random.default_rng([options.seed, start])
         gradients, factors = null.draw(min(_BLOCK_DRAWS, total - start), rng)
-        return norm.of(xt, gradients, part) * factors
+        return norm.of(matrix, gradients, part) * factors
 
+    observed = None if gradient is None else float(norm.of(matrix, gradient[:, None])[0])
     with progress_bar(len(tasks), "Threshold", options.progress) as bar:
         found = thread_map(block, tasks, thread_count(options.n_jobs), bar.update)
     each = len(parts)
     draws = np.concatenate(
         [np.max(found[k : k + each], axis=0) for k in range(0, len(found), each)]
     )
-    observed = None if gradient is None else float(norm.of(xt, gradient[:, None])[0])
     lam, mc_error = upper_quantile(draws, options.alpha)
     return Threshold(lam, options.alpha, options.null, draws, mc_error, observed)
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import qutsparse as qs
-from qutsparse.results import report
+from qutsparse.report import page
 
 GROWTH = "fit growth.csv --target growth"
 LINEAR = f"{GROWTH} --model linear"
@@ -26,7 +26,7 @@ def contents(folder):
 @pytest.fixture
 def short_report(monkeypatch):
     """Drawing takes most of the time of --out, and has tests of its own."""
-    monkeypatch.setattr(report, "write_report", lambda _, path, **more: path.write_text("report"))
+    monkeypatch.setattr(page, "write_report", lambda _, path, **more: path.write_text("report"))
 
 
 @pytest.mark.parametrize(
@@ -164,7 +164,7 @@ def test_an_interrupted_run_leaves_the_earlier_files_whole(stop, status, run, mo
 
     run(f"{LINEAR} --out results")
     before = contents("results")
-    monkeypatch.setattr(report, "write_report", interrupted)
+    monkeypatch.setattr(page, "write_report", interrupted)
     # A shell makes its background jobs ignore Ctrl-C.
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     run(f"{LINEAR} --lam 1 --out results --overwrite", status)

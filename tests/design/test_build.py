@@ -5,7 +5,7 @@ import pytest
 import scipy.sparse
 
 from qutsparse import DataWarning, InputError
-from qutsparse.design.build import Study, build_design
+from qutsparse.design.build import DesignArguments, build_design
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -18,7 +18,7 @@ CLASSES = np.arange(N) % 2
 
 
 def design(y=Y, x=X, **study):
-    return build_design(y, x, Study(**study))
+    return build_design(y, x, DesignArguments(**study))
 
 
 def standardised(values):
@@ -61,7 +61,7 @@ CONTAINERS = {
 
 @pytest.mark.parametrize("kind", CONTAINERS)
 def test_every_container_gives_the_same_design(kind):
-    np.testing.assert_allclose(design(x=CONTAINERS[kind]).xt, standardised(X), atol=1e-12)
+    np.testing.assert_allclose(design(x=CONTAINERS[kind]).matrix[:], standardised(X), atol=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_every_container_gives_the_same_response(y):
 def test_unnamed_columns_are_numbered_and_one_feature_is_enough():
     assert design(x=X.to_numpy()).coding.names == ("x1", "x2", "x3", "x4")
     assert design(x=X["b"]).coding.names == ("b",)
-    assert design(x=X["b"].to_numpy()).xt.shape == (1, N)
+    assert design(x=X["b"].to_numpy()).matrix.shape == (1, N)
 
 
 @pytest.mark.parametrize("order", "CF")
@@ -83,18 +83,18 @@ def test_the_callers_arrays_are_neither_changed_nor_shared(order):
     built = design(y, x, weights=weights, unpenalized=[0])
     for given, before in ((y, Y), (x, X), (weights, np.arange(1.0, N + 1))):
         np.testing.assert_array_equal(given, before)
-        for kept in (built.xt, built.response.values, built.weights, built.covariate_values):
+        for kept in (built.matrix[:], built.response.values, built.weights, built.covariate_values):
             assert not np.shares_memory(given, kept)
 
 
 @pytest.mark.parametrize("scale", [1e-200, 1e-12, 1e-3, 1e6, 1e200])
 def test_the_scale_of_a_column_does_not_matter(scale):
-    np.testing.assert_allclose(design(x=(X + 1000) * scale).xt, standardised(X), atol=1e-9)
+    np.testing.assert_allclose(design(x=(X + 1000) * scale).matrix[:], standardised(X), atol=1e-9)
 
 
 @pytest.mark.parametrize("constant", [0, 0.1, 1e6, "same", np.resize([0.3, 0.1 + 0.2], N)])
 def test_a_constant_column_becomes_zeros(constant):
-    np.testing.assert_array_equal(design(x=X.assign(b=constant)).xt[1], 0)
+    np.testing.assert_array_equal(design(x=X.assign(b=constant)).matrix[:][1], 0)
 
 
 def test_weights_give_weighted_moments_and_zero_drops_a_row():
@@ -102,7 +102,7 @@ def test_weights_give_weighted_moments_and_zero_drops_a_row():
     built = design(weights=weights)
     assert (built.nobs, built.rows.dropped) == (N - 1, 1)
     np.testing.assert_allclose(built.center, np.average(X, axis=0, weights=weights))
-    np.testing.assert_allclose(built.xt**2 @ built.weights, built.nobs - 1)
+    np.testing.assert_allclose(built.matrix[:] ** 2 @ built.weights, built.nobs - 1)
 
 
 REFUSED = {
@@ -176,7 +176,7 @@ def test_dropping_incomplete_rows_equals_never_giving_them():
     complete = X.drop(["s3", "s7"])
     assert built.rows.index.equals(complete.index)
     assert built.rows.dropped == 2
-    np.testing.assert_allclose(built.xt, standardised(complete))
+    np.testing.assert_allclose(built.matrix[:], standardised(complete))
 
 
 def test_a_copy_of_the_response_gets_a_warning():
@@ -206,7 +206,9 @@ def test_a_categorical_column_is_one_group_of_indicators(kind):
     built = design(x=polars.from_pandas(x) if kind == "polars" else x.astype({"b": kind}))
     assert built.coding.labels == ("a", "b[T.south]", "b[T.west]", "c", "d")
     assert built.starts.tolist() == [0, 1, 3, 4, 5]
-    np.testing.assert_allclose(built.xt[1:3], standardised(pd.get_dummies(SITE, drop_first=True)))
+    np.testing.assert_allclose(
+        built.matrix[:][1:3], standardised(pd.get_dummies(SITE, drop_first=True))
+    )
 
 
 @pytest.mark.parametrize(
@@ -222,22 +224,26 @@ def test_a_categorical_column_is_one_group_of_indicators(kind):
 def test_every_way_to_give_groups(groups):
     built = design(groups=groups)
     assert built.starts.tolist() == [0, 2, 4]
-    np.testing.assert_allclose(built.xt, standardised(X[list("acbd")]))
+    np.testing.assert_allclose(built.matrix[:], standardised(X[list("acbd")]))
 
 
 def test_columns_with_a_role_are_not_features():
     x = X.assign(site=SITE, w=1.0, subject=np.arange(N) // 2)
     built = design(x=x, unpenalized="a", strata="site", weights="w", clusters="subject")
     assert [built.coding.names[j] for j in built.features] == ["b", "c", "d"]
-    np.testing.assert_allclose(built.zt @ built.zt.T / (N - 1), np.eye(len(built.zt)), atol=1e-9)
+    np.testing.assert_allclose(
+        built.nuisance @ built.nuisance.T / (N - 1), np.eye(len(built.nuisance)), atol=1e-9
+    )
     spanned = standardised(np.column_stack([X["a"], X["a"] ** 2, SITE == "west"]))
-    np.testing.assert_allclose(spanned @ built.zt.T @ built.zt / (N - 1), spanned, atol=1e-9)
+    np.testing.assert_allclose(
+        spanned @ built.nuisance.T @ built.nuisance / (N - 1), spanned, atol=1e-9
+    )
 
 
 def test_a_subset_of_rows_is_scaled_afresh():
     rows = np.arange(0, N, 3)
     part = design().take(rows)
-    np.testing.assert_allclose(part.xt, standardised(X.iloc[rows]))
+    np.testing.assert_allclose(part.matrix[:], standardised(X.iloc[rows]))
     np.testing.assert_allclose(part.center, X.iloc[rows].mean())
     np.testing.assert_allclose(part.scale, X.iloc[rows].std())
 
@@ -247,9 +253,9 @@ def test_new_rows_are_matched_by_name():
     built, used = design(x=x), np.array([1, 2, 4])
     read = built.inputs(used).read
     for new in (x[["d", "b"]].assign(other="text"), polars.from_pandas(x), x.to_numpy()):
-        np.testing.assert_allclose(read(new)[0], built.xt[used])
-    np.testing.assert_allclose(read(x.iloc[4])[0], built.xt[used][:, [4]])
-    np.testing.assert_allclose(read(built.held_out([4, 9]))[0], built.xt[used][:, [4, 9]])
+        np.testing.assert_allclose(read(new)[0], built.matrix[:][used])
+    np.testing.assert_allclose(read(x.iloc[4])[0], built.matrix[:][used][:, [4]])
+    np.testing.assert_allclose(read(built.held_out([4, 9]))[0], built.matrix[:][used][:, [4, 9]])
     for new, message in (
         (x[["a"]], "lack the columns 'b', 'd'"),
         (x.assign(b="east"), "'east', which the fit never saw"),

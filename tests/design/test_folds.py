@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from qutsparse import InputError
-from qutsparse.design.build import Study, build_design
+from qutsparse.design.build import DesignArguments, build_design
 from qutsparse.design.folds import halves, make_folds
 
 N = 60
@@ -14,7 +14,7 @@ SUBJECT = np.arange(N) // 3
 
 
 def design(y=Y, **study):
-    return build_design(y, X, Study(**study))
+    return build_design(y, X, DesignArguments(**study))
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -7,7 +7,7 @@ import polars
 import pytest
 
 from qutsparse import InputError, SparseNetwork
-from qutsparse.results import storage
+from qutsparse.storage import archive
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -58,10 +58,10 @@ def test_terms_span_what_formulaic_spans_and_keep_their_state_when_saved(terms):
     ranks = map(np.linalg.matrix_rank, (ours, theirs, np.hstack([ours, theirs])))
     assert len(set(ranks)) == 1
     saved = io.BytesIO()
-    storage.write(built.design.inputs(np.arange(len(built.design.xt))), saved)
+    archive.write(built.design.inputs(np.arange(len(built.design.matrix))), saved)
     for rows in ([3], [5, 8, 1]):
-        read = storage.read(saved.getvalue()).read(DATA.iloc[rows])[0]
-        np.testing.assert_allclose(read, built.design.xt[:, rows], atol=1e-9)
+        read = archive.read(saved.getvalue()).read(DATA.iloc[rows])[0]
+        np.testing.assert_allclose(read, built.design.matrix[:][:, rows], atol=1e-9)
 
 
 def test_a_dot_at_fifty_thousand_columns():

@@ -1,15 +1,6 @@
-import os
-
 import pytest
 
-from qutsparse.r.probe import probe
-from qutsparse.r.session import r_session
-
-
-@pytest.fixture(scope="session")
-def needs_r():
-    if fault := probe().fault:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(fault))
+from qutsparse.r_link.session import r_session
 
 
 @pytest.fixture

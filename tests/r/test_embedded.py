@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import qutsparse as qs
-from qutsparse.r import wire
-from qutsparse.r.embedded import _bytes, _raw
+from qutsparse.r_link import wire
+from qutsparse.r_link.package import from_raw, to_raw
 
 DATA = """
 set.seed(1)
@@ -34,7 +34,7 @@ def holds(r, code):
 )
 def test_the_wire_format_is_rs_own(r, code):
     sent = r.r(f"serialize(original <- {code}, NULL, version = 2)")
-    r.globalenv["back"] = _raw(wire.dumps(wire.loads(_bytes(sent))))
+    r.globalenv["back"] = to_raw(wire.dumps(wire.loads(from_raw(sent))))
     assert holds(r, "identical(unserialize(back), original)")
 
 

@@ -7,14 +7,15 @@ are weighted and projected, so the design is never copied.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import scipy.linalg
 
-from ...kernels import screening
-from .likelihood import Likelihood
+from ...families import Response
+from ...matrix.base import Matrix
+from ...matrix.dense import Dense
 
 # Solves least squares in place, given (columns, coef, resid); says whether it converged.
 Step = Callable[[np.ndarray, np.ndarray, np.ndarray], bool]
@@ -30,47 +31,42 @@ LEAST_OWN_SHARE = 1e-5  # of a column's variance; with less, inner products lose
 
 @dataclass(frozen=True)
 class Problem:
-    """Standardised columns, one per row of `xt`, and a Gaussian `y` or else a `likelihood`.
+    """Standardised columns and a response. `many_solves` says that a path will follow."""
 
-    `many_solves` says that a path will follow, which can repay work done in advance.
-    """
-
-    xt: np.ndarray
-    zt: np.ndarray
-    weights: np.ndarray
-    y: np.ndarray | None = None
-    likelihood: Likelihood | None = None
+    matrix: Matrix
+    nuisance: np.ndarray
+    response: Response
     many_solves: bool = False
 
     @property
     def outputs(self) -> int:
-        return self.likelihood.outputs if self.likelihood else 1
+        return self.response.outputs
 
     @property
     def free_columns(self) -> np.ndarray:
         """The intercept and the unpenalised columns."""
-        return np.vstack([np.ones((1, len(self.weights))), self.zt])
+        return np.vstack([np.ones(self.matrix.shape[1]), self.nuisance])
 
-    def null_fit(self) -> "Fit":
-        return LikelihoodFit(self) if self.likelihood else SquaresFit(self)
+    def null_fit(self) -> "LinearFit":
+        return SquaresFit(self) if self.response.least_squares else LikelihoodFit(self)
 
 
-class Fit(ABC):
+class LinearFit(ABC):
     """Coefficient `j * outputs + k` belongs to column j and output k.
 
-    `loss` is half the weighted residual sum of squares, or minus the log-likelihood. `pull` is
+    `loss` is half the weighted residual sum of squares, or minus the log-likelihood. `gradient` is
     minus its gradient in the scores, outputs x rows. `curvature` is a typical second derivative
     along a standardised column, and `settled` says that further steps would gain only rounding.
     """
 
     loss: float
-    pull: np.ndarray
+    gradient: np.ndarray
     curvature: float
-    settled = True
+    settled, separable = True, False  # a likelihood may have no maximum
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.coef = np.zeros(len(problem.xt) * problem.outputs)
+        self.coef = np.zeros(len(problem.matrix) * problem.outputs)
         self.members = np.empty(0, np.int64)
 
     @abstractmethod
@@ -93,7 +89,7 @@ class Fit(ABC):
 
     @abstractmethod
     def gap(self, scale: float, cost: float) -> float:
-        """The duality gap of a norm penalty, when `scale * pull` is dual feasible."""
+        """The duality gap of a norm penalty, when `scale * gradient` is dual feasible."""
 
     def minimise(self, members: np.ndarray, step: Step, cost: Cost) -> bool:
         """Improve until settled."""
@@ -110,13 +106,11 @@ def orthonormal_rows(rows: np.ndarray, size: float | None = None) -> np.ndarray:
     return basis[values > RANK_TOLERANCE * (values.max(initial=0) if size is None else size)]
 
 
-class SquaresFit(Fit):
+class SquaresFit(LinearFit):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        assert problem.y is not None
-        self.y = problem.y
-        self.root = np.sqrt(problem.weights)
-        self.plain = not len(problem.zt) and bool(np.all(problem.weights == 1))
+        self.y, self.root = problem.response.values, np.sqrt(problem.response.weights)
+        self.plain = not len(problem.nuisance) and bool(np.all(self.root == 1))
         self.basis = orthonormal_rows(problem.free_columns * self.root)
         # Projecting twice removes what a large mean leaves behind in rounding.
         self.response = self._project(self._project(self.y * self.root))
@@ -129,22 +123,18 @@ class SquaresFit(Fit):
     def _keep(self, resid: np.ndarray) -> None:
         self.resid = resid
         self.loss = 0.5 * float(resid @ resid)
-        self.pull = (resid * self.root)[None]
+        self.gradient = (resid * self.root)[None]
 
     def quadratic(self, members: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
-        columns = self.problem.xt[members].astype(float, copy=False)
+        columns = self.problem.matrix[members]
         return columns if self.plain else self._project(columns * self.root), self.resid
 
     def improve(
         self, members: np.ndarray, step: Step, cost: Cost, guess: np.ndarray | None = None
     ) -> bool:
         coef = self.coef[members] if guess is None else guess
-        if self.plain:
-            columns, resid = np.empty((len(members), len(self.response))), self.response.copy()
-            screening.load_columns(self.problem.xt, members, coef, columns, resid)
-        else:
-            columns = self.quadratic(members)[0]
-            resid = self.response - coef @ columns
+        columns = self.quadratic(members)[0]
+        resid = self.response - coef @ columns
         solved = step(columns, coef, resid)
         self.members, self.coef[members] = members, coef
         self._keep(resid)
@@ -153,7 +143,7 @@ class SquaresFit(Fit):
     def free(self) -> np.ndarray:
         if self.plain:  # the columns are centred, so they leave the intercept alone
             return self.mean
-        rest = self.y - self.coef[self.members] @ self.problem.xt[self.members]
+        rest = self.y - self.coef[self.members] @ self.problem.matrix[self.members]
         return (self.free_map @ rest)[:, None]
 
     @cached_property
@@ -172,20 +162,22 @@ class CompressedFit(SquaresFit):
     """The same fit on p + 1 rows with the inner products of the n. Build it with `compress`."""
 
     def __init__(self, whole: SquaresFit, factor: np.ndarray) -> None:
-        size = len(factor)
-        Fit.__init__(self, Problem(factor[:-1], np.empty((0, size)), np.ones(size), factor[-1]))
-        self.root, self.plain, self.response = self.problem.weights, True, factor[-1]
+        self.root, self.plain, self.response = np.ones(len(factor)), True, factor[-1]
+        LinearFit.__init__(self, replace(whole.problem, matrix=Dense(factor[:-1])))
         self.curvature = whole.curvature
-        self.free_start, self.free_slope = whole.free(), whole.problem.xt @ whole.free_map.T
+        self.free_start, self.free_slope = (
+            whole.free(),
+            whole.problem.matrix.products(whole.free_map),
+        )
         self._keep(self.response)
 
     def free(self) -> np.ndarray:
         return self.free_start - (self.coef @ self.free_slope)[:, None]
 
 
-def compress(fit: Fit) -> Fit:
+def compress(fit: LinearFit) -> LinearFit:
     """A null fit on fewer rows, if it has many a column and no column is nearly redundant."""
-    count, n = fit.problem.xt.shape
+    count, n = fit.problem.matrix.shape
     if not isinstance(fit, SquaresFit) or n < TALL * count or count > MOST_COMPRESSED:
         return fit
     columns = fit.quadratic(slice(None))[0]
@@ -204,27 +196,31 @@ def compress(fit: Fit) -> Fit:
     return CompressedFit(fit, factor)
 
 
-class LikelihoodFit(Fit):
+class LikelihoodFit(LinearFit):
     """Proximal Newton steps, damped when the quadratic model promises too much."""
+
+    separable = True
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        assert problem.likelihood is not None
-        self.likelihood = problem.likelihood
         self.free_columns = problem.free_columns
         self.free_coef = np.zeros((len(self.free_columns), problem.outputs))
-        self.eta = np.zeros((problem.outputs, len(problem.weights)))
-        self.loss, self.pull = self.likelihood.evaluate(self.eta)
+        self.eta = np.zeros((problem.outputs, problem.matrix.shape[1]))
+        self.loss, self.gradient = self._evaluate(self.eta)
         self.minimise(self.members, lambda *nothing: True, lambda nothing: 0.0)
-        self.curvature = float(np.sum(self.pull**2)) / problem.outputs
+        self.curvature = float(np.sum(self.gradient**2)) / problem.outputs
+
+    def _evaluate(self, eta: np.ndarray) -> tuple[float, np.ndarray]:
+        deviance, gradient = self.problem.response.evaluate(eta)
+        return deviance / 2, gradient
 
     def move_to(self, members: np.ndarray, values: np.ndarray, free: np.ndarray) -> None:
         """Start from these coefficients, with all others at zero."""
         outputs = self.problem.outputs
         self.coef = np.zeros_like(self.coef)
         self.members, self.coef[members], self.free_coef = members, values, free
-        self.eta = self._scores(self.problem.xt[members // outputs], values, free)
-        self.loss, self.pull = self.likelihood.evaluate(self.eta)
+        self.eta = self._scores(self.problem.matrix[members // outputs], values, free)
+        self.loss, self.gradient = self._evaluate(self.eta)
 
     def _scores(self, rows: np.ndarray, values: np.ndarray, free: np.ndarray) -> np.ndarray:
         spread = np.zeros((self.problem.outputs, len(values)))
@@ -235,9 +231,11 @@ class LikelihoodFit(Fit):
         """The quadratic model, and the maps from it to the unpenalised coefficients."""
         outputs, count = self.problem.outputs, self.free_coef.size
         free = np.arange(count)
-        rows = np.vstack([self.free_columns[free // outputs], self.problem.xt[members // outputs]])
+        rows = np.vstack(
+            [self.free_columns[free // outputs], self.problem.matrix[members // outputs]]
+        )
         owner = np.concatenate([free, members]) % outputs
-        rows, resid = self.likelihood.whiten(self.eta, self.pull, rows, owner)
+        rows, resid = self.problem.response.whiten(self.eta, self.gradient, rows, owner)
         left, values, basis = scipy.linalg.svd(
             rows[:count], full_matrices=False, check_finite=False
         )
@@ -259,7 +257,7 @@ class LikelihoodFit(Fit):
         columns, resid, free_slope, free_step = self._expand(members)
         start = self.coef[members]
         before = self.loss + cost(start)
-        rows = self.problem.xt[members // outputs]
+        rows = self.problem.matrix[members // outputs]
         self.members, damping = members, 1.0
         for _ in range(MAX_DAMPINGS):
             coef = start.copy() if guess is None else guess.copy()
@@ -268,11 +266,11 @@ class LikelihoodFit(Fit):
             free_change = free_step / damping - (coef - start) @ free_slope
             free = self.free_coef + free_change.reshape(-1, outputs)
             eta = self._scores(rows, coef, free)
-            loss, pull = self.likelihood.evaluate(eta)
+            loss, gradient = self._evaluate(eta)
             gain, noise = before - loss - cost(coef), NEWTON_TOLERANCE * max(before, 1.0)
             if gain >= -noise:
                 self.coef[members], self.free_coef = coef, free
-                self.eta, self.loss, self.pull = eta, loss, pull
+                self.eta, self.loss, self.gradient = eta, loss, gradient
                 self.settled = gain <= noise
                 return solved
             damping, guess = 3 * damping, None
@@ -283,11 +281,11 @@ class LikelihoodFit(Fit):
         return self.free_coef
 
     def alignment(self) -> float:
-        return float(np.sum(self.pull * (self.eta - self.free_coef.T @ self.free_columns)))
+        return float(np.sum(self.gradient * (self.eta - self.free_coef.T @ self.free_columns)))
 
     def gap(self, scale: float, cost: float) -> float:
         # The conjugate of a loss that is never negative is at most 0 at 0, and it is convex. That
         # bounds it at the scaled gradient, even for Cox's loss, where it has no closed form. The
         # last term charges for what is left of the gradient in the unpenalised coefficients.
-        unsolved = np.abs(self.free_columns @ self.pull.T) * (1 + np.abs(self.free_coef))
+        unsolved = np.abs(self.free_columns @ self.gradient.T) * (1 + np.abs(self.free_coef))
         return (1 - scale) * self.loss + cost - scale * self.alignment() + float(unsolved.sum())

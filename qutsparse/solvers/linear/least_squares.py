@@ -11,7 +11,7 @@ from ...kernels import coordinate, penalties
 from ...kernels.threads import stop_if_abandoned
 from .penalty import Penalty
 
-Method = Callable[[np.ndarray, Penalty, float, np.ndarray, np.ndarray, float], bool]
+Descent = Callable[[np.ndarray, Penalty, float, np.ndarray, np.ndarray, float], bool]
 
 MAX_SWEEPS = 20_000
 WORK_PER_CALL = 2e8  # multiplications in one kernel call, so that Ctrl-C is heard
@@ -124,7 +124,7 @@ def _largest_eigenvalue(columns: np.ndarray) -> float:
     return float(np.linalg.eigvalsh(_smaller_gram(columns))[-1])
 
 
-METHODS: dict[str, Method] = {
+METHODS: dict[str, Descent] = {
     "coordinate": coordinate_descent,
     "fista": fista,
     "adaptive_ridge": adaptive_ridge,

@@ -6,12 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from .fits import Fit, Problem
+from ...matrix.dense import Dense
+from .fits import LinearFit, Problem
 from .least_squares import ridge_coefficients
 from .solver import Solution, Solver
 
 PATH_START = 10.0  # t over the largest curvature, where even the best direction is shrunk 11-fold
 PATH_STRETCH = 1e-3  # ridge shrinks gradually, so its path spans this much more than a lasso's
+_GRAM_VALUES = 1 << 24  # in a block of columns, enough for BLAS to run at full speed
 
 
 def _ridge_step(t: float, columns: np.ndarray, coef: np.ndarray, resid: np.ndarray) -> bool:
@@ -22,35 +24,34 @@ def _ridge_step(t: float, columns: np.ndarray, coef: np.ndarray, resid: np.ndarr
     return True
 
 
-def fit_ridge(fit: Fit, members: np.ndarray, t: float) -> bool:
+def fit_ridge(fit: LinearFit, members: np.ndarray, t: float) -> bool:
     """Minimise over `members` alone; `t = 0` is the unpenalised fit."""
     return fit.minimise(members, partial(_ridge_step, t), lambda coef: 0.5 * t * (coef @ coef))
 
 
 class RidgeSolver(Solver):
     def __init__(self, problem: Problem) -> None:
-        self.xt = xt = problem.xt.astype(float, copy=False)
-        problem = replace(problem, xt=xt)
-        self.mixing = None
-        if len(xt) > xt.shape[1]:
-            values, vectors = np.linalg.eigh(xt.T @ xt)
+        self.matrix, self.mixing = problem.matrix, None
+        if len(self.matrix) > self.matrix.shape[1]:
+            blocks = map(self.matrix.__getitem__, self.matrix.parts(_GRAM_VALUES))
+            values, vectors = np.linalg.eigh(sum(block.T @ block for block in blocks))
             kept = values > 1e-13 * values[-1]
             self.mixing = vectors[:, kept] / np.sqrt(values[kept])
-            problem = replace(problem, xt=np.ascontiguousarray((self.mixing * values[kept]).T))
+            problem = replace(problem, matrix=Dense((self.mixing * values[kept]).T.copy()))
         self.fit = problem.null_fit()
         self.null_loss = self.fit.loss
-        self.members = np.flatnonzero(np.repeat(xt.any(axis=1), problem.outputs))
+        self.members = np.flatnonzero(np.repeat(self.matrix.squares, problem.outputs))
 
     def largest_t(self) -> float:
-        xt = self.fit.problem.xt
-        top = np.linalg.eigvalsh(xt @ xt.T).max(initial=0)
-        return float(PATH_START * top * self.fit.curvature / xt.shape[1])
+        columns = self.fit.problem.matrix[:]
+        top = np.linalg.eigvalsh(columns @ columns.T).max(initial=0)
+        return float(PATH_START * top * self.fit.curvature / columns.shape[1])
 
     def path_ratio(self, lasso_ratio: float) -> float:
         return lasso_ratio * PATH_STRETCH
 
     def _slope(self) -> np.ndarray:
-        return (self.fit.problem.xt @ self.fit.pull.T).ravel()
+        return self.fit.problem.matrix.products(self.fit.gradient).ravel()
 
     def solve(self, t: float, tolerance: float) -> Solution:
         fit = self.fit
@@ -59,7 +60,9 @@ class RidgeSolver(Solver):
         gap = float(np.sum((self._slope() - t * fit.coef) ** 2)) / (2 * t) if t else math.nan
         coef = fit.coef.copy()
         if self.mixing is not None:
-            coef = (self.xt @ (self.mixing @ coef.reshape(-1, fit.problem.outputs))).ravel()
+            coef = self.matrix.products(
+                coef.reshape(-1, fit.problem.outputs).T @ self.mixing.T
+            ).ravel()
         members = self.members
         value = 0.5 * float(coef @ coef)
         return Solution(t, members, coef[members], fit.free(), fit.loss, value, gap, converged)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .fits import Fit
+from .fits import LinearFit
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Solver(ABC):
     """Minimises `loss + t * penalty`, each time starting from its last solution."""
 
     convex = True
-    fit: Fit
+    fit: LinearFit
     null_loss: float
 
     @abstractmethod

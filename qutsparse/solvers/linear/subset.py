@@ -9,14 +9,13 @@ import math
 
 import numpy as np
 
-from .fits import Fit, LikelihoodFit, Problem, orthonormal_rows
+from .fits import LikelihoodFit, LinearFit, Problem, orthonormal_rows
 from .penalty import Penalty
 from .ridge import fit_ridge
 from .solver import Solution
 
 Blocks = tuple[int, ...]
 
-LIKELIHOOD_RIDGE = 0.1  # a normal prior with sd 3: separable classes keep finite coefficients
 SHORTLIST = 200  # blocks, by gradient, whose gain is worked out after adjusting for the subset
 FINALISTS, FINALIST_SHARE = 3, 0.7  # a likelihood's quadratic model can misorder close gains
 MAX_SWAP_PASSES = 20
@@ -36,13 +35,17 @@ class SubsetSolver:
         self.blocks = len(penalty.weights)
         self.null = self.last = problem.null_fit()
         self.null_loss = self.null.loss
-        self.ridge = LIKELIHOOD_RIDGE if problem.likelihood else 0.0
-        self.budget = effort * (LIKELIHOOD_BUDGET if problem.likelihood else SQUARES_BUDGET)
+        self.iterative = isinstance(self.null, LikelihoodFit)
+        self.ridge, self.tall = (
+            2 * problem.response.ridge,
+            len(problem.matrix) < problem.matrix.shape[1],
+        )
+        self.budget = effort * (LIKELIHOOD_BUDGET if self.iterative else SQUARES_BUDGET)
         self.losses: dict[Blocks, float] = {(): self.null_loss}
         self.found: list[Blocks] = [()]
         self.compressed: np.ndarray | None = None
-        if not problem.likelihood and len(problem.xt) < len(problem.weights):
-            columns, resid = self.null.quadratic(np.arange(len(problem.xt)))
+        if self.tall and not self.iterative:
+            columns, resid = self.null.quadratic(np.arange(len(problem.matrix)))
             triangle = np.linalg.qr(np.vstack([columns, resid]).T, mode="r")
             self.compressed = np.transpose(triangle).copy()
 
@@ -60,7 +63,7 @@ class SubsetSolver:
     def _members(self, blocks: Blocks) -> np.ndarray:
         return self.penalty.restrict(np.array(blocks, np.int64))[0]
 
-    def _fit(self, blocks: Blocks) -> tuple[Fit, bool]:
+    def _fit(self, blocks: Blocks) -> tuple[LinearFit, bool]:
         fit, members, last = copy.copy(self.null), self._members(blocks), self.last
         fit.coef = np.zeros_like(fit.coef)
         if isinstance(fit, LikelihoodFit):  # the last subset usually differs by one block
@@ -77,7 +80,7 @@ class SubsetSolver:
         return self.losses[blocks]
 
     def _work_out_loss(self, blocks: Blocks) -> float:
-        if self.problem.likelihood:
+        if self.iterative:
             fit = self._fit(blocks)[0]
             return fit.loss + 0.5 * self.ridge * float(fit.coef @ fit.coef)
         members = self._members(blocks)
@@ -93,7 +96,8 @@ class SubsetSolver:
     def _extend(self, blocks: Blocks) -> Blocks:
         """`blocks` and the one block that helps them most."""
         fit = self._fit(blocks)[0]
-        scores = self.penalty.norms((self.problem.xt @ fit.pull.T).ravel()) / self.penalty.weights
+        scores = self.penalty.norms(self.problem.matrix.products(fit.gradient).ravel())
+        scores /= self.penalty.weights
         scores[list(blocks)] = -1
         count = min(SHORTLIST, len(scores) - len(blocks))
         shortlist = np.sort(np.argpartition(-scores, count - 1)[:count])
@@ -109,7 +113,7 @@ class SubsetSolver:
             floor = (self.ridge + 1e-9 * fit.curvature) * np.eye(size)
             step = np.linalg.solve(stack @ stack.transpose(0, 2, 1) + floor, slope)
             gains[sizes == size] = np.sum(step * slope, axis=(1, 2))
-        best = np.argsort(-gains, kind="stable")[: FINALISTS if self.problem.likelihood else 1]
+        best = np.argsort(-gains, kind="stable")[: FINALISTS if self.iterative else 1]
         best = best[gains[best] >= FINALIST_SHARE * gains[best[0]]]
         return min(((*blocks, int(block)) for block in shortlist[best]), key=self._loss)
 
@@ -133,7 +137,7 @@ class SubsetSolver:
         count = self.blocks
         if size in (0, count):
             return True
-        bounded = count <= BOUNDED_BLOCKS and len(self.problem.xt) < len(self.problem.weights)
+        bounded = count <= BOUNDED_BLOCKS and self.tall
         if (1 if bounded else math.comb(count, size)) > self.budget:
             return False
         order = everything = tuple(range(count))

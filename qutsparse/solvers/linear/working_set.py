@@ -23,12 +23,13 @@ LEAST_TOLERANCE = 1e-14  # of the objective; rounding hides a smaller gap
 class WorkingSetSolver(Solver):
     def __init__(self, problem: Problem, penalty: Penalty, method: str = "coordinate") -> None:
         self.fit = compress(problem.null_fit()) if problem.many_solves else problem.null_fit()
-        self.null_loss, xt = self.fit.loss, self.fit.problem.xt
+        self.null_loss, self.matrix = self.fit.loss, self.fit.problem.matrix
         self.penalty, self.method, self.convex = penalty, METHODS[method], penalty.convex
-        squares = np.einsum("ij,ij->i", xt, xt, dtype=float).repeat(problem.outputs)
+        squares = self.matrix.squares.repeat(problem.outputs)
+        self.slopes = np.empty((len(self.matrix), problem.outputs))
         self.reach = np.sqrt(np.add.reduceat(squares, penalty.starts[:-1])) / penalty.weights
         self.scores = np.zeros(len(penalty.weights))
-        self.last_pull = np.zeros_like(self.fit.pull)
+        self.last_gradient = np.zeros_like(self.fit.gradient)
         self.active = np.empty(0, np.int64)
         self.null_score = self._scan(0.0)
         self.t = self.largest_t()
@@ -44,16 +45,13 @@ class WorkingSetSolver(Solver):
         return t if self.convex else 1.5 * (t * t * self.fit.curvature) ** (1 / 3)
 
     def _scan(self, cutoff: float) -> float:
-        fit = self.fit
-        self.largest_score = screening.scan(
-            fit.problem.xt,
-            *self.penalty.arrays,
-            self.reach,
-            fit.pull,
-            self.last_pull,
-            cutoff,
-            self.scores,
+        """The largest score. Scores above `cutoff` become exact, and the rest stay bounds."""
+        gradient, penalty, scores = self.fit.gradient, self.penalty, self.scores
+        blocks, columns = screening.bound_scores(
+            penalty.starts, self.reach, gradient, self.last_gradient, cutoff, scores
         )
+        self.matrix.refresh(columns, gradient, self.slopes)
+        self.largest_score = screening.rescore(*penalty.arrays, self.slopes, blocks, scores)
         return self.largest_score
 
     def _grow(self, blocks: np.ndarray, level: float) -> tuple[np.ndarray, bool]:

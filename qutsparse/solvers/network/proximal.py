@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ...kernels.losses import Target
+from ...families import Response
 from ...kernels.network import Pass, descend, make_pass
 from ...kernels.threads import stop_if_abandoned
+from ...matrix.base import Matrix
 
 Layers = list[tuple[np.ndarray, np.ndarray]]
 
@@ -21,31 +22,27 @@ _ENTRY_MARGIN = 1e-5
 
 
 @dataclass(frozen=True)
-class Problem:
-    """`zt` starts with a row of ones. Group g's penalty is `lam * weights[g]` times its norm."""
+class NetworkProblem:
+    """`nuisance` starts with a row of ones. Group g costs `lam * weights[g]` times its norm."""
 
-    xt: np.ndarray
-    zt: np.ndarray
-    target: Target
+    matrix: Matrix
+    nuisance: np.ndarray
+    response: Response
     starts: np.ndarray
     weights: np.ndarray
     relu: bool
     side: float = 1.0
 
     @cached_property
-    def single(self) -> np.ndarray:
-        return self.xt.astype(np.float32)
-
-    @cached_property
     def floor(self) -> float:
-        return 1e-18 * float(self.target.y.var() * self.target.y.size)
+        return 1e-18 * float(self.response.values.var() * len(self.response.values))
 
     @cached_property
     def grouped(self) -> bool:
-        return len(self.weights) < len(self.xt)
+        return len(self.weights) < len(self.matrix)
 
     def columns(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The rows of `xt` in these groups, and where each group starts among them."""
+        """The columns in these groups, and where each group starts among them."""
         if not self.grouped:
             return groups, np.arange(len(groups) + 1)
         sizes = self.starts[groups + 1] - self.starts[groups]
@@ -63,7 +60,7 @@ class Problem:
 class Iterate:
     """A network on the columns of `groups`. Each layer is (weights, head), as in the kernels."""
 
-    problem: Problem
+    problem: NetworkProblem
     groups: np.ndarray
     layers: Layers
     objective: float = np.inf
@@ -81,16 +78,21 @@ class Iterate:
         columns, starts = problem.columns(self.groups)
         widths = [len(weights) for weights, _ in self.layers]
         net = make_pass(
-            problem.xt[columns], problem.zt, widths, problem.relu, problem.side, problem.floor
+            problem.matrix[columns],
+            problem.nuisance,
+            widths,
+            problem.relu,
+            problem.side,
+            problem.floor,
         )
         theta = np.concatenate([part.ravel() for layer in self.layers for part in layer])
         lams = np.ones((widths[0], 1)) * (lam * problem.weights[self.groups])
         gradient = np.empty_like(theta)
-        most = max(1, int(_CALL_WORK / (len(theta) * problem.xt.shape[1])))
+        most = max(1, int(_CALL_WORK / (len(theta) * problem.matrix.shape[1])))
         for done in range(0, max(steps, 1), most):
             stop_if_abandoned()
             self.objective, self.step, self.settled = descend(
-                *(net, problem.target, theta, starts, lams),
+                *(net, problem.response.target, theta, starts, lams),
                 *(self.step, min(most, steps - done), tolerance, gradient),
             )
             if self.settled:
@@ -112,7 +114,7 @@ class Iterate:
         problem, net = self.problem, self.last
         first = self.layers[0][0]
         back = net.back[net.rows[1] : net.rows[2]].astype(np.float32)
-        excess = problem.norms(back @ problem.single.T, problem.starts)
+        excess = problem.norms(problem.matrix.products(back).T, problem.starts)
         if problem.grouped:
             excess /= problem.weights
         limit = lam * (1 + _ENTRY_MARGIN)
@@ -143,7 +145,7 @@ class Iterate:
         self.run(np.where(norms > 0, 0.0, _FORBIDDEN), steps, tolerance)
 
     def export(self) -> tuple[np.ndarray, Layers, np.ndarray]:
-        """The live columns, plain (weights, biases) on them, and the coefficients of `zt[1:]`."""
+        """The live columns, plain (weights, biases) on them, and the nuisance coefficients."""
         self.run(0.0, 0, 0.0)
         net, head = self.last, self.layers[-1][1]
         layers = [
@@ -154,7 +156,7 @@ class Iterate:
         first, biases = layers[0]
         columns, starts = self.problem.columns(self.groups)
         live = np.repeat(self.problem.norms(first, starts).any(axis=0), np.diff(starts))
-        live &= self.problem.xt[columns].any(axis=1)
+        live &= self.problem.matrix.squares[columns] > 0
         alive = first.any(axis=1)
         layers[0] = (first[alive][:, live], biases[alive])
         layers[1] = (layers[1][0][:, alive], layers[1][1])

@@ -7,10 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...kernels.losses import GAUSSIAN
 from ...kernels.threads import thread_map
-from ..glm import fit_glm
-from .proximal import Iterate, Layers, Problem
+from .proximal import Iterate, Layers, NetworkProblem
 from .starts import given_start, null_head, random_start
 
 # A random start is dense on this many groups, those with the largest gradient at the constant.
@@ -28,7 +26,7 @@ _AGREEMENT = 2e-3
 
 @dataclass(frozen=True)
 class NetworkFit:
-    """Plain layers on the rows `used` of `xt`, and the coefficients of the covariates."""
+    """Plain layers on the columns `used`, and the coefficients of the covariates."""
 
     used: np.ndarray
     layers: Layers
@@ -46,22 +44,20 @@ def constant_layers(hidden: tuple[int, ...], intercept: np.ndarray) -> Layers:
 
 
 def fit_published(
-    problem: Problem,
+    problem: NetworkProblem,
     hidden: tuple[int, ...],
     lam: float,
-    *,
     starts: int,
     given: Layers | None,
     refit: bool,
     seed: int,
     threads: int,
-    done: Callable[[], object] = lambda: None,
+    done: Callable[[], object],
 ) -> NetworkFit:
     """`given` takes the place of the first random start."""
-    null, head = fit_glm(problem.target, problem.zt[1:]), null_head(problem)
-    pull = problem.norms(null.gradient @ problem.xt.T, problem.starts).sum(axis=0) / problem.weights
-    groups = np.sort(np.argsort(-pull, kind="stable")[:_FIRST_WORKING_SET])
-    problem.single  # noqa: B018  (made once, before the threads want it)
+    null, head = problem.response.fit(problem.nuisance[1:]), null_head(problem)
+    sizes = problem.norms(problem.matrix.products(null.gradient).T, problem.starts).sum(axis=0)
+    groups = np.sort(np.argsort(-sizes / problem.weights, kind="stable")[:_FIRST_WORKING_SET])
 
     def solve(point: Iterate, steps: int, rounds: int, tolerance: float) -> Iterate:
         for _ in range(rounds):
@@ -98,8 +94,7 @@ def fit_published(
     values = np.array(thread_map(compete, range(starts), threads, done))
     if not leaders:
         return NetworkFit(groups[:0], [], null.coef, np.nan, False, 0)
-    gaussian = problem.target.family == GAUSSIAN
-    constant = np.sqrt(null.deviance) if gaussian else null.deviance / 2
+    constant = problem.response.loss(null.deviance)
     near = values <= min(values.min(), constant) * (1 + _AGREEMENT)
     finalists = [point for rank, (_, k, point) in enumerate(leaders) if near[k] or rank == 0]
     thread_map(lambda point: solve(point, *_FINE), finalists, threads)

@@ -5,19 +5,17 @@ from itertools import pairwise
 import numpy as np
 
 from ...kernels.activation import activate
-from ...kernels.losses import GAUSSIAN
-from ..glm import fit_glm
-from .proximal import Iterate, Layers, Problem
+from .proximal import Iterate, Layers, NetworkProblem
 
 
-def null_head(problem: Problem) -> np.ndarray:
-    """The coefficients of `problem.zt` in the fit that has no features."""
-    fit = fit_glm(problem.target, problem.zt[1:])
+def null_head(problem: NetworkProblem) -> np.ndarray:
+    """The coefficients of `problem.nuisance` in the fit that has no features."""
+    fit = problem.response.fit(problem.nuisance[1:])
     return np.column_stack([fit.intercept, fit.coef])
 
 
 def random_start(
-    problem: Problem,
+    problem: NetworkProblem,
     groups: np.ndarray,
     hidden: tuple[int, ...],
     head: np.ndarray,
@@ -29,7 +27,7 @@ def random_start(
     A lone neuron's output weight cannot change sign, so `sign` lets the starts try both.
     """
     columns = len(problem.columns(groups)[0])
-    size = float(problem.target.y.std()) if problem.target.family == GAUSSIAN else 1.0
+    size = np.sqrt(problem.response.dispersion(problem.response.values.var(), 1))
     first = rng.standard_normal((hidden[0], columns)) * (0.5 * size / np.sqrt(columns))
     later = [rng.standard_normal((b, a)) for a, b in pairwise([*hidden, len(head)])]
     if sign is not None:
@@ -38,12 +36,12 @@ def random_start(
     return Iterate(problem, groups, list(zip([first, *later], [*heads, head], strict=True)))
 
 
-def given_start(problem: Problem, layers: Layers, head: np.ndarray) -> Iterate:
-    """The nearest feasible network to plain (weights, biases) on all of `problem.xt`."""
+def given_start(problem: NetworkProblem, layers: Layers, head: np.ndarray) -> Iterate:
+    """The nearest feasible network to plain (weights, biases) on all the columns."""
     live = problem.norms(layers[0][0], problem.starts).any(axis=0)
     groups = np.flatnonzero(live) if live.any() else np.zeros(1, dtype=np.int64)
     columns = problem.columns(groups)[0]
-    values = problem.xt[columns]
+    values = problem.matrix[columns]
     moved: Layers = []
     for k, (weights, biases) in enumerate(layers):
         if k == 0:

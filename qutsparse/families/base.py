@@ -1,0 +1,231 @@
+"""What every family offers. The defaults are those of a likelihood with one score for each row."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..kernels.losses import Target, address, deviance_gradient, hessian_product
+from ..values import as_numbers
+from .newton import FAINT_RIDGE, GlmFit, fit_by_newton
+
+SMALLEST_VARIANCE = 1e-10  # keeps the working residual of a badly misfitted row finite
+
+
+@dataclass(frozen=True)
+class Response(ABC):
+    """A response with its rows' weights. Scores `eta` and their gradients are outputs x n.
+
+    Attributes:
+        values: Numbers, or positions in `classes`.
+        extras: The family's further `arguments`, each with a value for every row.
+    """
+
+    name: Any
+    values: np.ndarray
+    weights: np.ndarray
+    classes: tuple[Any, ...] = ()
+    extras: dict[str, np.ndarray] = field(default_factory=dict)
+
+    family: ClassVar[str]
+    arguments: ClassVar[dict[str, str]] = {}  # each with what it holds
+    # The deviance and its Hessian, in Numba's subset of Python; see `kernels.losses`.
+    functions: ClassVar[tuple[Callable[..., float], Callable[..., float]]]
+    least_squares: ClassVar = False
+    has_intercept: ClassVar = True
+    losses: ClassVar[dict[str, str]] = {"sqrt": "likelihood"}  # what each `loss=` stands for
+    ridge: ClassVar = 0.05  # a prior with sd 4.5, which keeps separated coefficients finite
+    rows_per_batch: ClassVar = 8  # with fewer, the batches' effects cannot be estimated
+    weight_power: ClassVar = 1.0  # without permutation, the gradient grows as weight ** this
+    published_null: ClassVar = "permutation"
+    planted_by: ClassVar = "size"  # the argument that sets the strength of a planted signal
+
+    score_name: ClassVar[str]
+    explained_name: ClassVar = "Deviance explained"
+    error_name: ClassVar = "mean deviance"
+    residual_names: ClassVar = ("Residual", "Residual")  # as they are, and made nearly normal
+
+    # Reading
+
+    @classmethod
+    def read(cls, name: Any, endog: pd.Series, extras: dict[str, pd.Series]) -> Self:
+        """With equal weights. Missing values come back as NaN, for the caller to refuse or drop."""
+        values = as_numbers(endog, f"The response {name!r}").copy()
+        numbers = {key: as_numbers(column, key).copy() for key, column in extras.items()}
+        return cls(name, values, np.ones(len(values)), (), numbers)
+
+    @abstractmethod
+    def check(self) -> None:
+        """Refuse a response that nothing could be learned from."""
+
+    def take(self, rows: Any, weights: np.ndarray | None = None) -> Self:
+        extras = {key: values[rows] for key, values in self.extras.items()}
+        weights = self.weights[rows] if weights is None else weights
+        return replace(self, values=self.values[rows], weights=weights, extras=extras)
+
+    def without_empty_classes(self) -> Self:
+        return self
+
+    @property
+    def labels(self) -> np.ndarray:
+        """The response as the user gave it."""
+        return self.label(self.values)
+
+    def label(self, codes: np.ndarray) -> np.ndarray:
+        return codes
+
+    @property
+    def status(self) -> np.ndarray | None:
+        return self.extras.get("status")
+
+    def balance(self) -> tuple[np.ndarray | None, dict[Any, int]]:
+        """The kinds of row that folds must share evenly, and the counts that must not run out."""
+        return None, {}
+
+    # The loss
+
+    @cached_property
+    def arrays(self) -> tuple[np.ndarray, np.ndarray]:
+        """The `y` and `layout` that `functions` read."""
+        return np.array([self.values], dtype=float), np.zeros(0, np.int64)
+
+    @property
+    def outputs(self) -> int:
+        return len(self.arrays[0])
+
+    @property
+    def target(self) -> Target:
+        (y, layout), (deviance, hessian) = self.arrays, self.functions
+        addresses = address(deviance, 2), address(hessian, 3)
+        return Target(y, self.weights, layout, *addresses, self.least_squares)
+
+    def evaluate(self, eta: np.ndarray) -> tuple[float, np.ndarray]:
+        """The deviance, and minus the gradient of half of it, which is w * (y - mean)."""
+        gradient = np.empty(eta.shape)
+        return deviance_gradient(self.target, np.ascontiguousarray(eta), gradient), gradient
+
+    def deviance(self, eta: np.ndarray) -> float:
+        return self.evaluate(eta)[0]
+
+    def curved(self, eta: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        """The Hessian of half the deviance times each row of `vectors`."""
+        products = np.empty(vectors.shape)
+        hessian_product(self.target, eta, np.ascontiguousarray(vectors), products)
+        return products
+
+    def whiten(
+        self, eta: np.ndarray, gradient: np.ndarray, rows: np.ndarray, outputs: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A Newton step as least squares, for `rows` that each act on one of `outputs`.
+
+        With the Hessian factored as A'A, this gives A x for each row x, and r with A'r = gradient.
+        """
+        diagonal = self.curved(eta, np.ones(eta.shape))[0]
+        root = np.sqrt(np.maximum(diagonal, SMALLEST_VARIANCE * self.weights))
+        return rows * root, gradient[0] / root
+
+    def fit(self, columns: np.ndarray, ridge: float = FAINT_RIDGE, offset: Any = 0.0) -> GlmFit:
+        """Minimise deviance + ridge * |coef|^2 over an intercept and the rows of `columns`."""
+        return fit_by_newton(self.target, columns, ridge, offset)
+
+    def null_gradient(self, nuisance: np.ndarray) -> np.ndarray:
+        """Minus the gradient of `loss` at the fit with the unpenalised columns alone."""
+        return self.fit(nuisance).gradient
+
+    def loss(self, deviance: float) -> float:
+        """What the threshold's penalty is added to. Its null gradient needs no noise level."""
+        return deviance / 2
+
+    def standardised(self) -> tuple[Self, float, float]:
+        """The response free of its units, and the centre and scale that take scores back."""
+        return self, 0.0, 1.0
+
+    def misfit(self, deviance: float, reference: float, worth: float = 1.0) -> float:
+        """How much worse one deviance is than another, if each row is `worth` this much of one."""
+        return (deviance - reference) * worth
+
+    def misfit_unit(self, spare: Any) -> Any:
+        """The chi-square of one unit of `misfit`, with `spare` degrees of freedom left."""
+        return 1.0
+
+    def dispersion(self, deviance: float, spare: float) -> float:
+        """The deviance that one unit of chi-square is worth."""
+        return 1.0
+
+    # Outliers and uneven noise, which a response with no scale of its own cannot have
+
+    def resistant(self, residual: np.ndarray, jacobian: np.ndarray) -> np.ndarray:
+        """The residuals that a fit with this Jacobian would have, had outliers not dragged it."""
+        return residual
+
+    def without_outliers(self, eta: np.ndarray) -> Self | None:
+        """The response with its outliers about `eta` pulled in, or None if the tails are light."""
+        return None
+
+    def noise_trend(self, noise: np.ndarray, covariates: np.ndarray) -> np.ndarray | None:
+        """Each row's scale of `noise` as the covariates set it, or None if it seems constant."""
+        return None
+
+    def noise_bands(self, gradient: np.ndarray) -> np.ndarray | None:
+        """Bands of the fitted values between which the noise may differ."""
+        return None
+
+    def reweighted(self, gradient: np.ndarray) -> Self | None:
+        """The residuals under the weights that they bear out, or None if those are in no doubt."""
+        return None
+
+    # Prediction
+
+    @abstractmethod
+    def mean(self, scores: np.ndarray) -> np.ndarray:
+        """Means, relative hazards, or probabilities with a row for every class."""
+
+    @abstractmethod
+    def scores_of(self, means: np.ndarray) -> np.ndarray:
+        """The inverse of `mean`, for predictions that another method made."""
+
+    def predict(self, scores: np.ndarray, which: str) -> tuple[np.ndarray, Any]:
+        """The values that `predict` gives, and a name for them or None."""
+        if which != "mean":
+            raise InputError(f"which={which!r} needs classes, but the family is {self.family!r}.")
+        return self.mean(scores)[0], None
+
+    def held_out_deviance(self, scores: np.ndarray, held: np.ndarray) -> float:
+        """The deviance of the rows flagged in `held`, from every row's scores."""
+        return self.take(held).deviance(scores[:, held])
+
+    def ranking(self, scores: np.ndarray) -> dict[str, float]:
+        """Measures of how well the scores order the rows."""
+        return {}
+
+    def facts(self, scores: np.ndarray) -> list[tuple[str, Any]]:
+        """The family's own entries in a summary."""
+        return []
+
+    def normal_residuals(self, residuals: np.ndarray) -> np.ndarray:
+        return residuals
+
+    def score_residuals(self, residuals: np.ndarray) -> np.ndarray | None:
+        """The residuals in the units of the score, if they have such a form."""
+        return None
+
+    # Simulation
+
+    @classmethod
+    @abstractmethod
+    def draw(cls, rng: np.random.Generator, score: np.ndarray, noise: np.ndarray) -> Any:
+        """`(endog, the model's other arguments)` for a true score. Only numbers take `noise`."""
+
+    @staticmethod
+    def truth(score: np.ndarray) -> np.ndarray:
+        """What a study measures predictions against."""
+        return score
+
+    @staticmethod
+    def prediction_error(predicted: np.ndarray, truth: np.ndarray) -> float:
+        return float(np.sqrt(np.mean((predicted - truth) ** 2)))

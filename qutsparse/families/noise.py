@@ -1,0 +1,79 @@
+"""Numeric noise that has outliers, or whose size varies with the weights or the covariates."""
+
+import numpy as np
+from scipy.special import chdtrc
+
+# Huber's usual limit, in robust sd. Reweighting starts only if a residual is beyond the second.
+_HUBER, _OUTLIER = 1.5, 3.5
+_SD_PER_MEDIAN, _REWEIGHTINGS = 1.4826, 6
+_NO_SPREAD = 1e-5  # of the response's sd; less is rounding error
+# Outliers are pulled in only if that is worth this many times as many rows. Normal noise stays.
+_LEAST_EFFICIENCY = 1.25
+# A missed trend raises false alarms and a needless one costs little, so the level is generous.
+_TREND_LEVEL = 0.2
+_TREND_STEPS, _TREND_RIDGE, _LARGEST_TREND = 8, 1.0, 3.0
+
+
+def _about_median(residual: np.ndarray) -> tuple[np.ndarray, float]:
+    """The residuals about their median, and their robust sd."""
+    middle = len(residual) // 2
+    residual = residual - np.partition(residual, middle)[middle]
+    return residual, _SD_PER_MEDIAN * float(np.partition(np.abs(residual), middle)[middle])
+
+
+def huber_residuals(residual: np.ndarray, jacobian: np.ndarray) -> np.ndarray:
+    for done in range(_REWEIGHTINGS):
+        centred, spread = _about_median(residual)
+        if spread < _NO_SPREAD or (not done and np.abs(centred).max() < _OUTLIER * spread):
+            break
+        residual = unexplained(residual, jacobian, np.maximum(np.abs(centred) / _HUBER / spread, 1))
+    return residual
+
+
+def unexplained(values: np.ndarray, rows: np.ndarray, variances: np.ndarray | float) -> np.ndarray:
+    """`values` less their least-squares fit on `rows`, which may be collinear."""
+    gram = (weighted := rows / variances) @ rows.T
+    gram += np.diag(1e-9 * gram.diagonal() + 1e-12)
+    return values - np.linalg.solve(gram, weighted @ values) @ rows
+
+
+def winsorised(residual: np.ndarray) -> np.ndarray | None:
+    """Huber's pseudo-residuals, or None if they gain little."""
+    residual, spread = _about_median(residual)
+    if spread < _NO_SPREAD:
+        return None
+    limit = _HUBER * spread
+    clipped = np.clip(residual, -limit, limit) / np.mean(np.abs(residual) < limit)
+    return clipped if residual.var() >= _LEAST_EFFICIENCY * clipped.var() else None
+
+
+def precisions(residual: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Those of residuals with variance a + b / weight, fitted by normal likelihood."""
+    candidates = weights / (weights + np.quantile(weights, np.linspace(0, 1, 21))[:, None])
+    return candidates[(np.log(candidates @ residual**2) - np.log(candidates).mean(axis=1)).argmin()]
+
+
+def fitted_trend(noise: np.ndarray, covariates: np.ndarray) -> np.ndarray | None:
+    """Each row's scale of `noise`, log-linear in the covariates, or None if it seems constant."""
+    n, sizes = len(noise), np.abs(noise) / np.abs(noise).mean()
+    centred = covariates - covariates.mean(axis=1, keepdims=True)
+    centred /= np.abs(centred).max(axis=1, keepdims=True) + 1e-300
+    _, lengths, basis = np.linalg.svd(centred, full_matrices=False)
+    basis = basis[lengths > 1e-6]
+    # Sizes far below the mean are ties that a fit has tilted, and their order says nothing.
+    _, where, counts = np.unique(
+        np.maximum(sizes, 0.1).round(6), return_inverse=True, return_counts=True
+    )
+    ranks = (counts.cumsum() - counts / 2)[where] - n / 2
+    statistic = n * np.square(basis @ ranks).sum() / (ranks @ ranks or 1.0)
+    if not len(basis) or chdtrc(len(basis), statistic) > _TREND_LEVEL:
+        return None
+    basis, logs = basis * np.sqrt(n), np.zeros(n)
+    slopes = np.zeros(len(basis))
+    for _ in range(_TREND_STEPS):
+        ratios = sizes * np.exp(-logs)
+        ratios /= ratios.mean()
+        curvature = (basis * ratios) @ basis.T + _TREND_RIDGE * np.eye(len(basis))
+        slopes += np.linalg.solve(curvature, basis @ ratios - _TREND_RIDGE * slopes).clip(-0.5, 0.5)
+        logs = (slopes @ basis).clip(-_LARGEST_TREND, _LARGEST_TREND)
+    return np.exp(logs)

@@ -1,0 +1,1 @@
+"""From a design and options to results: one function for each kind of model."""

@@ -1,0 +1,152 @@
+"""Fit a linear model. `PENALTIES` names the class that fits each penalty."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..kernels import penalties
+from ..matrix.dense import Dense
+from ..options import FitOptions
+from ..results.effects import Effect, LinearEffect
+from ..results.selection import PenaltyDetails
+from ..solvers.linear.fits import Problem
+from ..solvers.linear.objective import Point
+from ..solvers.linear.penalty import Penalty
+from ..solvers.linear.ridge import RidgeSolver
+from ..solvers.linear.solver import Solution, Solver
+from ..solvers.linear.subset import SubsetSolver
+from .paths import trace
+from .penalised import Grid, Penalised, Setup
+from .selecting import Score, Solved
+
+_LARGEST_PATH_SIZE = 20  # best subset's path ends here, or at a third of the rows
+_EXACT_FIT = 1e-12  # a subset that leaves this share of the deviance ends the path
+_LEAST_GAIN = 0.5  # so does one that adds less log-likelihood than a useless feature on average
+_PATH_EFFORT = 0.1  # of the exact search's budget, for each of a path's many subsets
+
+
+@dataclass(frozen=True)
+class LinearSpec:
+    penalty: str
+    loss: str
+    size: int | None = None
+    df = None
+
+
+class Group(Penalised):
+    """`code` is the kernels' name of the penalty. With `by_class`, a lone column's coefficient in
+    each class is penalised on its own, as in glmnet.
+    """
+
+    code, by_class = penalties.GROUP, False
+    solvers: tuple[str, ...] = ("coordinate", "fista", "adaptive_ridge")
+
+    def setup(self, options: FitOptions) -> Setup:
+        design, sizes = self.design, np.diff(self.design.starts)
+        starts, weights = design.starts * design.response.outputs, np.sqrt(sizes)
+        if self.by_class and sizes.max() == 1:
+            starts, weights = np.arange(starts[-1] + 1), np.ones(starts[-1])
+        problem = Problem(design.matrix, design.nuisance, design.response)
+        return Setup(problem, Penalty(self.code, starts, weights), np.arange(len(design.matrix)))
+
+    def effect(self, setup: Setup, columns: np.ndarray, coef: np.ndarray) -> tuple[Any, Effect]:
+        return setup.owners[columns], LinearEffect(coef)
+
+
+class Lasso(Group):
+    by_class = True
+
+
+class Cooperative(Group):
+    code, solvers = penalties.COOP, ("coordinate", "fista")
+
+
+class Half(Lasso):
+    code, solvers, has_threshold = penalties.HALF, ("coordinate",), False
+
+
+class Ridge(Group):
+    solvers, has_threshold = ("coordinate",), False
+
+    def solver(self, setup: Setup) -> Solver:
+        return RidgeSolver(setup.problem)
+
+
+class Adaptive(Lasso):
+    def setup(self, options: FitOptions) -> Setup:
+        """The survivors of a lasso at the threshold, each with its weight for a second fit.
+
+        The lasso shrinks a coefficient by about `t / curvature`. The weight is that over the size
+        that was left, and at most 1, so the second fit is empty exactly when the first is.
+        """
+        design, pivotal = self.design, self.design.response.losses["sqrt"]
+        lasso = Lasso(design, LinearSpec("lasso", pivotal))
+        point, threshold = lasso.at_threshold(setup := lasso.setup(options), options)
+        problem, penalty, outputs = setup.problem, setup.penalty, setup.problem.outputs
+        norms = penalty.norms(point.solution.coefficients(len(design.matrix)).ravel())
+        if not norms.any():
+            nothing = replace(problem, matrix=Dense(np.zeros((1, design.nobs))))
+            block = Penalty(penalty.code, np.array([0, outputs]), np.ones(1))
+            return Setup(nothing, block, np.zeros(1, np.int64), threshold=threshold)
+        # A feature survives with all its classes, which share the weight of the largest.
+        norms = norms.reshape(len(design.starts) - 1, -1)
+        survivors = norms.any(axis=1)
+        members, part = penalty.restrict(np.flatnonzero(np.repeat(survivors, norms.shape[1])))
+        shrinkage = point.solution.t * part.weights / problem.null_fit().curvature
+        relief = np.minimum(shrinkage / np.repeat(norms[survivors].max(1), norms.shape[1]), 1)
+        owners, part = members[::outputs] // outputs, replace(part, weights=part.weights * relief)
+        problem = replace(problem, matrix=Dense(design.matrix[owners]))
+        return Setup(problem, part, owners, threshold=threshold)
+
+    def table_columns(self, setup: Setup, score: Score) -> dict[str, dict[int, float]]:
+        each = np.repeat(setup.penalty.weights, np.diff(setup.penalty.starts))
+        features = self.design.features[setup.owners].tolist()
+        return {"weight": dict(zip(features, each[:: setup.problem.outputs], strict=True))}
+
+
+class BestSubset(Group):
+    solvers = ("coordinate",)
+
+    def solve(self, options: FitOptions, size: int | None) -> Solved:
+        if isinstance(options.lam, float):
+            raise InputError("Best subset takes size=, the number of needles, and not lam.")
+        setup, path = self.setup(options), None
+        if size is None:
+            path = trace(self, setup, Grid(), options, validate=True)[1]
+            size = path.step_min
+        elif options.lam == "cv" or options.folds is not None:
+            raise InputError("Give either size= or cross-validation, which chooses the size.")
+        solution = SubsetSolver(setup.problem, setup.penalty).solve(size)
+        point = self.objective.point(solution, solution.t)
+        details = PenaltyDetails("subset", self.spec.loss, point.gap, path, size, solution.gap == 0)
+        return replace(self.solved(setup, point), details=details)
+
+    def points(self, setup: Setup, grid: Grid) -> Iterator[Point]:
+        solver, before = SubsetSolver(setup.problem, setup.penalty, _PATH_EFFORT), math.inf
+        spare = (self.design.nobs - len(self.design.nuisance)) // 3
+        for size in range(1 + min(grid.steps - 1, _LARGEST_PATH_SIZE, spare, solver.blocks)):
+            solution = solver.solve(size)
+            yield self.objective.point(solution, solution.t)
+            idle = solver.null.separable and before - solution.loss < _LEAST_GAIN
+            if idle or solution.loss < _EXACT_FIT * solver.null_loss:
+                return
+            before = solution.loss
+
+    def repeat(self, setup: Setup, points: list[Point], share: float) -> Iterator[Solution]:
+        solver = SubsetSolver(setup.problem, setup.penalty, _PATH_EFFORT * (1 - share))
+        return map(solver.solve, range(len(points)))
+
+    def path_table(self, table: pd.DataFrame) -> pd.DataFrame:
+        table.insert(0, "size", range(len(table)))
+        return table.assign(exact=table["gap"].notna())
+
+
+PENALTIES: dict[str, type[Group]] = {
+    **{"lasso": Lasso, "group": Group, "coop": Cooperative, "adaptive": Adaptive},
+    **{"lhalf": Half, "subset": BestSubset, "ridge": Ridge},
+}

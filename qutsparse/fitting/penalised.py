@@ -1,0 +1,187 @@
+"""What the linear and additive models share: a fit at the threshold, at `lam`, or along a grid."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..design.design import Design
+from ..errors import InputError
+from ..kernels import null, penalties
+from ..options import FitOptions
+from ..results.effects import Effect
+from ..results.path import Steps
+from ..results.selection import PenaltyDetails
+from ..solvers.linear.fits import Problem
+from ..solvers.linear.objective import Objective, Point, is_saturated
+from ..solvers.linear.penalty import Penalty
+from ..solvers.linear.ridge import RidgeSolver
+from ..solvers.linear.solver import Solution, Solver
+from ..solvers.linear.working_set import WorkingSetSolver
+from ..thresholds.nulls import forward_pilot, threshold_of
+from ..thresholds.quantile import TIE, DualNorm, Threshold
+from ..thresholds.raising import Trial, raised_lam
+from .selecting import Score, Solved
+
+FIT_TOLERANCE = 1e-9
+PATH_TOLERANCE = 1e-3  # the objective is then usually within 1e-5 of its minimum
+PATH_STEPS = 100
+_WIDE_RATIO, _TALL_RATIO = 1e-2, 1e-4  # where a path ends for p >= n and for p < n, as in glmnet
+_SEPARATED = 1e-8  # an unpenalised likelihood that falls to this share has no maximum
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The steps of a path: `lams` if given, else `steps` of them down to `ratio` of the first."""
+
+    lams: list[float] | None = None
+    steps: int = PATH_STEPS
+    ratio: float | None = None
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A model in the solvers' terms. `owners` gives the design's column behind each of theirs.
+
+    `threshold` is that of an earlier stage, if one chose these columns.
+    """
+
+    problem: Problem
+    penalty: Penalty
+    owners: np.ndarray
+    threshold: Threshold | None = field(default=None, kw_only=True)
+
+    @cached_property
+    def dual_norm(self) -> DualNorm:
+        penalty, columns, outputs = self.penalty, len(self.problem.matrix), self.problem.outputs
+        if len(penalty.weights) == columns * outputs:
+            return DualNorm(null.MAX, np.arange(columns + 1), penalty.weights[::outputs])
+        code = null.COOPERATIVE if penalty.code == penalties.COOP else null.EUCLIDEAN
+        return DualNorm(code, penalty.starts // outputs, penalty.weights)
+
+    def for_path(self) -> "Setup":
+        return replace(self, problem=replace(self.problem, many_solves=True))
+
+
+@dataclass(frozen=True)
+class Penalised(ABC):
+    """A model of a design. `method` stops at a duality gap of `tol` times the objective."""
+
+    design: Design
+    spec: Any
+    method: str = "coordinate"
+    tol: float = FIT_TOLERANCE
+    has_threshold = True
+
+    @abstractmethod
+    def setup(self, options: FitOptions) -> Setup: ...
+
+    @abstractmethod
+    def effect(self, setup: Any, columns: np.ndarray, coef: np.ndarray) -> tuple[Any, Effect]:
+        """The design's columns, and the function of them that `coef` on `columns` stands for."""
+
+    def table_columns(self, setup: Setup, score: Score) -> dict[str, dict[int, float]]:
+        return {}
+
+    def path_table(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table
+
+    def pilot(self, design: Design, options: FitOptions) -> np.ndarray:
+        return forward_pilot(
+            design, options, replace(self, design=design).setup(options).problem.matrix
+        )
+
+    def solver(self, setup: Setup) -> Solver:
+        return WorkingSetSolver(setup.problem, setup.penalty, self.method)
+
+    @property
+    def objective(self) -> Objective:
+        return Objective(self.spec.loss, self.design.nobs, self.tol)
+
+    def at_threshold(self, setup: Setup, options: FitOptions) -> tuple[Point, Threshold]:
+        """The squared loss borrows the square-root loss's fit, which needs no noise level."""
+        design, objective, solver, points = self.design, self.objective, self.solver(setup), {}
+        pivotal = replace(objective, loss="sqrt") if objective.loss == "squared" else objective
+        problem = design, setup.problem.matrix, setup.dual_norm
+        threshold = setup.threshold or threshold_of(*problem, options, self.pilot)
+
+        def trial(lam: float) -> Trial:
+            points[lam] = point = pivotal.at_lam(solver, lam)
+            groups = design.group_of[setup.owners[point.solution.members // setup.problem.outputs]]
+            return Trial(len(np.unique(groups)), solver.fit.gradient * (lam / point.solution.t))
+
+        lam, tied = threshold.lam, (threshold.observed or 0.0) <= threshold.lam * (1 + TIE)
+        if setup.threshold is None and lam > 0 and not tied:
+            lam = raised_lam(*problem, threshold, options, trial)
+        solved = lam * (1 + 2 * TIE * tied) or 1.0
+        point = replace(points.get(solved) or pivotal.at_lam(solver, solved), lam=lam)
+        if objective.loss != "squared":
+            return point, threshold
+        factor = point.solution.t / solved / design.nobs
+        if tied:
+            return objective.point(point.solution, lam * factor, 0.0), threshold.scaled(factor)
+        return objective.at_lam(solver, lam * factor), threshold.scaled(factor)
+
+    def at_lam(self, setup: Setup, lam: float) -> Point:
+        if lam > 0:
+            return self.objective.at_lam(self.solver(setup), lam)
+        count = np.count_nonzero(setup.problem.matrix.squares) + len(self.design.with_intercept)
+        if count > self.design.nobs:
+            raise InputError(
+                f"lam=0 leaves {count} parameters unpenalised, which {self.design.nobs} rows "
+                "cannot determine. Give a positive lam, or leave it out."
+            )
+        point = self.objective.at_lam(solver := RidgeSolver(setup.problem), 0.0)
+        if solver.fit.separable and point.solution.loss < _SEPARATED * solver.null_loss:
+            return replace(point, solution=replace(point.solution, converged=False))
+        return point
+
+    def points(self, setup: Setup, grid: Grid) -> Iterator[Point]:
+        solver, (count, n) = self.solver(setup.for_path()), setup.problem.matrix.shape
+        if grid.lams is not None:
+            return self.objective.along(solver, grid.lams)
+        ratio = grid.ratio or solver.path_ratio(_WIDE_RATIO if count >= n else _TALL_RATIO)
+        return self.objective.path(solver, grid.steps, ratio)
+
+    def repeat(self, setup: Setup, points: list[Point], share: float) -> Iterator[Solution]:
+        """The steps of another path, on these rows, which hold `share` of its rows.
+
+        Once classes are separated, the last solution stands for the later steps, as in glmnet.
+        """
+        solver, separated = self.solver(setup.for_path()), False
+        for point in points:
+            if not separated:
+                solution = solver.solve(point.solution.t * share, self.tol)
+                separated = solver.fit.separable and is_saturated(solution, solver)
+            yield solution
+
+    def stack(self, setup: Setup, solutions: list[Solution]) -> tuple[Score, np.ndarray]:
+        """Solutions as one, whose outputs run through each in turn; and the columns each uses."""
+        outputs, live = setup.problem.outputs, np.zeros(len(setup.owners), dtype=bool)
+        for solution in solutions:
+            live[solution.members // outputs] = True
+        columns, place = live.nonzero()[0], np.cumsum(live) - 1
+        coef = np.zeros((len(solutions), outputs, len(columns)))
+        for own, solution in zip(coef, solutions, strict=True):
+            column, output = np.divmod(solution.members, outputs)
+            own[output, place[column]] = solution.values
+        used, effect = self.effect(setup, columns, coef.reshape(len(coef) * outputs, -1))
+        selected = np.zeros((len(coef), len(used)), dtype=bool)
+        steps, places = np.nonzero(coef.any(axis=1))
+        selected[steps, np.searchsorted(used, setup.owners[columns])[places]] = True
+        free = np.hstack([solution.free for solution in solutions]).T
+        return Score(used, effect, free[:, 0].copy(), free[:, 1:].copy()), selected
+
+    def solved(
+        self, setup: Setup, point: Point, threshold: Any = None, path: Steps | None = None
+    ) -> Solved:
+        score = self.stack(setup, [point.solution])[0]
+        details = PenaltyDetails(
+            self.spec.penalty, self.spec.loss, point.gap, path, df=self.spec.df
+        )
+        outcome = point.objective, point.solution.converged, point.lam, threshold
+        return Solved(score, *outcome, details, self.table_columns(setup, score))

@@ -1,0 +1,150 @@
+"""From a solved model to what is reported of it, for all three selecting models."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..design.design import Design
+from ..errors import check_outcome, warn_of
+from ..matrix.scaling import standardize
+from ..options import FitOptions
+from ..results.effects import Effect, importance
+from ..results.selection import InSample, NetworkDetails, PenaltyDetails, Predictor, SelectedFit
+from ..solvers.stand_ins import find_stand_ins
+from ..thresholds.quantile import Threshold
+
+# A needle has a direction when its average slope gives at least this share of its importance.
+_ONE_WAY_SHARE = 0.3
+# A fit nearly interpolates if it leaves less than the first share of the deviance, with more
+# parameters than the second share of the rows. With fewer, the response is just that exact.
+_NEARLY_EXACT, _MANY_PARAMETERS = 0.01, 1 / 3
+
+
+@dataclass(frozen=True)
+class Score:
+    """The score `intercept + gamma @ design.nuisance + effect(design.matrix[used])`."""
+
+    used: np.ndarray
+    effect: Effect
+    intercept: np.ndarray
+    gamma: np.ndarray
+
+    def values(self, design: Design) -> np.ndarray:
+        scores = self.intercept[:, None] + self.gamma @ design.nuisance
+        return scores + self.effect.values(design.matrix[self.used])
+
+    def predictor(self, design: Design) -> Predictor:
+        """Batch effects are left out of every prediction, which is thus for the average batch."""
+        gamma = self.gamma[:, : len(design.covariates.rotation)]
+        return Predictor(design.inputs(self.used), self.effect, self.intercept, gamma)
+
+
+@dataclass(frozen=True)
+class Solved:
+    """`columns` are further ones for the table, each a mapping from position in `exog`."""
+
+    score: Score
+    objective: float
+    converged: bool
+    lam: float
+    threshold: Threshold | None
+    details: NetworkDetails | PenaltyDetails
+    columns: Mapping[str, Mapping[int, Any]] = field(default_factory=dict)
+    limits: Iterable[str] = ()
+
+
+def describe(design: Design, solved: Solved, options: FitOptions, **arguments: Any) -> SelectedFit:
+    """`arguments` are those of the model's `fit` that are not in `options`."""
+    check_outcome(solved.objective, solved.converged)
+    response, score, weights, n = design.response, solved.score, design.weights, design.nobs
+    predictor, used, whole = (
+        score.predictor(design),
+        design.matrix[score.used],
+        score.values(design),
+    )
+    count = len(design.covariates.rotation)
+    scores = whole - score.gamma[:, count:] @ design.nuisance[count:]
+
+    columns = np.append(design.columns[score.used], design.covariate_columns)
+    slopes = np.zeros((len(scores), design.coding.offsets[-1]))
+    slopes[:, columns], means = slopes_and_means(design, score)
+    residuals, deviance = response.evaluate(scores)[1] / weights, response.deviance(whole)
+    null_deviance = response.fit(design.nuisance[:0]).deviance
+    cautions = (*_interpolation(design, score.effect.parameters, deviance), *solved.limits)
+    warn_of(cautions)
+    return SelectedFit(
+        response=response,
+        rows=design.rows,
+        objective=float(solved.objective),
+        converged=bool(solved.converged),
+        fit_arguments=arguments,
+        options=options,
+        lam=solved.lam,
+        threshold=solved.threshold,
+        table=_table(design, solved, slopes),
+        n_features=int(np.count_nonzero(np.bincount(design.features))),
+        predictor=predictor,
+        in_sample=InSample(used, scores, residuals, deviance, null_deviance),
+        slopes=slopes,
+        intercepts=scores @ weights / n - slopes[:, columns] @ means,
+        details=solved.details,
+        cautions=cautions,
+    )
+
+
+def slopes_and_means(design: Design, score: Score) -> tuple[np.ndarray, np.ndarray]:
+    """Those of the used columns and then the covariates, in the user's units.
+
+    A spline covariate's slope is that of the line refitted in its place, with the rest of the score
+    held. Its average derivative would not do: the ends, where rows are few, can even turn its sign.
+    """
+    covariates, response, used = design.covariates, design.response, score.used
+    means, scales = standardize(lines := design.covariate_values.copy(), design.weights)
+    own, gamma = np.zeros((len(score.gamma), len(lines))), score.predictor(design).covariate_coef
+    for j, part in enumerate(covariates.parts(design.covariate_values, gamma)):
+        if covariates.terms[j] == 1:
+            own[:, j] = part @ (lines[j] * design.weights) / (design.nobs - 1)
+        else:
+            rests = (score.values(design) - part).reshape(-1, response.outputs, design.nobs)
+            own[:, j] = np.ravel([response.fit(lines[[j]], offset=rest).coef for rest in rests])
+    slopes = score.effect.slopes(design.matrix[used], design.weights) / design.scale[used]
+    return np.hstack([slopes, own / scales]), np.append(design.center[used], means)
+
+
+def _interpolation(design: Design, count: int, deviance: float) -> Iterable[str]:
+    rows = (design.nobs - len(design.nuisance)) * max(design.response.outputs - 1, 1)
+    many = count > _MANY_PARAMETERS * rows
+    if many and deviance < _NEARLY_EXACT * design.response.fit(design.nuisance).deviance:
+        yield (
+            f"The fit nearly interpolates its {design.nobs} rows, with {count} parameters. That "
+            "many can fit noise as well, so its needles may be false. Check it on held-out rows."
+        )
+
+
+def _table(design: Design, solved: Solved, slopes: np.ndarray) -> pd.DataFrame:
+    used, effect, names = solved.score.used, solved.score.effect, design.coding.names
+    values, owners, rows = design.matrix[used], design.features[used], []
+    others = find_stand_ins(design, used, effect.values)
+    for feature, own in pd.Series(owners).groupby(owners).indices.items():
+        first, size = used[own[0]], importance(effect, values, own, design.weights)
+        single = len(slopes) == 1 and np.diff(design.coding.offsets[feature : feature + 2]) == 1
+        slope = slopes[0, design.columns[first]] if single else np.nan
+        one_way = abs(slope) * design.scale[first] > _ONE_WAY_SHARE * size
+        stand_ins = design.features[others[own[0]] if len(own) == 1 else []]
+        row = {"importance": size, "slope": slope}
+        row["direction"] = ("+" if slope > 0 else "-") if one_way else "mixed"
+        if design.group_names is not None:
+            row["group"] = design.group_names[design.group_of[first]]
+        row |= {column: entries[feature] for column, entries in solved.columns.items()}
+        row["stand_ins"] = list(dict.fromkeys(names[j] for j in stand_ins if j not in owners))
+        rows.append((names[feature], row))
+    rows.sort(key=lambda pair: -pair[1]["importance"])
+    grouped = ["group"] if design.group_names is not None else []
+    return pd.DataFrame(
+        [row for _, row in rows],
+        index=pd.Index([name for name, _ in rows], name="needle"),
+        columns=[*grouped, "importance", "direction", "slope", *solved.columns, "stand_ins"],
+    )

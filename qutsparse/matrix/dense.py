@@ -1,0 +1,46 @@
+"""Features in one array."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..kernels.screening import row_products
+from .base import Matrix
+from .scaling import standardize
+
+
+class Dense(Matrix):
+    """Scans read a copy in single precision, which is made once."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.values, self.shape = values, (len(values), values.shape[1])
+
+    def __reduce__(self) -> Any:
+        return Dense, (self.values,)
+
+    @cached_property
+    def _single(self) -> np.ndarray:
+        return self.values.astype(np.float32, copy=False)
+
+    def __getitem__(self, which: Any) -> np.ndarray:
+        return self.values[which].astype(float, copy=False)
+
+    def block(self, which: Any) -> np.ndarray:
+        return self._single[which]
+
+    def products(self, vectors: np.ndarray) -> np.ndarray:
+        return next(self.products_in([slice(None)], vectors))
+
+    def refresh(self, which: np.ndarray, vectors: np.ndarray, products: np.ndarray) -> None:
+        row_products(self.values, which, vectors, products)
+
+
+def standardised(
+    matrix: Matrix, rows: np.ndarray, weights: np.ndarray
+) -> tuple[Matrix, np.ndarray, np.ndarray]:
+    """Some rows alone, standardised afresh, with each column's centre and scale."""
+    values = np.empty((len(matrix), len(rows)))
+    for part in matrix.parts():
+        np.take(matrix[part], rows, axis=1, out=values[part], mode="clip")
+    return Dense(values), *standardize(values, weights)

@@ -1,0 +1,34 @@
+"""Centre and scale columns without overflow or loss of precision."""
+
+import numpy as np
+
+from .base import BLOCK_VALUES
+
+# Values that differ by no more than rounding does are one constant.
+_ROUNDING = 8 * np.finfo(float).eps
+
+
+def standardize(columns: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Give each row of `columns` weighted mean 0 and sd 1 (with n - 1), in place.
+
+    Returns the centres and scales. A constant row becomes zeros, with a scale of 1.
+    """
+    count, n = columns.shape
+    center, scale = np.empty(count), np.empty(count)
+    step = max(1, BLOCK_VALUES // n)
+    for start in range(0, count, step):
+        block = columns[start : start + step]
+        origin = block[:, 0].copy()
+        block -= origin[:, None]
+        reach = np.abs(block).max(axis=1)
+        varies = reach > _ROUNDING * np.abs(origin) + np.finfo(float).tiny
+        reach[~varies] = 1
+        block *= (varies / reach)[:, None]
+        mean = np.einsum("ij,j->i", block, weights) / n
+        block -= mean[:, None]
+        spread = np.sqrt(np.einsum("ij,j->i", block * block, weights) / (n - 1))
+        spread[~varies] = 1
+        block *= (1 / spread)[:, None]
+        center[start : start + step] = origin + mean * reach
+        scale[start : start + step] = spread * reach
+    return center, scale

@@ -1,0 +1,205 @@
+"""The public results: a value from `results`, with its model and the calls that need more."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import IO, TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..options import check_count
+from ..results.base import Fitted, part
+from ..results.path import Steps
+from ..results.selection import SelectedFit
+from ..results.svm import FittedMachine
+from ..wording import suggestion
+
+_CLASSICAL_INFERENCE = {"bse", "pvalues", "tvalues", "conf_int", "cov_params"}
+_STABILITY_HINT = " stability() shows how reliably each feature is selected."
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Results(Fitted):
+    """`model` is None after `save(remove_data=True)`; everything else is self-contained."""
+
+    model: Any
+
+    @classmethod
+    def of(cls, fit: Fitted, model: Any) -> Self:
+        return cls(**vars(fit), model=model)
+
+    def summary(self) -> Any:
+        """A statsmodels `Summary`, with `as_text`, `as_html`, `as_latex` and `as_csv`."""
+        from ..report.fits import summarise
+
+        return summarise(self)
+
+    def plot(self, kind: str | None = None) -> Any:
+        """A matplotlib figure. An unknown `kind` is an error that lists those this fit has."""
+        figures = self._figures()
+        if kind is not None and (not isinstance(kind, str) or kind not in figures):
+            raise InputError(
+                f"This fit has no plot {kind!r}. It has {', '.join(map(repr, figures))}."
+            )
+        return figures[kind or next(iter(figures))]()
+
+    def _figures(self) -> dict[str, Callable[[], Any]]:
+        from ..report.plots import figures_of
+
+        return figures_of(self, self.model and self.model.design)
+
+    def save(self, path: str | os.PathLike[str] | IO[bytes], *, remove_data: bool = False) -> None:
+        """Write a file for `qutsparse.load`. If that fails, an earlier file stays as it was.
+
+        `remove_data=True` leaves out the features that the fit does not use. The loaded fit then
+        predicts, summarises and plots, but cannot be refitted by `compare` or `stability`.
+        """
+        from ..storage import archive, schema
+
+        data = () if remove_data or self.model is None else (self.model.design, self.model.spec)
+        archive.write(schema.SavedFit(self, *data), path)
+
+    def model_for(self, purpose: str) -> Any:
+        """The model with its data, for work that refits it."""
+        if self.model is None:
+            raise InputError(f"{purpose} needs the data, but this fit was saved without them.")
+        return self.model
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name in _CLASSICAL_INFERENCE:
+                raise AttributeError(
+                    f"There is no {name}: the same data chose the model, so classical standard "
+                    "errors and p-values would be too small."
+                    + (_STABILITY_HINT if hasattr(type(self), "stability") else "")
+                )
+            return object.__getattribute__(self, name)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class SupportVectorResults(Results, FittedMachine):
+    __doc__ = FittedMachine.__doc__
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class SelectionResults(Results, SelectedFit):
+    __doc__ = SelectedFit.__doc__
+
+    def compare(self, baselines: Any = None, **options: Any) -> Any:
+        """This fit beside the lasso and glmnet. See `qutsparse.baselines.compare`."""
+        from ..baselines import compare
+
+        return compare(self, baselines, **options)
+
+    def stability(self, **options: Any) -> Any:
+        """Selection frequencies over half-samples. See `qutsparse.stability.stability`."""
+        from ..stability import stability
+
+        return stability(self, **options)
+
+    def fit_rows(self, rows: np.ndarray, **changes: Any) -> "SelectionResults":
+        """Redo the whole fit, scaling and threshold included, on the rows at these positions."""
+        options: dict[str, Any] = vars(self.options) | {"progress": False} | self.fit_arguments
+        if np.ndim(options["folds"]):
+            options["folds"] = options["folds"][rows]
+        return self.model_for("Refitting").take(rows).fit(**options | changes)
+
+    def _figures(self) -> dict[str, Callable[[], Any]]:
+        refits = {"stability": self.stability, "comparison": self.compare}
+        return super()._figures() | {k: lambda run=run: run().plot() for k, run in refits.items()}
+
+
+class NetworkResults(SelectionResults):
+    """A fitted network. `starts` were tried, of which `starts_agreeing` reached the best fit."""
+
+    method, starts = part("details.method"), part("details.starts")
+    starts_agreeing = part("details.starts_agreeing")
+
+    @property
+    def layers(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """(weights, biases) for each layer, in the user's units, with the live neurons only.
+
+        Applied to the columns of `params`, with the activation between layers, they give the
+        score apart from the covariates' part.
+        """
+        layers = [(weights.copy(), biases.copy()) for weights, biases in self.effect.layers]
+        scaled, biases = layers[0][0] / self.inputs.scale, layers[0][1]
+        first = np.zeros((len(scaled), self.slopes.shape[1]))
+        first[:, self.inputs.columns] = scaled
+        layers[0] = (first, biases - scaled @ self.inputs.center)
+        layers[-1] = (layers[-1][0], layers[-1][1] + self.offset)
+        return layers
+
+    @property
+    def n_neurons(self) -> int:
+        """The number of live neurons in the first layer."""
+        return len(self.effect.layers[0][0])
+
+    @property
+    def first_layer(self) -> Any:
+        """The live first-layer weights, as neurons x features, in the user's units."""
+        weights, coding = self.layers[0][0], self.inputs.coding
+        return pd.DataFrame(weights, columns=list(coding.labels)) if coding.named else weights
+
+
+class Path(Steps):
+    __doc__ = Steps.__doc__
+
+    def plot(self) -> Any:
+        """A matplotlib figure of the slopes, and of the cross-validated error if there is one."""
+        from ..report.plots.path import plot_path
+
+        return plot_path(self)
+
+
+class PenalisedResults(SelectionResults):
+    """`objective` is at most `gap` above its minimum. That is NaN if not convex, or at lam=0."""
+
+    penalty, loss, gap = part("details.penalty"), part("details.loss"), part("details.gap")
+    _steps = part("details.path")
+
+    @property
+    def path(self) -> Path | None:
+        """The cross-validated path that the fit was chosen from, or None."""
+        return self._steps and Path(**vars(self._steps))
+
+    def _figures(self) -> dict[str, Callable[[], Any]]:
+        from ..report.plots.path import plot_path
+
+        def whole() -> Any:
+            return plot_path(self.model_for("The path").path(progress=False), self)
+
+        figures = super()._figures()
+        return figures | {"path": figures.get("path", whole)}
+
+
+class LinearResults(PenalisedResults):
+    """For best subset, `size` is the limit on the needles or groups and `exact` says whether the
+    subset is proved to be the best. Both are None for the other penalties.
+    """
+
+    size, exact = part("details.size"), part("details.exact")
+
+
+class AdditiveResults(PenalisedResults):
+    """`table["nonlinear"]` is the share of a curve's variance that a straight line misses."""
+
+    df = part("details.df")
+
+    def curve(self, needle: Any, points: int = 100) -> Any:
+        """A needle's contribution to the score, over its observed range, indexed by its value.
+
+        The contribution averages zero over the rows of the fit.
+        """
+        if needle not in self.needles:
+            raise InputError(f"{needle!r} is not a needle.{suggestion(needle, self.needles)}")
+        inputs, column = self.inputs, self.inputs.places(needle)[0]
+        if np.diff(inputs.coding.offsets)[inputs.features[column]] > 1:
+            raise InputError(f"{needle!r} spans several columns and has no curve. See params.")
+        seen = self.used_values[column]
+        x = np.linspace(seen.min(), seen.max(), check_count("points", points, 2))
+        index = pd.Index(inputs.center[column] + inputs.scale[column] * x, name=needle)
+        return self._by_row(self.effect.component(column, x), index, "effect")

@@ -1,0 +1,181 @@
+"""What the summary of a fit says."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from ..results.base import Fitted
+from ..results.effects import row_squares
+from ..results.selection import NetworkDetails, PenaltyDetails, SelectedFit
+from ..results.svm import FittedMachine
+from .machines import machine_facts, machine_frames, machine_notes
+from .summary import FitSummary
+
+_MOST_ROWS_SHOWN = 100  # beyond this many needles a summary points to `table`
+# An effect rests on few rows if it is worth fewer equal ones than both this number and share.
+_FEW_ROWS, _FEW_SHARE = 10, 0.2
+
+
+def summarise(fit: Fitted) -> FitSummary:
+    last = ["The solver stopped before it converged. Treat the result with caution."] * (
+        not fit.converged
+    )
+    if fit.rows.dropped:
+        last.append(f"Rows left out for a missing value or no weight: {fit.rows.dropped}.")
+    if isinstance(fit, FittedMachine):
+        title, notes = "Support Vector Machine Results", machine_notes(fit) + last
+        return FitSummary(title, machine_facts(fit), machine_frames(fit), notes)
+    assert isinstance(fit, SelectedFit)
+    shown, details = fit.table.head(_MOST_ROWS_SHOWN), fit.details
+    empty = [name for name in ("acts_with", "stand_ins") if name in shown and not any(shown[name])]
+    if isinstance(details, NetworkDetails):
+        kind, own = "Network", _network_notes(fit, details)
+    else:
+        kind, own = "Additive Model" if details.df else "Linear Model", _penalty_notes(fit, details)
+    notes = [*fit.cautions, _selection_note(fit), *_outlier_notes(fit), *own, *_notes(fit), *last]
+    return FitSummary(
+        f"Sparse {kind} Results", list(_facts(fit)), [shown.drop(columns=empty)], notes
+    )
+
+
+def _facts(fit: SelectedFit) -> Iterator[tuple[str, Any]]:
+    response, threshold, details = fit.response, fit.threshold, fit.details
+    yield from (("Dep. Variable", response.name), ("Family", response.family))
+    yield from (("No. Observations", fit.nobs), ("No. Features", fit.n_features))
+    yield from (("No. Needles", len(fit.table)), *response.facts(fit.scores))
+    yield response.explained_name, f"{fit.rsquared:z.3f}"
+    yield from (("Objective", f"{fit.objective:.6g}"), ("Converged", fit.converged))
+    chosen = "given" if isinstance(fit.options.lam, float) else "cross-validated"
+    if isinstance(details, NetworkDetails):
+        widths = [len(weights) for weights, _ in fit.effect.layers[:-1]]
+        yield from (("Method", details.method), ("Activation", fit.effect.activation))
+        yield "Neurons", ", ".join(map(str, widths if widths[0] else [0]))
+        yield "Starts agreeing", f"{details.starts_agreeing} of {details.starts}"
+    else:
+        yield from (("Penalty", details.penalty), ("Loss", details.loss))
+        yield from [("Duality gap", f"{details.gap:.1e}")] * (not math.isnan(details.gap))
+        yield from [("Spline df", details.df)] * bool(details.df)
+        if details.size is not None:
+            chosen = "given" if details.path is None else "cross-validated"
+            yield from (("Size", details.size), ("Chosen", chosen), ("Exact", details.exact))
+            return
+    if threshold is None:
+        yield from (("Penalty (lam)", fit.lam), ("Chosen", chosen))
+        return
+    yield from (("Alpha", threshold.alpha), ("Threshold (lam)", threshold.lam))
+    yield from [("Penalty, raised to", fit.lam)] * _raised(fit)
+    yield "Monte Carlo error", f"{threshold.mc_error:.2g}"
+    yield "Observed statistic", threshold.observed
+    yield "Null", f"{threshold.null}, {len(threshold.draws)} draws"
+
+
+def _raised(fit: SelectedFit) -> bool:
+    return fit.threshold is not None and bool(fit.lam > fit.threshold.lam * (1 + 1e-9))
+
+
+def _selection_note(fit: SelectedFit) -> str:
+    if not len(fit.table):
+        return (
+            "No feature cleared the penalty, so predictions use none. That does not show that "
+            "none matters: an effect may be too weak to see in this many rows."
+        )
+    if fit.threshold is None:
+        return "The penalty was not set by the threshold, so false alarms are not controlled."
+    if isinstance(fit.details, NetworkDetails) and fit.details.method == "paper":
+        return (
+            "The published method's rate of false alarms depends on the units of the response "
+            "and can be far above alpha. The default method holds it near alpha."
+        )
+    return (
+        f"If no feature mattered, about {100 * fit.threshold.alpha:g}% of such fits would still "
+        "report a needle."
+    )
+
+
+def _outlier_notes(fit: SelectedFit) -> Iterator[str]:
+    cases, narrow, few = [], [], min(_FEW_ROWS, _FEW_SHARE * fit.nobs)
+    for name in fit.needles[:_MOST_ROWS_SHOWN]:
+        squares = row_squares(
+            fit.effect, fit.used_values, fit.inputs.places(name), fit.rows.weights
+        )
+        label = fit.rows.index[squares.argmax()]
+        if 2 * squares.max() > squares.sum():
+            row = (
+                f"the row labelled {label}"
+                if fit.rows.indexed
+                else f"row {label + 1}, counting from 1"
+            )
+            cases.append(f"{name} ({row})")
+        elif squares.sum() ** 2 < few * (squares @ squares):
+            narrow.append(str(name))
+    if cases:
+        yield (
+            f"One row gives most of the effect of {', '.join(cases)}. Check that row, and fit "
+            "again without it."
+        )
+    if narrow:
+        yield (
+            f"A few rows give nearly all the effect of {', '.join(narrow)}. Unusual responses in "
+            "those rows can make a needle by chance."
+        )
+
+
+def _network_notes(fit: SelectedFit, details: NetworkDetails) -> Iterator[str]:
+    if details.method != "paper" and len(fit.table):
+        yield (
+            "Strength is a needle's evidence as a multiple of what the threshold demands. Shape is "
+            "nonlinear when a bend gains more than its extra weights would by chance."
+        )
+        if any(fit.table["acts_with"]):
+            yield "Needles act together when the effect of one depends on the other."
+
+
+def _penalty_notes(fit: SelectedFit, details: PenaltyDetails) -> Iterator[str]:
+    if details.path is not None:
+        why = f"The {details.penalty} penalty has no threshold. " * (fit.options.lam is None)
+        yield f"{why}The fit is the one with the least cross-validated error."
+    if details.exact is False:
+        yield (
+            "The subset is heuristic: there are too many to rule out, so it is the best that "
+            "forward steps and swaps found."
+        )
+    if details.penalty == "lhalf":
+        yield "The l(1/2) penalty is not convex, so this is a local minimum."
+    if details.penalty == "ridge":
+        yield "Ridge selects nothing: every feature that varies is listed."
+    if _raised(fit):
+        yield (
+            "The penalty was raised above the threshold, which other features would pass by "
+            "chance on what the strongest needles leave."
+        )
+
+
+def _notes(fit: SelectedFit) -> Iterator[str]:
+    rows, coding, covariates = fit.rows, fit.inputs.coding, fit.inputs.covariates
+    if len(fit.table) > _MOST_ROWS_SHOWN:
+        yield f"The strongest {_MOST_ROWS_SHOWN} needles are shown; see table for all."
+    if len(fit.table):
+        yield (
+            "Importance is the standard deviation of a needle's part in the fitted score. The fit "
+            "is measured on the rows that chose the needles, so it is optimistic."
+        )
+    if any(fit.table["stand_ins"]):
+        yield (
+            "A stand-in is a correlated feature that fits nearly as well in the needle's place. "
+            "These data cannot tell which of them matters."
+        )
+    if names := ", ".join(map(str, coding.sources(covariates.columns))):
+        curved = ", ".join(map(str, coding.sources(covariates.columns[covariates.terms > 1])))
+        yield f"Adjusted, without penalty, for {names}." + bool(curved) * (
+            f" A curve is fitted for {curved}; the coefficient reported is that of a straight "
+            "line in its place."
+        )
+    if rows.strata is not None:
+        yield f"Rows are compared within {rows.strata.max() + 1} batches; predictions average them."
+    if rows.clusters is not None:
+        yield f"The rows form {rows.clusters.max() + 1} independent clusters."
+    elif rows.strata is None:
+        yield (
+            "Rows are assumed independent. For batches give strata=, and for replicates or pairs "
+            "give clusters=."
+        )

@@ -1,0 +1,45 @@
+"""The figures of a fit. Each is a matplotlib `Figure` that needs no display."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from ...design.design import Design
+from ...results.effects import NetworkEffect
+from ...results.svm import FittedMachine
+from .effects import interacting_pairs, plot_effects, plot_surfaces
+from .importance import plot_importance
+from .network import plot_network
+from .null import plot_null
+from .path import plot_path
+from .residuals import plot_residuals
+from .support_vectors import plot_cost, plot_kernels, plot_scores, plot_support_vectors
+
+
+def figures_of(
+    fit: Any, design: Design | None, empty: bool = True
+) -> dict[str, Callable[[], Figure]]:
+    """The figures that need no further fit, the default first. `empty` keeps those with no data."""
+    draw: dict[str, Any]
+    if isinstance(fit, FittedMachine):
+        placed = fit.kernels[0].kind != "precomputed"
+        draw = {
+            "scores": plot_scores,
+            "support_vectors": placed and partial(plot_support_vectors, design=design),
+            "kernels": fit.exponents is not None and plot_kernels,
+            "cv": fit.cv is not None and plot_cost,
+        }
+    else:
+        network, shown = isinstance(fit.effect, NetworkEffect), empty or len(fit.table)
+        draw = {
+            "importance": shown and plot_importance,
+            "null": fit.threshold and (lambda fit: plot_null(fit.threshold, bool(fit.needles))),
+            "effects": shown and plot_effects,
+            "surfaces": network and (empty or interacting_pairs(fit)) and plot_surfaces,
+            "network": network and shown and plot_network,
+            "residuals": plot_residuals,
+            "path": not network and fit.details.path and partial(plot_path, fit.details.path),
+        }
+    return {kind: partial(function, fit) for kind, function in draw.items() if function}

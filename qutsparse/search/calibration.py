@@ -1,0 +1,125 @@
+"""The threshold, and the charges that it sets, given how the noise follows the design."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from scipy.special import chdtri
+
+from ..options import FitOptions
+from ..thresholds.draws import PRECISIONS, NullDraws
+from ..thresholds.nulls import LATER_SHARE, null_draws
+from ..thresholds.quantile import TIE, default_draws, simulate
+from .charges import Charges
+from .haystack import Haystack
+from .model import Candidate, Fit, polish, refit
+
+_SAME_ROWS = 0.1  # counts of rows whose logs are this close are within the simulation's error
+
+
+class Calibrator:
+    """The threshold is simulated from `noise`, which by default is the null gradient."""
+
+    def __init__(self, hay: Haystack, options: FitOptions, noise: np.ndarray | None = None) -> None:
+        design, self.hay, self.options = hay.design, hay, options
+        self.gradient, self.norm = (
+            hay.response.null_gradient(design.nuisance),
+            hay.norm(options.alpha),
+        )
+        self.noise, self.threshold = self.gradient if noise is None else noise, None
+        if options.lam is None:
+            self.null = null_draws(design, self.noise, options.null)
+            self.threshold = simulate(hay.adjusted, self.null, self.norm, options, self.gradient)
+        self.lam = float(self.threshold or options.lam or 0.0)
+        self.null_fit, self.free_rows = (
+            polish(hay, Candidate.empty(hay)),
+            hay.n - len(hay.fixed) - 1.5,
+        )
+        self.union_bound = float(chdtri(hay.free_outputs, options.alpha / hay.width))
+        self.dependent = design.rows.strata is not None or design.rows.clusters is not None
+
+    def leader(self) -> tuple[int, float]:
+        """The group with the largest statistic, and that statistic over the threshold."""
+        observed = self.norm.lengths(self.hay.adjusted, self.gradient)
+        return int(observed.argmax()), float(observed.max() / max(self.lam * (1 + TIE), 1e-9))
+
+    def passes(self, group: int, gradient: np.ndarray) -> bool:
+        """Whether a group's statistic on a later gradient passes a threshold simulated from it."""
+        if not gradient.any():
+            return False
+        hay, lam, alpha = self.hay, self.lam, LATER_SHARE * self.options.alpha
+        gradient = gradient * (np.linalg.norm(self.gradient) / np.linalg.norm(gradient))
+        if self.threshold is not None:
+            lam = self._rough_threshold(null_draws(hay.design, gradient, self.options.null), alpha)
+        return bool(self.norm.lengths(hay.adjusted, gradient)[group] > lam)
+
+    def charges(self) -> Charges:
+        if self.threshold is not None:
+            return self._with_inflation(self._inflation(self.null, self.lam))
+        # A given penalty below the threshold lowers the union bound in proportion.
+        first = union = self.free_rows * self._gain(self.noise, self.lam)
+        if first < self.union_bound:
+            share = first / (self.free_rows * self._plain_gain or math.inf)
+            union = max(first, min(share, 1) * self.union_bound)
+        return self._charges(first, union, self.hay.n)
+
+    def review(self, charges: Charges, fit: Fit, strengths: dict[int, float]) -> Charges | None:
+        """Higher charges, if the needles hid how noise follows clusters, batches or covariates."""
+        design = self.hay.design
+        follows = self.dependent or len(design.covariate_values)
+        if not (self.threshold and follows and strengths and fit.state.gradient.any()):
+            return None
+        nulls = (null_draws(design, g, self.options.null) for g in self._residuals(fit, strengths))
+        other = self._with_inflation(max(map(self._inflation, nulls)))
+        return other if math.log(charges.rows / other.rows) > _SAME_ROWS else None
+
+    def _residuals(self, fit: Fit, strengths: dict[int, float]) -> Iterator[np.ndarray]:
+        """The gradient after the strongest 1, 2, 3, 5, 8, ... needles, and after all.
+
+        False needles take up the noise that rows share, so the whole fit's residuals hide it.
+        """
+        hay, groups, count = self.hay, sorted(strengths, key=lambda group: -strengths[group]), 1
+        while count < len(groups):
+            yield refit(hay, fit.model.without(hay, tuple(groups[count:]), None)).state.gradient
+            count = math.ceil(1.5 * count)
+        yield fit.state.gradient
+
+    def _charges(self, first: float, union: float, rows: float) -> Charges:
+        return Charges.at(self.hay, self.null_fit.deviance, self.options.alpha, first, union, rows)
+
+    def _with_inflation(self, inflation: float) -> Charges:
+        """Heavy tails can push the threshold above the union bound. The search then uses the
+        bound, and `evidence` weeds out what outliers let in.
+        """
+        free = self.free_rows / inflation
+        first = min(free * self._gain(self.noise, self.lam), self.union_bound)
+        return self._charges(first, self.union_bound, self.hay.n - self.free_rows + free)
+
+    def _inflation(self, null: NullDraws, lam: float | None = None) -> float:
+        """How many times more chance offers under `null` than among independent, equal rows."""
+        lams, weighted = [], self.hay.design.rows.weighted
+        if self.dependent or (weighted and null.trend is None):
+            lams.append(lam or self._rough_threshold(null))
+        if weighted or null.trend is not None:
+            # Heavy tails raise the permutation threshold too, and they cost no rows.
+            lams.append(self._rough_threshold(null.gaussian()))
+        if not lams or not self._plain_gain:
+            return 1.0
+        return max(self._gain(null.gradient, max(lams)) / self._plain_gain, 1.0)
+
+    @cached_property
+    def _plain_gain(self) -> float:
+        null = NullDraws.normal(self.noise, self.hay.weights, self.hay.design.nuisance, PRECISIONS)
+        return self._gain(self.noise, self._rough_threshold(null))
+
+    def _gain(self, gradient: np.ndarray, lam: float) -> float:
+        """The chi-square, for each free row, of a column whose statistic on `gradient` is `lam`."""
+        share = lam**2 / float(np.sum(gradient**2 / self.hay.weights)) / (self.hay.n - 1)
+        return -self.hay.free_outputs * math.log1p(-min(share, 1 - 1e-16))
+
+    def _rough_threshold(self, null: NullDraws, alpha: float | None = None) -> float:
+        alpha = alpha or self.options.alpha
+        options = replace(self.options, alpha=alpha, draws=default_draws(alpha, math.inf))
+        return simulate(self.hay.adjusted, null, self.norm, options).lam

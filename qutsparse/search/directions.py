@@ -1,0 +1,139 @@
+"""Directions in feature space along which the residuals may bend."""
+
+from itertools import groupby, product
+from operator import itemgetter
+
+import numpy as np
+
+from ..kernels.scans import power_sums, score_bands, score_pairs
+from ..kernels.threads import in_parts
+from .haystack import Haystack, largest
+from .model import Fit
+
+Direction = tuple[np.ndarray, np.ndarray]
+
+# Pairs are scanned from anchor columns to all others, for as many anchors as this work allows.
+_PAIR_WORK, _WIDE_PAIR_WORK, _FEWEST_ANCHORS, _FEWEST_WIDE_ANCHORS = 4e6, 3e8, 8, 64
+_TILE_ANCHORS, _TILE_COLUMNS = 128, 1024  # a tile stays in the cache
+# BLAS does about this many products in the time that a plain pass takes over one value.
+_PRODUCTS_PER_PASS = 8
+_SINGLES, _PAIRS, _TRIPLE_POOL = 6, 10, 16  # shortlists, which trade time for reach
+# A weight below this share of a direction's largest is left out of it.
+_SMALL_WEIGHT = 0.2
+_ONE, _SUM, _DIFFERENCE = np.ones(1), np.ones(2), np.array([1.0, -1.0])
+
+
+def normalised(gradient: np.ndarray) -> np.ndarray:
+    """The gradient centred, and with a mean square of 1."""
+    gradient = gradient - gradient.mean(axis=1, keepdims=True)
+    return gradient / (np.sqrt(np.square(gradient).mean()) or 1.0)
+
+
+def anchor_count(hay: Haystack, wide: bool) -> int:
+    work, fewest = (
+        (_WIDE_PAIR_WORK, _FEWEST_WIDE_ANCHORS) if wide else (_PAIR_WORK, _FEWEST_ANCHORS)
+    )
+    return min(len(hay.matrix), max(fewest, int(work / hay.matrix.size)))
+
+
+def find_directions(hay: Haystack, fit: Fit, wide: bool) -> list[Direction]:
+    model, gradient = fit.model, normalised(fit.state.gradient)
+    singles: dict[int, None] = {}
+    pairs: dict[tuple[int, int], None] = {}
+    for residual in gradient:
+        squares, even, odd, spread = _single_scores(hay, residual)
+        promise = even + spread
+        needles = model.columns[largest((even + odd)[model.columns], 4 * _SINGLES)]
+        promise[needles] = np.inf
+        anchors = largest(promise, anchor_count(hay, wide) + len(needles))
+        pairs |= dict.fromkeys(_best_pairs(hay, residual, squares, anchors))
+        if not wide:
+            found = [*largest(even, _SINGLES), *needles[:_SINGLES]]
+            singles |= dict.fromkeys(found)
+    directions = [(np.array([column]), _ONE) for column in singles if hay.clipped.fourth[column]]
+    directions += [(np.array(pair), weights) for pair in pairs for weights in (_SUM, _DIFFERENCE)]
+    if wide or len(model.columns) < 2:
+        return directions
+    for row in (*model.weights, *model.linear):
+        kept = np.abs(row) > _SMALL_WEIGHT * np.abs(row).max() + 1e-9
+        if kept.any():
+            directions.append((model.columns[kept], row[kept] / np.abs(row).max()))
+    return directions
+
+
+def _single_scores(hay: Haystack, residual: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each column's sum of residual * x^2, and squared scores for x^2, x^3 and uneven spread.
+
+    A column that acts only through a product leaves no trace in the mean, but does in the spread.
+    """
+    third, fourth, sixth = hay.clipped.third, hay.clipped.fourth, hay.clipped.sixth
+    size = np.abs(residual) - np.abs(residual).mean()
+    size /= size.std() or 1.0
+    by_column, vectors = np.empty((len(third), 5), np.float32), np.array([residual, size], "f4")
+    hay.clipped.scan(lambda block, part: power_sums(block, *vectors, by_column[part]), hay.threads)
+    sums = by_column.T.copy()
+    variance = np.maximum(fourth - third**2 - 1, 0.05)
+    even = (sums[1] - third * sums[0]) ** 2 / variance
+    odd = (sums[2] - fourth * sums[0]) ** 2 / np.maximum(sixth - fourth**2 - third**2, 0.05)
+    spread = np.maximum(sums[4] - third * sums[3], 0) ** 2 / variance + sums[3] ** 2 / 2
+    return sums[1], even, odd, spread
+
+
+def _best_pairs(
+    hay: Haystack, residual: np.ndarray, squares: np.ndarray, anchors: np.ndarray
+) -> list[tuple[int, int]]:
+    columns = hay.clipped
+    firsts = range(0, len(columns), _TILE_COLUMNS)
+    tops = np.empty((len(firsts), len(anchors)), np.float32)
+    places = np.empty(tops.shape, np.int64)
+    tiles = list(product(range(0, len(anchors), _TILE_ANCHORS), enumerate(firsts)))
+
+    def scan(share: slice) -> None:
+        for start, run in groupby(tiles[share], key=itemgetter(0)):
+            part = slice(start, start + _TILE_ANCHORS)
+            own = columns.block(anchors[part])
+            probes = np.vstack([own * residual.astype(np.float32), own / np.float32(hay.n)])
+            for _, (k, first) in run:
+                tile = slice(first, first + _TILE_COLUMNS)
+                scores, correlations = np.split(probes @ columns.block(tile).T, 2)
+                score_pairs(scores, correlations, squares[anchors[part]], squares[tile])
+                at = scores.argmax(axis=1)
+                tops[k, part], places[k, part] = scores[np.arange(len(own)), at], first + at
+
+    in_parts(scan, len(tiles), columns.size * len(anchors) // _PRODUCTS_PER_PASS, hay.threads)
+    best, partners = tops.max(axis=0), places[tops.argmax(axis=0), np.arange(len(anchors))]
+    varying = (columns.fourth[anchors] > 0) & (columns.fourth[partners] > 0)
+    picks = [k for k in largest(best * varying, 2 * _PAIRS) if best[k] > 0 and varying[k]]
+    pairs = [(min(anchors[k], partners[k]), max(anchors[k], partners[k])) for k in picks]
+    return list(dict.fromkeys(pairs))[:_PAIRS]
+
+
+def _band_scores(hay: Haystack, residual: np.ndarray) -> np.ndarray:
+    scores = np.empty(len(hay.matrix), np.float32)
+    hay.clipped.scan(lambda block, part: score_bands(block, residual, scores[part]), hay.threads)
+    return scores
+
+
+def find_waves(hay: Haystack, fit: Fit) -> list[Direction]:
+    """Directions along which the residuals may turn several times, so that one bend is no help.
+
+    They are lone columns, and the signed sums of three columns whose product matters.
+    """
+    columns, directions = hay.clipped, []
+    for residual in normalised(fit.state.gradient).astype(np.float32):
+        directions += [(np.array([j]), _ONE) for j in largest(_band_scores(hay, residual), 2)]
+        if len(columns) < 3:
+            continue
+        spread = _single_scores(hay, residual)[3]
+        spread[fit.model.columns[fit.model.weights.any(axis=0)][: _TRIPLE_POOL // 2]] = np.inf
+        pool = largest(spread, _TRIPLE_POOL)
+        one, two = np.triu_indices(len(pool), 1)
+        values = columns.block(pool)
+        sums = np.array([(values * (row * residual)) @ values.T for row in values])[one, two]
+        pair, third = np.divmod(
+            (np.abs(sums) * (two[:, None] < np.arange(len(pool)))).argmax(), len(pool)
+        )
+        if two[pair] < third:
+            triple = pool[[one[pair], two[pair], third]]
+            directions += [(triple, np.array([1.0, a, b])) for a in (1, -1) for b in (1, -1)]
+    return [direction for direction in directions if columns.fourth[direction[0]].all()]

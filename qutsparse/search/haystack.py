@@ -1,0 +1,87 @@
+"""A design in the forms that the search reads."""
+
+import copy
+from functools import cached_property
+
+import numpy as np
+from scipy.special import betainccinv
+
+from ..design.design import Design
+from ..families import Response
+from ..kernels.null import EUCLIDEAN
+from ..matrix.base import Matrix
+from ..matrix.views import Adjusted, Clipped
+from ..thresholds.quantile import DualNorm, group_squares
+
+_SAME_PRODUCT = 1e-9  # columns this close in their product with a random vector are copies
+
+
+class Haystack:
+    """The model may have `most_neurons` bends. `fixed` is the intercept and nuisance columns."""
+
+    def __init__(self, design: Design, most_neurons: int, relu: bool, threads: int) -> None:
+        self.design, self.matrix, self.fixed = design, design.matrix, design.with_intercept
+        self.n, self.weights, self.starts = design.nobs, design.weights, design.starts
+        self.most_neurons, self.relu, self.threads = most_neurons, relu, threads
+        self.response, self.center, self.scale = design.response.standardised()
+        self.group_of, self.grouped = design.group_of, len(self.starts) <= len(self.matrix)
+        # Class scores can all shift together, so one of them is not free.
+        self.free_outputs = max(self.response.outputs - 1, 1)
+
+    def with_response(self, response: Response) -> "Haystack":
+        """The same features, in the forms already made."""
+        other = copy.copy(self)
+        other.response = response
+        return other
+
+    @cached_property
+    def adjusted(self) -> Matrix:
+        if len(self.fixed) == 1 and not self.grouped:
+            return self.matrix
+        return Adjusted(self.matrix, self.design.nuisance, self.weights, self.starts)
+
+    @cached_property
+    def clipped(self) -> Clipped:
+        return Clipped(self.matrix, self.threads)
+
+    @cached_property
+    def dofs(self) -> np.ndarray:
+        """The number of free coefficients in each group's linear part."""
+        if not self.grouped:
+            return np.full(len(self.matrix), self.free_outputs)
+        ranks = np.add.reduceat(1 * (self._fingerprints(self.adjusted) > 0), self.starts[:-1])
+        return np.maximum(ranks, 1) * self.free_outputs
+
+    @cached_property
+    def width(self) -> int:
+        """The number of groups to choose from. Constant ones and exact copies add no choice."""
+        sums = np.sort(np.add.reduceat(self._fingerprints(self.matrix), self.starts[:-1]))
+        return max(int(np.sum(np.diff(sums, prepend=0) > _SAME_PRODUCT * sums)), 1)
+
+    def _fingerprints(self, matrix: Matrix) -> np.ndarray:
+        return matrix.products(np.random.default_rng(0).standard_normal((1, self.n)))[:, 0] ** 2
+
+    def norm(self, alpha: float) -> DualNorm:
+        """The statistic of `adjusted`, weighted so that each group is as likely a false alarm."""
+        dofs, where = np.unique(np.append(self.dofs, self.free_outputs), return_inverse=True)
+        rest = np.maximum((self.n - len(self.fixed)) * self.free_outputs - dofs, 1)
+        shares = betainccinv(dofs / 2, rest / 2, alpha / len(self.dofs))
+        return DualNorm(EUCLIDEAN, self.starts, np.sqrt(shares / shares[0])[where[:-1]])
+
+    def scores(self, gradient: np.ndarray) -> np.ndarray:
+        """Each group's squared score statistic, up to a common factor."""
+        return group_squares(self.adjusted, gradient, self.starts)
+
+    def columns(self, group: int) -> np.ndarray:
+        """The group's columns that are not constant."""
+        first = self.starts[group]
+        return first + np.flatnonzero(self.matrix[first : self.starts[group + 1]].any(axis=1))
+
+
+def largest(values: np.ndarray, count: int) -> np.ndarray:
+    """The positions of the `count` largest values, largest first, and earliest among equals."""
+    if count >= len(values):
+        return np.argsort(-values, kind="stable")
+    least = np.partition(values, -count)[-count]
+    places = np.flatnonzero(values >= least)
+    return places[np.argsort(-values[places], kind="stable")][:count]

@@ -1,0 +1,144 @@
+"""The default method, from the threshold to the verdict."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..design.design import Design
+from ..options import FitOptions
+from ..thresholds.nulls import noise_gradient
+from ..thresholds.quantile import Threshold
+from .calibration import Calibrator
+from .charges import Charges
+from .evidence import Verified, stands_alone, verify
+from .haystack import Haystack
+from .local import grow, prune
+from .model import Candidate, Fit, polish, refit
+from .subsets import Starts, best_subsets
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The fit to report, the strength of each of its groups, and the starts that led to it."""
+
+    fit: Fit
+    objective: float
+    strengths: dict[int, float]
+    starts: Starts
+    charges: Charges
+    lam: float
+    threshold: Threshold | None
+
+
+def find_needles(
+    hay: Haystack, options: FitOptions, starts: int | None = None, given: Candidate | None = None
+) -> Verdict:
+    """Search at the charges that the threshold sets, or that `options.lam` does.
+
+    The review sees only the first verdict, which does not depend on `starts`. More starts then
+    only add to a sequence of ever better verdicts, so they never end in a worse objective.
+    """
+    calibrator = calibrate(hay, options)
+    verdicts = _search(calibrator, calibrator.charges(), starts, given)
+    first = next(verdicts)
+    if higher := calibrator.review(first.charges, first.fit, first.strengths):
+        verdicts = _search(calibrator, higher, starts, first.fit.model)
+    return [first, *verdicts][-1]
+
+
+def calibrate(hay: Haystack, options: FitOptions) -> Calibrator:
+    """Simulate the threshold, unless `options.lam` takes its place."""
+
+    def pilot(design: Design, options: FitOptions) -> np.ndarray:
+        other = Haystack(design, hay.most_neurons, hay.relu, hay.threads)
+        calibrator = Calibrator(other, options)
+        fit = next(_search(calibrator, calibrator.charges(), None, None)).fit
+        return fit.state.jacobian[len(other.fixed) :]
+
+    noise = noise_gradient(hay.design, options, pilot) if options.lam is None else None
+    return Calibrator(hay, options, noise)
+
+
+def _search(
+    calibrator: Calibrator, charges: Charges, starts: int | None, given: Candidate | None
+) -> Iterator[Verdict]:
+    """Verdicts, each better than the last. The numbers are those of the steps in the manual."""
+    hay, null, best = charges.hay, calibrator.null_fit, np.inf
+    linear = best_subsets(charges, null, starts)  # 1
+    for columns in linear.records:
+        start = refit(hay, null.model.with_groups(hay, columns))
+        if charges.objective(start) >= best:
+            continue
+        found = verify(charges, _improve(charges, start, linear, given), calibrator.passes)  # 2-4
+        found = _without_outliers(calibrator, charges, found)
+        model, strengths = _decide(calibrator, charges, found)  # 5
+        fit, given = polish(hay, model), None  # 6
+        if (objective := charges.objective(fit)) < best or best == np.inf:
+            best, lam, threshold = objective, calibrator.lam, calibrator.threshold
+            yield Verdict(fit, objective, strengths, linear, charges, lam, threshold)
+
+
+def _improve(charges: Charges, start: Fit, linear: Starts, given: Candidate | None) -> Fit:
+    """The best of a linear start, and of what growing and pruning make of it and of `given`."""
+    hay, seeds = charges.hay, [start]
+    if linear.searched and not hay.most_neurons:
+        return start
+    if given is not None and given.neurons:
+        seeds.append(prune(charges, refit(hay, given)))
+    grown = (prune(charges, grow(charges.exploring(), seed)) for seed in seeds)
+    return min([start, *grown], key=charges.objective)
+
+
+def _without_outliers(calibrator: Calibrator, charges: Charges, found: Verified) -> Verified:
+    """With heavy tails, a second search with the outliers pulled in may find more."""
+    if (response := charges.hay.response.without_outliers(found.fit.state.eta)) is None:
+        return found
+    hay = charges.hay.with_response(response)
+    null = refit(hay, Candidate.empty(hay))
+    charges = replace(charges, hay=hay, null_deviance=null.deviance)
+    linear = best_subsets(charges, null, None)
+    start = refit(hay, null.model.with_groups(hay, linear.records[-1]))
+    other = verify(charges, _improve(charges, start, linear, found.fit.model), calibrator.passes)
+    return other if len(other.strengths) > len(found.strengths) else found
+
+
+def _decide(
+    calibrator: Calibrator, charges: Charges, found: Verified
+) -> tuple[Candidate, dict[int, float]]:
+    """If a feature passed the threshold, report something. If none did, ask for much more."""
+    null, model, (leader, strength) = calibrator.null_fit, found.fit.model, calibrator.leader()
+    if strength > 1 and not model.groups:
+        return null.model.with_groups(charges.hay, np.array([leader])), {leader: strength}
+    if strength <= 1 and model.groups and not stands_alone(charges, found.fit, null):
+        return null.model, {}
+    return model, found.strengths
+
+
+def limits_of(verdict: Verdict) -> Iterator[str]:
+    """The limits of the search that a verdict sits at, in words for the user."""
+    charges, hay, model, starts = (
+        verdict.charges,
+        verdict.charges.hay,
+        verdict.fit.model,
+        verdict.starts,
+    )
+    others, room = (
+        np.delete(hay.dofs, model.groups),
+        charges.most_parameters - charges.parameters(model),
+    )
+    if model.groups and len(others) and others.min() > room:
+        yield (
+            f"The fit is as large as the search allows for {hay.n} rows. Needles may be missing, "
+            "and others may stand in for them."
+        )
+    if model.neurons == hay.most_neurons > 0:
+        yield (
+            f"The fit uses all {model.neurons} neurons that the search allows, so bends and "
+            "needles may be missing."
+        )
+    if starts.lone and not model.neurons and sorted(model.groups) == list(starts.records[-1]) != []:
+        yield (
+            f"Only one of {starts.tried} starts reached the best set of needles. Other sets fit "
+            "about as well, and a better one may exist."
+        )

@@ -1,0 +1,199 @@
+"""Ways to grow or rewire a fit, each with the fall in deviance that it promises."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from .charges import Charges
+from .directions import Direction, anchor_count, find_directions, find_waves, normalised
+from .haystack import Haystack, largest
+from .model import Candidate, Fit
+
+Proposal = tuple[Candidate, float]
+
+# Of each kind, this many candidates are measured against the fit, and a few are put forward.
+# These trade time for reach; the results hardly depend on them.
+_SHORTLIST, _PUT_FORWARD = 16, 3
+# A new neuron is tried with its bend at these places, in sd, and at this sharpness.
+_KNOTS, _SHARPNESS = (0.0, -0.9, 0.9), 3.0
+# A cosine or a triple product gains nothing from one bend, so these sets of knots enter whole.
+_WAVES = (-1.0, 1.0), (-1.0, 0.0, 1.0), (-1.35, -0.45, 0.45, 1.35)
+_CROSSED = 5  # the strongest neurons, whose sums and differences fit nested functions
+_NEIGHBOURS, _LEAST_CORRELATION = 4, 0.5  # less alike columns enter as needles of their own
+_BLOCK_VALUES = 1 << 21  # bounds the memory of the candidates that are measured at once
+
+
+def propose(charges: Charges, fit: Fit, *, wide: bool) -> Iterator[Proposal]:
+    """`wide` looks only for new neurons, among many more pairs of columns and in waves."""
+    hay = charges.hay
+    if not wide:
+        yield from _needles(hay, charges, fit)
+        yield from _swaps(hay, fit)
+        if fit.model.neurons:
+            yield from _weights(hay, charges, fit)
+    if fit.model.neurons >= hay.most_neurons:
+        return
+    if not wide or anchor_count(hay, True) > anchor_count(hay, False):
+        yield from _neurons(hay, charges, fit, find_directions(hay, fit, wide))
+    if wide:
+        yield from _waves(hay, fit)
+        if 2 <= fit.model.neurons <= hay.most_neurons - 2:
+            yield _crossing(hay, fit)
+
+
+def _beyond(hay: Haystack, fit: Fit, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The slope and curvature along changes in the scores, once the fit has adjusted to them.
+
+    `vectors` is candidates x directions x (outputs * n).
+    """
+    state, (count, each, length) = fit.state, vectors.shape
+    curved = hay.response.curved(state.eta, vectors.reshape(-1, length))
+    shared = curved @ state.jacobian.T
+    adjusted = (shared @ fit.covariance).reshape(count, each, -1)
+    own = vectors @ curved.reshape(vectors.shape).swapaxes(1, 2)
+    left = own - adjusted @ shared.reshape(adjusted.shape).swapaxes(1, 2)
+    guard = 1e-7 * own.max(axis=(1, 2), keepdims=True) + hay.response.ridge + 1e-12
+    return vectors @ state.gradient.ravel(), left + guard * np.eye(each)
+
+
+def _gains(hay: Haystack, fit: Fit, vectors: np.ndarray) -> np.ndarray:
+    slope, curvature = _beyond(hay, fit, vectors)
+    if slope.shape[1] == 1:
+        return slope[:, 0] ** 2 / np.abs(curvature[:, 0, 0])
+    return (slope * np.linalg.solve(curvature, slope[..., None])[..., 0]).sum(axis=1)
+
+
+def _for_each_output(hay: Haystack, terms: np.ndarray) -> np.ndarray:
+    """Candidates x terms x n, as directions in which any output may use any term."""
+    outputs = hay.response.outputs
+    return terms if outputs == 1 else np.kron(np.eye(outputs)[None], terms)
+
+
+def _entry_prices(hay: Haystack, charges: Charges, model: Candidate) -> np.ndarray:
+    prices = charges.prices.needles.copy()
+    prices[list(model.groups)] = 0
+    return prices[hay.group_of] if hay.grouped else prices
+
+
+def _needles(hay: Haystack, charges: Charges, fit: Fit) -> Iterator[Proposal]:
+    gradient, prices = fit.state.gradient, charges.prices.needles
+    scores = hay.scores(gradient / (np.linalg.norm(gradient) or 1.0)) / (prices + 1)
+    scores[list(fit.model.groups)] = 0
+    groups = largest(scores, _SHORTLIST)
+    groups = groups[(scores[groups] > 0) & (hay.dofs[groups] <= charges.most_parameters)]
+    if hay.grouped or len(groups) * gradient.size * len(gradient) > _BLOCK_VALUES:
+        blocks = [hay.matrix[hay.columns(g)][None] for g in groups]
+    else:
+        blocks = [hay.matrix[groups][:, None]] if len(groups) else []
+    gains = np.concatenate([[], *(_gains(hay, fit, _for_each_output(hay, b)) for b in blocks)])
+    for k in largest(gains / fit.noise - prices[groups], 2):
+        yield fit.model.with_groups(hay, groups[[k]]), gains[k]
+
+
+def _weights(hay: Haystack, charges: Charges, fit: Fit) -> Iterator[Proposal]:
+    """A further column for a neuron that exists."""
+    model, state = fit.model, fit.state
+    rises = state.inside[1]
+    probes = model.out.T @ normalised(state.gradient) * (rises - rises.mean(axis=1, keepdims=True))
+    probes /= np.linalg.norm(probes, axis=1, keepdims=True) + 1e-300
+    prices = _entry_prices(hay, charges, model)
+    scores = np.square(hay.clipped.products(probes.astype(np.float32)).T) - prices / 2
+    scores[:, model.columns] = np.where(model.weights != 0, -np.inf, scores[:, model.columns])
+    picks = largest(scores.ravel(), _SHORTLIST)
+    neurons, columns = np.divmod(picks[np.isfinite(scores.ravel()[picks])], len(hay.matrix))
+    if not len(columns):
+        return
+    vectors = model.out.T[neurons, :, None] * (rises[neurons] * hay.matrix[columns])[:, None]
+    gains = _gains(hay, fit, vectors.reshape(len(columns), 1, -1))
+    for k in largest(gains / fit.noise - prices[columns], _PUT_FORWARD):
+        yield model.with_weight(hay, neurons[k], columns[k]), gains[k]
+
+
+def _neurons(
+    hay: Haystack, charges: Charges, fit: Fit, directions: list[Direction]
+) -> Iterator[Proposal]:
+    if not directions:
+        return
+    gains, spreads = np.empty((len(_KNOTS), len(directions))), np.empty(len(directions))
+    step = max(1, _BLOCK_VALUES // (fit.state.eta.size * len(fit.state.eta)))
+    for start in range(0, len(directions), step):
+        part = slice(start, start + step)
+        along = np.array([weights @ hay.matrix[columns] for columns, weights in directions[part]])
+        spreads[part] = np.sqrt(np.einsum("ij,ij->i", along, along) / hay.n) + 1e-6
+        along /= spreads[part, None]
+        for k, knot in enumerate(_KNOTS):
+            bend = np.sqrt((along - knot) ** 2 + (0.0 if hay.relu else 0.2))
+            bend -= along * (np.einsum("ij,ij->i", bend, along) / hay.n)[:, None]
+            gains[k, part] = _gains(hay, fit, _for_each_output(hay, bend[:, None]))
+    prices = _entry_prices(hay, charges, fit.model) + 2 * charges.prices.further_weight + 2
+    merits = gains.max(axis=0) / fit.noise - [prices[columns].sum() for columns, _ in directions]
+    for d in largest(merits, _PUT_FORWARD).tolist():
+        knot, spread = _KNOTS[gains[:, d].argmax()], float(spreads[d])
+        columns, weights = directions[d]
+        model = fit.model.with_neuron(hay, columns, weights, -knot * spread, _SHARPNESS / spread)
+        yield model, gains[:, d].max()
+
+
+def _waves(hay: Haystack, fit: Fit) -> Iterator[Proposal]:
+    """Several neurons at once along one direction."""
+    if not (directions := find_waves(hay, fit)):
+        return
+    along = np.array([weights @ hay.matrix[columns] for columns, weights in directions])
+    spreads = along.std(axis=1) + 1e-6
+    along = (along / spreads[:, None])[:, None]
+    for knots in _WAVES[: max(hay.most_neurons - fit.model.neurons - 1, 0)]:
+        terms = np.hstack([along, np.sqrt((along - np.array(knots)[:, None]) ** 2 + 0.05)])
+        gains = _gains(hay, fit, _for_each_output(hay, terms))
+        sizes = np.array([len(columns) for columns, _ in directions])
+        for size in np.unique(sizes):
+            d, model = int(np.where(sizes == size, gains, -np.inf).argmax()), fit.model
+            for knot in knots:
+                bias, sharpness = -knot * spreads[d], 2 * _SHARPNESS / spreads[d]
+                model = model.with_neuron(hay, *directions[d], bias, sharpness)
+            yield model, gains[d]
+
+
+def _crossing(hay: Haystack, fit: Fit) -> Proposal:
+    """Neurons along both the sum and the difference of two neurons' directions."""
+    model = fit.model
+    strongest = largest(np.abs(model.out).max(axis=0), _CROSSED)
+    pairs = model.weights[np.array(list(combinations(strongest, 2)))]
+    rows = np.stack([pairs[:, 0] + pairs[:, 1], pairs[:, 0] - pairs[:, 1]], axis=1)
+    along = rows @ hay.matrix[model.columns]
+    gains = _gains(hay, fit, _for_each_output(hay, np.abs(along)))
+    best = int(np.where(along.std(axis=2).min(axis=1) > 0.1, gains, 0).argmax())
+    for row in rows[best][along[best].std(axis=1) > 0.1]:
+        wired = np.abs(row) > 0.05 * np.abs(row).max()
+        model = model.with_neuron(hay, model.columns[wired], row[wired], 0.0, 2 * _SHARPNESS)
+    return model, gains[best]
+
+
+def _swaps(hay: Haystack, fit: Fit) -> Iterator[Proposal]:
+    """A correlated column in all the roles of a needle."""
+    model = fit.model
+    if not len(model.columns):
+        return
+    close = hay.adjusted.products(hay.adjusted.block(model.columns) / (hay.n - 1)).T.copy()
+    close[:, model.columns] = 0
+    if hay.grouped:
+        lone = (np.diff(hay.starts) == 1)[hay.group_of]
+        close *= lone & lone[model.columns, None]
+    sizes = np.abs(close)
+    pairs = [
+        (place, column)
+        for place in np.flatnonzero(sizes.max(axis=1) > _LEAST_CORRELATION)
+        for column in largest(sizes[place], _NEIGHBOURS)
+        if sizes[place, column] > _LEAST_CORRELATION
+    ][: 1 + _BLOCK_VALUES // fit.state.eta.size]
+    if not pairs:
+        return
+    places, columns = np.array(pairs).T
+    signs = np.sign(close[places, columns])
+    moves = signs[:, None] * hay.matrix[columns] - hay.matrix[model.columns[places]]
+    through = (model.out[None] * model.weights.T[places, None]) @ fit.state.inside[1]
+    vectors = (model.linear.T[places, :, None] + through) * moves[:, None]
+    slope, curvature = _beyond(hay, fit, vectors.reshape(len(places), 1, -1))
+    gains = 2 * slope[:, 0] - curvature[:, 0, 0]
+    for k in largest(gains, 2):
+        yield model.swapped(hay, places[k], columns[k], signs[k]), gains[k]

@@ -1,0 +1,108 @@
+"""How much of the residuals' ranks a change in the fit explains, and what the rows are worth."""
+
+import math
+
+import numpy as np
+from scipy.special import ndtri
+
+from ..families.noise import unexplained
+from .charges import Charges
+from .haystack import Haystack
+from .model import Fit
+
+_SMALLEST_BAND = 5  # smaller batches give no estimate of their noise, and are pooled
+# Where the moment generating function of tied scores is compared with the Gaussian one.
+_TILTS = np.outer([-1, 1], [0.5, 1, 1.5, 2, 2.5, 3, 4, 6]).ravel()
+_CHANGE_LIMIT = 1.5  # in sd; a skewed feature's far values would otherwise outrun any ranks
+# Ranks would magnify the flat part of a lopsided change, so they must correlate this well with it.
+_LEAST_LIKENESS = 0.95
+# A feature rests on few rows if their number over its kurtosis, about its carriers, is below this.
+_FEW_ROWS = 15
+
+
+def rank_fit(
+    charges: Charges, fit: Fit, reduced: Fit, groups: tuple[int, ...], *, bent: bool
+) -> tuple[float, float]:
+    """What the rows are worth here, and the share of `reduced`'s ranks that `fit` explains.
+
+    `groups` is the needle by which they differ, if any. Neurons can gather a change where the noise
+    is high, so for a `bent` fit the noise is judged in each band of the fitted values.
+    """
+    hay, state, root = charges.hay, reduced.state, np.sqrt(charges.hay.weights)
+    change, known = fit.state.eta - state.eta, state.jacobian * np.tile(root, len(state.eta))
+    # A likelihood rescales the terms already in, and class scores can all shift. Neither is new.
+    change = root * (change - change.mean(axis=0) * (len(change) > 1))
+    change = unexplained(change.ravel(), known, 1.0).reshape(change.shape)
+    for group in groups:
+        change = root * _on_carriers(hay, group, change / root)
+    residual = _normal_scores(hay.response.resistant(state.gradient / root, known).ravel())
+    forms = _forms_of(change.ravel())
+    best = (correlations := forms @ residual).argmax()
+    bands = hay.response.noise_bands(state.gradient) if bent else None
+    effect = _design_effect(hay, residual.reshape(-1, hay.n), forms[best].reshape(-1, hay.n), bands)
+    return min(charges.rows, hay.n / effect), min(max(correlations[best], 0) ** 2, 1 - 1e-15)
+
+
+def _normal_scores(values: np.ndarray) -> np.ndarray:
+    """The Gaussian quantiles of the ranks, centred and of length 1. Ties share their mean rank.
+
+    Lopsided ties would let a few rows count as many, so the length is then cut until the tails are
+    no heavier than a Gaussian's: the moment generating function stays below the Gaussian one.
+    """
+    _, where, counts = np.unique(values, return_inverse=True, return_counts=True)
+    shares = counts / len(values)
+    scores = ndtri(shares.cumsum() - shares / 2)
+    scores -= scores @ shares
+    variance = scores**2 @ shares
+    if counts.max() > 1:
+        bound = 2 * np.log(np.exp(np.outer(_TILTS, scores)) @ shares) / _TILTS**2
+        variance = max(variance, bound.max())
+    return scores[where] / math.sqrt(len(values) * variance or 1.0)
+
+
+def _forms_of(change: np.ndarray) -> np.ndarray:
+    """The change as it is, clipped and on ranks, each centred and of length 1."""
+    limit = _CHANGE_LIMIT * change.std()
+    forms = np.array([change, np.clip(change, -limit, limit), _normal_scores(change)])
+    forms -= forms.mean(axis=1, keepdims=True)
+    forms /= np.linalg.norm(forms, axis=1, keepdims=True) + 1e-300
+    return forms if forms[0] @ forms[2] > _LEAST_LIKENESS else forms[:2]
+
+
+def _on_carriers(hay: Haystack, group: int, change: np.ndarray) -> np.ndarray:
+    """The change, made equal on the rows where a feature that rests on few rows is at its median.
+
+    There it holds only the other needles' adjustment. Tied noise lets that tiny part set the ranks,
+    and every row would then count as evidence for a feature that touches two or three.
+    """
+    columns = hay.matrix[hay.columns(group)]
+    squares = np.square(columns).sum(axis=0)
+    usual = (columns == np.median(columns, axis=1, keepdims=True)).all(axis=0)
+    if not usual.any() or squares.sum() ** 2 > _FEW_ROWS * (squares @ squares):
+        return change
+    return np.where(usual, change[:, usual].mean(axis=1, keepdims=True), change)
+
+
+def _design_effect(
+    hay: Haystack, left: np.ndarray, right: np.ndarray, bands: np.ndarray | None
+) -> float:
+    """How much the design inflates the variance of the product of two unrelated centred vectors."""
+
+    def inflation(one: np.ndarray, other: np.ndarray, counts: np.ndarray) -> float:
+        plain = one.sum() * other.sum() / counts.sum()
+        return max(float((one * other / np.maximum(counts, 1)).sum() / (plain or 1.0)), 1.0)
+
+    effect, strata, clusters = 1.0, hay.design.rows.strata, hay.design.rows.clusters
+    squares = [np.square(values).sum(axis=0) for values in (left, right)]
+    for band in (band for band in (strata, bands) if band is not None):
+        counts = np.bincount(band)
+        pooled = np.where(counts < _SMALLEST_BAND, len(counts), np.arange(len(counts)))[band]
+        one, other = (np.bincount(pooled, values) for values in squares)
+        effect *= inflation(one, other, np.bincount(pooled))
+    if clusters is not None:
+        sizes, parts = np.bincount(clusters), []
+        for values, total in zip((left, right), squares, strict=True):
+            between = sum(np.bincount(clusters, row) ** 2 @ (1 / sizes) for row in values)
+            parts.append(np.array([between, max(total.sum() - between, 0)]))
+        effect *= inflation(parts[0], parts[1], np.array([len(sizes), hay.n - len(sizes)]))
+    return effect

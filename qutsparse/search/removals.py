@@ -1,0 +1,69 @@
+"""Ways to shrink a fit, each with the rise in deviance that it threatens."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .charges import Charges
+from .haystack import Haystack
+from .model import Candidate, Fit
+
+# No removal refunds much more than a needle's charge and this, so a stronger part is not tried.
+_BEND_REFUND = 40.0
+# Small weights can prop each other up, as when two neurons are turned a little together, and then
+# name false partners. Those below each share of their neuron's largest are also cut all at once.
+_SMALL_SHARES, _PROPPED_WALD = (0.15, 0.5), 200.0
+
+
+def removals(charges: Charges, fit: Fit) -> Iterator[tuple[Candidate, float]]:
+    """Each weak needle, weight and neuron, and small weights together."""
+    hay, model = charges.hay, fit.model
+    wired, owners = model.weights != 0, hay.group_of[model.columns]
+    wald = fit.theta**2 / np.abs(fit.covariance.diagonal()) / fit.noise * charges.rows / hay.n
+    outer = wald[: fit.inner_start].reshape(len(model.coef), -1).max(axis=0)
+    linear, out = np.split(outer[len(hay.fixed) :], [len(owners)])
+    inner = np.zeros(wired.shape)
+    inner[wired] = wald[fit.inner_start + 2 * model.neurons :]
+    shared = wired.sum(axis=1) > 1
+    inner[~shared] = wired[~shared] * out[~shared, None]
+    limits = charges.prices.needles[owners] + _BEND_REFUND
+    strong = np.maximum(linear, inner.max(axis=0, initial=0)) > 2 * limits
+
+    for group in sorted(set(model.groups) - set(owners[strong].tolist())):
+        yield _shrunk(hay, fit, (group,), np.zeros_like(wired))
+    for neuron, place in np.argwhere(wired & shared[:, None] & (inner < _BEND_REFUND)):
+        cut = np.zeros_like(wired)
+        cut[neuron, place] = True
+        yield _shrunk(hay, fit, (), cut)
+    sizes = np.abs(model.weights) / np.abs(model.weights).max(axis=1, keepdims=True, initial=1e-300)
+    weak = wired & (inner < _PROPPED_WALD)
+    cuts = {(cut := weak & (sizes < share)).tobytes(): cut for share in _SMALL_SHARES}
+    yield from (_shrunk(hay, fit, (), cut) for cut in cuts.values() if cut.sum() > 1)
+    for neuron in range(model.neurons):
+        if max(out[neuron], inner[neuron].max()) > 2 * limits[wired[neuron]].sum():
+            continue
+        yield _shrunk(hay, fit, (), neuron_cut(model, neuron))
+
+
+def neuron_cut(model: Candidate, neuron: int) -> np.ndarray:
+    cut = np.zeros(model.weights.shape, bool)
+    cut[neuron] = True
+    return cut
+
+
+def _shrunk(
+    hay: Haystack, fit: Fit, groups: tuple[int, ...], cut: np.ndarray
+) -> tuple[Candidate, float]:
+    """The model without `groups` and the weights in `cut`, and Wald's estimate of the loss."""
+    model = fit.model
+    gone = np.array([g in groups for g in hay.group_of[model.columns].tolist()])
+    wired = model.weights != 0
+    lost = wired & (cut | gone)
+    dead = (lost == wired).all(axis=1)
+    outer = np.tile(np.concatenate([np.zeros(len(hay.fixed), bool), gone, dead]), len(model.coef))
+    # A neuron dies by its output weight. Its other parameters are held where they are.
+    zeroed = np.concatenate([outer, dead & False, dead & False, (lost & ~dead[:, None])[wired]])
+    held = np.flatnonzero(np.concatenate([outer, dead, dead, lost[wired]]))
+    change = (fit.theta * zeroed)[held]
+    loss = change @ np.linalg.solve(fit.covariance[held[:, None], held], change)
+    return model.without(hay, groups, cut), float(loss)

@@ -1,0 +1,78 @@
+"""Fit a deeper or narrower network than the search's to the needles that it found."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ..kernels.activation import LOG2
+from ..kernels.threads import thread_map
+from ..matrix.dense import Dense
+from ..solvers.network.proximal import Iterate, Layers, NetworkProblem
+from ..solvers.network.starts import null_head, random_start
+from .export import STRAIGHT_BIAS
+from .haystack import Haystack
+from .model import Fit
+
+_STARTS, _ROUNDS, _STEPS, _TOLERANCE = 4, 6, 500, 1e-9
+# The response is scaled so that its noise is about 1, which lets softplus bend sharply enough.
+_LARGEST_SCALE = 30.0
+# A light penalty keeps separated classes finite and lets spare neurons die.
+_LAM = 0.05
+
+
+def reshape(
+    hay: Haystack, fit: Fit, shallow: Layers, hidden: tuple[int, ...], seed: int
+) -> tuple[Layers, np.ndarray]:
+    """Layers within the widths `hidden`, and the coefficients of the covariates.
+
+    The shallow network, passed straight through the later layers, stays if it has the better
+    Bayesian information criterion.
+    """
+    model = fit.model
+    gamma = model.coef[:, 1 : len(hay.fixed)]
+    fits = len(shallow[0][0]) <= hidden[0] and len(gamma) <= min(hidden)
+    if not model.groups or (fits and not model.neurons):
+        return _passed_through(shallow, len(hidden), hay.relu), gamma
+    scale = min(1 / math.sqrt(fit.noise), _LARGEST_SCALE)
+    response, count = replace(hay.response, values=hay.response.values * scale), len(model.columns)
+    needles, groups = Dense(hay.matrix[model.columns]), np.arange(count + 1)
+    problem = NetworkProblem(needles, hay.fixed, response, groups, np.ones(count), hay.relu, -1.0)
+    head = null_head(problem)
+
+    def train(start: int) -> Iterate:
+        rng = np.random.default_rng([seed, start, 2])
+        point = random_start(problem, np.arange(count), hidden, head, rng, (-1.0) ** start)
+        if start % 4 < 2:
+            seeds = np.stack([model.weights, -model.weights], axis=1).reshape(-1, count)
+            point.layers[0][0][: len(seeds)] = seeds[: hidden[0]] * scale / 2
+        for _ in range(_ROUNDS):
+            point.run(_LAM, _STEPS, _TOLERANCE)
+            if point.settled:
+                break
+        return point
+
+    points = thread_map(train, range(_STARTS), hay.threads)
+    best = min(points, key=lambda point: point.objective)
+    live, layers, own_gamma = best.export()
+    first = np.zeros((len(layers[0][0]), count))
+    first[:, live] = layers[0][0]
+    layers[0] = (first, layers[0][1])
+    layers[-1] = (layers[-1][0] / scale, layers[-1][1] / scale)
+
+    def criterion(value: float, parameters: int) -> float:
+        chi_square = hay.response.misfit_unit(hay.n) * hay.response.misfit(value, 1.0)
+        return chi_square + parameters * math.log(hay.n)
+
+    misfit = hay.response.deviance(best.last.units[best.last.rows[-2] :] / scale)
+    size = sum(np.count_nonzero(part) for layer in layers for part in layer) + gamma.size
+    if fits and criterion(fit.deviance, len(fit.theta)) <= criterion(misfit, int(size)):
+        return _passed_through(shallow, len(hidden), hay.relu), gamma
+    return layers, own_gamma / scale
+
+
+def _passed_through(shallow: Layers, depth: int, relu: bool) -> Layers:
+    first, (weights, biases) = shallow
+    same, none = np.eye(len(biases)), np.full(len(biases), 0.0 if relu else LOG2)
+    middle = [(same, none)] * (depth - 2)
+    return [first, (weights, biases + STRAIGHT_BIAS), *middle, (same, none - STRAIGHT_BIAS)]

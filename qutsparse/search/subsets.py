@@ -1,0 +1,164 @@
+"""The best linear set of lone columns by least squares, from many starts.
+
+Each start depends only on those before it, so more starts continue the work of fewer.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..kernels.ridges import FLOOR
+from ..kernels.sweeps import make_sweep, overshoot_and_prune
+from ..kernels.threads import thread_map
+from .charges import Charges
+from .haystack import Haystack, largest
+from .model import Fit
+
+# Starts work on a pool of columns, as large as this much work on its Gram matrix allows.
+_POOL_WORK, _SMALLEST_POOL, _LARGEST_POOL = 5e7, 64, 512
+# A start grows this far beyond twice the best set so far. With 10, large true sets are lost.
+_OVERSHOOT = 28
+# By default, stop once a batch's worth of starts, and this share of all, reached the best set.
+_MOST_STARTS, _BATCH_STARTS, _AGREEING_SHARE = 60, 6, 0.6
+# A start whose table has fewer entries than this is too short to be worth a thread.
+_LONG_START = 5000
+_RANDOM_COLUMNS = 12  # that seed a start, enough for each to go its own way
+_SAME_OBJECTIVE = 1e-6  # the rounding error of single precision
+# In single precision, a smaller share of a column or of the response is rounding error.
+_SPENT = 1e-5
+
+
+@dataclass(frozen=True)
+class Subset:
+    objective: float
+    columns: np.ndarray
+
+    def beats(self, other: "Subset") -> bool:
+        lower = self.objective < other.objective - _SAME_OBJECTIVE
+        return lower and not np.array_equal(self.columns, other.columns)
+
+
+@dataclass(frozen=True)
+class Starts:
+    """`records` are the sets that beat all before them. `agreeing` starts reached the last."""
+
+    records: list[np.ndarray]
+    tried: int
+    agreeing: int
+    searched: bool = True
+
+    @property
+    def lone(self) -> bool:
+        """Whether the starts ran out with no second one reaching the best set."""
+        return self.agreeing == 1 and self.tried >= _MOST_STARTS
+
+
+def best_subsets(charges: Charges, null: Fit, starts: int | None) -> Starts:
+    """Groups and likelihoods have no such shortcut, and start from the empty model."""
+    hay = charges.hay
+    if hay.grouped or not hay.response.least_squares:
+        return Starts([np.zeros(0, np.int64)], 1, 1, searched=False)
+    pool = _Pool(hay, charges, null.state.gradient[0] / hay.weights)
+    best = pool.refine(pool.stepwise())
+    records, tried, agreeing, total = [best.columns], 1, 1, starts or _MOST_STARTS
+    # The starts are the same for every seed, so that only the threshold varies with it.
+    rng = np.random.default_rng(0)
+    while tried < total:
+        count = min(_BATCH_STARTS - tried % _BATCH_STARTS, total - tried)
+        seeds = [rng.choice(pool.columns, min(_RANDOM_COLUMNS, pool.most)) for _ in range(count)]
+        threads = hay.threads if len(pool.columns) * pool.most > _LONG_START else 1
+        for found in thread_map(pool.descend, seeds, threads):
+            if found.beats(best):
+                best, agreeing = pool.refine(found), 1
+                records.append(best.columns)
+            elif not best.beats(found):
+                agreeing += 1
+        tried += count
+        if starts is None and agreeing >= max(_BATCH_STARTS, _AGREEING_SHARE * tried):
+            break
+    return Starts(records, tried, agreeing)
+
+
+class _Pool:
+    """The columns that starts work on: those most promising alone, and beside the best set."""
+
+    def __init__(self, hay: Haystack, charges: Charges, residual: np.ndarray) -> None:
+        self.hay, self.charges, self.root = hay, charges, np.sqrt(hay.weights)
+        self.response = self.root * residual / np.linalg.norm(self.root * residual)
+        self.marginal = hay.scores((self.root * self.response)[None])
+        room = int(np.clip(math.sqrt(_POOL_WORK / hay.n), _SMALLEST_POOL, _LARGEST_POOL))
+        self.room = len(hay.matrix) if len(hay.matrix) < 1.5 * room else room
+        self.columns = self.around = np.zeros(0, np.int64)
+
+    def _rows(self, columns: np.ndarray) -> np.ndarray:
+        return self.hay.adjusted.block(columns) * (self.root / math.sqrt(self.hay.n - 1))
+
+    def _products(self, vectors: np.ndarray) -> np.ndarray:
+        scaled = vectors * (self.root / math.sqrt(self.hay.n - 1))
+        return self.hay.adjusted.products(scaled.astype(np.float32)).T.copy()
+
+    def _gather(self, known: np.ndarray) -> None:
+        whole = self.room == len(self.hay.matrix)
+        if len(self.columns) and (whole or np.array_equal(known, self.around)):
+            return
+        columns = largest(self.marginal, self.room)
+        if len(known) and not whole:
+            gains = self._gains(self._rows(known))
+            beside = largest(gains, 2 * self.room // 3)
+            columns = np.concatenate([known, beside, columns[: self.room // 3]])
+        self.columns, self.around = np.unique(columns), known
+        rows = np.vstack([self._rows(self.columns), self.response])
+        self.gram = rows @ rows.T
+
+    def _allow(self, size: int) -> None:
+        self.most = min(size, len(self.columns), int(self.charges.most_parameters))
+        self.costs = self.charges.increments(self.most, refunded=True).cumsum()
+        self.entries = np.append(-1, self.charges.increments(self.most)[1:])
+
+    def stepwise(self) -> Subset:
+        """The first start: forward selection among all the columns, then swaps and pruning."""
+        residual, basis, chosen = self.response, np.zeros((0, self.hay.n)), []
+        cross, left = self._products(residual[None])[0], np.ones(len(self.hay.matrix))
+        for charge in self.charges.increments(int(self.charges.most_parameters))[1:]:
+            gains, rss = cross**2 / np.maximum(left, _SPENT) * (left > _SPENT), residual @ residual
+            if gains.max() <= -math.expm1(-charge) * rss + _SPENT:
+                break
+            chosen.append(int(gains.argmax()))
+            new = self._rows(np.array(chosen[-1:]))[0]
+            new -= basis @ new @ basis
+            new /= np.linalg.norm(new)
+            inside, product = self._products(new[None])[0], new @ residual
+            basis, residual = np.vstack([basis, new]), residual - product * new
+            cross, left = cross - product * inside, left - inside**2
+        known = np.array(sorted(chosen), np.int64)
+        self._gather(known)
+        self._allow(len(known))
+        return self.descend(known)
+
+    def descend(self, seed: np.ndarray) -> Subset:
+        """One start: grow `seed` too far, and keep the best set on the way back down."""
+        places = np.zeros(self.most + 1, np.int64)
+        sweep, seed = make_sweep(self.gram, self.most), np.searchsorted(self.columns, seed)
+        objective, size = overshoot_and_prune(sweep, seed, self.entries, self.costs, FLOOR, places)
+        return Subset(objective, self.columns[np.sort(places[:size])])
+
+    def refine(self, best: Subset) -> Subset:
+        """Gather the pool round `best` and start from there, until that gains nothing."""
+        while True:
+            self._gather(best.columns)
+            self._allow(2 * len(best.columns) + _OVERSHOOT)
+            if not (found := self.descend(best.columns)).beats(best):
+                return best
+            best = found
+
+    def _gains(self, chosen: np.ndarray) -> np.ndarray:
+        """What each column would gain if added to `chosen`, or swapped for one of them."""
+        duals, basis, y = np.linalg.pinv(chosen.T), np.linalg.qr(chosen.T)[0].T, self.response
+        duals /= np.linalg.norm(duals, axis=1, keepdims=True)
+        products = self._products(np.vstack([y - basis @ y @ basis, basis, duals]))
+        inside, freed = np.split(products[1:], 2)
+        left = np.maximum(1 - np.square(inside).sum(axis=0), _SPENT)
+        lost = (duals @ y)[:, None].astype(np.float32)
+        swaps = (products[0] + freed * lost) ** 2 / (left + freed**2) - lost**2
+        return np.vstack([products[0] ** 2 / left, swaps]).max(axis=0)

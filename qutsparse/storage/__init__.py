@@ -1,0 +1,1 @@
+"""The saved format: its `schema`, its `migrations`, and the `archive` that holds a value."""

@@ -1,0 +1,44 @@
+"""Rewrite the content of an older file, before any of it becomes an object."""
+
+from collections.abc import Callable
+from typing import Any
+
+
+def _record(tag: str, fields: dict[str, Any]) -> dict[str, Any]:
+    return {"record": tag, "fields": fields}
+
+
+def _from_version_1(content: Any) -> Any:
+    """A fit held its model and had no parts, and a response named its family in a field."""
+    if not isinstance(content, dict) or not content.get("record", "").endswith("_results"):
+        return content
+    tag, fit = content["record"], content["fields"]
+    model = (fit.pop("model") or _record("", {}))["fields"]
+
+    def gather(part: str, names: str) -> dict[str, Any]:
+        return _record(part, {name: fit.pop(name) for name in names.split() if name in fit})
+
+    design = [model["design"]["fields"]] if model else []
+    for fields in design:
+        fields["matrix"] = _record("dense", {"values": fields.pop("xt")})
+    for fields in (fit, *design):
+        own = fields["response"]["fields"] | {"weights": fields["rows"]["fields"]["weights"]}
+        if status := own.pop("status"):
+            own["extras"] = {"dict": [["status"], [status]]}
+        fields["response"] = _record(own.pop("family"), own)
+    if tag == "network_results":
+        fit["details"] = gather("network_details", "method starts starts_agreeing")
+    elif tag != "svm_results":
+        fit["details"] = gather("penalty_details", "penalty loss gap path size exact df")
+    if "details" in fit:
+        fit["predictor"] = gather("predictor", "inputs effect offset covariate_coef")
+        fit["in_sample"] = gather(
+            "in_sample", "used_values scores residuals deviance null_deviance"
+        )
+        tag = "selection"
+    return _record("saved_fit", {"fit": _record(tag, fit), **model})
+
+
+# The entry under k rewrites version k as version k + 1.
+MIGRATIONS: dict[int, Callable[[Any], Any]] = {1: _from_version_1}
+FORMAT_VERSION = len(MIGRATIONS) + 1

@@ -1,0 +1,91 @@
+"""Which classes a file may hold, and which of their fields.
+
+Tags and stored names are the format. A class may move or take another name freely, and a renamed
+attribute is written "stored=attribute". A new field needs a default, so that older files open.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..baselines.comparison import Comparison
+from ..design.coding import Categories, Coding
+from ..design.covariates import Covariates
+from ..design.design import Design, Inputs, Rows
+from ..design.formula import Term
+from ..families import FAMILIES
+from ..fitting.additive import AdditiveSpec
+from ..fitting.linear import LinearSpec
+from ..fitting.network import NetworkSpec
+from ..fitting.svm import MachineSpec
+from ..matrix.dense import Dense
+from ..options import FitOptions
+from ..results import effects, path, selection, svm, svm_decisions, svm_kernels
+from ..results.base import Fitted
+from ..stability import Stability
+from ..thresholds.quantile import Threshold
+
+
+@dataclass(frozen=True)
+class SavedFit:
+    """A fit, with the data and arguments of its model unless those were left out."""
+
+    fit: Fitted
+    design: Design | None = None
+    spec: Any = None
+
+
+_FITTED = "response rows objective converged fit_arguments "
+_SCHEMA: dict[str, tuple[type, str]] = {
+    "saved_fit": (SavedFit, "fit design spec"),
+    "design": (
+        Design,
+        "coding response rows matrix center scale columns starts group_names covariate_columns "
+        "covariate_values adjust",
+    ),
+    **{name: (kind, "name values weights classes extras") for name, kind in FAMILIES.items()},
+    "dense": (Dense, "values"),
+    "rows": (Rows, "index indexed weights strata clusters dropped"),
+    "coding": (Coding, "names named special"),
+    "categories": (Categories, "name levels"),
+    "formula_term": (Term, "text sources categories state labels"),
+    "covariates": (Covariates, "columns low high terms knots mean rotation"),
+    "inputs": (Inputs, "coding columns center scale covariates"),
+    "network_spec": (NetworkSpec, "hidden activation method"),
+    "linear_spec": (LinearSpec, "penalty loss size"),
+    "additive_spec": (AdditiveSpec, "df loss"),
+    "svm_spec": (MachineSpec, "rule kernels exponents matrices examples"),
+    "selection": (
+        selection.SelectedFit,
+        _FITTED + "options lam threshold table n_features predictor in_sample slopes intercepts "
+        "details cautions",
+    ),
+    "fit_options": (FitOptions, "alpha lam seed n_jobs progress null draws folds"),
+    "threshold": (Threshold, "lam alpha null draws mc_error observed"),
+    "predictor": (selection.Predictor, "inputs effect offset covariate_coef"),
+    "in_sample": (selection.InSample, "used_values scores residuals deviance null_deviance"),
+    "network_details": (selection.NetworkDetails, "method starts starts_agreeing"),
+    "penalty_details": (selection.PenaltyDetails, "penalty loss gap path size exact df"),
+    "linear_effect": (effects.LinearEffect, "coef"),
+    "spline_effect": (effects.SplineEffect, "knots means coef"),
+    "network_effect": (effects.NetworkEffect, "layers activation"),
+    "path": (path.Steps, "table inputs classes slopes intercepts selected"),
+    "svm_results": (
+        svm.FittedMachine,
+        _FITTED + "gap C cv rule kernels exponents weights scales norms inputs support_rows "
+        "vectors coefficients offset scores",
+    ),
+    "svm_kernel": (svm_kernels.Kernel, "name group kind gamma degree coef0 columns"),
+    "svm_rule": (svm_decisions.DecisionRule, "loss interval"),
+    "comparison": (Comparison, "table needles notes family folds"),
+    "stability": (Stability, "frequencies needles subsamples cutoff notes"),
+}
+# For each tag, the class and the attribute that each stored name stands for.
+RECORDS = {
+    tag: (cls, {name.split("=")[0]: name.split("=")[-1] for name in names.split()})
+    for tag, (cls, names) in _SCHEMA.items()
+}
+_TAGS = {cls: tag for tag, (cls, _) in RECORDS.items()}
+
+
+def tag_of(value: Any) -> str | None:
+    return next((_TAGS[cls] for cls in type(value).__mro__ if cls in _TAGS), None)

@@ -1,0 +1,99 @@
+"""From a design to its null: which noise to draw from, and how it may be rearranged."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ..design.design import Design
+from ..errors import InputError
+from ..kernels.null import EUCLIDEAN
+from ..matrix.base import Matrix
+from ..options import FEWEST_TAIL_DRAWS, FitOptions
+from .draws import LIGHTEST, Exchange, NullDraws
+from .quantile import TIE, DualNorm, Threshold, simulate
+
+# A first fit: from a design and options, the columns (k x n) whose span holds what it finds.
+Pilot = Callable[[Design, FitOptions], np.ndarray]
+
+# Needles after the first are tested at this share of alpha, which leaves the rest for the other
+# ways in which a false one can enter. At the whole of it, real matrices give many more.
+LATER_SHARE = 0.5
+# A pilot runs at this share of alpha, which is the most that it can add to the false alarms.
+_PILOT_SHARE = 0.1
+_EXACT_FIT = 1e-12  # of the deviance; what is left is rounding error
+
+
+def null_draws(design: Design, gradient: np.ndarray, null: str) -> NullDraws:
+    response, rows, weights = design.response, design.rows, np.maximum(design.weights, LIGHTEST)
+    if null != "permutation":
+        if rows.strata is not None or rows.clusters is not None:
+            raise InputError(
+                "The Gaussian null ignores strata and clusters. Use null='permutation'."
+            )
+        return NullDraws.normal(gradient, weights, design.nuisance, response.weight_power)
+    power = _fitted_power(gradient, weights)
+    noise, trend = gradient / weights**power, None
+    if len(design.nuisance):
+        # Least squares smears an outlier over the other rows, and the draws would do so again.
+        terms, size = design.with_intercept * weights ** (1 - power), noise.std() or 1.0
+        noise = size * response.resistant(noise / size, terms)
+        trend = response.noise_trend(noise, design.covariate_values)
+        noise = noise if trend is None else noise / trend
+    exchange = Exchange(design.nobs, rows.strata, rows.clusters)
+    return NullDraws(gradient, noise, weights, power, trend, design.nuisance, exchange)
+
+
+def _fitted_power(gradient: np.ndarray, weights: np.ndarray) -> float:
+    """The power of the weights that the size of the gradient follows best, by normal likelihood."""
+    logs, squares = np.log(weights), np.square(gradient).sum(axis=0)
+    logs -= logs.mean()
+    return float(min(np.linspace(0, 1, 21), key=lambda power: squares @ np.exp(-2 * power * logs)))
+
+
+def noise_gradient(design: Design, options: FitOptions, pilot: Pilot) -> np.ndarray:
+    """The gradient that null draws are made from: the null gradient, unless weights are in doubt.
+
+    A needle is as large in heavy rows as in light ones, so it makes true precisions look like
+    weights on equally noisy rows, which are worth far less. The pilot finds such needles under the
+    weights that the residuals bear out, and they are taken out first.
+    """
+    response, terms = design.response, design.nuisance
+    gradient, alpha = response.null_gradient(terms), _PILOT_SHARE * options.alpha
+    options = replace(options, alpha=alpha, draws=round(FEWEST_TAIL_DRAWS / alpha), progress=False)
+    while options.null == "permutation" and (residuals := response.reweighted(gradient)):
+        terms = np.vstack([terms, found := pilot(design.with_response(residuals), options)])
+        if not len(found) or 2 * len(terms) > design.nobs:
+            break
+        fit = replace(residuals, weights=design.weights).fit(terms)
+        if fit.deviance < _EXACT_FIT:
+            break
+        gradient = fit.gradient / response.loss(fit.deviance)
+    return gradient
+
+
+def forward_pilot(design: Design, options: FitOptions, matrix: Matrix | None = None) -> np.ndarray:
+    """The groups that pass the threshold one after another. `matrix` may expand every column."""
+    matrix, response = matrix or design.matrix, design.response
+    starts = design.starts * (len(matrix) // len(design.matrix))
+    norm, terms = DualNorm(EUCLIDEAN, starts, np.sqrt(np.diff(starts))), matrix[:0]
+    gradient = response.null_gradient(design.nuisance)
+    lam = simulate(matrix, null_draws(design, gradient, options.null), norm, options).lam
+    while 2 * len(terms) < design.nobs:
+        statistics = norm.lengths(matrix, gradient)
+        if statistics[best := statistics.argmax()] <= lam * (1 + TIE):
+            break
+        terms = np.vstack([terms, matrix[starts[best] : starts[best + 1]]])
+        fit = response.fit(np.vstack([design.nuisance, terms]))
+        if fit.deviance < _EXACT_FIT * response.values.var():
+            break
+        gradient = fit.gradient / response.loss(fit.deviance)
+    return terms
+
+
+def threshold_of(
+    design: Design, matrix: Matrix, norm: DualNorm, options: FitOptions, pilot: Pilot
+) -> Threshold:
+    """The threshold for the square-root loss, or for minus the log-likelihood."""
+    null = null_draws(design, noise_gradient(design, options, pilot), options.null)
+    return simulate(matrix, null, norm, options, design.response.null_gradient(design.nuisance))
