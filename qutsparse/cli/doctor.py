@@ -14,6 +14,7 @@ from .._version import __version__
 _LIBRARIES = {
     "numpy": "numpy",
     "scipy": "scipy.linalg",
+    "llvmlite": "llvmlite",
     "numba": "numba",
     "pandas": "pandas",
     "statsmodels": "statsmodels.iolib.summary",
@@ -26,7 +27,7 @@ _LIBRARIES = {
     "tqdm": "tqdm",
 }
 # Without one of these only a file format, or the download of a data set, is lost.
-_READERS = ("openpyxl", "xlrd", "pyarrow", "rdata", "pooch")
+_READERS = ("chardet", "openpyxl", "xlrd", "pyarrow", "rdata", "pooch")
 
 
 class Check(NamedTuple):

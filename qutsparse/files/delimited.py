@@ -1,6 +1,5 @@
 """Split delimited text into rows, whatever its encoding and separator."""
 
-import codecs
 import csv
 import io
 import re
@@ -8,17 +7,14 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 
+import chardet
+
 from ..errors import InputError
 from .grid import GAP, Row
 from .options import ReadOptions
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
+# Among more encodings than these, a short table's few accents would be guessed wrongly.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "ascii", "cp1252")
 # A tie goes to the earlier one: decimal commas can line up as well as the real separators do.
 _SEPARATORS = "\t;|,"
 _SNIFFED_LINES = 200
@@ -49,27 +45,17 @@ def read_rows(content: bytes, options: ReadOptions) -> list[Row]:
 
 
 def _encoding(content: bytes) -> str:
-    for mark, encoding in _MARKS.items():
-        if content.startswith(mark):
-            return encoding
-    start = content[:4096]
-    even, odd = start[::2].count(0), start[1::2].count(0)
-    if max(even, odd) > len(start) / 4 > 4 * min(even, odd):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    if even + odd > 1 or start.startswith(b"%PDF"):
+    text = content.removesuffix(b"\x1a")  # the old mark of a file's end
+    found = chardet.detect(text, max_bytes=len(text) + 1, include_encodings=_ENCODINGS)["encoding"]
+    if found is None:
         raise InputError("It is not a table in text, Excel, Parquet, RData or RDS format.")
-    try:
-        if not content.isascii():
-            content.decode("utf-8")
-    except UnicodeDecodeError:
-        # Western words have an accent here and there; whole words of them mean another script.
-        if re.search(rb"[\x80-\xff]{4}", content):
-            raise InputError(
-                "It is neither UTF-8 nor Western text. Give its encoding with --encoding "
-                "(such as cp1251, gbk or shift_jis)."
-            ) from None
-        return "cp1252"
-    return "utf-8"
+    # Western words have an accent here and there. Whole words of them would be garbled names.
+    if found == "Windows-1252" and re.search(rb"[\x80-\xff]{4}", content):
+        raise InputError(
+            "It is neither UTF-8 nor Western text. Give its encoding with --encoding (such as "
+            "cp1251, gbk or shift_jis)."
+        )
+    return found
 
 
 def _head(stream: Iterator[str]) -> list[str]:
