@@ -32,6 +32,7 @@ lint: r-package
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
+	$(RUN) lint-imports --no-cache
 	$(RUN) LINTR_ERROR_ON_LINT=true Rscript -e 'lintr::lint_package("rbridge")'
 
 r-package: setup

@@ -9,14 +9,8 @@ from typing import Any
 from ._version import __version__
 from .errors import ConvergenceWarning, DataWarning, FitError, InputError
 
-_HOMES = {
-    "SparseAdditive": "models.linear",
-    "SparseLinear": "models.linear",
-    "SparseNetwork": "models.network",
-    "SupportVectorMachine": "models.svm",
-    "load": "models.loading",
-    "qut": "models.qut",
-}
+_HOMES = {"SparseNetwork": "network", "SparseLinear": "linear", "SparseAdditive": "linear"}
+_HOMES |= {"SupportVectorMachine": "svm", "load": "loading", "qut": "qut"}
 _SUBMODULES = ("datasets", "files", "r", "sklearn", "studies")
 
 __all__ = ["ConvergenceWarning", "DataWarning", "FitError", "InputError", "__version__"]
@@ -25,7 +19,7 @@ __all__ += list(_HOMES)
 
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return getattr(import_module(f"{__name__}.models.{_HOMES[name]}"), name)
     if name in _SUBMODULES:
         return import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

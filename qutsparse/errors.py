@@ -44,6 +44,10 @@ def check_outcome(objective: float, converged: bool) -> None:
         warnings.warn(message, ConvergenceWarning, stacklevel=callers_level())
 
 
+def warn_of_data(message: str) -> None:
+    warnings.warn(message, DataWarning, stacklevel=callers_level())
+
+
 def warn_of(cautions: Iterable[str]) -> None:
     for caution in () if _inner.get() else cautions:
         warnings.warn(caution, ConvergenceWarning, stacklevel=callers_level())

@@ -78,18 +78,8 @@ class FitOptions:
     folds: Any = None
 
     @classmethod
-    def checked(
-        cls,
-        *,
-        alpha: Any = 0.05,
-        lam: Any = None,
-        seed: Any = 0,
-        n_jobs: Any = None,
-        progress: Any = None,
-        null: Any = "permutation",
-        draws: Any = None,
-        folds: Any = None,
-    ) -> "FitOptions":
+    def checked(cls, **given: Any) -> "FitOptions":
+        alpha, lam, seed, n_jobs, progress, null, draws, folds = vars(cls(**given)).values()
         if not _is_number(alpha) or not 0 < alpha < 1:
             raise InputError(
                 f"alpha is the chance of a false alarm, so it must lie between 0 and 1, not "
@@ -109,15 +99,12 @@ class FitOptions:
                 raise InputError(f"draws must be at most {_MOST_DRAWS:,}, not {draws:,}.")
         if folds is not None:
             folds = np.array(folds) if np.ndim(folds) else check_count("folds", folds, 2)
-        return cls(
-            float(alpha),
-            lam,
-            check_seed(seed),
-            check_jobs(n_jobs),
-            None if progress is None else bool(progress),
+        null, shown = (
             check_choice("null", null, ("permutation", "gaussian")),
-            draws,
-            folds,
+            None if progress is None else bool(progress),
+        )
+        return cls(
+            float(alpha), lam, check_seed(seed), check_jobs(n_jobs), shown, null, draws, folds
         )
 
     def refuse_idle_folds(self) -> None:

@@ -14,11 +14,11 @@ def plain(value: Any) -> Any:
     return value if isinstance(value, str | int | float) else str(value)
 
 
-def listed(values: Iterable[Any], most: int = 5) -> str:
+def listed(values: Iterable[Any], most: int = 8) -> str:
     """`'a', 'b' and 7 more`."""
-    values = list(values)
-    shown = ", ".join(repr(plain(value)) for value in values[:most])
-    return shown if len(values) <= most else f"{shown} and {len(values) - most} more"
+    values = list(map(plain, values))
+    shown = ", ".join(repr(one[:60] if isinstance(one, str) else one) for one in values[:most])
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
 
 
 def suggestion(name: Any, names: Sequence[Any]) -> str:

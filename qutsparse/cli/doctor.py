@@ -4,28 +4,17 @@ import platform
 import sys
 from collections.abc import Iterator
 from importlib import import_module, metadata
+from itertools import chain
 from typing import NamedTuple
 
 import click
 
 from .._version import __version__
 
-# The distribution's name, and the module that shows whether it works.
-_LIBRARIES = {
-    "numpy": "numpy",
-    "scipy": "scipy.linalg",
-    "llvmlite": "llvmlite",
-    "numba": "numba",
-    "pandas": "pandas",
-    "statsmodels": "statsmodels.iolib.summary",
-    "scikit-learn": "sklearn",
-    "matplotlib": "matplotlib",
-    "formulaic": "formulaic",
-    "joblib": "joblib",
-    "threadpoolctl": "threadpoolctl",
-    "platformdirs": "platformdirs",
-    "tqdm": "tqdm",
-}
+_LIBRARIES = ("numpy", "scipy", "llvmlite", "numba", "pandas", "statsmodels", "scikit-learn")
+_HELPERS = ("matplotlib", "formulaic", "joblib", "threadpoolctl", "platformdirs", "tqdm")
+# The module that shows whether a distribution works, where that is not its own name.
+_MODULES = {"scipy": "scipy.linalg", "statsmodels": "statsmodels.iolib", "scikit-learn": "sklearn"}
 # Without one of these only a file format, or the download of a data set, is lost.
 _READERS = ("chardet", "openpyxl", "xlrd", "pyarrow", "rdata", "pooch")
 
@@ -44,32 +33,27 @@ def doctor() -> None:
     """
     _show(Check("qutsparse", __version__))
     _show(Check("Python", f"{platform.python_version()} at {sys.executable}"))
-    libraries = [_show(_library(name, module)) for name, module in _LIBRARIES.items()]
-    if any(finding.remedy for finding in libraries):
+    libraries = [_show(_library(name)) for name in _LIBRARIES + _HELPERS]
+    if any(check.remedy for check in libraries):
         sys.exit(1)
-    for check in (_readers, _threads, _kernel_cache, _r):
-        for finding in check():
-            _show(finding)
+    for check in chain(map(_library, _READERS), _threads(), _kernel_cache(), _r()):
+        _show(check)
 
 
-def _show(finding: Check) -> Check:
-    click.echo(f"{finding.subject:<15}{finding.state}")
-    if finding.remedy:
-        click.echo(f"{'  remedy':<15}{finding.remedy}")
-    return finding
+def _show(check: Check) -> Check:
+    click.echo(f"{check.subject:<15}{check.state}")
+    if check.remedy:
+        click.echo(f"{'  remedy':<15}{check.remedy}")
+    return check
 
 
-def _library(name: str, module: str) -> Check:
+def _library(name: str) -> Check:
     try:
-        import_module(module)
+        import_module(_MODULES.get(name, name))
         return Check(name, metadata.version(name))
     except Exception as error:
         remedy = f"{sys.executable} -m pip install --force-reinstall {name}"
         return Check(name, f"cannot be imported: {error}", remedy)
-
-
-def _readers() -> Iterator[Check]:
-    return (_library(name, name) for name in _READERS)
 
 
 def _threads() -> Iterator[Check]:

@@ -9,23 +9,9 @@ import click
 import qutsparse as qs
 
 from ..errors import InputError
+from . import options as shared
 from . import output
-from .options import (
-    COLUMN,
-    COLUMNS,
-    JSON,
-    OVERWRITE,
-    PROGRESS,
-    SEED,
-    HeadedCommand,
-    file_options,
-    given,
-    number_or_cv,
-    option,
-    section,
-    take_file_options,
-    whole_numbers,
-)
+from .options import COLUMN, JSON, OVERWRITE, option, section
 from .program import ARGUMENTS
 
 _MODELS = {
@@ -37,7 +23,7 @@ _MODELS = {
 _ONE_COLUMN = ("status", "weights", "strata", "clusters")
 
 
-@click.command(cls=HeadedCommand)
+@click.command(cls=shared.HeadedCommand)
 @click.argument("file")
 @section(
     "The response",
@@ -57,7 +43,7 @@ _ONE_COLUMN = ("status", "weights", "strata", "clusters")
 )
 @section(
     "The study",
-    option("--unpenalized", "A covariate to adjust for. Repeat for more.", **COLUMNS),
+    option("--unpenalized", "A covariate to adjust for. Repeat for more.", **shared.COLUMNS),
     option("--adjust", "Covariates enter as spline (default) or linear.", metavar="NAME"),
     option("--strata", "Each row's batch.", **COLUMN),
     option("--clusters", "Each row's subject, for replicates and pairs.", **COLUMN),
@@ -68,7 +54,9 @@ _ONE_COLUMN = ("status", "weights", "strata", "clusters")
 @section(
     "The model",
     option("--model", "Default: network.", type=click.Choice(list(_MODELS)), default="network"),
-    option("--hidden", "network: layer widths, as in 8,4.", type=whole_numbers, metavar="WIDTHS"),
+    option(
+        "--hidden", "network: layer widths, as in 8,4.", type=shared.whole_numbers, metavar="WIDTHS"
+    ),
     option("--activation", "network: softplus (default) or relu.", metavar="NAME"),
     option("--method", "network: calibrated (default) or paper.", metavar="NAME"),
     option("--starts", "network: how many starts to try.", type=int),
@@ -95,20 +83,22 @@ _ONE_COLUMN = ("status", "weights", "strata", "clusters")
     ),
     option("--gamma", "svm: the kernel's scale.", type=float),
     option("--degree", "svm: the polynomial's degree.", type=int),
-    option("--C cost", "svm: the cost (default: cv).", type=number_or_cv, metavar="NUMBER|cv"),
+    option(
+        "--C cost", "svm: the cost (default: cv).", type=shared.number_or_cv, metavar="NUMBER|cv"
+    ),
 )
 @section(
     "The fit",
     option("--alpha", "The chance of any false alarm (default: 0.05).", type=float),
-    option("--lam", "Replace the threshold.", type=number_or_cv, metavar="NUMBER|cv"),
+    option("--lam", "Replace the threshold.", type=shared.number_or_cv, metavar="NUMBER|cv"),
     option("--folds", "The number of folds of a cross-validation.", type=int),
     option("--null", "permutation or gaussian.", metavar="NAME"),
     option("--draws", "How often to simulate the null.", type=int),
-    SEED,
+    shared.SEED,
     option("--n-jobs", "Threads (default: all cores).", type=int),
-    PROGRESS,
+    shared.PROGRESS,
 )
-@file_options
+@shared.file_options
 @click.pass_context
 def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values: Any) -> None:
     """Find the features of FILE that explain the target.
@@ -125,10 +115,10 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
     as_json, overwrite = values.pop("as_json"), values.pop("overwrite")
     compare, stability = values.pop("compare"), values.pop("stability")
     target = values.pop("target")
-    reading = take_file_options(values)
+    reading = shared.take_file_options(values)
     reading |= {name: values.pop(name) for name in ("response", "response_sheet")}
     values["C"] = values.pop("cost")
-    values = given(values)
+    values = shared.given(values)
     if target is None:
         raise click.UsageError("Say which column to explain with --target.")
     if model == "svm" and (compare or stability):
@@ -143,11 +133,11 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
     if not as_json:
         click.echo(results.summary())
     extras = {}
-    shared = {name: for_fit[name] for name in ("n_jobs", "progress") if name in for_fit}
+    running = {name: for_fit[name] for name in ("n_jobs", "progress") if name in for_fit}
     if compare:
-        extras["comparison"] = results.compare(**shared)
+        extras["comparison"] = results.compare(**running)
     if stability:
-        extras["stability"] = results.stability(**shared)
+        extras["stability"] = results.stability(**running)
     if as_json:
         output.print_json({"model": model, **_describe(results, extras)})
     else:

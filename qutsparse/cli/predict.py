@@ -9,19 +9,12 @@ import click
 import qutsparse as qs
 
 from ..errors import InputError
+from . import options as shared
 from . import output
-from .options import (
-    JSON,
-    OVERWRITE,
-    HeadedCommand,
-    file_options,
-    option,
-    section,
-    take_file_options,
-)
+from .options import JSON, OVERWRITE, option, section
 
 
-@click.command(cls=HeadedCommand)
+@click.command(cls=shared.HeadedCommand)
 @click.argument("model", type=Path)
 @click.argument("file")
 @section(
@@ -31,7 +24,7 @@ from .options import (
     OVERWRITE,
     JSON,
 )
-@file_options
+@shared.file_options
 def predict(model: Path, file: str, which: str | None, out: Path | None, **values: Any) -> None:
     """Predict for the samples of FILE with a saved MODEL.
 
@@ -46,7 +39,7 @@ def predict(model: Path, file: str, which: str | None, out: Path | None, **value
     if out is not None:
         output.check_file(out, values["overwrite"])
     results = qs.load(model / output.MODEL if model.expanduser().is_dir() else model)
-    X = output.numbered(_read(file, results.inputs, take_file_options(values)))
+    X = output.numbered(_read(file, results.inputs, shared.take_file_options(values)))
     predicted = results.predict(X) if which is None else results.predict(X, which=which)
     table = _headed(predicted, results.response.classes, which)
     table = table.rename_axis("row" if X.index.name == "row" else "sample").reset_index()

@@ -1,13 +1,12 @@
 """From the arguments of a model's constructor to a `Design`."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..errors import DataWarning, InputError
+from ..errors import InputError, warn_of_data
 from ..families import FAMILIES, Response
 from ..kernels.threads import serial_blas
 from ..matrix.base import BLOCK_VALUES
@@ -200,10 +199,8 @@ def _warn_of_leaks(design: Design, response: Response) -> None:
         correlation = design.matrix.products(y * design.weights)[:, 0] / (design.nobs - 1)
     copies = design.features[np.abs(correlation) > 1 - 1e-12]
     if len(copies):
-        warnings.warn(
+        warn_of_data(
             f"The response is an exact copy or rescaling of "
             f"{listed(design.coding.names[j] for j in copies)}. If that is the response itself, "
-            "drop it from the features.",
-            DataWarning,
-            stacklevel=4,
+            "drop it from the features."
         )

@@ -37,13 +37,8 @@ class Rows:
             return None if codes is None else pd.factorize(codes[rows])[0].astype(np.int64)
 
         weights = self.weights[rows] / self.weights[rows].max()
-        return replace(
-            self,
-            index=self.index[rows],
-            weights=weights / weights.mean(),
-            strata=renumber(self.strata),
-            clusters=renumber(self.clusters),
-        )
+        codes = renumber(self.strata), renumber(self.clusters)
+        return Rows(self.index[rows], self.indexed, weights / weights.mean(), *codes, self.dropped)
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
 """Match the samples of two files by name."""
 
-import warnings
 from collections import Counter
 
-from ..errors import DataWarning, InputError
-from .names import clean, find, listed, loose, match
+from ..errors import InputError, warn_of_data
+from ..wording import listed
+from .names import clean, find, loose, match
 from .options import ReadOptions
 from .orientation import turned
 from .samples import candidates, identifiers
@@ -82,10 +82,8 @@ def matching_rows(features: list[str], responses: list[str]) -> tuple[list[int],
             )
     for rows, names, lack in ((left, features, "response"), (right, responses, "features")):
         if lost := [names[row] for row in sorted(set(range(len(names))) - set(rows))]:
-            warnings.warn(
+            warn_of_data(
                 f"{len(lost)} of {len(names)} samples are not in the file of the {lack} and are "
-                f"left out: {listed(lost)}.",
-                DataWarning,
-                stacklevel=2,
+                f"left out: {listed(lost)}."
             )
     return left, right

@@ -1,11 +1,10 @@
 """Find the header and the body of a table among titles, notes and blank rows."""
 
 import re
-import warnings
 from collections import Counter
 from itertools import pairwise
 
-from ..errors import DataWarning, InputError
+from ..errors import InputError, warn_of_data
 from .grid import GAP, Grid, Row
 from .names import clean
 from .numbers import MISSING, Notation, looks_numeric
@@ -36,9 +35,7 @@ def find_table(rows: list[Row], options: ReadOptions, *, padded: bool) -> Grid:
     rows = [rows[start], *(row for row in rows[start + 1 :] if not _is_comment(row, width))]
     if not padded and len(rows) > 2 and width > 1 and GAP not in rows[-1].cells:
         note = rows.pop()
-        warnings.warn(
-            f"Row {note.number} is left out as a note: {note.cells[:40]!r}.", DataWarning, 2
-        )
+        warn_of_data(f"Row {note.number} is left out as a note: {note.cells[:40]!r}.")
     if options.header is False:
         names, body = [f"x{j + 1}" for j in range(max(map(_extent, rows)))], rows
     else:

@@ -3,11 +3,11 @@
 import difflib
 import re
 import unicodedata
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 
-from ..errors import DataWarning, InputError
+from ..errors import InputError, warn_of_data
+from ..wording import listed
 
 _MONTH = "(jan|feb|mar|mär|mrz|apr|may|jun|jul|aug|sept?|o[ck]t|nov|de[cz])"
 _DATE = re.compile(
@@ -16,7 +16,6 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _DAY_NUMBER = re.compile(r"(3[6-9]|4\d)\d{3}")  # Excel's count of days, for 1998 to 2036
-_LISTED = 8
 
 
 def clean(name: object) -> str:
@@ -66,11 +65,6 @@ def find(name: str, names: Sequence[str], kind: str = "column") -> int:
     raise InputError(f"There is no {kind} {name!r}. {hint}")
 
 
-def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
-    return ", ".join(repr(name[:60]) for name in names[:_LISTED]) + more
-
-
 def distinct(names: Sequence[str]) -> list[str]:
     """The names, with the second of two alike called "name (2)"."""
     used = set(names)
@@ -84,10 +78,8 @@ def distinct(names: Sequence[str]) -> list[str]:
             seen[name] += 1
         result.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
     repeated = [name for name, count in seen.items() if count > 1]
-    warnings.warn(
-        f"Some names repeat, and are numbered as in '{repeated[0]} (2)': {listed(repeated)}.",
-        DataWarning,
-        stacklevel=2,
+    warn_of_data(
+        f"Some names repeat, and are numbered as in '{repeated[0]} (2)': {listed(repeated)}."
     )
     return result
 
@@ -98,10 +90,8 @@ def warn_of_near_labels(column: str, labels: Collection[str]) -> None:
     for label in sorted(labels):
         spellings[clean(unicodedata.normalize("NFKC", label)).casefold().rstrip(".")].append(label)
     if near := [label for alike in spellings.values() if len(alike) > 1 for label in alike]:
-        warnings.warn(
-            f"{column!r} has labels that are nearly alike but count as different: {listed(near)}.",
-            DataWarning,
-            stacklevel=2,
+        warn_of_data(
+            f"{column!r} has labels that are nearly alike but count as different: {listed(near)}."
         )
 
 
@@ -112,9 +102,7 @@ def warn_of_dates(names: Sequence[str]) -> None:
     if 2 * len(numbers) < len(names):
         dates += filter(_DAY_NUMBER.fullmatch, numbers)
     if dates:
-        warnings.warn(
+        warn_of_data(
             f"These names look like dates: {listed(dates)}. A spreadsheet may have made them from "
-            "gene names such as MARCH1 or SEPT2. They are kept as they are: check the source.",
-            DataWarning,
-            stacklevel=2,
+            "gene names such as MARCH1 or SEPT2. They are kept as they are: check the source."
         )

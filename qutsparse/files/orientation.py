@@ -1,11 +1,11 @@
 """Turn a table that has its features in rows."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..errors import DataWarning, InputError
-from .names import clean, listed, match
+from ..errors import InputError, warn_of_data
+from ..wording import listed
+from .names import clean, match
 from .numbers import MISSING, looks_numeric
 from .options import ReadOptions
 from .samples import candidates
@@ -31,9 +31,7 @@ def turned(table: Source, options: ReadOptions) -> tuple[Source, ReadOptions]:
     gone = {j for found in hits for j in found} | {labels} | (set() if table.names[0] else {0})
     notes = [j for j, cells in candidates(_some_rows(table), gone).items() if _are_words(cells)]
     if described := [table.names[j] for j in notes]:
-        warnings.warn(
-            f"These columns hold no numbers and are left out: {listed(described)}.", DataWarning, 2
-        )
+        warn_of_data(f"These columns hold no numbers and are left out: {listed(described)}.")
     gone.update(notes)
     table = table.transposed(labels, [j for j in range(len(table.names)) if j not in gone])
     drop = [name for name, found in zip(options.drop, hits, strict=True) if not found]

@@ -1,7 +1,6 @@
 """From a file, or two, to a response and its features."""
 
 import os
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,9 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import DataWarning, InputError
+from ..errors import InputError, warn_of_data
+from ..wording import listed
 from .joining import find_keys, matching_rows
-from .names import distinct, find, listed, match, warn_of_dates, warn_of_near_labels
+from .names import distinct, find, match, warn_of_dates, warn_of_near_labels
 from .options import ReadOptions
 from .orientation import has_in_rows, turned
 from .samples import identifiers
@@ -193,4 +193,4 @@ def _without_useless(frame: pd.DataFrame, wanted: list[str]) -> pd.DataFrame:
 
 def _leave_out(names: list[str], reason: str) -> None:
     if names:
-        warnings.warn(f"These columns {reason} and are left out: {listed(names)}.", DataWarning, 3)
+        warn_of_data(f"These columns {reason} and are left out: {listed(names)}.")

@@ -7,10 +7,10 @@ import numpy as np
 
 from ..design.splines import SplineBasis, spline_basis
 from ..kernels import penalties
+from ..kernels.penalties import Penalty
 from ..options import FitOptions
 from ..results.effects import Effect, SplineEffect
 from ..solvers.linear.fits import Problem
-from ..solvers.linear.penalty import Penalty
 from .penalised import Penalised, Setup
 from .selecting import Score
 

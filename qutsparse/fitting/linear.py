@@ -10,13 +10,13 @@ import pandas as pd
 
 from ..errors import InputError
 from ..kernels import penalties
+from ..kernels.penalties import Penalty
 from ..matrix.dense import Dense
 from ..options import FitOptions
 from ..results.effects import Effect, LinearEffect
 from ..results.selection import PenaltyDetails
 from ..solvers.linear.fits import Problem
 from ..solvers.linear.objective import Point
-from ..solvers.linear.penalty import Penalty
 from ..solvers.linear.ridge import RidgeSolver
 from ..solvers.linear.solver import Solution, Solver
 from ..solvers.linear.subset import SubsetSolver
@@ -99,7 +99,7 @@ class Adaptive(Lasso):
         members, part = penalty.restrict(np.flatnonzero(np.repeat(survivors, norms.shape[1])))
         shrinkage = point.solution.t * part.weights / problem.null_fit().curvature
         relief = np.minimum(shrinkage / np.repeat(norms[survivors].max(1), norms.shape[1]), 1)
-        owners, part = members[::outputs] // outputs, replace(part, weights=part.weights * relief)
+        owners, part = members[::outputs] // outputs, part._replace(weights=part.weights * relief)
         problem = replace(problem, matrix=Dense(design.matrix[owners]))
         return Setup(problem, part, owners, threshold=threshold)
 

@@ -8,16 +8,20 @@ import numpy as np
 from ..design.design import Design
 from ..kernels.threads import thread_count
 from ..options import FitOptions
-from ..progress import progress_bar
 from ..results.effects import NetworkEffect
 from ..results.selection import NetworkDetails, SelectedFit
-from ..solvers.network.proximal import Layers, NetworkProblem
-from ..solvers.network.published import fit_published
+from ..search.export import as_layers, as_model, tie_slopes
+from ..search.haystack import Haystack
+from ..search.method import find_needles
+from ..search.reshape import reshape
+from ..solvers.network.proximal import NetworkProblem
+from ..solvers.network.published import Plan, fit_published
 from ..thresholds.published import kappa, published_threshold
-from .calibrated import solve_calibrated
+from .calibrated import solved_from, tuned
 from .selecting import Score, Solved, describe
 from .tuning import with_best_lam
 
+_MOST_NEURONS = 64  # four times what the largest benchmark needs; reaching it gives a warning
 _PAPER_HIDDEN, _PAPER_STARTS = (8,), 10
 _PAPER_MULTIPLES = np.array([2.8, 2.0, 1.4, 1.0, 0.85, 0.7])  # of its threshold, to cross-validate
 
@@ -29,54 +33,44 @@ class NetworkSpec:
     method: str
 
 
-def fit_network(
-    design: Design,
-    options: FitOptions,
-    spec: NetworkSpec,
-    starts: int | None = None,
-    refit: bool | None = None,
-    given: Layers | None = None,
-) -> SelectedFit:
-    if spec.method == "paper":
-        solved = _solve_published(design, options, spec, starts, bool(refit), given)
-    else:
-        again = partial(fit_network, spec=spec)
-        solved = solve_calibrated(
-            design, spec.hidden, spec.activation, options, starts, given, again
-        )
-    return describe(design, solved, options, starts=starts, refit=refit)
+def fit_network(design: Design, options: FitOptions, spec: NetworkSpec, plan: Plan) -> SelectedFit:
+    solve = _solve_published if spec.method == "paper" else _solve_calibrated
+    solved = solve(design, options, spec, plan)
+    return describe(design, solved, options, starts=plan.starts, refit=plan.refit)
 
 
-def _solve_published(
-    design: Design,
-    options: FitOptions,
-    spec: NetworkSpec,
-    starts: int | None,
-    refit: bool,
-    given: Layers | None,
-) -> Solved:
+def _solve_calibrated(design: Design, options: FitOptions, spec: NetworkSpec, plan: Plan) -> Solved:
+    hay = Haystack(design, _MOST_NEURONS, spec.activation == "relu", thread_count(options.n_jobs))
+    start = None if plan.given is None else as_model(hay, *plan.given[0], design.nobs // 8)
+    options = tuned(hay, options, partial(fit_network, spec=spec, plan=Plan()))
+    verdict = find_needles(hay, options, plan.starts, start)
+    fit = tie_slopes(hay, verdict.fit)
+    layers, gamma = as_layers(hay, fit), fit.model.coef[:, 1 : len(hay.fixed)]
+    if spec.hidden and (len(spec.hidden) > 1 or len(layers[0][0]) > spec.hidden[0]):
+        layers, gamma = reshape(hay, fit, layers, spec.hidden, options.seed)
+    layers[-1] = (hay.scale * layers[-1][0], hay.scale * layers[-1][1])
+    effect, center = NetworkEffect(layers, spec.activation), np.full(len(gamma), hay.center)
+    score = Score(fit.model.columns, effect, center, hay.scale * gamma)
+    details = NetworkDetails("calibrated", verdict.starts.tried, verdict.starts.agreeing)
+    return replace(solved_from(verdict, score, details), converged=fit.settled)
+
+
+def _solve_published(design: Design, options: FitOptions, spec: NetworkSpec, plan: Plan) -> Solved:
+    given, threshold, relu = plan.given, None, spec.activation == "relu"
     hidden = spec.hidden or (tuple(len(w) for w, _ in given[:-1]) if given else _PAPER_HIDDEN)
-    starts, threshold = starts or (1 if given else _PAPER_STARTS), None
+    starts = plan.starts or (1 if given else _PAPER_STARTS)
     if not isinstance(options.lam, float):
         threshold = published_threshold(design, options).scaled(kappa(hidden, spec.activation))
         if options.lam == "cv":
-            again = partial(fit_network, spec=spec, starts=starts, refit=refit)
+            again = partial(fit_network, spec=spec, plan=Plan(starts, plan.refit))
             options = with_best_lam(design, options, threshold.lam * _PAPER_MULTIPLES, again)
             threshold = None
     lam, center = float(threshold or options.lam or 0.0), design.response.standardised()[1]
     response = replace(design.response, values=design.response.values - center)
     penalty = design.starts, np.sqrt(np.diff(design.starts))
-    problem = NetworkProblem(
-        design.matrix, design.with_intercept, response, *penalty, spec.activation == "relu"
-    )
-    with progress_bar(starts, "Starts", options.progress) as bar:
-        threads = thread_count(options.n_jobs)
-        fit = fit_published(
-            problem, hidden, lam, starts, given, refit, options.seed, threads, bar.update
-        )
-    effect, details = (
-        NetworkEffect(fit.layers, spec.activation),
-        NetworkDetails("paper", starts, fit.agreeing),
-    )
+    problem = NetworkProblem(design.matrix, design.with_intercept, response, *penalty, relu)
+    fit = fit_published(problem, hidden, lam, replace(plan, starts=starts), options)
+    effect = NetworkEffect(fit.layers, spec.activation)
     score = Score(fit.used, effect, np.full(len(fit.gamma), center), fit.gamma)
+    details = NetworkDetails("paper", starts, fit.agreeing)
     return Solved(score, fit.objective, fit.converged, lam, threshold, details)

@@ -12,13 +12,13 @@ import pandas as pd
 from ..design.design import Design
 from ..errors import InputError
 from ..kernels import null, penalties
+from ..kernels.penalties import Penalty
 from ..options import FitOptions
 from ..results.effects import Effect
 from ..results.path import Steps
 from ..results.selection import PenaltyDetails
 from ..solvers.linear.fits import Problem
 from ..solvers.linear.objective import Objective, Point, is_saturated
-from ..solvers.linear.penalty import Penalty
 from ..solvers.linear.ridge import RidgeSolver
 from ..solvers.linear.solver import Solution, Solver
 from ..solvers.linear.working_set import WorkingSetSolver

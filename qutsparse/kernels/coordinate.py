@@ -1,22 +1,12 @@
-"""Penalised least squares on a working set: block coordinate descent with Newton steps.
-
-The objective is `|resid|^2 / 2 + lam * penalty(coef)`. `columns` has one column of the design
-per row. `coef` and `resid` must agree on entry and are updated together.
-"""
+"""Penalised least squares on a working set: block coordinate descent with Newton steps."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from .jit import inner, kernel
-from .penalties import (
-    COOP,
-    HALF,
-    dual_norm,
-    penalty_value,
-    shrink_block,
-    signed_squares,
-)
+from .penalties import COOP, HALF, Penalty, dual_norm, penalty_value, shrink_block, signed_squares
 
 SWEEPS_PER_CHECK = 3  # a duality gap costs about half a sweep
 NEWTON_LIMIT = 1200  # coefficients; a larger system would hold up Ctrl-C
@@ -24,6 +14,16 @@ NEWTON_SPEED = 4.0  # how much faster than a sweep the Newton step does its arit
 JITTER = 1e-11  # keeps the Hessian positive definite when the support exceeds the rank
 PINNED = 1e20  # a diagonal entry this many times larger holds a coefficient still
 ROUNDING = 1e-28  # a sweep that moves the fit by this share of its squared size did nothing
+
+
+class Squares(NamedTuple):
+    """The objective `|resid|^2 / 2 + t * penalty(coef)`. `coef` and `resid` move together."""
+
+    columns: np.ndarray
+    penalty: Penalty
+    t: float
+    coef: np.ndarray
+    resid: np.ndarray
 
 
 @inner
@@ -62,22 +62,13 @@ def _shuffle(order: np.ndarray, state: int) -> int:
 
 
 @inner
-def _sweep(
-    columns: np.ndarray,
-    code: int,
-    starts: np.ndarray,
-    weights: np.ndarray,
-    lam: float,
-    coef: np.ndarray,
-    resid: np.ndarray,
-    curvature: np.ndarray,
-    order: np.ndarray,
-) -> float:
+def _sweep(problem: Squares, curvature: np.ndarray, order: np.ndarray) -> float:
     """Update each block once, and return the squared distance that the fit moved.
 
     A block takes a proximal gradient step. Its `curvature` rises whenever a step shows it to be
     too low, so no block needs a Gram matrix or an eigenvalue.
     """
+    columns, (code, starts, weights), lam, coef, resid = problem
     slope, trial, shift = np.empty(len(coef)), np.empty(len(coef)), np.empty(len(resid))
     moved = 0.0
     for k in order:
@@ -85,9 +76,9 @@ def _sweep(
         if curvature[k] == 0.0:
             continue
         if hi - lo == 1 and code != HALF:
-            pull = coef[lo] * curvature[k] + row_dot(columns, lo, resid)
-            excess = abs(pull) - lam * weights[k]
-            new = math.copysign(excess / curvature[k], pull) if excess > 0.0 else 0.0
+            aim = coef[lo] * curvature[k] + row_dot(columns, lo, resid)
+            excess = abs(aim) - lam * weights[k]
+            new = math.copysign(excess / curvature[k], aim) if excess > 0.0 else 0.0
             if new != coef[lo]:
                 _add_row(columns, lo, coef[lo] - new, resid)
                 moved += curvature[k] * (new - coef[lo]) * (new - coef[lo])
@@ -174,22 +165,14 @@ def _pin(factor: np.ndarray, index: int) -> None:
 
 
 @inner
-def _newton(
-    columns: np.ndarray,
-    code: int,
-    starts: np.ndarray,
-    weights: np.ndarray,
-    lam: float,
-    coef: np.ndarray,
-    resid: np.ndarray,
-    size: int,
-) -> None:
+def _newton(problem: Squares, size: int) -> None:
     """A Newton step on the `size` non-zero coefficients, where the objective is smooth.
 
     A coefficient that reaches a kink stays there while the rest go on, so for the lasso the step
     is exact. Correlated columns, which make sweeps crawl, cost it nothing.
     """
-    n = len(resid)
+    columns, penalty, lam, coef, resid = problem
+    (code, starts, weights), n = penalty, len(resid)
     live, rows = np.empty(size, np.int64), np.empty((size, n))
     a = 0
     for j in range(len(coef)):
@@ -210,15 +193,15 @@ def _newton(
             square = positive + negative
             if code == COOP:
                 square = positive if value > 0.0 else negative
-            pull = lam * weights[k] / math.sqrt(square)
+            rate = lam * weights[k] / math.sqrt(square)
             if code == HALF:  # the tangent to the square root lies above it
-                pull /= 2.0 * math.sqrt(math.sqrt(square))
-            descent[a] = row_dot(rows, a, resid) - pull * value
+                rate /= 2.0 * math.sqrt(math.sqrt(square))
+            descent[a] = row_dot(rows, a, resid) - rate * value
             kinked[a] = 1.0 if code == COOP or hi - lo == 1 else 0.0
-            hessian[a, a] += pull * (1.0 - value * value / square)
+            hessian[a, a] += rate * (1.0 - value * value / square)
             for b in range(first, a):
                 if code != COOP or value * point[b] > 0.0:
-                    hessian[a, b] -= pull * value * point[b] / square
+                    hessian[a, b] -= rate * value * point[b] / square
             a += 1
     _factor(hessian)
 
@@ -238,7 +221,7 @@ def _newton(
         point[hit] = descent[hit] = 0.0
         _pin(hessian, hit)
 
-    before = penalty_value(code, starts, weights, coef)
+    before = penalty_value(penalty, coef)
     shift = np.zeros(n)
     for a in range(size):
         step[a] = point[a] - coef[live[a]]
@@ -249,7 +232,7 @@ def _newton(
     for _ in range(8):
         for a in range(size):
             coef[live[a]] = point[a] + length * step[a]
-        rise = lam * (penalty_value(code, starts, weights, coef) - before)
+        rise = lam * (penalty_value(penalty, coef) - before)
         if rise + length * (0.5 * length * distance - along) <= 1e-14 * lam * before:
             for i in range(n):
                 resid[i] -= length * shift[i]
@@ -260,40 +243,24 @@ def _newton(
 
 
 @kernel
-def squares_gap(
-    columns: np.ndarray,
-    code: int,
-    starts: np.ndarray,
-    weights: np.ndarray,
-    lam: float,
-    coef: np.ndarray,
-    resid: np.ndarray,
-) -> float:
+def squares_gap(problem: Squares) -> float:
     """The duality gap, with the residual scaled into the dual ball as the dual point."""
+    columns, penalty, lam, coef, resid = problem
     slope = np.dot(columns, resid)
-    largest = dual_norm(code, starts, weights, slope)
+    largest = dual_norm(penalty, slope)
     scale = lam / largest if largest > lam else 1.0
-    slack = lam * penalty_value(code, starts, weights, coef) - scale * dot(slope, coef)
+    slack = lam * penalty_value(penalty, coef) - scale * dot(slope, coef)
     return 0.5 * (1.0 - scale) * (1.0 - scale) * dot(resid, resid) + slack
 
 
 @kernel
-def descend(
-    columns: np.ndarray,
-    code: int,
-    starts: np.ndarray,
-    weights: np.ndarray,
-    lam: float,
-    coef: np.ndarray,
-    resid: np.ndarray,
-    tolerance: float,
-    sweeps: int,
-) -> bool:
+def descend(problem: Squares, tolerance: float, sweeps: int) -> bool:
     """Descend for at most `sweeps` sweeps, and say whether the gap fell to `tolerance`.
 
     `HALF` has no gap, and stops when a sweep moves the fit by next to nothing. A Newton step is
     taken when the sweeps, at their present rate, would cost more than it does.
     """
+    columns, (code, starts, weights), _, coef, resid = problem
     m, n = columns.shape
     curvature, order, state = np.zeros(len(weights)), np.empty(len(weights), np.int64), m
     extent = dot(resid, resid)
@@ -309,11 +276,8 @@ def descend(
         moved = 0.0
         for _ in range(SWEEPS_PER_CHECK):
             state = _shuffle(order, state)
-            moved = _sweep(columns, code, starts, weights, lam, coef, resid, curvature, order)
-        if code == HALF:
-            gap = 1e4 * moved
-        else:
-            gap = squares_gap(columns, code, starts, weights, lam, coef, resid)
+            moved = _sweep(problem, curvature, order)
+        gap = 1e4 * moved if code == HALF else squares_gap(problem)
         if gap <= tolerance or moved <= ROUNDING * extent:
             return True
         size = 0
@@ -326,7 +290,7 @@ def descend(
             newton = size * size * (n + size) / (NEWTON_SPEED * SWEEPS_PER_CHECK * (m + size) * n)
             progress = math.log(first_gap / gap) / checks
             if checks >= newton / 4 and math.log(gap / tolerance) >= newton * progress:
-                _newton(columns, code, starts, weights, lam, coef, resid, size)
+                _newton(problem, size)
                 checks = -1
         checks += 1
     return False

@@ -67,8 +67,11 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 def inner(function: Callable[..., Any]) -> Any:
-    """A function that is compiled only inside the kernels that call it."""
-    return register_jitable(**OPTIONS)(function)
+    """A function that is compiled into the kernels that call it.
+
+    Left apart, it would round differently when freshly compiled than when read from the cache.
+    """
+    return register_jitable(forceinline=True, **OPTIONS)(function)
 
 
 class _Announcer(event.Listener):

@@ -3,7 +3,7 @@
 The parameters are one vector. For each layer it holds the weights, row by row, and then a head.
 A hidden layer's head is each neuron's t in [0, 1], which puts its bias at min + t * (max - min)
 of its inputs, so that the bound moves with the weights. The last layer's head is each output's
-coefficients of the rows of `zt`. Rows after the first layer have unit norm.
+coefficients of the rows of `fixed`. Rows after the first layer have unit norm.
 """
 
 import math
@@ -33,28 +33,28 @@ class Pass(NamedTuple):
     back: np.ndarray
     extremes: np.ndarray
     ranges: np.ndarray
-    zt: np.ndarray
+    fixed: np.ndarray
     relu: bool
     side: float
     floor: float
 
 
 def make_pass(
-    xt: np.ndarray, zt: np.ndarray, widths: list[int], relu: bool, side: float, floor: float
+    inputs: np.ndarray, fixed: np.ndarray, widths: list[int], relu: bool, side: float, floor: float
 ) -> Pass:
-    """`widths` runs from the first hidden layer to the outputs. `zt` starts with a row of ones."""
-    sizes = [len(xt), *widths]
+    """`widths` runs from the first hidden layer to the outputs. `fixed[0]` is a row of ones."""
+    sizes = [len(inputs), *widths]
     rows, offsets = [0], [0]
     for k, size in enumerate(sizes):
         rows.append(rows[-1] + size)
         if k:
-            offsets.append(offsets[-1] + size * (sizes[k - 1] + (k < len(widths) or len(zt))))
-    units = np.empty((rows[-1], xt.shape[1]))
-    units[: len(xt)] = xt
+            offsets.append(offsets[-1] + size * (sizes[k - 1] + (k < len(widths) or len(fixed))))
+    units = np.empty((rows[-1], inputs.shape[1]))
+    units[: len(inputs)] = inputs
     slopes, back = np.empty((2, *units.shape))
     shape = (np.array(sizes), np.array(rows), np.array(offsets))
     extremes, ranges = np.zeros((rows[-1], 2), np.int64), np.zeros((rows[-1], 3))
-    return Pass(*shape, units, slopes, back, extremes, ranges, zt, relu, side, floor)
+    return Pass(*shape, units, slopes, back, extremes, ranges, fixed, relu, side, floor)
 
 
 @inner
@@ -106,10 +106,10 @@ def _forward(net: Pass, target: Target, theta: np.ndarray) -> float:
             for i in range(n):
                 mean += w[i] * score[i]
             net.ranges[rows[k + 1] + j, 2] = mean / n
-            for c in range(len(net.zt)):
-                coefficient = theta[head + j * len(net.zt) + c] - (mean / n if c == 0 else 0.0)
+            for c in range(len(net.fixed)):
+                coefficient = theta[head + j * len(net.fixed) + c] - (mean / n if c == 0 else 0.0)
                 for i in range(n):
-                    score[i] += coefficient * net.zt[c, i]
+                    score[i] += coefficient * net.fixed[c, i]
     back = net.back[rows[last + 1] :]
     deviance = deviance_gradient(target, net.units[rows[last + 1] :], back)
     loss = math.sqrt(deviance + net.floor) if target.least_squares else deviance / 2
@@ -130,11 +130,11 @@ def _backward(net: Pass, w: np.ndarray, theta: np.ndarray, gradient: np.ndarray)
         for j in range(len(above)):
             back, unit, total = above[j], rows[k + 1] + j, 0.0
             if k == last:
-                for c in range(len(net.zt) - 1, -1, -1):
+                for c in range(len(net.fixed) - 1, -1, -1):
                     total = 0.0
                     for i in range(n):
-                        total += back[i] * net.zt[c, i]
-                    gradient[head + j * len(net.zt) + c] = total
+                        total += back[i] * net.fixed[c, i]
+                    gradient[head + j * len(net.fixed) + c] = total
                 for i in range(n):
                     back[i] -= w[i] * total / n
             else:

@@ -1,16 +1,47 @@
-"""Penalties on blocks of coefficients: value, proximal map and dual norm.
-
-Block k is `coef[starts[k]:starts[k + 1]]` and costs `weights[k]` times its norm. The lasso is
-`GROUP` on blocks of one. `HALF` takes blocks of one or more and is not convex.
-"""
+"""Penalties on blocks of coefficients: value, proximal map and dual norm."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from .jit import inner, kernel
 
 GROUP, COOP, HALF = 0, 1, 2
+
+
+class Penalty(NamedTuple):
+    """Block k is `coef[starts[k]:starts[k + 1]]` and costs `weights[k]` times its norm.
+
+    The lasso is `GROUP` on blocks of one. `HALF` takes blocks of one or more and is not convex.
+    """
+
+    code: int
+    starts: np.ndarray
+    weights: np.ndarray
+
+    def restrict(self, blocks: np.ndarray) -> tuple[np.ndarray, "Penalty"]:
+        """The coefficients in `blocks`, and the penalty on those alone."""
+        members, offsets = gather(self.starts, blocks)
+        return members, Penalty(self.code, offsets, self.weights[blocks])
+
+    def norms(self, coef: np.ndarray) -> np.ndarray:
+        """The Euclidean norm of each block."""
+        return np.sqrt(np.add.reduceat(coef * coef, self.starts[:-1]))
+
+
+@kernel
+def gather(starts: np.ndarray, blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The coefficients that `blocks` hold, and the blocks' offsets among them."""
+    offsets = np.empty(len(blocks) + 1, np.int64)
+    offsets[0] = 0
+    for k in range(len(blocks)):
+        offsets[k + 1] = offsets[k] + starts[blocks[k] + 1] - starts[blocks[k]]
+    members = np.empty(offsets[-1], np.int64)
+    for k in range(len(blocks)):
+        for j in range(offsets[k], offsets[k + 1]):
+            members[j] = starts[blocks[k]] + j - offsets[k]
+    return members, offsets
 
 
 @inner
@@ -60,17 +91,16 @@ def shrink_block(code: int, values: np.ndarray, lo: int, hi: int, amount: float)
 
 
 @kernel
-def shrink(
-    code: int, starts: np.ndarray, weights: np.ndarray, values: np.ndarray, amount: float
-) -> None:
+def shrink(penalty: Penalty, values: np.ndarray, amount: float) -> None:
     """The proximal map of `amount` times the penalty, in place."""
+    code, starts, weights = penalty
     for k in range(len(weights)):
         shrink_block(code, values, starts[k], starts[k + 1], amount * weights[k])
 
 
 @kernel
-def penalty_value(code: int, starts: np.ndarray, weights: np.ndarray, coef: np.ndarray) -> float:
-    total = 0.0
+def penalty_value(penalty: Penalty, coef: np.ndarray) -> float:
+    (code, starts, weights), total = penalty, 0.0
     for k in range(len(weights)):
         positive, negative = signed_squares(coef, starts[k], starts[k + 1])
         if positive + negative == 0.0:
@@ -84,11 +114,10 @@ def penalty_value(code: int, starts: np.ndarray, weights: np.ndarray, coef: np.n
 
 
 @kernel
-def dual_norm(code: int, starts: np.ndarray, weights: np.ndarray, gradient: np.ndarray) -> float:
+def dual_norm(penalty: Penalty, gradient: np.ndarray) -> float:
     """The smallest lam at which zero is optimal for a loss with this gradient at zero."""
-    largest = 0.0
+    (code, starts, weights), largest = penalty, 0.0
     for k in range(len(weights)):
         value = block_dual(code, gradient, starts[k], starts[k + 1]) / weights[k]
-        if value > largest:
-            largest = value
+        largest = value if value > largest else largest
     return largest

@@ -10,7 +10,7 @@ import numpy as np
 
 from .coordinate import dot
 from .jit import kernel
-from .penalties import block_dual
+from .penalties import Penalty, block_dual
 
 
 @kernel
@@ -59,9 +59,9 @@ def bound_scores(
 
 
 @kernel
-def rescore(code: int, starts: Any, weights: Any, slopes: Any, blocks: Any, scores: Any) -> float:
+def rescore(penalty: Penalty, slopes: Any, blocks: np.ndarray, scores: np.ndarray) -> float:
     """Give `blocks` their exact score, a dual norm over their weight. Returns the largest."""
-    slope, largest = slopes.ravel(), 0.0
+    (code, starts, weights), slope, largest = penalty, slopes.ravel(), 0.0
     for block in blocks:
         lo, hi = starts[block], starts[block + 1]
         norm = abs(slope[lo]) if hi - lo == 1 else block_dual(code, slope, lo, hi)
@@ -69,17 +69,3 @@ def rescore(code: int, starts: Any, weights: Any, slopes: Any, blocks: Any, scor
     for score in scores:
         largest = score if score > largest else largest
     return largest
-
-
-@kernel
-def gather(starts: np.ndarray, blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The coefficients that `blocks` hold, and the blocks' offsets among them."""
-    offsets = np.empty(len(blocks) + 1, np.int64)
-    offsets[0] = 0
-    for k in range(len(blocks)):
-        offsets[k + 1] = offsets[k] + starts[blocks[k] + 1] - starts[blocks[k]]
-    members = np.empty(offsets[-1], np.int64)
-    for k in range(len(blocks)):
-        for j in range(offsets[k], offsets[k + 1]):
-            members[j] = starts[blocks[k]] + j - offsets[k]
-    return members, offsets

@@ -7,6 +7,7 @@ from ..fitting.network import NetworkSpec, fit_network
 from ..fitting.start_params import read_start
 from ..kernels.threads import serial_blas
 from ..options import FitOptions, check_choice, check_count, check_hidden
+from ..solvers.network.published import Plan
 from ..thresholds.published import SLOPE_AT_ZERO
 from .base import Model
 from .results import NetworkResults
@@ -103,4 +104,5 @@ class SparseNetwork(Model):
         starts = None if starts is None else check_count("starts", starts)
         given = None if start_params is None else read_start(start_params, design, spec.hidden)
         with serial_blas():
-            return NetworkResults.of(fit_network(design, options, spec, starts, refit, given), self)
+            fit = fit_network(design, options, spec, Plan(starts, refit, given))
+        return NetworkResults.of(fit, self)

@@ -44,7 +44,7 @@ def read_entries(kernel: Any, settings: dict[str, Any]) -> list[dict[str, Any]]:
         allowed = ["kernel", "name", "group", *SETTINGS[kind]]
         allowed += ["columns"] * (kind != "precomputed")
         if unknown := [key for key in entry if key not in allowed]:
-            raise InputError(f"A {kind} kernel takes {listed(allowed, 7)}, not {listed(unknown)}.")
+            raise InputError(f"A {kind} kernel takes {listed(allowed)}, not {listed(unknown)}.")
         entries.append({key: shared[key] for key in SETTINGS[kind] if key in shared} | entry)
     kinds = {entry["kernel"] for entry in entries}
     if "precomputed" in kinds and len(kinds) > 1:

@@ -1,26 +1,15 @@
-"""The fitted function of the selected columns, and what can be read from it."""
+"""The fitted function of the selected columns, and what can be read from it.
+
+An effect maps the standardised columns `used` (k x n) to `values` (outputs x n). Its `slopes` are
+its average derivatives (outputs x k), and `parameters` counts what was fitted.
+"""
 
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
 from ..design.splines import natural_splines
 from ..kernels.activation import activate
-
-
-class Effect(Protocol):
-    """A function of the standardised columns that a fit uses (k x n), in the score's units."""
-
-    @property
-    def parameters(self) -> int:
-        """How many coefficients were fitted."""
-
-    def values(self, used: np.ndarray) -> np.ndarray:
-        """Its value at each row, as outputs x n."""
-
-    def slopes(self, used: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Its average derivative in each column, as outputs x k."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +83,9 @@ class NetworkEffect:
         ):
             back = (matrix.T @ back) * slope
         return back.sum(axis=2) @ self.layers[0][0]
+
+
+Effect = LinearEffect | SplineEffect | NetworkEffect
 
 
 def _part(

@@ -5,16 +5,8 @@ import numpy as np
 from ..baselines.sample import Sample, Selection
 from ..families import FAMILIES
 
-MEASURES = (
-    "exact_recovery",
-    "true_positive_rate",
-    "false_discovery_rate",
-    "screening",
-    "any_needle",
-    "selected",
-    "prediction_error",
-    "seconds",
-)
+SHARES = ("exact_recovery", "true_positive_rate", "false_discovery_rate", "screening", "any_needle")
+MEASURES = (*SHARES, "selected", "prediction_error", "seconds")
 
 
 def score(selection: Selection, sample: Sample) -> dict[str, float]:

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ..options import check_choice
+from .measures import SHARES
 
 _KEYS = ["scenario", "method"]
 
@@ -30,8 +31,8 @@ class Study:
         """A heat map of a measure's mean, as a matplotlib figure."""
         from ..report.plots.recovery import plot_recovery
 
-        table = self.table
-        return plot_recovery(table, check_choice("measure", measure, list(table.columns[4::2])))
+        check_choice("measure", measure, list((table := self.table).columns[4::2]))
+        return plot_recovery(table, measure, measure in SHARES)
 
     def __repr__(self) -> str:
         table = self.table

@@ -58,13 +58,8 @@ class Threshold:
         )
 
     def scaled(self, factor: float) -> "Threshold":
-        return replace(
-            self,
-            lam=self.lam * factor,
-            draws=self.draws * factor,
-            mc_error=self.mc_error * factor,
-            observed=None if self.observed is None else self.observed * factor,
-        )
+        sizes = {name: getattr(self, name) for name in ("lam", "draws", "mc_error", "observed")}
+        return replace(self, **{k: size * factor for k, size in sizes.items() if size is not None})
 
 
 @dataclass(frozen=True)

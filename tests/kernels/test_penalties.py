@@ -22,23 +22,27 @@ def expression(code, b):
 @pytest.mark.parametrize("seed", range(3))
 def test_value_proximal_map_and_dual_norm_match_cvxpy(code, seed):
     v, b = 2 * np.random.default_rng(seed).standard_normal(10), cp.Variable(10)
-    value = penalties.penalty_value(code, STARTS, WEIGHTS, v)
+    value = penalties.penalty_value(penalties.Penalty(code, STARTS, WEIGHTS), v)
     assert value == pytest.approx(expression(code, cp.Constant(v)).value)
 
     cp.Problem(cp.Minimize(cp.sum_squares(b - v) / 2 + 0.9 * expression(code, b))).solve()
     shrunk = v.copy()
-    penalties.shrink(code, STARTS, WEIGHTS, shrunk, 0.9)
+    penalties.shrink(penalties.Penalty(code, STARTS, WEIGHTS), shrunk, 0.9)
     np.testing.assert_allclose(shrunk, b.value, atol=2e-4)
 
     dual = cp.Problem(cp.Maximize(v @ b), [expression(code, b) <= 1]).solve()
-    assert penalties.dual_norm(code, STARTS, WEIGHTS, v) == pytest.approx(dual, rel=1e-6)
+    assert penalties.dual_norm(penalties.Penalty(code, STARTS, WEIGHTS), v) == pytest.approx(
+        dual, rel=1e-6
+    )
 
 
 def test_half_thresholding_finds_the_global_minimum():
     grid = np.linspace(-4, 4, 80_001)
     for v in np.linspace(-3, 3, 40):
         shrunk = np.array([v])
-        penalties.shrink(penalties.HALF, np.array([0, 1]), np.ones(1), shrunk, 0.8)
+        penalties.shrink(
+            penalties.Penalty(penalties.HALF, np.array([0, 1]), np.ones(1)), shrunk, 0.8
+        )
         best = grid[np.argmin((grid - v) ** 2 / 2 + 0.8 * np.sqrt(np.abs(grid)))]
         assert shrunk[0] == pytest.approx(best, abs=2e-4)
 

@@ -138,3 +138,14 @@ def test_nothing_is_p_by_p():
     X = rng.standard_normal((60, 200_000), dtype=np.float32)
     res = qs.SparseNetwork(X[:, 7] + 0.1 * rng.standard_normal(60), X).fit()
     assert res.needles[0] == "x8"
+
+
+def test_a_fit_runs_as_plain_python_too():
+    code = "print(qs.SparseLinear(y > 4, X[:, :3], family='binomial').fit(lam=3).objective)"
+    plain = python(DATA + code, env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
+    assert float(plain.stdout) == pytest.approx(float(python(DATA + code).stdout))
+
+
+def test_the_callers_own_cache_folder_is_left_alone():
+    code = "import numba; qs.SparseLinear(y, X).fit(); print(repr(numba.config.CACHE_DIR))"
+    assert python(DATA + code).stdout.strip() == repr(os.environ.get("NUMBA_CACHE_DIR", ""))

@@ -4,15 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from .style import (
-    BLUE,
-    GREY,
-    add_legend,
-    height_for,
-    label,
-    name_rows,
-    new_figure,
-)
+from .style import BLUE, GREY, add_legend, height_for, label, name_rows, new_figure
 
 _MOST_NEEDLES = 25
 

@@ -122,15 +122,8 @@ def plot_surfaces(res: Any) -> Figure:
         if not (across.levels or up.levels) and np.ptp(surface) > 0:
             contours: dict[str, Any] = {"colors": "white", "linewidths": 0.6, "linestyles": "solid"}
             panel.contour(across.places, up.places, surface, 6, **contours)
-        dots(
-            panel,
-            _spread(across, rows),
-            _spread(up, rows),
-            color="white",
-            s=7,
-            edgecolors=BLACK,
-            linewidths=0.3,
-        )
+        white = {"color": "white", "s": 7, "edgecolors": BLACK, "linewidths": 0.3}
+        dots(panel, _spread(across, rows), _spread(up, rows), **white)
         _mark(panel.xaxis, across)
         _mark(panel.yaxis, up)
     limits = np.array([mesh.get_clim() for mesh in meshes])

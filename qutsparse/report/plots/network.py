@@ -39,8 +39,8 @@ def plot_network(res: Any) -> Figure:
     for depth, weights in enumerate(matrices):
         places = _evenly(len(weights))
         if depth < len(matrices) - 1:
-            pull = weights**2 @ heights[-1] / np.maximum((weights**2).sum(axis=1), 1e-300)
-            places = places[np.argsort(np.argsort(-pull, kind="stable"))]
+            level = weights**2 @ heights[-1] / np.maximum((weights**2).sum(axis=1), 1e-300)
+            places = places[np.argsort(np.argsort(-level, kind="stable"))]
         _draw_weights(panel, depth, weights, heights[-1], places)
         heights.append(places)
     for depth, places in enumerate(heights):

@@ -10,23 +10,16 @@ from matplotlib.figure import Figure
 
 from .style import SEQUENTIAL, label, name_rows, new_figure
 
-_SHARES = (
-    "exact_recovery",
-    "true_positive_rate",
-    "false_discovery_rate",
-    "screening",
-    "any_needle",
-)
 _PANELS_ACROSS = 3
 
 
-def plot_recovery(table: pd.DataFrame, measure: str) -> Figure:
+def plot_recovery(table: pd.DataFrame, measure: str, is_share: bool) -> Figure:
     """Scenarios by methods; or a map for each method, if the scenarios cross two settings."""
     maps = _maps(table, measure)
     values = table[measure].to_numpy(dtype=float)
     values = values[np.isfinite(values)]
     scale = Normalize(0, 1)
-    if measure not in _SHARES and len(values):
+    if not is_share and len(values):
         scale = Normalize(min(values.min(), 0), max(values.max(), 0) or 1)
     high, wide = next(iter(maps.values())).shape
     across = min(len(maps), _PANELS_ACROSS)
@@ -36,7 +29,7 @@ def plot_recovery(table: pd.DataFrame, measure: str) -> Figure:
     for spare in panels[len(maps) :]:
         spare.remove()
     for panel, (title, cells) in zip(panels, maps.items(), strict=False):
-        image = _draw_map(panel, cells, scale, "{:.2f}" if measure in _SHARES else "{:.3g}")
+        image = _draw_map(panel, cells, scale, "{:.2f}" if is_share else "{:.3g}")
         panel.set_title(label(title), fontsize=10)
     words = label(measure.replace("_", " ").capitalize())
     figure.colorbar(image, ax=panels[: len(maps)], label=words, aspect=5 * height)

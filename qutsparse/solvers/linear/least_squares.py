@@ -3,15 +3,11 @@
 Each updates `coef` and `resid` in place, and says whether the duality gap reached `tolerance`.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
-from ...kernels import coordinate, penalties
+from ...kernels import penalties
+from ...kernels.coordinate import NEWTON_LIMIT, Squares, descend, squares_gap
 from ...kernels.threads import stop_if_abandoned
-from .penalty import Penalty
-
-Descent = Callable[[np.ndarray, Penalty, float, np.ndarray, np.ndarray, float], bool]
 
 MAX_SWEEPS = 20_000
 WORK_PER_CALL = 2e8  # multiplications in one kernel call, so that Ctrl-C is heard
@@ -19,41 +15,27 @@ MAX_RIDGE_FITS = 5_000
 STEPS_PER_CHECK = 10  # a duality gap costs as much as a step
 
 
-def coordinate_descent(
-    columns: np.ndarray,
-    penalty: Penalty,
-    t: float,
-    coef: np.ndarray,
-    resid: np.ndarray,
-    tolerance: float,
-) -> bool:
+def coordinate_descent(problem: Squares, tolerance: float) -> bool:
     # A call must be long enough to earn a Newton step.
-    fewest = min(len(coef), coordinate.NEWTON_LIMIT) // 2
-    sweeps = int(min(max(WORK_PER_CALL / columns.size, fewest, 1), MAX_SWEEPS))
+    fewest = min(len(problem.coef), NEWTON_LIMIT) // 2
+    sweeps = int(min(max(WORK_PER_CALL / problem.columns.size, fewest, 1), MAX_SWEEPS))
     for _ in range(MAX_SWEEPS // sweeps):
         stop_if_abandoned()
-        if coordinate.descend(columns, *penalty.arrays, t, coef, resid, tolerance, sweeps):
+        if descend(problem, tolerance, sweeps):
             return True
     return False
 
 
-def fista(
-    columns: np.ndarray,
-    penalty: Penalty,
-    t: float,
-    coef: np.ndarray,
-    resid: np.ndarray,
-    tolerance: float,
-) -> bool:
+def fista(problem: Squares, tolerance: float) -> bool:
     """Accelerated proximal gradient (Beck and Teboulle 2009), restarted when it turns back."""
-    curvature = _largest_eigenvalue(columns)
-    if curvature == 0:
+    columns, penalty, t, coef, resid = problem
+    if not (curvature := _largest_eigenvalue(columns)):
         return True
     ahead, ahead_resid, momentum = coef.copy(), resid.copy(), 1.0
     for step in range(1, MAX_SWEEPS + 1):
         stop_if_abandoned()
         new = ahead + columns @ ahead_resid / curvature
-        penalties.shrink(*penalty.arrays, new, t / curvature)
+        penalties.shrink(penalty, new, t / curvature)
         change = new - coef
         shift = change @ columns
         coef[:] = new
@@ -63,38 +45,28 @@ def fista(
         previous, momentum = momentum, (1 + np.sqrt(1 + 4 * momentum**2)) / 2
         carry = (previous - 1) / momentum
         ahead, ahead_resid = coef + carry * change, resid - carry * shift
-        if step % STEPS_PER_CHECK == 0 and (
-            not change.any()
-            or coordinate.squares_gap(columns, *penalty.arrays, t, coef, resid) <= tolerance
-        ):
+        if step % STEPS_PER_CHECK == 0 and (not change.any() or squares_gap(problem) <= tolerance):
             return True
     return False
 
 
-def adaptive_ridge(
-    columns: np.ndarray,
-    penalty: Penalty,
-    t: float,
-    coef: np.ndarray,
-    resid: np.ndarray,
-    tolerance: float,
-) -> bool:
+def adaptive_ridge(problem: Squares, tolerance: float) -> bool:
     """Ridge fits whose weights adapt to the last fit (Grandvalet 1998).
 
     `|b| = min over s of (b^2 / s + s) / 2`, so alternating a ridge fit with `s = |b|` descends
     the lasso's objective, and likewise by block. Ridge neither reaches zero nor leaves it, so a
     proximal step between rounds does both.
     """
-    curvature = _largest_eigenvalue(columns)
-    if curvature == 0:
+    columns, penalty, t, coef, resid = problem
+    if not (curvature := _largest_eigenvalue(columns)):
         return True
     response = resid + coef @ columns
     for _ in range(MAX_RIDGE_FITS // STEPS_PER_CHECK):
         stop_if_abandoned()
         coef += columns @ resid / curvature
-        penalties.shrink(*penalty.arrays, coef, t / curvature)
+        penalties.shrink(penalty, coef, t / curvature)
         resid[:] = response - coef @ columns
-        if coordinate.squares_gap(columns, *penalty.arrays, t, coef, resid) <= tolerance:
+        if squares_gap(problem) <= tolerance:
             return True
         for _ in range(STEPS_PER_CHECK):
             scale = np.repeat(
@@ -124,8 +96,4 @@ def _largest_eigenvalue(columns: np.ndarray) -> float:
     return float(np.linalg.eigvalsh(_smaller_gram(columns))[-1])
 
 
-METHODS: dict[str, Descent] = {
-    "coordinate": coordinate_descent,
-    "fista": fista,
-    "adaptive_ridge": adaptive_ridge,
-}
+METHODS = {"coordinate": coordinate_descent, "fista": fista, "adaptive_ridge": adaptive_ridge}

@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
+from ...kernels.penalties import Penalty
 from .fits import LikelihoodFit, LinearFit, Problem, orthonormal_rows
-from .penalty import Penalty
 from .ridge import fit_ridge
 from .solver import Solution
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from ...errors import FitError
 from ...kernels import screening
+from ...kernels.coordinate import Squares
+from ...kernels.penalties import HALF, Penalty, penalty_value
 from .fits import Problem, compress
 from .least_squares import METHODS
-from .penalty import Penalty
 from .solver import Solution, Solver
 
 MAX_ROUNDS = 200
@@ -24,7 +25,7 @@ class WorkingSetSolver(Solver):
     def __init__(self, problem: Problem, penalty: Penalty, method: str = "coordinate") -> None:
         self.fit = compress(problem.null_fit()) if problem.many_solves else problem.null_fit()
         self.null_loss, self.matrix = self.fit.loss, self.fit.problem.matrix
-        self.penalty, self.method, self.convex = penalty, METHODS[method], penalty.convex
+        self.penalty, self.method, self.convex = penalty, METHODS[method], penalty.code != HALF
         squares = self.matrix.squares.repeat(problem.outputs)
         self.slopes = np.empty((len(self.matrix), problem.outputs))
         self.reach = np.sqrt(np.add.reduceat(squares, penalty.starts[:-1])) / penalty.weights
@@ -51,7 +52,7 @@ class WorkingSetSolver(Solver):
             penalty.starts, self.reach, gradient, self.last_gradient, cutoff, scores
         )
         self.matrix.refresh(columns, gradient, self.slopes)
-        self.largest_score = screening.rescore(*penalty.arrays, self.slopes, blocks, scores)
+        self.largest_score = screening.rescore(penalty, self.slopes, blocks, scores)
         return self.largest_score
 
     def _grow(self, blocks: np.ndarray, level: float) -> tuple[np.ndarray, bool]:
@@ -85,14 +86,14 @@ class WorkingSetSolver(Solver):
         blocks, crowded = self._grow(self.active, strong)
         members, part = self.penalty.restrict(blocks)
         guess = self._extrapolate(t, members)
-        value = part.value(fit.coef[members])
+        value = penalty_value(part, fit.coef[members])
         gap, converged, share = fit.loss + t * value, False, INNER_SHARE
         for _ in range(MAX_ROUNDS):
             allowed = max(share * tolerance, LEAST_TOLERANCE) * (fit.loss + t * value)
             rough = crowded and self.convex
             step = partial(self._step, part, t, max(allowed, ROUGH_SHARE * gap * rough))
             solved = fit.improve(members, step, partial(self._cost, part, t), guess)
-            value, guess = part.value(fit.coef[members]), None
+            value, guess = penalty_value(part, fit.coef[members]), None
             if not math.isfinite(fit.loss + value):
                 raise FitError("The linear fit diverged. Try a larger lam.")
             largest = self._scan(EXACT_SCORES * level)
@@ -120,11 +121,11 @@ class WorkingSetSolver(Solver):
 
     def _step(self, part: Penalty, t: float, allowed: float, *state: np.ndarray) -> bool:
         columns, coef, resid = state
-        return not len(coef) or self.method(columns, part, t, coef, resid, allowed)
+        return not len(coef) or self.method(Squares(columns, part, float(t), coef, resid), allowed)
 
     @staticmethod
     def _cost(part: Penalty, t: float, coef: np.ndarray) -> float:
-        return t * part.value(coef)
+        return t * penalty_value(part, coef)
 
     def square_root_bound(self, solution: Solution, lam: float) -> float:
         norm = math.sqrt(2 * solution.loss)

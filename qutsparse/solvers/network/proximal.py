@@ -7,6 +7,7 @@ import numpy as np
 
 from ...families import Response
 from ...kernels.network import Pass, descend, make_pass
+from ...kernels.penalties import gather
 from ...kernels.threads import stop_if_abandoned
 from ...matrix.base import Matrix
 
@@ -43,11 +44,7 @@ class NetworkProblem:
 
     def columns(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The columns in these groups, and where each group starts among them."""
-        if not self.grouped:
-            return groups, np.arange(len(groups) + 1)
-        sizes = self.starts[groups + 1] - self.starts[groups]
-        starts = np.append(0, np.cumsum(sizes))
-        return np.repeat(self.starts[groups] - starts[:-1], sizes) + np.arange(starts[-1]), starts
+        return gather(self.starts, groups)
 
     def norms(self, values: np.ndarray, starts: np.ndarray) -> np.ndarray:
         """The norm of each group of the columns of `values`."""

@@ -1,13 +1,14 @@
 """The published fit: the best of many starts, and of the constant model."""
 
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from ...kernels.threads import thread_map
+from ...kernels.threads import thread_count, thread_map
+from ...options import FitOptions
+from ...progress import progress_bar
 from .proximal import Iterate, Layers, NetworkProblem
 from .starts import given_start, null_head, random_start
 
@@ -22,6 +23,15 @@ _FINALISTS = 3
 _REFIT_STEPS, _REFIT_TOLERANCE = 20_000, 1e-12
 # Starts agree when their rough objectives are within this share of the best.
 _AGREEMENT = 2e-3
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`given` takes the place of the first of the `starts`, and `refit` ends without a penalty."""
+
+    starts: int | None = None
+    refit: bool | None = None
+    given: Layers | None = None
 
 
 @dataclass(frozen=True)
@@ -44,17 +54,9 @@ def constant_layers(hidden: tuple[int, ...], intercept: np.ndarray) -> Layers:
 
 
 def fit_published(
-    problem: NetworkProblem,
-    hidden: tuple[int, ...],
-    lam: float,
-    starts: int,
-    given: Layers | None,
-    refit: bool,
-    seed: int,
-    threads: int,
-    done: Callable[[], object],
+    problem: NetworkProblem, hidden: tuple[int, ...], lam: float, plan: Plan, options: FitOptions
 ) -> NetworkFit:
-    """`given` takes the place of the first random start."""
+    starts, given, threads = plan.starts or 1, plan.given, thread_count(options.n_jobs)
     null, head = problem.response.fit(problem.nuisance[1:]), null_head(problem)
     sizes = problem.norms(problem.matrix.products(null.gradient).T, problem.starts).sum(axis=0)
     groups = np.sort(np.argsort(-sizes / problem.weights, kind="stable")[:_FIRST_WORKING_SET])
@@ -72,7 +74,7 @@ def fit_published(
     def rough(start: int) -> Iterate:
         if start == 0 and given is not None:
             return solve(given_start(problem, given, head), *_ROUGH)
-        rng = np.random.default_rng([seed, start, 1])
+        rng = np.random.default_rng([options.seed, start, 1])
         point = random_start(problem, groups, hidden, head, rng, sign=(-1.0) ** start)
         for share in _RISE:
             point.run(share * lam, _RISE_STEPS, 0.0)
@@ -91,7 +93,8 @@ def fit_published(
             leaders[:] = sorted([*leaders, (point.objective, start, point)])[:_FINALISTS]
         return point.objective
 
-    values = np.array(thread_map(compete, range(starts), threads, done))
+    with progress_bar(starts, "Starts", options.progress) as bar:
+        values = np.array(thread_map(compete, range(starts), threads, bar.update))
     if not leaders:
         return NetworkFit(groups[:0], [], null.coef, np.nan, False, 0)
     constant = problem.response.loss(null.deviance)
@@ -103,7 +106,7 @@ def fit_published(
         layers = constant_layers(hidden, null.intercept)
         return NetworkFit(groups[:0], layers, null.coef, constant, True, int(near.sum()))
     objective, converged = best.objective, best.settled
-    if refit:
+    if plan.refit:
         best.refit(_REFIT_STEPS, _REFIT_TOLERANCE)
     used, layers, gamma = best.export()
     return NetworkFit(used, layers, gamma, objective, converged, int(near.sum()))

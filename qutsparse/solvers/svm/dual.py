@@ -12,18 +12,9 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf
 
 from ...errors import FitError, InputError
+from ...kernels import svm_steps
 from ...kernels.svm_gram import Gram
-from ...kernels.svm_steps import (
-    BEND,
-    DOWN,
-    KNEE,
-    SNAP,
-    TOP,
-    UP,
-    find_aims,
-    newton_steps,
-    pair_steps,
-)
+from ...kernels.svm_steps import BEND, DOWN, KNEE, SNAP, TOP, UP
 from .cache import RowCache
 from .losses import MarginLoss
 
@@ -103,7 +94,7 @@ class _Ascent:
 
     def aims(self, examples: _Examples) -> np.ndarray:
         aims = np.empty((3, len(examples.signs)))
-        find_aims(self.pieces, examples.signs, examples.alpha, aims)
+        svm_steps.find_aims(self.pieces, examples.signs, examples.alpha, aims)
         return aims
 
     def prices(self, examples: _Examples) -> tuple[np.ndarray, np.ndarray]:
@@ -157,7 +148,7 @@ class _Ascent:
         state = (self.pieces, block.signs, block.alpha, block.score, aims, gram)
         burst = PAIR_STEPS * len(gram)
         for _ in range(MAX_BURSTS):
-            if pair_steps(*state, tolerance, burst) < burst:
+            if svm_steps.pair_steps(*state, tolerance, burst) < burst:
                 break
             members = np.flatnonzero(aims[UP] == aims[DOWN])
             if len(members) > 2:
@@ -166,7 +157,7 @@ class _Ascent:
                 hessian.flat[:: len(members) + 1] += aims[BEND, members] + ridge
                 lower, failed = dpotrf(hessian.T, lower=True, overwrite_a=True)
                 if not failed:
-                    newton_steps(*state, members, lower.T, MAX_NEWTON_STEPS)
+                    svm_steps.newton_steps(*state, members, lower.T, MAX_NEWTON_STEPS)
         return aims[UP] == aims[DOWN]
 
 

@@ -130,16 +130,16 @@ def learn(problem: MarginProblem, cost: float, start: np.ndarray | None = None) 
     last_target, last_objective, streak = position, np.inf, 0
     for _ in range(MAX_REWEIGHTINGS):
         weights = penalty.weights(np.exp(position) * live)
-        fit, pulls = _fit_mixture(problem, weights, cost, start)
+        fit, lengths = _fit_mixture(problem, weights, cost, start)
         start = np.array([machine.coefficients for machine in fit.machines])
         if streak > 1 and fit.objective - fit.gap > last_objective:  # momentum overshot
             (position, live), streak = penalty.floored(last_target), 0
             continue
         # The norms that these coefficients would give if no weight were quite zero.
-        wanted = np.maximum(penalty.weights(np.exp(position)) * pulls, np.finfo(float).tiny)
+        wanted = np.maximum(penalty.weights(np.exp(position)) * lengths, np.finfo(float).tiny)
         step = np.log(wanted) - np.log(wanted).max() - position
-        held = weights @ pulls**2
-        best = penalty.dual_norm(pulls) ** 2 if penalty.convex else penalty.value(fit.norms) ** 2
+        held = weights @ lengths**2
+        best = penalty.dual_norm(lengths) ** 2 if penalty.convex else penalty.value(fit.norms) ** 2
         slack = abs(best - held) / 2
         fading = (step[live] < -FADING).any()
         fit = replace(fit, gap=fit.gap + slack)
@@ -171,8 +171,8 @@ def _fit_mixture(
         scores = [part.times(beta) for part in problem.grams]
     else:
         scores = [np.column_stack([machine.score for machine in machines])]
-    pulls = np.sqrt(np.maximum([np.vdot(beta, score) for score in scores], 0))
+    lengths = np.sqrt(np.maximum([np.vdot(beta, score) for score in scores], 0))
     objective = sum(machine.objective for machine in machines)
     gap = sum(machine.gap for machine in machines)
     converged = all(machine.converged for machine in machines)
-    return Mixture(machines, weights, weights * pulls, objective, gap, converged), pulls
+    return Mixture(machines, weights, weights * lengths, objective, gap, converged), lengths
