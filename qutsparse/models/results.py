@@ -169,11 +169,10 @@ class PenalisedResults(SelectionResults):
     def _figures(self) -> dict[str, Callable[[], Any]]:
         from ..report.plots.path import plot_path
 
-        def whole() -> Any:
-            return plot_path(self.model_for("The path").path(progress=False), self)
+        def path() -> Any:
+            return plot_path(self._steps or self.model_for("The path").path(progress=False), self)
 
-        figures = super()._figures()
-        return figures | {"path": figures.get("path", whole)}
+        return super()._figures() | {"path": path}
 
 
 class LinearResults(PenalisedResults):

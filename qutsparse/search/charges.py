@@ -18,7 +18,7 @@ _EXPLORING_LEVEL = 0.5
 # without which a set of many true needles loses to a part of itself.
 _ORDER_REFUND = 0.75
 _LARGEST_TABULATED = 1300.0  # the tail of a larger chi-square underflows
-# For a needle's first weight in a neuron and each further one: about the 1% and 5% points of
+# For a needle's first weight in a neuron and each further one: just above the 1% and 5% points of
 # chi-square, so that a line is seldom called a curve. While exploring they are nominal.
 _WEIGHT_CHARGES, _EXPLORING_WEIGHT_CHARGES = (7.5, 4.0), (1.5, 1.0)
 

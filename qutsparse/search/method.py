@@ -64,19 +64,20 @@ def _search(
     calibrator: Calibrator, charges: Charges, starts: int | None, given: Candidate | None
 ) -> Iterator[Verdict]:
     """Verdicts, each better than the last. The numbers are those of the steps in the manual."""
-    hay, null, best = charges.hay, calibrator.null_fit, np.inf
+    hay, null = charges.hay, calibrator.null_fit
+    best: float | None = None
     linear = best_subsets(charges, null, starts)  # 1
     for columns in linear.records:
         start = refit(hay, null.model.with_groups(hay, columns))
-        if charges.objective(start) >= best:
+        if best is not None and charges.objective(start) >= best:
             continue
         found = verify(charges, _improve(charges, start, linear, given), calibrator.passes)  # 2-4
         found = _without_outliers(calibrator, charges, found)
         model, strengths = _decide(calibrator, charges, found)  # 5
         fit, given = polish(hay, model), None  # 6
-        if (objective := charges.objective(fit)) < best or best == np.inf:
-            best, lam, threshold = objective, calibrator.lam, calibrator.threshold
-            yield Verdict(fit, objective, strengths, linear, charges, lam, threshold)
+        if best is None or charges.objective(fit) < best:
+            best, threshold = charges.objective(fit), calibrator.threshold
+            yield Verdict(fit, best, strengths, linear, charges, calibrator.lam, threshold)
 
 
 def _improve(charges: Charges, start: Fit, linear: Starts, given: Candidate | None) -> Fit:

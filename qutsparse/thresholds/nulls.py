@@ -17,7 +17,7 @@ from .quantile import TIE, DualNorm, Threshold, simulate
 Pilot = Callable[[Design, FitOptions], np.ndarray]
 
 # Needles after the first are tested at this share of alpha, which leaves the rest for the other
-# ways in which a false one can enter. At the whole of it, real matrices give many more.
+# ways in which a false one can enter. At the whole of it, real matrices give more of them.
 LATER_SHARE = 0.5
 # A pilot runs at this share of alpha, which is the most that it can add to the false alarms.
 _PILOT_SHARE = 0.1

@@ -111,7 +111,7 @@ class Iterate:
         problem, net = self.problem, self.last
         first = self.layers[0][0]
         back = net.back[net.rows[1] : net.rows[2]].astype(np.float32)
-        excess = problem.norms(problem.matrix.products(back).T, problem.starts)
+        excess = problem.norms(problem.matrix.products(back).T.copy(), problem.starts)
         if problem.grouped:
             excess /= problem.weights
         limit = lam * (1 + _ENTRY_MARGIN)
