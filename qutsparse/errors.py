@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+NOT_CONVERGED = "The solver stopped before it converged. Treat the result with caution."
 _inner = ContextVar("inner", default=False)
 
 
@@ -40,8 +41,7 @@ def check_outcome(objective: float, converged: bool) -> None:
     if not math.isfinite(objective):
         raise FitError("The fit diverged: its objective is not finite. There is no result.")
     if not converged:
-        message = "The solver stopped before it converged. Treat the result with caution."
-        warnings.warn(message, ConvergenceWarning, stacklevel=callers_level())
+        warnings.warn(NOT_CONVERGED, ConvergenceWarning, stacklevel=callers_level())
 
 
 def warn_of_data(message: str) -> None:

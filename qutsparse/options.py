@@ -99,10 +99,8 @@ class FitOptions:
                 raise InputError(f"draws must be at most {_MOST_DRAWS:,}, not {draws:,}.")
         if folds is not None:
             folds = np.array(folds) if np.ndim(folds) else check_count("folds", folds, 2)
-        null, shown = (
-            check_choice("null", null, ("permutation", "gaussian")),
-            None if progress is None else bool(progress),
-        )
+        check_choice("null", null, ("permutation", "gaussian"))
+        shown = None if progress is None else bool(progress)
         return cls(
             float(alpha), lam, check_seed(seed), check_jobs(n_jobs), shown, null, draws, folds
         )

@@ -99,6 +99,11 @@ class Response(ABC):
         return len(self.arrays[0])
 
     @property
+    def free_outputs(self) -> int:
+        """Class scores can all shift together, so one of them is not free."""
+        return max(self.outputs - 1, 1)
+
+    @property
     def target(self) -> Target:
         (y, layout), (deviance, hessian) = self.arrays, self.functions
         addresses = address(deviance, 2), address(hessian, 3)

@@ -60,11 +60,8 @@ def describe(design: Design, solved: Solved, options: FitOptions, **arguments: A
     """`arguments` are those of the model's `fit` that are not in `options`."""
     check_outcome(solved.objective, solved.converged)
     response, score, weights, n = design.response, solved.score, design.weights, design.nobs
-    predictor, used, whole = (
-        score.predictor(design),
-        design.matrix[score.used],
-        score.values(design),
-    )
+    predictor, used = score.predictor(design), design.matrix[score.used]
+    whole = score.values(design)
     count = len(design.covariates.rotation)
     scores = whole - score.gamma[:, count:] @ design.nuisance[count:]
 
@@ -104,18 +101,19 @@ def slopes_and_means(design: Design, score: Score) -> tuple[np.ndarray, np.ndarr
     covariates, response, used = design.covariates, design.response, score.used
     means, scales = standardize(lines := design.covariate_values.copy(), design.weights)
     own, gamma = np.zeros((len(score.gamma), len(lines))), score.predictor(design).covariate_coef
+    whole = score.values(design) if (covariates.terms > 1).any() else None
     for j, part in enumerate(covariates.parts(design.covariate_values, gamma)):
         if covariates.terms[j] == 1:
             own[:, j] = part @ (lines[j] * design.weights) / (design.nobs - 1)
         else:
-            rests = (score.values(design) - part).reshape(-1, response.outputs, design.nobs)
+            rests = (whole - part).reshape(-1, response.outputs, design.nobs)
             own[:, j] = np.ravel([response.fit(lines[[j]], offset=rest).coef for rest in rests])
     slopes = score.effect.slopes(design.matrix[used], design.weights) / design.scale[used]
     return np.hstack([slopes, own / scales]), np.append(design.center[used], means)
 
 
 def _interpolation(design: Design, count: int, deviance: float) -> Iterable[str]:
-    rows = (design.nobs - len(design.nuisance)) * max(design.response.outputs - 1, 1)
+    rows = (design.nobs - len(design.nuisance)) * design.response.free_outputs
     many = count > _MANY_PARAMETERS * rows
     if many and deviance < _NEARLY_EXACT * design.response.fit(design.nuisance).deviance:
         yield (

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from ..errors import NOT_CONVERGED
 from ..results.base import Fitted
 from ..results.effects import row_squares
 from ..results.selection import NetworkDetails, PenaltyDetails, SelectedFit
@@ -17,9 +18,7 @@ _FEW_ROWS, _FEW_SHARE = 10, 0.2
 
 
 def summarise(fit: Fitted) -> FitSummary:
-    last = ["The solver stopped before it converged. Treat the result with caution."] * (
-        not fit.converged
-    )
+    last = [] if fit.converged else [NOT_CONVERGED]
     if fit.rows.dropped:
         last.append(f"Rows left out for a missing value or no weight: {fit.rows.dropped}.")
     if isinstance(fit, FittedMachine):

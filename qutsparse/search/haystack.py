@@ -25,8 +25,7 @@ class Haystack:
         self.most_neurons, self.relu, self.threads = most_neurons, relu, threads
         self.response, self.center, self.scale = design.response.standardised()
         self.group_of, self.grouped = design.group_of, len(self.starts) <= len(self.matrix)
-        # Class scores can all shift together, so one of them is not free.
-        self.free_outputs = max(self.response.outputs - 1, 1)
+        self.free_outputs = self.response.free_outputs
 
     def with_response(self, response: Response) -> "Haystack":
         """The same features, in the forms already made."""

@@ -165,10 +165,8 @@ class CompressedFit(SquaresFit):
         self.root, self.plain, self.response = np.ones(len(factor)), True, factor[-1]
         LinearFit.__init__(self, replace(whole.problem, matrix=Dense(factor[:-1])))
         self.curvature = whole.curvature
-        self.free_start, self.free_slope = (
-            whole.free(),
-            whole.problem.matrix.products(whole.free_map),
-        )
+        self.free_start = whole.free()
+        self.free_slope = whole.problem.matrix.products(whole.free_map)
         self._keep(self.response)
 
     def free(self) -> np.ndarray:

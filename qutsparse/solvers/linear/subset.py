@@ -36,10 +36,8 @@ class SubsetSolver:
         self.null = self.last = problem.null_fit()
         self.null_loss = self.null.loss
         self.iterative = isinstance(self.null, LikelihoodFit)
-        self.ridge, self.tall = (
-            2 * problem.response.ridge,
-            len(problem.matrix) < problem.matrix.shape[1],
-        )
+        self.ridge = 2 * problem.response.ridge
+        self.tall = len(problem.matrix) < problem.matrix.shape[1]
         self.budget = effort * (LIKELIHOOD_BUDGET if self.iterative else SQUARES_BUDGET)
         self.losses: dict[Blocks, float] = {(): self.null_loss}
         self.found: list[Blocks] = [()]
