@@ -1,17 +1,20 @@
 """What the benchmarks share: options, clocks, peers in processes of their own, and tables."""
 
 import argparse
+import os
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import qutsparse as qs
 
 PEERS = Path(__file__).parent / "peers"
 GLMNET = ["Rscript", PEERS / "glmnet.R"]
+R_PEERS = os.environ.get("QUTSPARSE_PEERS")  # an Rscript with susieR, ranger and glmnet
 # No seed that a study derives from this one was used to tune the methods.
 FRESH_SEED = 2026
 
@@ -35,6 +38,12 @@ def study_rows(scenario, methods, arguments, measures=None):
         measures=measures,
     )
     return list(study.table.itertuples())
+
+
+def pooled(rows):
+    """The means and standard errors of some runs' measures, which include those of findings."""
+    runs = pd.DataFrame(rows).assign(scenario="", method="", repetition=0, error=None)
+    return next(qs.studies.Study(runs, findings=True).table.itertuples())
 
 
 def mean_of(row, measure):
@@ -77,6 +86,17 @@ def time_peer(command, job, y, X, runs, lams=()):
             np.asarray(values, dtype=float).tofile(folder / file)
         subprocess.run([*command, folder, str(job), str(runs)], check=True)
         return np.fromfile(folder / "seconds"), np.fromfile(folder / "coef").reshape(-1, X.shape[1])
+
+
+def run_r_peer(script, arrays, wanted, *arguments):
+    """The bytes of the files `wanted`, after a script in `peers` has run on the named arrays."""
+    with tempfile.TemporaryDirectory() as name:
+        for file, values in arrays.items():
+            np.asarray(values, dtype=float).tofile(Path(name, file))
+        own = {key: value for key, value in os.environ.items() if not key.startswith("R_")}
+        own["OPENBLAS_NUM_THREADS"] = "1"
+        subprocess.run([R_PEERS, PEERS / script, name, *map(str, arguments)], check=True, env=own)
+        return [Path(name, file).read_bytes() for file in wanted]
 
 
 def milliseconds(seconds):

@@ -16,7 +16,7 @@ FEWEST_TAIL_DRAWS = 5
 _MOST_DRAWS = 100_000_000
 
 
-def _is_number(value: Any) -> bool:
+def is_number(value: Any) -> bool:
     return isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value)
 
 
@@ -28,13 +28,13 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
 
 def check_count(name: str, value: Any, least: int = 1) -> int:
     """A whole number of at least `least`. 20.0 counts as 20."""
-    if not _is_number(value) or value != int(value) or value < least:
+    if not is_number(value) or value != int(value) or value < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
 
 
 def check_positive(name: str, value: Any, *, or_zero: bool = False) -> float:
-    if not _is_number(value) or value < 0 or (value == 0 and not or_zero):
+    if not is_number(value) or value < 0 or (value == 0 and not or_zero):
         kind = "zero or a positive number" if or_zero else "a positive number"
         raise InputError(f"{name} must be {kind}, not {value!r}.")
     return float(value)
@@ -59,7 +59,7 @@ def check_seed(seed: Any) -> int:
 
 
 def check_jobs(n_jobs: Any) -> int | None:
-    if n_jobs is not None and (not _is_number(n_jobs) or n_jobs != int(n_jobs) or n_jobs == 0):
+    if n_jobs is not None and (not is_number(n_jobs) or n_jobs != int(n_jobs) or n_jobs == 0):
         raise InputError(f"n_jobs must be a number of threads, or -1 for all, not {n_jobs!r}.")
     return None if n_jobs is None else int(n_jobs)
 
@@ -76,11 +76,12 @@ class FitOptions:
     null: str = "permutation"
     draws: int | None = None
     folds: Any = None
+    effort: float = 1.0
 
     @classmethod
     def checked(cls, **given: Any) -> "FitOptions":
-        alpha, lam, seed, n_jobs, progress, null, draws, folds = vars(cls(**given)).values()
-        if not _is_number(alpha) or not 0 < alpha < 1:
+        alpha, lam, seed, n_jobs, progress, null, draws, folds, effort = vars(cls(**given)).values()
+        if not is_number(alpha) or not 0 < alpha < 1:
             raise InputError(
                 f"alpha is the chance of a false alarm, so it must lie between 0 and 1, not "
                 f"{alpha!r}. To set the penalty, use lam."
@@ -101,9 +102,12 @@ class FitOptions:
             folds = np.array(folds) if np.ndim(folds) else check_count("folds", folds, 2)
         check_choice("null", null, ("permutation", "gaussian"))
         shown = None if progress is None else bool(progress)
-        return cls(
-            float(alpha), lam, check_seed(seed), check_jobs(n_jobs), shown, null, draws, folds
+        seed, n_jobs, effort = (
+            check_seed(seed),
+            check_jobs(n_jobs),
+            check_positive("effort", effort),
         )
+        return cls(float(alpha), lam, seed, n_jobs, shown, null, draws, folds, effort)
 
     def refuse_idle_folds(self) -> None:
         if self.folds is not None and self.lam != "cv":

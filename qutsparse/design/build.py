@@ -18,6 +18,7 @@ from ..wording import listed, plain
 from .coding import Coding, coding_of, refuse_non_finite
 from .design import FEWEST_ROWS, Design, Rows
 from .groups import assign_groups, locate_covariates
+from .kinship import read_kinship
 from .table import Table, as_table, as_vector, check_aligned
 
 _OWNERS = {name: kind.family for kind in FAMILIES.values() for name in kind.arguments}
@@ -38,6 +39,7 @@ class DesignArguments:
     strata: Any = None
     clusters: Any = None
     missing: str = "raise"
+    background: Any = False
 
 
 def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
@@ -86,9 +88,11 @@ def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
     rows = Rows(**{**vars(rows), "dropped": dropped}).take(kept)
     center, scale = standardize(coded, rows.weights)
     response = response.take(kept, rows.weights).without_empty_classes()
+    kinship = read_kinship(study.background, index, rows.indexed, kept)
     design = Design(
         *(coding, response, rows, Dense(coded), center, scale, columns, starts, group_names),
         *(covariate_columns, covariate_values, study.adjust),
+        *(kinship is not None or bool(study.background), kinship),
     )
     design.check()
     _refuse_constant_batches(response, rows.strata)

@@ -90,7 +90,13 @@ def with_batches(
     count = 0 if strata is None else strata.max() + 1
     if not 1 < count <= min(_MOST_BATCHES, n / rows_per_batch):
         return nuisance
-    indicators = np.eye(count)[:, strata]
-    indicators -= (indicators @ weights / n)[:, None]
-    indicators -= (indicators * weights) @ nuisance.T @ nuisance / (n - 1)
-    return np.vstack([nuisance, _whitening(indicators, weights) @ indicators])
+    return extended(nuisance, np.eye(count)[:, strata], weights)
+
+
+def extended(nuisance: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """`nuisance` followed by what `columns` add to it, in the same form."""
+    if not len(columns):
+        return nuisance
+    columns = columns - (columns @ weights / len(weights))[:, None]
+    columns -= (columns * weights) @ nuisance.T @ nuisance / (len(weights) - 1)
+    return np.vstack([nuisance, _whitening(columns, weights) @ columns])

@@ -12,7 +12,8 @@ from ..families import Response
 from ..matrix.base import Matrix
 from ..matrix.dense import standardised
 from .coding import Coding, refuse_non_finite
-from .covariates import Covariates, fit_covariates, with_batches
+from .covariates import Covariates, extended, fit_covariates, with_batches
+from .kinship import Hidden
 
 FEWEST_ROWS = 5
 
@@ -52,6 +53,8 @@ class Design:
         columns: The position of each column of `matrix` among the coded columns of `coding`.
         group_names: The user's name for each group, or None without `groups=`.
         covariate_values: The coded columns `covariate_columns`, in the user's units.
+        background: Whether to allow for one, which follows `kinship` or else the features.
+        hidden: That background, once a fit has estimated it.
     """
 
     coding: Coding
@@ -66,6 +69,9 @@ class Design:
     covariate_columns: np.ndarray
     covariate_values: np.ndarray
     adjust: str
+    background: bool = False
+    kinship: np.ndarray | None = None
+    hidden: Hidden | None = None
 
     @property
     def nobs(self) -> int:
@@ -96,12 +102,13 @@ class Design:
 
     @cached_property
     def nuisance(self) -> np.ndarray:
-        """The unpenalised columns (q x n): covariates, then batches, but not the intercept.
+        """The unpenalised columns (q x n): covariates, batches and hidden factors, in that order.
 
-        They are centred and orthogonal under the weights, with sd 1.
+        They are centred and orthogonal under the weights, with sd 1. The intercept is not one.
         """
         expanded = self.covariates.expand(self.covariate_values)
-        return with_batches(expanded, self.rows.strata, self.weights, self.response.rows_per_batch)
+        known = with_batches(expanded, self.rows.strata, self.weights, self.response.rows_per_batch)
+        return extended(known, self.hidden.factors, self.weights) if self.hidden else known
 
     @cached_property
     def with_intercept(self) -> np.ndarray:
@@ -137,6 +144,8 @@ class Design:
             center=self.center + center * self.scale,
             scale=scale * self.scale,
             covariate_values=self.covariate_values[:, rows],
+            kinship=None if self.kinship is None else self.kinship[np.ix_(rows, rows)],
+            hidden=self.hidden and self.hidden.take(rows),
         )
         design.check()
         return design

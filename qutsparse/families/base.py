@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..kernels.evidence import Glm
 from ..kernels.losses import Target, address, deviance_gradient, hessian_product
 from ..values import as_numbers
 from .newton import FAINT_RIDGE, GlmFit, fit_by_newton
 
 SMALLEST_VARIANCE = 1e-10  # keeps the working residual of a badly misfitted row finite
+_SLOPE_SPREAD, _SHIFT_RIDGE = 0.7, 1.0
 
 
 @dataclass(frozen=True)
@@ -142,6 +144,25 @@ class Response(ABC):
         """Minus the gradient of `loss` at the fit with the unpenalised columns alone."""
         return self.fit(nuisance).gradient
 
+    def glm(self, fixed: np.ndarray, root: np.ndarray, noise: float) -> Glm | None:
+        """What Laplace's approximation to the evidence needs, or None if the evidence is exact."""
+        return Glm(self.target, fixed, 1 / root, noise)
+
+    def calibrated(self, base: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, float]:
+        """The intercepts and slope that add held-out predictions of the gradient at `base` to it.
+
+        Discriminant analysis gives the slope 1 / (the variance left). The likelihood moves it
+        within a prior about that, which keeps it finite when the predictions separate the classes.
+        """
+        left = self.evaluate(base)[1] / self.weights - predicted
+        usual = self.free_outputs / np.average(np.square(left).sum(axis=0), weights=self.weights)
+        none, logs = np.empty((0, len(self.weights))), _SLOPE_SPREAD * np.linspace(-4, 4, 33)
+        fits = [self.fit(none, offset=base + usual * np.exp(log) * predicted) for log in logs]
+        costs = np.array([fit.deviance for fit in fits]) + (logs / _SLOPE_SPREAD) ** 2
+        chances = np.exp((costs.min() - costs) / 2)
+        slope = float(usual * np.exp(np.average(logs, weights=chances)))
+        return self.fit(none, _SHIFT_RIDGE, base + slope * predicted).intercept * 0, slope
+
     def loss(self, deviance: float) -> float:
         """What the threshold's penalty is added to. Its null gradient needs no noise level."""
         return deviance / 2
@@ -171,6 +192,10 @@ class Response(ABC):
     def without_outliers(self, eta: np.ndarray) -> Self | None:
         """The response with its outliers about `eta` pulled in, or None if the tails are light."""
         return None
+
+    def trust(self, columns: np.ndarray) -> np.ndarray:
+        """Factors for the weights, which are below 1 for the outliers of a fit on `columns`."""
+        return np.ones(len(self.weights))
 
     def noise_trend(self, noise: np.ndarray, covariates: np.ndarray) -> np.ndarray | None:
         """Each row's scale of `noise` as the covariates set it, or None if it seems constant."""

@@ -9,6 +9,8 @@ _SD_PER_MEDIAN, _REWEIGHTINGS = 1.4826, 6
 _NO_SPREAD = 1e-5  # of the response's sd; less is rounding error
 # Outliers are pulled in only if that is worth this many times as many rows. Normal noise stays.
 _LEAST_EFFICIENCY = 1.25
+# One row then gives a feature a chi-square of at most 9, and normal noise is hardly touched.
+_FAR, _TRUST_STEPS = 3.0, 30
 # A missed trend raises false alarms and a needless one costs little, so the level is generous.
 _TREND_LEVEL = 0.2
 _TREND_STEPS, _TREND_RIDGE, _LARGEST_TREND = 8, 1.0, 3.0
@@ -45,6 +47,28 @@ def winsorised(residual: np.ndarray) -> np.ndarray | None:
     limit = _HUBER * spread
     clipped = np.clip(residual, -limit, limit) / np.mean(np.abs(residual) < limit)
     return clipped if residual.var() >= _LEAST_EFFICIENCY * clipped.var() else None
+
+
+def trust(y: np.ndarray, weights: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Factors for the weights that leave every row within `_FAR` sd of what the others predict.
+
+    A prediction stays within the others' range, or a row with a far feature would vouch for itself.
+    """
+    factors, root = np.ones(len(y)), np.sqrt(weights)
+    for _ in range(_TRUST_STEPS):
+        gram = (weighted := columns * (weights * factors)) @ columns.T
+        solved = np.linalg.solve(gram + np.diag(1e-9 * gram.diagonal() + 1e-12), weighted)
+        fitted, leverage = (solved @ y) @ columns, np.einsum("ij,ij->j", solved, columns)
+        left_out = y - (y - fitted) / np.maximum(1 - leverage, 1e-6)
+        ends = np.sort(fitted)[[1, -2]]
+        sizes = np.abs(y - np.clip(left_out, *ends)) * root
+        # Where most values are tied, the spread is that of the others.
+        untied = sizes[y != np.median(y)]
+        limit = _FAR * _SD_PER_MEDIAN * max(np.median(sizes), np.median(untied), 1e-150)
+        factors, before = np.maximum(limit / np.maximum(sizes, limit), 1e-6) ** 2, factors
+        if np.allclose(factors, before, rtol=0.05, atol=0):
+            break
+    return factors
 
 
 def precisions(residual: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from ..options import FitOptions
 from ..results.effects import LinearEffect
 from ..results.selection import PenaltyDetails, SelectedFit
 from ..search.haystack import Haystack
-from ..search.method import Verdict, calibrate, find_needles, limits_of
+from ..search.method import Verdict, calibrate, find_needles, limits_of, screen
+from .answers import Question, start_of
 from .selecting import Score, Solved, describe
 from .tuning import Refit, with_best_lam
 
@@ -51,4 +53,7 @@ def solved_from(verdict: Verdict, score: Score, details: Any) -> Solved:
         columns["shape"] = {f: "nonlinear" if own else "linear" for f, own in partners.items()}
         columns["acts_with"] = {f: [names[j] for j in own if j != f] for f, own in partners.items()}
     outcome = verdict.objective, verdict.fit.settled, verdict.lam, verdict.threshold
-    return Solved(score, *outcome, details, columns, limits_of(verdict))
+    hay, start = verdict.charges.hay, start_of(verdict.fit.model) if verdict.threshold else None
+    bends, own = hay.most_neurons > 0, partial(screen, design, hay.most_neurons, hay.relu)
+    question = Question(own, bends, bends, start)
+    return Solved(score, *outcome, details, question, columns, limits_of(verdict))

@@ -20,6 +20,7 @@ from ..solvers.linear.objective import Point
 from ..solvers.linear.ridge import RidgeSolver
 from ..solvers.linear.solver import Solution, Solver
 from ..solvers.linear.subset import SubsetSolver
+from ..thresholds.nulls import Screen
 from .paths import trace
 from .penalised import Grid, Penalised, Setup
 from .selecting import Score, Solved
@@ -102,6 +103,9 @@ class Adaptive(Lasso):
         owners, part = members[::outputs] // outputs, part._replace(weights=part.weights * relief)
         problem = replace(problem, matrix=Dense(design.matrix[owners]))
         return Setup(problem, part, owners, threshold=threshold)
+
+    def screen(self, options: FitOptions) -> Screen:
+        return Lasso(self.design, self.spec).screen(options)
 
     def table_columns(self, setup: Setup, score: Score) -> dict[str, dict[int, float]]:
         each = np.repeat(setup.penalty.weights, np.diff(setup.penalty.starts))

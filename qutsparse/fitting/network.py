@@ -11,17 +11,17 @@ from ..options import FitOptions
 from ..results.effects import NetworkEffect
 from ..results.selection import NetworkDetails, SelectedFit
 from ..search.export import as_layers, as_model, tie_slopes
-from ..search.haystack import Haystack
+from ..search.haystack import MOST_NEURONS, Haystack
 from ..search.method import find_needles
 from ..search.reshape import reshape
 from ..solvers.network.proximal import NetworkProblem
 from ..solvers.network.published import Plan, fit_published
-from ..thresholds.published import kappa, published_threshold
+from ..thresholds.published import kappa, published_screen, published_threshold
+from .answers import Question
 from .calibrated import solved_from, tuned
 from .selecting import Score, Solved, describe
 from .tuning import with_best_lam
 
-_MOST_NEURONS = 64  # four times what the largest benchmark needs; reaching it gives a warning
 _PAPER_HIDDEN, _PAPER_STARTS = (8,), 10
 _PAPER_MULTIPLES = np.array([2.8, 2.0, 1.4, 1.0, 0.85, 0.7])  # of its threshold, to cross-validate
 
@@ -40,7 +40,7 @@ def fit_network(design: Design, options: FitOptions, spec: NetworkSpec, plan: Pl
 
 
 def _solve_calibrated(design: Design, options: FitOptions, spec: NetworkSpec, plan: Plan) -> Solved:
-    hay = Haystack(design, _MOST_NEURONS, spec.activation == "relu", thread_count(options.n_jobs))
+    hay = Haystack(design, MOST_NEURONS, spec.activation == "relu", thread_count(options.n_jobs))
     start = None if plan.given is None else as_model(hay, *plan.given[0], design.nobs // 8)
     options = tuned(hay, options, partial(fit_network, spec=spec, plan=Plan()))
     verdict = find_needles(hay, options, plan.starts, start)
@@ -73,4 +73,5 @@ def _solve_published(design: Design, options: FitOptions, spec: NetworkSpec, pla
     effect = NetworkEffect(fit.layers, spec.activation)
     score = Score(fit.used, effect, np.full(len(fit.gamma), center), fit.gamma)
     details = NetworkDetails("paper", starts, fit.agreeing)
-    return Solved(score, fit.objective, fit.converged, lam, threshold, details)
+    question = Question(partial(published_screen, design), curves=True, interactions=True)
+    return Solved(score, fit.objective, fit.converged, lam, threshold, details, question)

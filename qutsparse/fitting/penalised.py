@@ -22,9 +22,10 @@ from ..solvers.linear.objective import Objective, Point, is_saturated
 from ..solvers.linear.ridge import RidgeSolver
 from ..solvers.linear.solver import Solution, Solver
 from ..solvers.linear.working_set import WorkingSetSolver
-from ..thresholds.nulls import forward_pilot, threshold_of
+from ..thresholds.nulls import Screen, forward_pilot
 from ..thresholds.quantile import TIE, DualNorm, Threshold
 from ..thresholds.raising import Trial, raised_lam
+from .answers import Question
 from .selecting import Score, Solved
 
 FIT_TOLERANCE = 1e-9
@@ -95,6 +96,11 @@ class Penalised(ABC):
             design, options, replace(self, design=design).setup(options).problem.matrix
         )
 
+    def screen(self, options: FitOptions) -> Screen:
+        """What the threshold is simulated from, or would be if the penalty had one."""
+        setup = self.setup(options)
+        return Screen.of(self.design, setup.problem.matrix, setup.dual_norm, options, self.pilot)
+
     def solver(self, setup: Setup) -> Solver:
         return WorkingSetSolver(setup.problem, setup.penalty, self.method)
 
@@ -107,7 +113,7 @@ class Penalised(ABC):
         design, objective, solver, points = self.design, self.objective, self.solver(setup), {}
         pivotal = replace(objective, loss="sqrt") if objective.loss == "squared" else objective
         problem = design, setup.problem.matrix, setup.dual_norm
-        threshold = setup.threshold or threshold_of(*problem, options, self.pilot)
+        threshold = setup.threshold or Screen.of(*problem, options, self.pilot).threshold(options)
 
         def trial(lam: float) -> Trial:
             points[lam] = point = pivotal.at_lam(solver, lam)
@@ -184,4 +190,5 @@ class Penalised(ABC):
             self.spec.penalty, self.spec.loss, point.gap, path, df=self.spec.df
         )
         outcome = point.objective, point.solution.converged, point.lam, threshold
-        return Solved(score, *outcome, details, self.table_columns(setup, score))
+        question = Question(self.screen, curves=(self.spec.df or 1) > 1, interactions=False)
+        return Solved(score, *outcome, details, question, self.table_columns(setup, score))

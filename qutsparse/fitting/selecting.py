@@ -12,9 +12,17 @@ from ..errors import check_outcome, warn_of
 from ..matrix.scaling import standardize
 from ..options import FitOptions
 from ..results.effects import Effect, importance
-from ..results.selection import InSample, NetworkDetails, PenaltyDetails, Predictor, SelectedFit
+from ..results.selection import (
+    Answers,
+    InSample,
+    NetworkDetails,
+    PenaltyDetails,
+    Predictor,
+    SelectedFit,
+)
 from ..solvers.stand_ins import find_stand_ins
 from ..thresholds.quantile import Threshold
+from .answers import Pending, Question
 
 # A needle has a direction when its average slope gives at least this share of its importance.
 _ONE_WAY_SHARE = 0.3
@@ -37,7 +45,7 @@ class Score:
         return scores + self.effect.values(design.matrix[self.used])
 
     def predictor(self, design: Design) -> Predictor:
-        """Batch effects are left out of every prediction, which is thus for the average batch."""
+        """Batches and hidden factors are left out, so predictions are for their average."""
         gamma = self.gamma[:, : len(design.covariates.rotation)]
         return Predictor(design.inputs(self.used), self.effect, self.intercept, gamma)
 
@@ -52,6 +60,7 @@ class Solved:
     lam: float
     threshold: Threshold | None
     details: NetworkDetails | PenaltyDetails
+    question: Question
     columns: Mapping[str, Mapping[int, Any]] = field(default_factory=dict)
     limits: Iterable[str] = ()
 
@@ -89,6 +98,8 @@ def describe(design: Design, solved: Solved, options: FitOptions, **arguments: A
         intercepts=scores @ weights / n - slopes[:, columns] @ means,
         details=solved.details,
         cautions=cautions,
+        answers=Answers(pending=Pending(design, solved.question, options, solved.threshold)),
+        background=design.background,
     )
 
 

@@ -31,9 +31,9 @@ def shuffle_segments(out: np.ndarray, starts: np.ndarray, state: np.uint64) -> N
 
 @kernel
 def raise_to_dual_norm(
-    products: np.ndarray, starts: np.ndarray, factors: np.ndarray, code: int, best: np.ndarray
+    products: np.ndarray, starts: np.ndarray, factors: np.ndarray, code: int, out: np.ndarray
 ) -> None:
-    """Raise each draw's entry of `best` to the largest norm among these groups.
+    """Raise each draw's entry of `out` to the groups' norms. It has one row, or one for each.
 
     `products` is (columns, outputs, draws), group k is its rows from `starts[k] - starts[0]`, and
     that group's norm is multiplied by `factors[k]`.
@@ -43,6 +43,7 @@ def raise_to_dual_norm(
     zero = np.float32(0)
     for k in range(len(factors)):
         low, high, factor = starts[k] - starts[0], starts[k + 1] - starts[0], factors[k]
+        best = out[k if len(out) > 1 else 0]
         if code == MAX or (high - low) * outputs == 1:
             for j in range(low, high):
                 for output in range(outputs):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..confidence.hidden import with_hidden
 from ..design.build import DesignArguments, build_design
 from ..errors import InputError, check_outcome
 from ..fitting.additive import Additive, AdditiveSpec
@@ -72,6 +73,7 @@ class PenalisedModel(Model):
             self._penalised(solver, tol),
         )
         with serial_blas():
+            model = replace(model, design=with_hidden(self.design, options))
             path = trace(model, model.setup(options), grid, options, validate=folds is not None)[1]
         check_outcome(path.table["objective"].sum(), path.table["converged"].all())
         return Path(**vars(path))
@@ -96,6 +98,8 @@ class SparseLinear(PenalisedModel):
         strata: Each row's batch.
         clusters: Each row's subject, for replicates and pairs.
         missing: "raise", or "drop" to leave out incomplete rows.
+        background: True allows for hidden batches and relatedness, as the features show them. A
+            kinship matrix says how the rows are related instead.
     """
 
     spec: LinearSpec
@@ -117,10 +121,20 @@ class SparseLinear(PenalisedModel):
         strata: Any = None,
         clusters: Any = None,
         missing: str = "raise",
+        background: Any = False,
     ) -> None:
         check_choice("penalty", penalty, ["concave", *PENALTIES])
         study = DesignArguments(
-            family, status, unpenalized, adjust, groups, weights, strata, clusters, missing
+            family,
+            status,
+            unpenalized,
+            adjust,
+            groups,
+            weights,
+            strata,
+            clusters,
+            missing,
+            background,
         )
         self.design = build_design(endog, exog, study)
         self.spec = LinearSpec(penalty, self._checked_loss(loss))
@@ -142,6 +156,7 @@ class SparseLinear(PenalisedModel):
         size: int | None = None,
         solver: str = "coordinate",
         tol: float = FIT_TOLERANCE,
+        effort: float = 1.0,
     ) -> LinearResults:
         """Fit the model.
 
@@ -153,20 +168,22 @@ class SparseLinear(PenalisedModel):
             size: For best subset, in place of the constructor's.
             solver: "coordinate", "fista" or "adaptive_ridge". They reach the same solution.
             tol: The duality gap at which to stop, as a share of the objective.
+            effort: Multiplies the length of the chains behind `findings`.
         """
         options = FitOptions.checked(
             **{"alpha": alpha, "lam": lam, "seed": seed, "n_jobs": n_jobs, "progress": progress},
-            **{"null": null, "draws": draws, "folds": folds},
+            **{"null": null, "draws": draws, "folds": folds, "effort": effort},
         )
         model = self._penalised(solver, tol)
         size = self.spec.size if size is None else self._checked_size(size)
         with serial_blas():
+            model = replace(model, design=with_hidden(self.design, options))
             if self.spec.penalty == "concave":
                 options.refuse_idle_folds()
-                return LinearResults.of(fit_concave(self.design, options), self)
+                return LinearResults.of(fit_concave(model.design, options), self)
             subset = isinstance(model, BestSubset) and model.solve(options, size)
             solved = subset or solve_penalised(model, options)
-            fit = describe(self.design, solved, options, size=size, solver=solver, tol=tol)
+            fit = describe(model.design, solved, options, size=size, solver=solver, tol=tol)
         return LinearResults.of(fit, self)
 
     def _penalised(self, solver: str, tol: float) -> Penalised:
@@ -220,10 +237,20 @@ class SparseAdditive(PenalisedModel):
         strata: Any = None,
         clusters: Any = None,
         missing: str = "raise",
+        background: Any = False,
     ) -> None:
         df = check_count("df", df)
         study = DesignArguments(
-            family, status, unpenalized, adjust, groups, weights, strata, clusters, missing
+            family,
+            status,
+            unpenalized,
+            adjust,
+            groups,
+            weights,
+            strata,
+            clusters,
+            missing,
+            background,
         )
         self.design = build_design(endog, exog, study)
         self.spec = AdditiveSpec(df, self._checked_loss(loss))
@@ -243,15 +270,18 @@ class SparseAdditive(PenalisedModel):
         folds: Any = None,
         solver: str = "coordinate",
         tol: float = FIT_TOLERANCE,
+        effort: float = 1.0,
     ) -> AdditiveResults:
         """Fit the model. The arguments are those of `SparseLinear.fit`."""
         options = FitOptions.checked(
             **{"alpha": alpha, "lam": lam, "seed": seed, "n_jobs": n_jobs, "progress": progress},
-            **{"null": null, "draws": draws, "folds": folds},
+            **{"null": null, "draws": draws, "folds": folds, "effort": effort},
         )
         with serial_blas():
-            solved = solve_penalised(self._penalised(solver, tol), options)
-            fit = describe(self.design, solved, options, solver=solver, tol=tol)
+            model = replace(self._penalised(solver, tol), design=with_hidden(self.design, options))
+            fit = describe(
+                model.design, solve_penalised(model, options), options, solver=solver, tol=tol
+            )
         return AdditiveResults.of(fit, self)
 
     def _penalised(self, solver: str, tol: float) -> Penalised:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..confidence.hidden import with_hidden
 from ..design.build import DesignArguments, build_design
 from ..fitting.network import NetworkSpec, fit_network
 from ..fitting.start_params import read_start
@@ -32,6 +33,8 @@ class SparseNetwork(Model):
         strata: Each row's batch.
         clusters: Each row's subject, for replicates and pairs.
         missing: "raise", or "drop" to leave out incomplete rows.
+        background: True allows for hidden batches and relatedness, as the features show them. A
+            kinship matrix says how the rows are related instead.
     """
 
     spec: NetworkSpec
@@ -53,6 +56,7 @@ class SparseNetwork(Model):
         strata: Any = None,
         clusters: Any = None,
         missing: str = "raise",
+        background: Any = False,
     ) -> None:
         self.spec = NetworkSpec(
             None if hidden is None else check_hidden(hidden),
@@ -60,7 +64,16 @@ class SparseNetwork(Model):
             check_choice("method", method, ("calibrated", "paper")),
         )
         study = DesignArguments(
-            family, status, unpenalized, adjust, groups, weights, strata, clusters, missing
+            family,
+            status,
+            unpenalized,
+            adjust,
+            groups,
+            weights,
+            strata,
+            clusters,
+            missing,
+            background,
         )
         self.design = build_design(endog, exog, study)
 
@@ -78,6 +91,7 @@ class SparseNetwork(Model):
         starts: int | None = None,
         refit: bool | None = None,
         start_params: Any = None,
+        effort: float = 1.0,
     ) -> NetworkResults:
         """Fit the network.
 
@@ -91,6 +105,7 @@ class SparseNetwork(Model):
             refit: Whether the paper's method ends with an unpenalised fit of the weights that
                 survive. The default method never shrinks them.
             start_params: The first start, as (weights, biases) for each layer like `res.layers`.
+            effort: Multiplies the length of the chains behind `findings`.
         """
         design, spec = self.design, self.spec
         plain = spec.method == "paper" and design.rows.strata is design.rows.clusters is None
@@ -98,11 +113,13 @@ class SparseNetwork(Model):
             null = design.response.published_null if plain else "permutation"
         options = FitOptions.checked(
             **{"alpha": alpha, "lam": lam, "seed": seed, "n_jobs": n_jobs, "progress": progress},
-            **{"null": null, "draws": draws, "folds": folds},
+            **{"null": null, "draws": draws, "folds": folds, "effort": effort},
         )
         options.refuse_idle_folds()
         starts = None if starts is None else check_count("starts", starts)
         given = None if start_params is None else read_start(start_params, design, spec.hidden)
         with serial_blas():
-            fit = fit_network(design, options, spec, Plan(starts, refit, given))
+            fit = fit_network(
+                with_hidden(design, options), options, spec, Plan(starts, refit, given)
+            )
         return NetworkResults.of(fit, self)

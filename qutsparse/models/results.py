@@ -58,8 +58,12 @@ class Results(Fitted):
         """
         from ..storage import archive, schema
 
+        self._complete()
         data = () if remove_data or self.model is None else (self.model.design, self.model.spec)
         archive.write(schema.SavedFit(self, *data), path)
+
+    def _complete(self) -> None:
+        """Work out whatever is left for first use."""
 
     def model_for(self, purpose: str) -> Any:
         """The model with its data, for work that refits it."""
@@ -106,6 +110,9 @@ class SelectionResults(Results, SelectedFit):
         if np.ndim(options["folds"]):
             options["folds"] = options["folds"][rows]
         return self.model_for("Refitting").take(rows).fit(**options | changes)
+
+    def _complete(self) -> None:
+        self.answers.complete()
 
     def _figures(self) -> dict[str, Callable[[], Any]]:
         refits = {"stability": self.stability, "comparison": self.compare}

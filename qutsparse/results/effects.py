@@ -4,12 +4,15 @@ An effect maps the standardised columns `used` (k x n) to `values` (outputs x n)
 its average derivatives (outputs x k), and `parameters` counts what was fitted.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..design.splines import natural_splines
 from ..kernels.activation import activate
+from ..kernels.bends import bends_of
+from ..matrix.base import Matrix
+from ..matrix.dense import Dense
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,32 @@ class NetworkEffect:
         ):
             back = (matrix.T @ back) * slope
         return back.sum(axis=2) @ self.layers[0][0]
+
+
+@dataclass(frozen=True)
+class AveragedEffect:
+    """Slopes on every column, `bends` on those at `curved`, and neurons on those at `wired`."""
+
+    linear: np.ndarray
+    curved: np.ndarray
+    bends: np.ndarray
+    wired: np.ndarray
+    neurons: NetworkEffect
+
+    def values(self, used: np.ndarray) -> np.ndarray:
+        return self.on(Dense(used))
+
+    def on(self, matrix: Matrix) -> np.ndarray:
+        bent = np.tensordot(self.bends, bends_of(matrix[self.curved], self.bends.shape[2]))
+        straight = sum(self.linear[:, part] @ matrix[part] for part in matrix.parts())
+        return straight + bent + self.neurons.values(matrix[self.wired])
+
+    def times(self, factor: float) -> "AveragedEffect":
+        first, (weights, biases) = self.neurons.layers
+        neurons = replace(self.neurons, layers=[first, (factor * weights, factor * biases)])
+        return replace(
+            self, linear=factor * self.linear, bends=factor * self.bends, neurons=neurons
+        )
 
 
 Effect = LinearEffect | SplineEffect | NetworkEffect

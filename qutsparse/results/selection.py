@@ -1,16 +1,19 @@
 """What a selecting model found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..design.design import Inputs
-from ..options import FitOptions, check_choice
+from ..errors import InputError, warn_of
+from ..kernels.threads import serial_blas
+from ..options import FitOptions, check_choice, is_number
 from ..thresholds.quantile import Threshold
 from .base import Fitted, part
-from .effects import Effect
+from .confidence import Association, Confidence
+from .features import features_frame
 from .path import Steps
 
 
@@ -19,7 +22,7 @@ class Predictor:
     """The score is `offset + covariate_coef @ covariates + effect(the columns of inputs)`."""
 
     inputs: Inputs
-    effect: Effect
+    effect: Any
     offset: np.ndarray
     covariate_coef: np.ndarray
 
@@ -28,6 +31,44 @@ class Predictor:
         used, covariates, index = self.inputs.read(exog)
         scores = self.offset[:, None] + self.covariate_coef @ covariates
         return scores + self.effect.values(used), index
+
+
+@dataclass(frozen=True)
+class Average:
+    """The mean prediction of the plausible models, and its `scores` on the rows of the fit."""
+
+    predictor: Predictor
+    scores: np.ndarray
+
+
+@dataclass
+class Answers:
+    """What is worked out on first use, and then kept. `pending` has a method that gives each."""
+
+    confidence: Confidence | None = None
+    association: Association | None = None
+    average: Average | None = None
+    pending: Any = None
+
+    def get(self, name: str) -> Any:
+        if getattr(self, name) is None:
+            if self.pending is None:
+                raise InputError(
+                    "This model was saved before findings existed. Findings, features, the "
+                    "background and the averaged prediction need a new fit."
+                )
+            with serial_blas():
+                setattr(self, name, value := getattr(self.pending, name)())
+            warn_of(filter(None, [getattr(value, "caution", None)]))
+        return getattr(self, name)
+
+    @property
+    def available(self) -> bool:
+        return self.pending is not None or self.confidence is not None
+
+    def complete(self) -> None:
+        for name in ("confidence", "association", "average") * self.available:
+            self.get(name)
 
 
 @dataclass(frozen=True)
@@ -73,6 +114,7 @@ class SelectedFit(Fitted):
         threshold: The simulated threshold, or None if `lam` was given or cross-validated.
         slopes: The average slope in each coded column of `exog`, as outputs x columns.
         cautions: The warnings that the fit interpolates, or sits at a limit of the search.
+        background: Whether the threshold, the needles and the findings are given a background.
     """
 
     options: FitOptions
@@ -86,6 +128,8 @@ class SelectedFit(Fitted):
     intercepts: np.ndarray
     details: NetworkDetails | PenaltyDetails
     cautions: tuple[str, ...] = ()
+    background: bool = False
+    answers: Answers = field(default_factory=Answers)
 
     inputs, effect = part("predictor.inputs"), part("predictor.effect")
     offset, covariate_coef = part("predictor.offset"), part("predictor.covariate_coef")
@@ -97,6 +141,39 @@ class SelectedFit(Fitted):
     def needles(self) -> list[Any]:
         """The names of the selected features, strongest first."""
         return self.table.index.tolist()
+
+    @property
+    def findings(self) -> pd.DataFrame:
+        """A row for each distinct signal: `members`, of which one matters with this `probability`.
+
+        It is 0.95 or more. `purity` is the least absolute correlation between two members, and
+        `probability_given_background` what is left once hidden batches are allowed for.
+        """
+        confidence = self.answers.get("confidence")
+        return confidence.frame(range(confidence.found))
+
+    def discoveries(self, fdr: float = 0.1) -> pd.DataFrame:
+        """As `findings`, with as many and as narrow sets as keep the false share within `fdr`."""
+        if not is_number(fdr) or not 0 < fdr < 1:
+            raise InputError(
+                f"fdr is a share of false sets, so it must lie between 0 and 1, not {fdr!r}."
+            )
+        return self.answers.get("confidence").discoveries(fdr)
+
+    @property
+    def features(self) -> pd.DataFrame:
+        """A row for every feature, with the `probability` that it matters given all the others.
+
+        `statistic` is its association alone, on the threshold's scale. `p_adjusted` is the
+        family-wise p-value of that, and `q_value` its false discovery rate.
+        """
+        answers = map(self.answers.get, ("confidence", "association"))
+        return features_frame(self.inputs, self.table, *answers)
+
+    @property
+    def background_share(self) -> float:
+        """The share of the response's variance that hidden batches and tiny effects carry."""
+        return self.answers.get("confidence").background_share
 
     @property
     def support(self) -> np.ndarray:
@@ -141,7 +218,7 @@ class SelectedFit(Fitted):
             raise AttributeError("Only a fit with family='cox' has a concordance.")
         return value
 
-    def predict(self, exog: Any = None, *, which: str = "mean") -> Any:
+    def predict(self, exog: Any = None, *, which: str = "mean", average: bool = False) -> Any:
         """Predict for new rows, or for those of the fit.
 
         Args:
@@ -149,10 +226,13 @@ class SelectedFit(Fitted):
             which: "mean" gives the expected response, the probability of the positive class,
                 each class's probability, or the relative hazard. "linear" gives the score. For
                 classes, "class" gives the likeliest and "probabilities" a column for each.
+            average: Average over the plausible models, background included. That predicts better,
+                and needs every feature.
         """
         check_choice("which", which, ("mean", "linear", "class", "probabilities"))
+        own = self.answers.get("average") if average else self
         scores, index = (
-            (self.scores.copy(), self._index) if exog is None else self.predictor.scores(exog)
+            (own.scores.copy(), self._index) if exog is None else own.predictor.scores(exog)
         )
         values, name = (scores, None) if which == "linear" else self.response.predict(scores, which)
         return self._by_row(values, index, name)

@@ -38,7 +38,8 @@ class Calibrator:
             hay.n - len(hay.fixed) - 1.5,
         )
         self.union_bound = float(chdtri(hay.free_outputs, options.alpha / hay.width))
-        self.dependent = design.rows.strata is not None or design.rows.clusters is not None
+        shared = design.rows.strata, design.rows.clusters, design.hidden
+        self.dependent = any(kind is not None for kind in shared)
 
     def leader(self) -> tuple[int, float]:
         """The group with the largest statistic, and that statistic over the threshold."""

@@ -13,6 +13,7 @@ from ..matrix.base import Matrix
 from ..matrix.views import Adjusted, Clipped
 from ..thresholds.quantile import DualNorm, group_squares
 
+MOST_NEURONS = 64  # four times what the largest benchmark needs; reaching it gives a warning
 _SAME_PRODUCT = 1e-9  # columns this close in their product with a random vector are copies
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from ..design.design import Design
+from ..kernels.threads import thread_count
 from ..options import FitOptions
-from ..thresholds.nulls import noise_gradient
+from ..thresholds.nulls import Screen, noise_gradient
 from ..thresholds.quantile import Threshold
 from .calibration import Calibrator
 from .charges import Charges
@@ -49,15 +51,22 @@ def find_needles(
 
 def calibrate(hay: Haystack, options: FitOptions) -> Calibrator:
     """Simulate the threshold, unless `options.lam` takes its place."""
-
-    def pilot(design: Design, options: FitOptions) -> np.ndarray:
-        other = Haystack(design, hay.most_neurons, hay.relu, hay.threads)
-        calibrator = Calibrator(other, options)
-        fit = next(_search(calibrator, calibrator.charges(), None, None)).fit
-        return fit.state.jacobian[len(other.fixed) :]
-
+    pilot = partial(_pilot, hay)
     noise = noise_gradient(hay.design, options, pilot) if options.lam is None else None
     return Calibrator(hay, options, noise)
+
+
+def screen(design: Design, most_neurons: int, relu: bool, options: FitOptions) -> Screen:
+    """What `calibrate` simulates the threshold from."""
+    hay = Haystack(design, most_neurons, relu, thread_count(options.n_jobs))
+    return Screen.of(design, hay.adjusted, hay.norm(options.alpha), options, partial(_pilot, hay))
+
+
+def _pilot(hay: Haystack, design: Design, options: FitOptions) -> np.ndarray:
+    other = Haystack(design, hay.most_neurons, hay.relu, hay.threads)
+    calibrator = Calibrator(other, options)
+    fit = next(_search(calibrator, calibrator.charges(), None, None)).fit
+    return fit.state.jacobian[len(other.fixed) :]
 
 
 def _search(

@@ -19,7 +19,7 @@ from ..fitting.network import NetworkSpec
 from ..fitting.svm import MachineSpec
 from ..matrix.dense import Dense
 from ..options import FitOptions
-from ..results import effects, path, selection, svm, svm_decisions, svm_kernels
+from ..results import confidence, effects, path, selection, svm, svm_decisions, svm_kernels
 from ..results.base import Fitted
 from ..stability import Stability
 from ..thresholds.quantile import Threshold
@@ -40,7 +40,7 @@ _SCHEMA: dict[str, tuple[type, str]] = {
     "design": (
         Design,
         "coding response rows matrix center scale columns starts group_names covariate_columns "
-        "covariate_values adjust",
+        "covariate_values adjust background kinship",
     ),
     **{name: (kind, "name values weights classes extras") for name, kind in FAMILIES.items()},
     "dense": (Dense, "values"),
@@ -57,11 +57,20 @@ _SCHEMA: dict[str, tuple[type, str]] = {
     "selection": (
         selection.SelectedFit,
         _FITTED + "options lam threshold table n_features predictor in_sample slopes intercepts "
-        "details cautions",
+        "details cautions background answers",
     ),
-    "fit_options": (FitOptions, "alpha lam seed n_jobs progress null draws folds"),
+    "fit_options": (FitOptions, "alpha lam seed n_jobs progress null draws folds effort"),
     "threshold": (Threshold, "lam alpha null draws mc_error observed"),
     "predictor": (selection.Predictor, "inputs effect offset covariate_coef"),
+    "answers": (selection.Answers, "confidence association average"),
+    "confidence": (
+        confidence.Confidence,
+        "names of_feature probability errors sets found background_share with_background",
+    ),
+    "sets": (confidence.Sets, "members starts probability sure purity given_background"),
+    "association": (confidence.Association, "statistic p_adjusted q_value"),
+    "average": (selection.Average, "predictor scores"),
+    "averaged_effect": (effects.AveragedEffect, "linear curved bends wired neurons"),
     "in_sample": (selection.InSample, "used_values scores residuals deviance null_deviance"),
     "network_details": (selection.NetworkDetails, "method starts starts_agreeing"),
     "penalty_details": (selection.PenaltyDetails, "penalty loss gap path size exact df"),

@@ -1,17 +1,22 @@
 """How well one run did."""
 
+from typing import Any
+
 import numpy as np
 
 from ..baselines.sample import Sample, Selection
+from ..design.groups import assign_groups
+from ..design.table import as_table
 from ..families import FAMILIES
 
 SHARES = ("exact_recovery", "true_positive_rate", "false_discovery_rate", "screening", "any_needle")
 MEASURES = (*SHARES, "selected", "prediction_error", "seconds")
+OF_FINDINGS = ("findings", "coverage", "power", "size")
 
 
 def score(selection: Selection, sample: Sample) -> dict[str, float]:
     """Every measure but the time. Unpenalised covariates count neither for nor against."""
-    candidates = ~sample._mask(sample.arguments.get("unpenalized", ()))
+    candidates = ~_covariates(sample)
     chosen = sample._mask(selection.support) & candidates
     true = sample.support & candidates
     found, selected, needles = int((chosen & true).sum()), int(chosen.sum()), int(true.sum())
@@ -24,6 +29,31 @@ def score(selection: Selection, sample: Sample) -> dict[str, float]:
         "selected": float(selected),
         "prediction_error": _prediction_error(selection, sample),
     }
+
+
+def score_findings(findings: Any, sample: Sample) -> dict[str, float]:
+    """From a frame with `members`, or None for a method that gives no findings."""
+    if findings is None:
+        return dict.fromkeys(OF_FINDINGS, np.nan)
+    sets, needles = [set(map(str, own)) for own in findings["members"]], set(sample.needles)
+    if (groups := sample.arguments.get("groups")) is not None:
+        needles = set(map(str, _groups_of(groups, sample)))
+    covered = len(needles.intersection(set().union(*sets)))
+    return {
+        "findings": float(len(sets)),
+        "coverage": sum(bool(own & needles) for own in sets) / len(sets) if sets else np.nan,
+        "power": covered / len(needles) if needles else np.nan,
+        "size": float(np.median(list(map(len, sets)))) if sets else np.nan,
+    }
+
+
+def _groups_of(groups: Any, sample: Sample) -> list[Any]:
+    codes, names = assign_groups(groups, as_table(sample.X), np.flatnonzero(~_covariates(sample)))
+    return [names[code] for code in codes[sample.support[~_covariates(sample)]]]
+
+
+def _covariates(sample: Sample) -> np.ndarray:
+    return sample._mask(sample.arguments.get("unpenalized", ()))
 
 
 def _prediction_error(selection: Selection, sample: Sample) -> float:

@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..options import check_count, check_jobs
 from ..progress import progress_bar
 from .checkpoint import Checkpoint, fingerprint, sample_fingerprint
-from .measures import MEASURES, score
+from .measures import MEASURES, OF_FINDINGS, score, score_findings
 from .methods import method
 from .scenarios import scenario
 from .study import Study
@@ -39,6 +39,7 @@ def run(
     measures: Measures | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     progress: bool | None = None,
+    findings: bool = False,
 ) -> Study:
     """Run a simulation study.
 
@@ -58,6 +59,9 @@ def run(
     checkpoint
         A file that keeps each finished run. The same call resumes from it, and may ask for more
         repetitions.
+    findings
+        Also measure each method's findings: their number, the share that hold a needle
+        (`coverage`), the share of needles that are in one (`power`), and their median `size`.
     """
     from joblib import Parallel, delayed
     from joblib.parallel import LokyBackend, get_active_backend
@@ -66,7 +70,8 @@ def run(
     n_jobs = check_jobs(n_jobs)
     makers, fitters = _labelled(scenarios, scenario), _labelled(methods, method)
     measures = dict(measures or {})
-    if taken := sorted(set(measures) & {*_KEY, *MEASURES, "error", "runs", "failed"}):
+    built_in = (*MEASURES, *OF_FINDINGS) if findings else MEASURES
+    if taken := sorted(set(measures) & {*_KEY, *built_in, "error", "runs", "failed"}):
         raise InputError(f"The name {taken[0]!r} is taken: give the measure another.")
     # One draw from each scenario stops a faulty one before any long work.
     drawn = {name: sample_fingerprint(_draw(make, name, 0, seed)) for name, make in makers.items()}
@@ -78,13 +83,15 @@ def run(
             "scenarios": drawn,
             "methods": {name: fingerprint(fitter) for name, fitter in fitters.items()},
             "measures": {name: fingerprint(measure) for name, measure in measures.items()},
-        }
+        } | ({"findings": True} if findings else {})
         store = Checkpoint(checkpoint, identity)
 
     rows = {_key(row): row for row in store.finished} if store else {}
     keys = list(product(makers, range(repetitions), fitters))
     waiting = [key for key in keys if key not in rows]
-    tasks = (_Task(key, makers[key[0]], fitters[key[2]], measures, seed) for key in waiting)
+    tasks = (
+        _Task(key, makers[key[0]], fitters[key[2]], measures, seed, findings) for key in waiting
+    )
     # Single runs, in the order that they end, so that each is saved as soon as it can be.
     # On a cluster all are queued at once, or workers that join later would find nothing to do.
     # Local workers get a short queue, because loky prints a traceback if stopped with a long one.
@@ -98,7 +105,7 @@ def run(
                 store.add(row)
             bar.update()
 
-    columns = ["scenario", "method", "repetition", *MEASURES, *measures, "error"]
+    columns = ["scenario", "method", "repetition", *built_in, *measures, "error"]
     runs = pd.DataFrame([rows[key] for key in keys], columns=columns)
     if len(errors := runs["error"].dropna()):
         warnings.warn(
@@ -107,7 +114,7 @@ def run(
             RuntimeWarning,
             stacklevel=2,
         )
-    return Study(runs)
+    return Study(runs, findings)
 
 
 @dataclass(frozen=True)
@@ -117,6 +124,7 @@ class _Task:
     fitter: Callable[[Sample], Any]
     measures: Measures
     seed: int
+    findings: bool
 
 
 def _perform(task: _Task) -> dict[str, Any]:
@@ -126,9 +134,11 @@ def _perform(task: _Task) -> dict[str, Any]:
         sample = _draw(task.make, task.key[0], task.key[1], task.seed)
         start = time.perf_counter()
         answer = task.fitter(sample)
+        found = getattr(answer, "findings", None) if task.findings else None
         seconds = time.perf_counter() - start
         own = {name: float(measure(answer, sample)) for name, measure in task.measures.items()}
         scores = score(as_selection(answer, sample), sample)
+        scores |= score_findings(found, sample) if task.findings else {}
     except Exception as error:
         return row | {"error": f"{type(error).__name__}: {error}"}
     return row | scores | own | {"seconds": seconds, "error": None}

@@ -16,15 +16,22 @@ class Study:
     """`runs` has a row per run, and `table` a row per scenario and method."""
 
     runs: pd.DataFrame
+    findings: bool = False
 
     @property
     def table(self) -> pd.DataFrame:
-        """Each measure's mean over the runs that finished, and its standard error (`_se`)."""
+        """Each measure's mean over the runs that finished, and its standard error (`_se`).
+
+        The coverage of findings is pooled, as the share of all the runs' sets that hold a needle.
+        """
         groups = self.runs.groupby(_KEYS, sort=False)
         columns = {"runs": groups.size(), "failed": groups["error"].count()}
         for measure in self.runs.columns.drop([*_KEYS, "repetition", "error"]):
             columns[measure] = groups[measure].mean()
             columns[f"{measure}_se"] = groups[measure].sem()
+        if self.findings:
+            pooled = groups[["coverage", "findings"]].apply(_pooled)
+            columns["coverage"], columns["coverage_se"] = pooled["mean"], pooled["error"]
         return pd.DataFrame(columns).reset_index()
 
     def plot(self, measure: str = "exact_recovery") -> Any:
@@ -32,7 +39,7 @@ class Study:
         from ..report.plots.recovery import plot_recovery
 
         check_choice("measure", measure, list((table := self.table).columns[4::2]))
-        return plot_recovery(table, measure, measure in SHARES)
+        return plot_recovery(table, measure, measure in (*SHARES, "coverage", "power"))
 
     def __repr__(self) -> str:
         table = self.table
@@ -45,6 +52,13 @@ class Study:
             for name, part in shown.groupby("scenario", sort=False)
         ]
         return "\n\n".join([*map(pd.DataFrame.to_string, blocks), "Standard errors in brackets."])
+
+
+def _pooled(runs: pd.DataFrame) -> pd.Series:
+    shares = runs["findings"] / (runs["findings"].sum() or float("nan"))
+    mean = (shares * runs["coverage"]).sum(min_count=1)
+    variance = ((shares * (runs["coverage"] - mean)) ** 2).sum(min_count=1)
+    return pd.Series({"mean": mean, "error": variance**0.5})
 
 
 def _with_error(mean: float, error: float) -> str:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..design.kinship import Hidden
 from ..kernels.null import shuffle_segments
 
 # Clusters are exchanged only with others of the same size and batches. When fewer than this many
@@ -76,7 +77,8 @@ class NullDraws:
     """Draws of the gradient of the loss at the fit that has no features.
 
     A draw is `noise` rearranged, or without an `exchange` Gaussian noise with its covariance across
-    outputs, times `weights ** power` and any `trend`. As the observed gradient is, it is then
+    outputs, times `weights ** power` and any `trend`, with the covariance of any `hidden`
+    background. As the observed gradient is, it is then
     cleared of its weighted fit on the intercept and the rows of `nuisance`, and given the observed
     length.
     """
@@ -88,6 +90,7 @@ class NullDraws:
     trend: np.ndarray | None
     nuisance: np.ndarray
     exchange: Exchange | None
+    hidden: Hidden | None = None
 
     @classmethod
     def normal(
@@ -118,12 +121,14 @@ class NullDraws:
         uneven = np.ptp(self.weights) > 0 or self.trend is not None
         if self.exchange is not None:
             draws = self.exchange.apply(self.noise.astype(np.float32), count, rng)
-            if not (self.exchange.clustered or len(self.nuisance) or uneven):
+            if not (self.exchange.clustered or len(self.nuisance) or uneven or self.hidden):
                 return draws, np.ones(count)
         else:
             draws = rng.standard_normal((outputs, count, n), dtype=np.float32)
             if outputs > 1:
                 draws = np.tensordot(self._mixing, draws, 1)
+        if self.hidden:
+            draws = self.hidden.stretch(draws, 1)
         spread = self.weights**self.power * (1.0 if self.trend is None else self.trend)
         spread = spread.astype(np.float32)
         if uneven:

@@ -1,7 +1,7 @@
 """From a design to its null: which noise to draw from, and how it may be rearranged."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,7 +31,8 @@ def null_draws(design: Design, gradient: np.ndarray, null: str) -> NullDraws:
             raise InputError(
                 "The Gaussian null ignores strata and clusters. Use null='permutation'."
             )
-        return NullDraws.normal(gradient, weights, design.nuisance, response.weight_power)
+        normal = NullDraws.normal(gradient, weights, design.nuisance, response.weight_power)
+        return replace(normal, hidden=design.hidden)
     power = _fitted_power(gradient, weights)
     noise, trend = gradient / weights**power, None
     if len(design.nuisance):
@@ -41,7 +42,10 @@ def null_draws(design: Design, gradient: np.ndarray, null: str) -> NullDraws:
         trend = response.noise_trend(noise, design.covariate_values)
         noise = noise if trend is None else noise / trend
     exchange = Exchange(design.nobs, rows.strata, rows.clusters)
-    return NullDraws(gradient, noise, weights, power, trend, design.nuisance, exchange)
+    noise = design.hidden.stretch(noise, -1) if design.hidden else noise
+    return NullDraws(
+        gradient, noise, weights, power, trend, design.nuisance, exchange, design.hidden
+    )
 
 
 def _fitted_power(gradient: np.ndarray, weights: np.ndarray) -> float:
@@ -91,9 +95,21 @@ def forward_pilot(design: Design, options: FitOptions, matrix: Matrix | None = N
     return terms
 
 
-def threshold_of(
-    design: Design, matrix: Matrix, norm: DualNorm, options: FitOptions, pilot: Pilot
-) -> Threshold:
-    """The threshold for the square-root loss, or for minus the log-likelihood."""
-    null = null_draws(design, noise_gradient(design, options, pilot), options.null)
-    return simulate(matrix, null, norm, options, design.response.null_gradient(design.nuisance))
+@dataclass(frozen=True)
+class Screen:
+    """What a threshold is simulated from, for the square-root loss or minus the log-likelihood."""
+
+    matrix: Matrix
+    norm: DualNorm
+    null: NullDraws
+    gradient: np.ndarray
+
+    @classmethod
+    def of(
+        cls, design: Design, matrix: Matrix, norm: DualNorm, options: FitOptions, pilot: Pilot
+    ) -> "Screen":
+        null = null_draws(design, noise_gradient(design, options, pilot), options.null)
+        return cls(matrix, norm, null, design.response.null_gradient(design.nuisance))
+
+    def threshold(self, options: FitOptions) -> Threshold:
+        return simulate(self.matrix, self.null, self.norm, options, self.gradient)

@@ -5,6 +5,7 @@ gradient there. The threshold is the 1 - alpha quantile of that statistic when t
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -87,16 +88,27 @@ class DualNorm:
 
     def of(self, matrix: Matrix, gradients: np.ndarray, tiles: slice = slice(None)) -> np.ndarray:
         """The statistic of each gradient (outputs x count x n), all in float32."""
+        best = np.zeros((1, gradients.shape[1]), dtype=np.float32)
+        for run in self._products(matrix, gradients, self.tiles[tiles]):
+            raise_to_dual_norm(*run, self.code, best)
+        return best[0]
+
+    def each(self, matrix: Matrix, gradients: np.ndarray) -> Iterator[np.ndarray]:
+        """Every group's own statistic (groups x count), a tile at a time."""
+        for products, starts, factors in self._products(matrix, gradients, self.tiles):
+            own = np.zeros((len(factors), gradients.shape[1]), dtype=np.float32)
+            raise_to_dual_norm(products, starts, factors, self.code, own)
+            yield own
+
+    def _products(
+        self, matrix: Matrix, gradients: np.ndarray, runs: list[tuple[int, int]]
+    ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         outputs, count, n = gradients.shape
         vectors = np.asfortranarray(gradients.reshape(-1, n), dtype=np.float32)
-        best, runs = np.zeros(count, dtype=np.float32), self.tiles[tiles]
         parts = [slice(self.starts[low], self.starts[high]) for low, high in runs]
         for (low, high), products in zip(runs, matrix.products_in(parts, vectors), strict=True):
             starts, factors = self.starts[low : high + 1], self._factors[low:high]
-            raise_to_dual_norm(
-                products.reshape(-1, outputs, count), starts, factors, self.code, best
-            )
-        return best
+            yield products.reshape(-1, outputs, count), starts, factors
 
 
 def group_squares(matrix: Matrix, gradient: np.ndarray, starts: np.ndarray) -> np.ndarray:

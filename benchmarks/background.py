@@ -1,0 +1,138 @@
+"""Hidden factors and relatedness: false alarms, findings and the background's share.
+
+Hidden factors move the features and the response of 150 x 500 data. A related trait is the sum of
+tiny effects of every marker, scaled to a heritability of 0.5.
+"""
+
+import warnings
+from functools import partial
+
+import numpy as np
+from joblib import Parallel, delayed
+
+import qutsparse as qs
+from qutsparse.families import FAMILIES
+from qutsparse.studies import Sample
+from qutsparse.studies.measures import score_findings
+
+from . import matrices
+from .common import (
+    GLMNET,
+    mean_of,
+    milliseconds,
+    pooled,
+    print_header,
+    print_row,
+    riboflavin,
+    study_parser,
+    time_ours,
+    time_peer,
+)
+
+N, P, FACTORS = 150, 500, 3
+LOADING, SLOPE = 0.6, 0.7  # a factor's sd in each feature, and a needle's effect
+
+
+def _sample(rng, X, background, needles, family):
+    """A sample with unit noise, and the background's share of its variance."""
+    score = background + X[:, :needles] @ (SLOPE * rng.choice([-1, 1], needles))
+    y, arguments = FAMILIES[family].draw(rng, score, rng.standard_normal(len(X)))
+    share = background.var() / y.var() if family == "gaussian" else np.nan
+    return Sample(y, X, np.arange(needles), arguments=arguments), share
+
+
+def factors(rng, needles=0, family="gaussian", known=False):
+    hidden = rng.standard_normal((N, FACTORS))
+    X = rng.standard_normal((N, P)) + hidden @ rng.normal(0, LOADING, (FACTORS, P))
+    sample, share = _sample(rng, X, hidden @ rng.choice([-0.7, 0.7], FACTORS), needles, family)
+    if known:
+        given = sample.arguments | {"unpenalized": P + np.arange(FACTORS), "adjust": "linear"}
+        return Sample(sample.y, np.hstack([X, hidden]), np.arange(needles), arguments=given), 0.0
+    return sample, share
+
+
+def independent(rng, needles=3):
+    return _sample(rng, rng.standard_normal((N, P)), np.zeros(N), needles, "gaussian")
+
+
+def related(rng, name):
+    X = matrices.features(name)
+    background = X @ (rng.standard_normal(X.shape[1]) / X.std(axis=0))
+    return _sample(rng, X, background / background.std(), 0, "gaussian")
+
+
+# Each is a recipe, and the values of `background` that it is fitted with.
+SCENARIOS = {
+    "factors": (factors, (False, True)),
+    "factors, classes": (partial(factors, family="binomial"), (False, True)),
+    "factors, survival": (partial(factors, family="cox"), (False, True)),
+    "factors, 3 needles": (partial(factors, needles=3), (False, True)),
+    "known factors, 3 needles": (partial(factors, needles=3, known=True), (False,)),
+    "independent": (partial(independent, needles=0), (True,)),
+    "independent, 3 needles": (independent, (False, True)),
+    "wheat": (partial(related, name="wheat"), (False, True)),
+    "mice": (partial(related, name="mice"), (True,)),
+}
+
+
+def _run(recipe, background, seed):
+    warnings.simplefilter("ignore", qs.ConvergenceWarning)
+    sample, share = recipe(np.random.default_rng(seed))
+    model = qs.SparseNetwork(sample.y, sample.X, background=background, **sample.arguments)
+    res = model.fit(n_jobs=1)
+    return score_findings(res.findings, sample) | {
+        "false_needle": (res.support & ~sample.support).any(),
+        "false_finding": any(set(sample.needles).isdisjoint(m) for m in res.findings["members"]),
+        "found": res.support[sample.support].mean() if sample.needles else np.nan,
+        "share": res.background_share,
+        "true_share": share,
+    }
+
+
+def rates(arguments):
+    print_header(
+        *("Scenario", "`background`", "Any false needle", "Any false finding", "Needles found"),
+        *("Coverage", "Power", "Share", "True share"),
+    )
+    for label in arguments.scenarios:
+        recipe, choices = SCENARIOS[label]
+        for background in choices:
+            seeds = ([arguments.seed, run] for run in range(arguments.runs))
+            row = pooled(
+                Parallel(arguments.jobs)(delayed(_run)(recipe, background, s) for s in seeds)
+            )
+            needles = ("found", "coverage", "power")
+            print_row(
+                *(label, background, mean_of(row, "false_needle"), mean_of(row, "false_finding")),
+                *("" if np.isnan(row.found) else mean_of(row, name) for name in needles),
+                *(f"{share:.2f}".replace("nan", "") for share in (row.share, row.true_share)),
+            )
+
+
+def speed(arguments):
+    y, X = riboflavin()
+    theirs = time_peer(GLMNET, "cv", y, X, 11)[0]
+    print_header("Fit and averaged prediction", "ms", "cv.glmnet, ms", "Ratio")
+    for cores in (1, 2):
+
+        def job(cores=cores):
+            return (
+                qs.SparseNetwork(y, X, background=True).fit(n_jobs=cores).predict(X, average=True)
+            )
+
+        own = time_ours(job, 11)[0]
+        ratio = f"{np.median(own) / np.median(theirs):.2f}"
+        print_row(f"n_jobs={cores}", milliseconds(own), milliseconds(theirs), ratio)
+
+
+def main():
+    parser = study_parser(__doc__, runs=200)
+    parser.add_argument("parts", nargs="*", default=["rates", "speed"])
+    parser.add_argument("--scenarios", nargs="+", choices=SCENARIOS, default=list(SCENARIOS))
+    arguments = parser.parse_args()
+    for part in arguments.parts:
+        {"rates": rates, "speed": speed}[part](arguments)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""How sure a needle is: the posterior over sets of terms, and the findings that it gives."""

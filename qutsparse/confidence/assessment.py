@@ -1,0 +1,76 @@
+"""How sure a fit is, from the search's needles to its findings. Each step runs on first use."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from ..design.design import Design
+from ..options import FitOptions
+from ..results.confidence import Confidence, Sets, Start
+from .chains import Posterior, sample
+from .fits import background_share
+from .problem import Problem, problem_of
+from .sets import Cover, Covers
+from .units import Units
+
+
+class Assessment:
+    """With `curved`, a feature may act along a curve as well as a line."""
+
+    def __init__(self, design: Design, start: Start, curved: bool, options: FitOptions) -> None:
+        self.design, self.start, self.curved, self.options = design, start, curved, options
+        self.units = Units.of(design)
+
+    @cached_property
+    def problem(self) -> Problem:
+        return problem_of(self.units, self.start, self.curved, self.options)
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        """The one that the findings come from."""
+        problem = self.problem.with_background() if self.design.background else self.problem
+        return sample(problem, self.options)
+
+    @cached_property
+    def given_background(self) -> Posterior:
+        if self.design.background:
+            return self.posterior
+        return sample(self.problem.with_background(), self.options, self.posterior.interest, True)
+
+    def confidence(self) -> Confidence:
+        design, units = self.design, self.units
+        first = design.features[design.starts[:-1]]
+        names = design.group_names or tuple(design.coding.names[j] for j in first)
+        of_feature = np.full(len(design.coding.names), -1)
+        of_feature[design.features] = design.group_of
+        if not len(units):
+            none, sets = (
+                np.zeros(len(names)),
+                Sets(np.zeros(0, int), np.zeros(1, int), *np.zeros((4, 0))),
+            )
+            return Confidence(names, of_feature, none, none, sets, 0, 0.0, design.background)
+        # Copies share their unit's probability equally, and a constant has none.
+        each = self.posterior.by_chain.mean(axis=0), self.posterior.errors
+        probability, errors = (np.append(own / units.copies, 0)[units.of_group] for own in each)
+        covers = Covers(self.posterior)
+        found = covers.findings()
+        distinct = {frozenset(c.units.tolist()): c for c in [*found, *covers.candidates()]}
+        sets = self._sets([*found, *list(distinct.values())[len(found) :]], probability)
+        share = background_share(self.given_background)
+        return Confidence(
+            names, of_feature, probability, errors, sets, len(found), share, design.background
+        )
+
+    def _sets(self, covers: list[Cover], probability: np.ndarray) -> Sets:
+        units, order = self.units, np.argsort(-probability, kind="stable")
+        order = order[probability[order] > 0]
+        ends = np.cumsum([0, *(len(cover.units) for cover in covers)])
+        held = np.concatenate([np.zeros(0, int), *(cover.units for cover in covers)])
+        holds = csc_array((np.ones(len(held)), held, ends), (len(units), len(covers)))
+        given = np.diff((self.given_background.visits @ holds).tocsc().indptr)
+        members = holds.tocsr()[units.of_group[order]].tocsc()
+        members.sort_indices()
+        figures = np.reshape([(c.probability, c.sure, c.purity) for c in covers], (-1, 3)).T.copy()
+        given, starts = given / len(self.given_background.draws.noise), members.indptr.astype(int)
+        return Sets(order[members.indices], starts, figures[0], figures[1], figures[2], given)

@@ -1,0 +1,47 @@
+"""Estimate the background before a fit, for the threshold and the search to allow for."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..design.design import Design
+from ..design.kinship import Hidden
+from ..options import FitOptions
+from ..results.confidence import Start
+from .chains import sample
+from .problem import problem_of
+from .units import Units
+
+# Directions with this many times the usual variance are adjusted for. The null keeps the others.
+_STRONG, _NOTICEABLE = 1.5, 1.02
+_LEAST_LEFT = 0.2  # of the deviance; factors that leave less to a likelihood nearly separate it
+
+
+def with_hidden(design: Design, options: FitOptions) -> Design:
+    """It is estimated beside lines that come and go, so that needles are not taken for it."""
+    if not design.background or not len(units := Units.of(design)):
+        return design
+    nothing = Start(np.zeros(0, np.int64), np.zeros((0, 0)), np.zeros(0))
+    problem = problem_of(units, nothing, False, options).with_background()
+    spectrum, response = problem.spectrum, design.response
+    assert spectrum is not None
+    noise = sample(problem, options, brief=True).draws.noise
+    logs = (
+        np.bincount(noise, minlength=len(spectrum.variances))
+        @ np.log1p(spectrum.variances)
+        / len(noise)
+    )
+    rank = len(spectrum.axes)
+    usual = np.median(np.append(logs[:rank], np.full(spectrum.spare, logs[-1])))
+    ratios, factors = np.exp(logs[:rank] - usual), spectrum.axes / problem.dictionary.root
+    room = (design.nobs - len(design.with_intercept)) // (2 * response.rows_per_batch)
+    count, whole = min(int(np.sum(ratios > _STRONG)), room), response.fit(design.nuisance).deviance
+    while (
+        count
+        and response.ridge
+        and response.fit(np.vstack([design.nuisance, factors[:count]])).deviance
+        < _LEAST_LEFT * whole
+    ):
+        count //= 2
+    weak = count + np.flatnonzero(ratios[count:] > _NOTICEABLE)
+    return replace(design, hidden=Hidden(factors[:count], spectrum.axes[weak], ratios[weak] ** 0.5))

@@ -1,0 +1,82 @@
+"""What a probability is given to: a feature, a factor or a group, with its exact copies."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..design.design import Design
+
+_SAME = 1e-9  # columns this close in their products with two random vectors are copies
+_FLAT = 1e-11  # a direction with less than this share of the largest variance is rounding error
+
+
+@dataclass(frozen=True)
+class Units:
+    """`of_group` gives each of the design's groups its unit, or -1 if it is constant."""
+
+    design: Design
+    of_group: np.ndarray
+
+    @classmethod
+    def of(cls, design: Design) -> "Units":
+        probes = np.random.default_rng(0).standard_normal((2, design.nobs))
+        prints = np.add.reduceat(design.matrix.products(probes) ** 2, design.starts[:-1])
+        order = np.argsort(prints[:, 0], kind="stable")
+        gaps = np.abs(np.diff(prints[order], axis=0, prepend=0))
+        kinds = np.empty(len(order), np.int64)
+        kinds[order] = np.cumsum((gaps > _SAME * prints[order].sum(axis=1)[:, None]).any(axis=1))
+        # Units are numbered in the order of their first groups.
+        first = np.full(kinds.max() + 1, len(kinds))
+        np.minimum.at(first, kinds, np.arange(len(kinds)))
+        first[0] = -1
+        return cls(design, np.argsort(np.argsort(first))[kinds] - 1)
+
+    def __len__(self) -> int:
+        return len(self.copies)
+
+    @cached_property
+    def copies(self) -> np.ndarray:
+        return np.bincount(self.of_group + 1)[1:]
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """The group that stands for each unit."""
+        return np.unique(np.append(self.of_group, -1), return_index=True)[1][1:]
+
+    @cached_property
+    def first(self) -> np.ndarray:
+        return self.design.starts[self.groups]
+
+    @cached_property
+    def widths(self) -> np.ndarray:
+        return np.diff(self.design.starts)[self.groups]
+
+    def columns(self, units: np.ndarray) -> np.ndarray:
+        """The design's columns of these units, one unit after another."""
+        widths = self.widths[units]
+        return np.repeat(self.first[units] - widths.cumsum() + widths, widths) + np.arange(
+            widths.sum()
+        )
+
+    def bases(self, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Orthonormal rows that span each unit's centred columns, and where each unit's start.
+
+        They ignore the weights, so that their products are plain correlations.
+        """
+        values = self.design.matrix[self.columns(units)]
+        values = values - values.mean(axis=1, keepdims=True)
+        values /= np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-300)
+        starts, kept = np.append(0, self.widths[units].cumsum()), np.ones(len(values), bool)
+        for k in np.flatnonzero(np.diff(starts) > 1):
+            own = slice(starts[k], starts[k + 1])
+            values[own] = orthonormal(values[own])
+            kept[own] = values[own].any(axis=1)
+        return values[kept], np.append(0, kept.cumsum())[starts]
+
+
+def orthonormal(rows: np.ndarray) -> np.ndarray:
+    """As many rows with the same span, of which the spare ones are zero. They may be stacked."""
+    sizes, axes = np.linalg.eigh(rows @ rows.swapaxes(-1, -2))
+    factors = (sizes > _FLAT * sizes[..., -1:]) / np.sqrt(np.maximum(sizes, 1e-300))
+    return (axes * factors[..., None, :]).swapaxes(-1, -2) @ rows

@@ -1,0 +1,115 @@
+"""The argument `background`, and what a fit makes of it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..wording import listed, plain
+
+# These shares of the largest entry and eigenvalue allow for a file's rounding.
+_ASYMMETRY, _NEGATIVE = 1e-4, 1e-3
+_MOST_CHECKED = 3000  # of more rows than this, evenly spaced ones are checked for definiteness
+
+
+@dataclass(frozen=True)
+class Hidden:
+    """An estimated background, as the threshold and the search allow for it.
+
+    Attributes:
+        factors: Its strongest directions, which are adjusted for as batches are.
+        axes: The weaker ones, orthonormal, along which the noise has `spreads` times its usual sd.
+    """
+
+    factors: np.ndarray
+    axes: np.ndarray
+    spreads: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Hidden":
+        """Parts of orthonormal axes are no longer such, so some rows keep only the factors."""
+        return Hidden(self.factors[:, rows], self.axes[:0, rows], self.spreads[:0])
+
+    def stretch(self, noise: np.ndarray, power: float) -> np.ndarray:
+        """A power of 1 gives independent noise this covariance, and -1 takes it away."""
+        axes, change = self.axes.astype(noise.dtype), (self.spreads**power - 1).astype(noise.dtype)
+        return noise + (noise @ axes.T * change) @ axes
+
+
+def read_kinship(given: Any, index: pd.Index, indexed: bool, kept: np.ndarray) -> np.ndarray | None:
+    """The kinship of the rows `kept`, or None if `given` is only True or False."""
+    if given is None or isinstance(given, bool | np.bool_):
+        return None
+    if len(shape := np.shape(given)) != 2:
+        raise InputError(
+            "background must be True, False or a kinship matrix with a row and a column for each "
+            f"sample, not {f'an array of shape {shape}' if shape else repr(given)}."
+        )
+    if shape[0] != shape[1]:
+        raise InputError(
+            f"The kinship must be square, but it has {shape[0]} rows and {shape[1]} columns."
+        )
+    rows, columns = _places(given, index, indexed)
+    try:
+        values = np.asarray(given.toarray() if hasattr(given, "toarray") else given, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The kinship must hold numbers: {error}.") from None
+    kinship, labels = values[np.ix_(rows[kept], columns[kept])], index[kept]
+    _check(kinship, labels)
+    kinship /= kinship.diagonal().max()
+    return kinship
+
+
+def _places(given: Any, index: pd.Index, indexed: bool) -> list[np.ndarray]:
+    """Where each sample is among the kinship's rows, and among its columns."""
+    axes = [given.index, given.columns] if isinstance(given, pd.DataFrame) else []
+    named = [axis for axis in axes if not axis.equals(pd.RangeIndex(len(axis)))]
+    if not named or not indexed:
+        if (size := np.shape(given)[0]) != len(index):
+            raise InputError(f"The kinship has {size} rows, but the data have {len(index)}.")
+        if not named:
+            return [np.arange(size)] * 2
+    # A file gives column names as text, whatever the row names are.
+    own, wanted = (
+        [pd.Index([str(plain(one)) for one in axis]) for axis in group]
+        for group in (named, [index if indexed else named[0]])
+    )
+    places = []
+    for labels in (own[0], own[-1]):
+        if labels.equals(wanted[0]):
+            places.append(np.arange(len(labels)))
+            continue
+        if len(twice := labels[labels.duplicated()].union(wanted[0][wanted[0].duplicated()])):
+            raise InputError(f"The kinship cannot be lined up: the labels {listed(twice)} repeat.")
+        places.append(labels.get_indexer(wanted[0]))
+        if len(absent := wanted[0][places[-1] < 0]):
+            raise InputError(
+                f"The kinship's labels do not match the rows. It lacks {listed(absent)}, and has "
+                f"{listed(labels, 3)}. Relabel it, or pass an array to match by position."
+            )
+    return places
+
+
+def _check(kinship: np.ndarray, labels: pd.Index) -> None:
+    def pair(a: Any, b: Any) -> str:
+        return f"{kinship[a, b]:g} in row {plain(labels[a])!r}, column {plain(labels[b])!r}"
+
+    for a, row in enumerate(kinship):
+        if not (finite := np.isfinite(row)).all():
+            raise InputError(f"The kinship must be finite, but it has {pair(a, finite.argmin())}.")
+    if not (largest := max(kinship.max(), -kinship.min())):
+        raise InputError("The kinship is zero everywhere. Leave background out.")
+    for a, row in enumerate(kinship):
+        if (gaps := np.abs(row - kinship[:, a])).max() > _ASYMMETRY * largest:
+            b = int(gaps.argmax())
+            raise InputError(
+                f"The kinship must be symmetric, but it has {pair(a, b)} and {pair(b, a)}."
+            )
+    step = 1 + (len(kinship) - 1) // _MOST_CHECKED
+    values = np.linalg.eigvalsh(kinship[::step, ::step])
+    if values[0] < -_NEGATIVE * values[-1] or kinship.diagonal().max() <= 0:
+        raise InputError(
+            f"The kinship must be positive semi-definite, but it has the eigenvalue "
+            f"{values[0]:.3g} beside a largest of {values[-1]:.3g}. Is it a matrix of distances?"
+        )

@@ -1,0 +1,85 @@
+"""Grow a set of units that covers the sampler's draws."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .jit import inner, kernel
+
+
+class Visits(NamedTuple):
+    """Which draws hold which units, listed both ways, and what the units' columns span.
+
+    Unit u is in `draws[draw_starts[u] : draw_starts[u + 1]]`, and `units` and the orthonormal rows
+    of `bases` are indexed in the same way. Each chain has `length` consecutive draws.
+    """
+
+    draws: np.ndarray
+    draw_starts: np.ndarray
+    units: np.ndarray
+    unit_starts: np.ndarray
+    bases: np.ndarray
+    base_starts: np.ndarray
+    copies: np.ndarray
+    length: int
+
+
+@inner
+def _correlation(bases: np.ndarray, starts: np.ndarray, a: int, b: int) -> float:
+    """The root mean square of the canonical correlations: for two columns, the absolute one."""
+    total = 0.0
+    for j in range(starts[a], starts[a + 1]):
+        for k in range(starts[b], starts[b + 1]):
+            product = 0.0
+            for i in range(bases.shape[1]):
+                product += bases[j, i] * bases[k, i]
+            total += product * product
+    return min(math.sqrt(total / min(starts[a + 1] - starts[a], starts[b + 1] - starts[b])), 1.0)
+
+
+@kernel
+def grow(
+    visits: Visits, seed: int, free: np.ndarray, purity: float, low: float, high: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Add to `seed` the `free` unit that covers the most new draws for its size, again and again.
+
+    Members must correlate by `purity`. It ends when the share covered reaches `high`, or can no
+    longer reach `low`. Gives the members, and after each the purity and every chain's share.
+    """
+    count, total = len(free), len(visits.unit_starts) - 1
+    gain, least, left = np.empty(count, np.int64), np.ones(count), np.empty(count, np.int64)
+    members, purities = np.empty(count, np.int64), np.empty(count)
+    shares, covered = np.zeros((count, total // visits.length)), np.zeros(total, np.bool_)
+    waiting, size, reached, best, purest = 0, 0, 0, seed, 1.0
+    for u in range(count):
+        gain[u] = visits.draw_starts[u + 1] - visits.draw_starts[u]
+        if free[u]:
+            left[waiting], waiting = u, waiting + 1
+    while best >= 0:
+        purest = min(purest, least[best])
+        members[size], purities[size] = best, purest
+        for chain in range(shares.shape[1] if size else 0):
+            shares[size, chain] = shares[size - 1, chain]
+        for place in range(visits.draw_starts[best], visits.draw_starts[best + 1]):
+            draw = visits.draws[place]
+            if not covered[draw]:
+                covered[draw], reached = True, reached + 1
+                shares[size, draw // visits.length] += 1 / visits.length
+                for other in range(visits.unit_starts[draw], visits.unit_starts[draw + 1]):
+                    gain[visits.units[other]] -= 1
+        added, kept, within, most = best, 0, reached, 0.0
+        size += 1
+        best = -1
+        for place in range(waiting if reached < high * total else 0):
+            u = left[place]
+            if gain[u]:
+                least[u] = min(least[u], _correlation(visits.bases, visits.base_starts, u, added))
+                if least[u] >= purity:
+                    left[kept], kept, within = u, kept + 1, within + gain[u]
+                    if gain[u] > most * visits.copies[u]:
+                        best, most = u, gain[u] / visits.copies[u]
+        waiting = kept
+        if within < low * total:
+            break
+    return members[:size], purities[:size], shares[:size]

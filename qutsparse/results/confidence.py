@@ -1,0 +1,104 @@
+"""How sure a fit is. Arrays have an entry for each feature or group that can be selected."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+LEVEL, PURITY = 0.95, 0.5  # a finding's least probability, and least correlation between members
+UNSETTLED = 0.05  # chains disagree if a probability has a larger standard error
+# In choosing discoveries a true set counts 1, and a single feature this much more than a wide set.
+_NARROWNESS = 0.25
+
+
+@dataclass(frozen=True)
+class Start:
+    """The design's columns that the search found, and neurons softplus(weights . x + biases)."""
+
+    columns: np.ndarray
+    weights: np.ndarray
+    biases: np.ndarray
+
+
+@dataclass(frozen=True)
+class Sets:
+    """Set k has the `members` from `starts[k]`, likeliest first. `sure` errs on the low side."""
+
+    members: np.ndarray
+    starts: np.ndarray
+    probability: np.ndarray
+    sure: np.ndarray
+    purity: np.ndarray
+    given_background: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.probability)
+
+    def __getitem__(self, k: int) -> np.ndarray:
+        return self.members[self.starts[k] : self.starts[k + 1]]
+
+
+@dataclass(frozen=True)
+class Association:
+    statistic: np.ndarray
+    p_adjusted: np.ndarray
+    q_value: np.ndarray
+
+
+@dataclass(frozen=True)
+class Confidence:
+    """The posterior's summaries. The first `found` of `sets` are the findings.
+
+    Attributes:
+        names: Those of the features, or with `groups=` of the groups.
+        of_feature: Each column of `exog`'s place among them, or -1 if it has none.
+        errors: The standard error of each probability, from the spread between the chains.
+    """
+
+    names: tuple[Any, ...]
+    of_feature: np.ndarray
+    probability: np.ndarray
+    errors: np.ndarray
+    sets: Sets
+    found: int
+    background_share: float
+    with_background: bool
+
+    @property
+    def caution(self) -> str | None:
+        if (error := self.errors.max(initial=0)) <= UNSETTLED:
+            return None
+        return (
+            "The chains behind the findings disagree: the probability of "
+            f"{self.names[self.errors.argmax()]} has a standard error of {error:.2f}. Findings "
+            "hold in every chain, but some may be missing. Fit again with effort=10, and if this "
+            "warning stays, treat the probabilities as rough."
+        )
+
+    def frame(self, chosen: Any) -> pd.DataFrame:
+        """The sets at these positions, the narrowest first."""
+        sets, sizes = self.sets, np.diff(self.sets.starts)
+        chosen = np.array(sorted(chosen, key=lambda k: (sizes[k], -sets.probability[k])), dtype=int)
+        members = [[self.names[j] for j in sets[k]] for k in chosen]
+        columns = {
+            "members": pd.Series(members, dtype=object).to_numpy(),
+            "probability": sets.probability[chosen],
+            "purity": sets.purity[chosen],
+        }
+        if not self.with_background:
+            columns["probability_given_background"] = sets.given_background[chosen]
+        return pd.DataFrame(columns, pd.Index([names[0] for names in members], name="feature"))
+
+    def discoveries(self, fdr: float) -> pd.DataFrame:
+        """The best disjoint sets under the bound, as in Spector and Janson's BLiP."""
+        from scipy.optimize import Bounds, LinearConstraint, milp
+        from scipy.sparse import csc_array
+
+        if not len(sets := self.sets):
+            return self.frame([])
+        members = csc_array((np.ones(len(sets.members)), sets.members, sets.starts))
+        rules = [LinearConstraint(members, ub=1), LinearConstraint(1 - sets.sure - fdr, ub=0)]
+        gains = sets.sure * (1 + _NARROWNESS / np.diff(sets.starts))
+        best = milp(-gains, constraints=rules, integrality=1, bounds=Bounds(0, 1))
+        return self.frame(np.flatnonzero(best.x > 0.5))
