@@ -15,7 +15,11 @@ y <- switch(family,
 )
 
 penalised <- function(rows, alpha) {
-  fit <- suppressWarnings(glmnet::cv.glmnet(x[rows, ], y[rows], family = family, alpha = alpha))
+  run <- function(...) glmnet::cv.glmnet(x[rows, ], y[rows], family = family, alpha = alpha, ...)
+  # At the far end of a long Cox path, glmnet 5.0's held-out deviance turns negative and so wins.
+  # The shorter path, which is its default for wide data, spares the peer that.
+  shorter <- family == "cox" && alpha == 1
+  fit <- suppressWarnings(if (shorter) run(lambda.min.ratio = 0.01) else run())
   predict(fit, x, s = "lambda.min")
 }
 forest <- function(rows) {
