@@ -53,6 +53,13 @@ def check_hidden(hidden: Any) -> tuple[int, ...]:
     return tuple(check_count("Each width in hidden", width) for width in widths)
 
 
+def check_fdr(fdr: Any) -> None:
+    if not is_number(fdr) or not 0 < fdr < 1:
+        raise InputError(
+            f"fdr is a share of false sets, so it must lie between 0 and 1, not {fdr!r}."
+        )
+
+
 def check_seed(seed: Any) -> int:
     """The seed to use and report. None draws a fresh one."""
     return secrets.randbelow(2**31) if seed is None else check_count("seed", seed, least=0)

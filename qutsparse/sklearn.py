@@ -30,6 +30,7 @@ class _NeedleEstimator(SelectorMixin, BaseEstimator):
         options: dict[str, Any] | None = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
+        average: bool = False,
     ) -> None:
         self.model = model
         self.alpha = alpha
@@ -37,6 +38,7 @@ class _NeedleEstimator(SelectorMixin, BaseEstimator):
         self.options = options
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.average = average
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -63,12 +65,14 @@ class _NeedleEstimator(SelectorMixin, BaseEstimator):
             alpha=self.alpha, lam=self.lam, seed=seed, n_jobs=self.n_jobs, progress=False
         )
         self.needles_ = self.results_.needles
+        if self.average:  # so that predicting changes nothing, and a pickle holds it
+            self.results_.answers.get("average")
         return self
 
     def _predict(self, X: Any, which: str) -> np.ndarray:
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse="csc", reset=False)
-        return np.array(self.results_.predict(X, which=which))
+        return np.array(self.results_.predict(X, which=which, average=self.average))
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
@@ -84,7 +88,8 @@ class NeedleRegressor(RegressorMixin, _NeedleEstimator):
         model: "network", "paper", "additive" or a penalty of `SparseLinear`, such as "lasso".
         alpha: The chance of reporting any needle when there is none. It is not a penalty.
         lam: The penalty. None means the threshold, and "cv" cross-validation.
-        options: Further arguments of the model, such as `hidden`, `groups` or `unpenalized`.
+        options: Further arguments of the model, such as `hidden`, `groups` or `background`.
+        average: Predict with the average of the plausible models, which uses every feature.
 
     Attributes:
         needles_: The names of the selected features, strongest first.

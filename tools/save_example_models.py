@@ -45,6 +45,7 @@ def fits(X, rng):
         selecting.setdefault(f"{name}_{family}", model(endog, X, **arguments))
     selecting |= {
         "network_relu": qs.SparseNetwork(y, X, activation="relu"),
+        "network_background": qs.SparseNetwork(y, X, background=True),
         "linear_ridge": qs.SparseLinear(y, X, penalty="ridge"),
         "linear_terms": qs.SparseLinear.from_formula("y ~ bs(c, df=4) + C(kind):a + abs(a)", data),
     }

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..design.design import Design
 from ..design.folds import make_folds, mean_over_folds
 from ..errors import FitError, InputError, inner_fits
 from ..kernels.threads import serial_blas
 from ..options import check_choice, check_jobs, check_seed
 from ..progress import progress_bar
 from ..r_link.probe import RUnavailableError
-from .comparison import OURS, Comparison
+from .comparison import AVERAGED, OURS, Comparison
 from .glmnet import Glmnet
 from .lasso import LassoCv, LassoQut, LassoZero
 from .rule import Baseline, Rule, Task, rule_of
@@ -47,7 +48,7 @@ def compare(
             `qutsparse.studies.Sample`: one, a list, or a dict of functions by label. The default
             is the first three, without glmnet if R cannot run it.
         folds: A count, or a label for each row. It adds the error on held-out rows, with every
-            method redone in full in each fold.
+            method redone in full in each fold, and a last row for `predict(average=True)`.
         seed: For the folds and the baselines. None means the fit's own, as for `n_jobs`.
         run_glmnet: For the R package, which passes the function in `glmnet.R` in place of rpy2.
 
@@ -70,6 +71,8 @@ def compare(
         else:
             runs.append(_Run(baseline))
 
+    if outer is not None:
+        runs.append(_Run(_Averaged(res)))
     count = 0 if outer is None else int(outer.max()) + 1
     with serial_blas(), progress_bar(len(runs) * (1 + count), "Comparing", progress) as bar:
         for run in runs:
@@ -88,7 +91,9 @@ def compare(
         warnings.warn(failure, RuntimeWarning, stacklevel=3)
     runs = [run for run in runs if run.needles]
     needles = {OURS: res.needles} | {
-        k: v for run in runs for k, v in run.needles.items() if k != OURS
+        label: res.needles if label in (OURS, AVERAGED) else own
+        for run in runs
+        for label, own in run.needles.items()
     }
     ours = set(res.needles)
     rows = {
@@ -116,8 +121,23 @@ class _Refit(Baseline):
         self.res = res
 
     def fit(self, task: Task) -> list[Rule]:
+        return [rule_of(self._again(task))]
+
+    def _again(self, task: Task) -> Any:
         rows = np.arange(task.whole.nobs) if task.rows is None else task.rows
-        return [rule_of(self.res.fit_rows(rows, n_jobs=task.n_jobs))]
+        return self.res.fit_rows(rows, n_jobs=task.n_jobs)
+
+
+class _Averaged(_Refit):
+    labels = (AVERAGED,)
+
+    def fit(self, task: Task) -> list[Rule]:
+        fit = self._again(task)
+        predictor = fit.answers.get("average").predictor
+        return [Rule(fit.needles, lambda exog: predictor.scores(exog)[0])]
+
+    def describe(self, design: Design) -> str:
+        return f"{AVERAGED} has the same needles, and predicts from every feature."
 
 
 @dataclass
@@ -187,7 +207,7 @@ def _chosen(baselines: Any, run_glmnet: Callable[..., Any] | None) -> list[Basel
         baselines = [baselines]
     pairs = baselines.items() if isinstance(baselines, Mapping) else ((None, b) for b in baselines)
     chosen: dict[str, Baseline] = {}
-    reserved = {OURS, *BUILT_IN, *Glmnet.labels}
+    reserved = {OURS, AVERAGED, *BUILT_IN, *Glmnet.labels}
     for label, choice in pairs:
         if callable(choice):
             own = getattr(choice, "name", getattr(choice, "__name__", "baseline"))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..families import FAMILIES
 
-OURS = "qutsparse"
+OURS, AVERAGED = "qutsparse", "qutsparse_averaged"
 _MOST_ROWS_SHOWN = 40
 
 

@@ -9,6 +9,7 @@ import click
 import qutsparse as qs
 
 from ..errors import InputError
+from ..options import check_fdr
 from . import options as shared
 from . import output
 from .options import COLUMN, JSON, OVERWRITE, option, section
@@ -38,6 +39,7 @@ _ONE_COLUMN = ("status", "weights", "strata", "clusters")
     option("--out", "Write the model, the needles and a report here.", type=Path, metavar="DIR"),
     OVERWRITE,
     JSON,
+    option("--fdr", "List the discoveries at this false discovery rate too.", type=float),
     option("--compare", "Show the lasso and glmnet beside the fit.", is_flag=True),
     option("--stability", "Show how often half-samples select each feature.", is_flag=True),
 )
@@ -49,6 +51,8 @@ _ONE_COLUMN = ("status", "weights", "strata", "clusters")
     option("--clusters", "Each row's subject, for replicates and pairs.", **COLUMN),
     option("--weights", "Each row's weight.", **COLUMN),
     option("--groups", "A table with the columns 'feature' and 'group'.", metavar="FILE"),
+    option("--background", "Allow for hidden batches and relatedness.", is_flag=True),
+    option("--kinship", "The background, as a square table of samples.", metavar="FILE"),
     option("--missing", "raise (default), or drop incomplete rows.", metavar="NAME"),
 )
 @section(
@@ -91,9 +95,15 @@ _ONE_COLUMN = ("status", "weights", "strata", "clusters")
     "The fit",
     option("--alpha", "The chance of any false alarm (default: 0.05).", type=float),
     option("--lam", "Replace the threshold.", type=shared.number_or_cv, metavar="NUMBER|cv"),
-    option("--folds", "The number of folds of a cross-validation.", type=int),
+    option(
+        "--folds",
+        "Add held-out figures from K folds. If the fit is cross-validated, its folds.",
+        type=int,
+        metavar="K",
+    ),
     option("--null", "permutation or gaussian.", metavar="NAME"),
     option("--draws", "How often to simulate the null.", type=int),
+    option("--effort", "Multiplies the length of the chains behind the findings.", type=float),
     shared.SEED,
     option("--n-jobs", "Threads (default: all cores).", type=int),
     shared.PROGRESS,
@@ -114,15 +124,22 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
     """
     as_json, overwrite = values.pop("as_json"), values.pop("overwrite")
     compare, stability = values.pop("compare"), values.pop("stability")
-    target = values.pop("target")
+    target, fdr = values.pop("target"), values.pop("fdr")
     reading = shared.take_file_options(values)
     reading |= {name: values.pop(name) for name in ("response", "response_sheet")}
     values["C"] = values.pop("cost")
     values = shared.given(values)
     if target is None:
         raise click.UsageError("Say which column to explain with --target.")
-    if model == "svm" and (compare or stability):
-        raise InputError("--compare and --stability are about needles, and an svm selects none.")
+    if model == "svm" and (compare or stability or fdr is not None):
+        raise InputError(
+            "--compare, --stability and --fdr are about needles, and an svm selects none."
+        )
+    if fdr is not None:
+        check_fdr(fdr)
+    if "kinship" in values and model != "svm":
+        values["background"] = qs.files.read_table(values.pop("kinship"))
+    folds = None if _cross_validated(model, values) else values.pop("folds", None)
     if out is not None:
         output.check_folder(out, overwrite)
     model_class = getattr(qs, _MODELS[model])
@@ -134,17 +151,33 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
         click.echo(results.summary())
     extras = {}
     running = {name: for_fit[name] for name in ("n_jobs", "progress") if name in for_fit}
-    if compare:
-        extras["comparison"] = results.compare(**running)
+    if compare or folds is not None:
+        extras["comparison"] = results.compare(None if compare else [], folds=folds, **running)
     if stability:
         extras["stability"] = results.stability(**running)
+    asked = {} if fdr is None else {"discoveries": results.discoveries(fdr).reset_index()}
     if as_json:
-        output.print_json({"model": model, **_describe(results, extras)})
+        output.print_json({"model": model, **_describe(results, extras), **asked})
     else:
+        for frame in asked.values():
+            click.echo(f"\nDiscoveries at a false discovery rate of {fdr:g}:")
+            click.echo(output.csv_text(frame.round(3)), nl=False)
         for extra in extras.values():
             click.echo(f"\n{extra.summary()}")
     if out is not None:
         output.write_folder(out, overwrite, results, command=ctx.meta[ARGUMENTS], **extras)
+
+
+def _cross_validated(model: str, values: dict[str, Any]) -> bool:
+    """Whether the fit itself takes the folds."""
+    from ..fitting.linear import PENALTIES
+
+    if model == "svm" or values.get("lam") == "cv":
+        return True
+    if "lam" in values or "size" in values:
+        return False
+    kind = PENALTIES.get(penalty := values.get("penalty", "lasso"))
+    return penalty == "subset" or (kind is not None and not kind.has_threshold)
 
 
 def _take_fit_arguments(values: dict[str, Any], model_class: Any, model: str) -> dict[str, Any]:
@@ -189,6 +222,12 @@ def _describe(results: Any, extras: dict[str, Any]) -> dict[str, Any]:
         facts |= {name: getattr(threshold, name) for name in ("alpha", "mc_error", "observed")}
     if facts["needles"] is None:
         facts |= {name: getattr(results, name) for name in ("C", "n_support", "error_rate")}
+    else:
+        facts |= {"findings": results.findings.reset_index()}
+        facts |= {name: getattr(results, name) for name in ("background", "background_share")}
+        facts["features"] = results.features.query(
+            "role != '' or probability >= 0.01"
+        ).reset_index()
     facts["table"] = results.table.reset_index()
     if "comparison" in extras:
         comparison = extras["comparison"]

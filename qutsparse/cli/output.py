@@ -18,7 +18,9 @@ from ..errors import InputError
 from ..report.text import spreadsheet_text
 
 MODEL, REPORT = "model.qutsparse", "report.html"
-_NEEDLES, _VECTORS = "needles.csv", "support_vectors.csv"
+# The tables that a folder may hold, and the attribute of the results that gives each.
+_SELECTED = {"needles.csv": "table", "findings.csv": "findings", "features.csv": "features"}
+_MACHINE = {"support_vectors.csv": "table"}
 _FILE_ENCODING = "utf-8-sig"  # without the mark, Excel garbles accents
 
 
@@ -71,7 +73,7 @@ def check_file(path: Path, overwrite: bool) -> None:
 
 
 def check_folder(folder: Path, overwrite: bool) -> None:
-    for name in (MODEL, REPORT, _NEEDLES, _VECTORS):
+    for name in (MODEL, REPORT, *_SELECTED, *_MACHINE):
         check_file(folder / name, overwrite)
 
 
@@ -83,13 +85,14 @@ def write_csv(path: Path, overwrite: bool, frame: Any) -> None:
 def write_folder(folder: Path, overwrite: bool, results: Any, **for_report: Any) -> None:
     from ..report.page import write_report
 
-    table, stale = (_NEEDLES, _VECTORS) if hasattr(results, "needles") else (_VECTORS, _NEEDLES)
-    with _writing([folder / name for name in (MODEL, table, REPORT)], overwrite) as scratch:
+    tables, stale = (_SELECTED, _MACHINE) if hasattr(results, "needles") else (_MACHINE, _SELECTED)
+    with _writing([folder / name for name in (MODEL, *tables, REPORT)], overwrite) as scratch:
         results.save(scratch[0])
-        scratch[1].write_text(csv_text(results.table.reset_index()), _FILE_ENCODING)
-        write_report(results, scratch[2], **for_report)
-    if overwrite:
-        (folder / stale).expanduser().unlink(missing_ok=True)
+        for path, name in zip(scratch[1:], tables.values(), strict=False):
+            path.write_text(csv_text(getattr(results, name).reset_index()), _FILE_ENCODING)
+        write_report(results, scratch[-1], **for_report)
+    for name in stale if overwrite else ():
+        (folder / name).expanduser().unlink(missing_ok=True)
 
 
 @contextmanager

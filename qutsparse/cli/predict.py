@@ -20,6 +20,7 @@ from .options import JSON, OVERWRITE, option, section
 @section(
     "Output",
     option("--which", "mean, linear, class, probabilities or, for an svm, bounds.", metavar="NAME"),
+    option("--average", "Average the plausible models. It needs every feature.", is_flag=True),
     option("--out", "Write the CSV here instead of printing it.", type=Path, metavar="FILE"),
     OVERWRITE,
     JSON,
@@ -39,8 +40,14 @@ def predict(model: Path, file: str, which: str | None, out: Path | None, **value
     if out is not None:
         output.check_file(out, values["overwrite"])
     results = qs.load(model / output.MODEL if model.expanduser().is_dir() else model)
-    X = output.numbered(_read(file, results.inputs, shared.take_file_options(values)))
-    predicted = results.predict(X) if which is None else results.predict(X, which=which)
+    inputs = results.inputs
+    asked: dict[str, Any] = {} if which is None else {"which": which}
+    if values["average"]:
+        if not hasattr(results, "answers"):
+            raise InputError("--average is for the selecting models, and an svm selects nothing.")
+        inputs, asked["average"] = results.answers.get("average").predictor.inputs, True
+    X = output.numbered(_read(file, inputs, shared.take_file_options(values)))
+    predicted = results.predict(X, **asked)
     table = _headed(predicted, results.response.classes, which)
     table = table.rename_axis("row" if X.index.name == "row" else "sample").reset_index()
     if values["as_json"]:

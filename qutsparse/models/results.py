@@ -17,7 +17,7 @@ from ..results.svm import FittedMachine
 from ..wording import suggestion
 
 _CLASSICAL_INFERENCE = {"bse", "pvalues", "tvalues", "conf_int", "cov_params"}
-_STABILITY_HINT = " stability() shows how reliably each feature is selected."
+_HINT = " findings and features say how sure each needle is."
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -78,7 +78,7 @@ class Results(Fitted):
                 raise AttributeError(
                     f"There is no {name}: the same data chose the model, so classical standard "
                     "errors and p-values would be too small."
-                    + (_STABILITY_HINT if hasattr(type(self), "stability") else "")
+                    + (_HINT if hasattr(type(self), "stability") else "")
                 )
             return object.__getattribute__(self, name)
 

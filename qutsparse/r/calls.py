@@ -23,7 +23,7 @@ from ..r_link.inputs import decode, rectangle
 from ..r_link.outputs import attributed, classed, encode, strings
 from ..r_link.probe import NO_GLMNET, RUnavailableError
 from ..storage import archive
-from .objects import counted_from_one, r_object
+from .objects import counted_from_one, r_object, sets_frame
 
 _CONDITIONS = {
     qs.InputError: "qutsparse_input_error",
@@ -36,6 +36,8 @@ _R_WORDS = {
     "exog": "x",
     "lam": "lambda",
     "None": "NULL",
+    "True": "TRUE",
+    "False": "FALSE",
     "C=inf": "C=Inf",
     "folds=": "nfolds= or foldid=",
     "res.layers": "fit$layers",
@@ -172,6 +174,7 @@ _TASKS: dict[str, Callable[..., Any]] = {
     "predict": _predict,
     "plot": _plot,
     "data": _data,
+    "discoveries": lambda model, **options: sets_frame(load(model).discoveries(**options)),
     "path": lambda model, **options: r_object(load(model).model_for("A path").path(**options)),
     "stability": lambda model, **options: r_object(load(model).stability(**options)),
 }

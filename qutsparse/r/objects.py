@@ -27,7 +27,7 @@ _FITS = {
         "C gap n_support support_share error_rate reject_rate kernel_weights",
     ),
 }
-_LIST_COLUMNS = ("stand_ins", "acts_with")
+_LIST_COLUMNS = ("stand_ins", "acts_with", "members")
 
 
 def r_object(value: Any) -> Vector:
@@ -78,7 +78,8 @@ def _fit(res: Any, own: list[str]) -> dict[str, Any]:
 def _selection(res: results.SelectionResults) -> dict[str, Any]:
     return {
         "needles": strings(res.needles),
-        "table": _needle_table(res.table),
+        "table": _typed_frame(res.table),
+        **(_confidence(res) if res.answers.available else {}),
         "lambda": res.lam,
         "threshold": res.threshold and r_object(res.threshold),
         "family": res.response.family,
@@ -91,14 +92,28 @@ def _selection(res: results.SelectionResults) -> dict[str, Any]:
     }
 
 
-def _needle_table(table: pd.DataFrame) -> Vector:
+def _confidence(res: results.SelectionResults) -> dict[str, Any]:
+    return {
+        "findings": sets_frame(res.findings),
+        "features": _typed_frame(res.features),
+        "background": res.background,
+        "background_share": res.background_share,
+    }
+
+
+def sets_frame(sets: pd.DataFrame) -> Vector:
+    """Findings or discoveries."""
+    return _typed_frame(sets.assign(members=sets["members"].map(lambda own: [*map(str, own)])))
+
+
+def _typed_frame(table: pd.DataFrame) -> Vector:
     """An empty table has no values to show its columns' types, so they are set here."""
     frame = data_frame(table.rename(index=str))
     if not len(table):
         for place, name in enumerate(frame.attribute("names")):
             if name in _LIST_COLUMNS:
                 frame.values[place] = Vector(LIST, [])
-            elif name not in ("needle", "group", "direction", "shape"):
+            elif name not in ("needle", "feature", "group", "direction", "shape", "role"):
                 frame.values[place] = encode(np.zeros(0))
     return frame
 
@@ -126,7 +141,8 @@ def _coefficients(res: Any) -> Any:
 
 
 def _report(value: Any) -> Vector:
-    return strings(value.summary().as_text().splitlines())
+    text = value.summary().as_text().replace("background=True", "background=TRUE")
+    return strings(text.splitlines())
 
 
 def _threshold(threshold: Any) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from ..results.base import Fitted
 from ..results.effects import row_squares
 from ..results.selection import NetworkDetails, PenaltyDetails, SelectedFit
 from ..results.svm import FittedMachine
+from . import findings
 from .machines import machine_facts, machine_frames, machine_notes
 from .summary import FitSummary
 
@@ -32,9 +33,14 @@ def summarise(fit: Fitted) -> FitSummary:
     else:
         kind, own = "Additive Model" if details.df else "Linear Model", _penalty_notes(fit, details)
     notes = [*fit.cautions, _selection_note(fit), *_outlier_notes(fit), *own, *_notes(fit), *last]
-    return FitSummary(
-        f"Sparse {kind} Results", list(_facts(fit)), [shown.drop(columns=empty)], notes
-    )
+    facts, shown, lead = list(_facts(fit)), shown.drop(columns=empty), []
+    if fit.answers.available:
+        shown = findings.needle_chances(fit).head(_MOST_ROWS_SHOWN).join(shown)
+        lead = list(findings.lead(fit))
+        facts.append(("Background share", f"{fit.background_share:.2f}"))
+    else:
+        notes.append("This model was saved before findings existed. They need a new fit.")
+    return FitSummary(f"Sparse {kind} Results", facts, [shown], notes, lead)
 
 
 def _facts(fit: SelectedFit) -> Iterator[tuple[str, Any]]:
@@ -169,11 +175,13 @@ def _notes(fit: SelectedFit) -> Iterator[str]:
             f" A curve is fitted for {curved}; the coefficient reported is that of a straight "
             "line in its place."
         )
+    if fit.background:
+        yield "The threshold, the needles and the findings are given the background."
     if rows.strata is not None:
         yield f"Rows are compared within {rows.strata.max() + 1} batches; predictions average them."
     if rows.clusters is not None:
         yield f"The rows form {rows.clusters.max() + 1} independent clusters."
-    elif rows.strata is None:
+    elif rows.strata is None and not fit.background:
         yield (
             "Rows are assumed independent. For batches give strata=, and for replicates or pairs "
             "give clusters=."

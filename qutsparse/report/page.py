@@ -25,6 +25,8 @@ _LIBRARIES = ("numpy", "scipy", "numba", "pandas")
 _NAMES_IN_LEAD = 10
 _CAPTIONS = {
     "importance": "A longer bar is a needle that moves the fitted score more across these rows.",
+    "findings": "The chance that each feature matters, given all the others. Features with one "
+    "marker form a finding: at least one of them matters, and the data cannot say which.",
     "null": "The histogram is the strongest signal of any feature when none matters. Noise alone "
     "passes the threshold with chance alpha.",
     "effects": "The fitted score as one needle varies, averaged over the others. It shows "
@@ -53,7 +55,7 @@ table { border-collapse: collapse; width: 100%; margin: 1rem 0; font-size: 0.92r
   font-variant-numeric: tabular-nums }
 caption { display: none }
 th, td { padding: 0.2rem 0.7rem; text-align: left; border-bottom: 1px solid #e4e4e4 }
-.summary table:first-child td:nth-child(odd) { font-weight: 600 }
+.summary table:first-of-type td:nth-child(odd) { font-weight: 600 }
 ol, figcaption { color: #555; font-size: 0.92rem }
 figure { margin: 2rem 0; text-align: center; break-inside: avoid }
 img { max-width: 100% }
@@ -84,6 +86,7 @@ def write_report(
         parts = [f"<h1>{title}</h1>", f'<p class="lead">{escape(_lead(res))}</p>']
         parts += ["<h2>Summary</h2>", _tables(summary), "<h2>Figures</h2>"]
         figures = figures_of(res, res.model and res.model.design, empty=False)
+        figures = dict(sorted(figures.items(), key=lambda pair: pair[0] != "findings"))
         parts += [_figure(draw(), kind) for kind, draw in figures.items()]
         for kind, extra in (("comparison", comparison), ("stability", stability)):
             if extra is not None:
@@ -157,6 +160,9 @@ def _model_settings(res: Any) -> dict[str, Any]:
         settings["unpenalized"] = covariates
     given = {"weights": rows.weighted, "strata": rows.strata is not None}
     given |= {"clusters": rows.clusters is not None, "groups": "group" in res.table}
+    if res.background:
+        own = res.model is not None and res.model.design.kinship is not None
+        settings["background"] = ... if own else True
     if res.model is not None:
         settings = vars(res.model.spec) | settings
         settings["adjust"] = res.model.design.adjust if covariates else None

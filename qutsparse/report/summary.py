@@ -36,7 +36,7 @@ def cell(value: Any) -> str:
 
 
 class FitSummary(Summary):
-    """A title, facts in two columns, tables and notes. A table's index is its first column."""
+    """A title, leading sentences, facts, tables and notes. A table's index is its first column."""
 
     def __init__(
         self,
@@ -44,9 +44,10 @@ class FitSummary(Summary):
         facts: Sequence[tuple[str, Any]],
         frames: Sequence[pd.DataFrame] = (),
         notes: Sequence[str] = (),
+        lead: Sequence[str] = (),
     ) -> None:
         super().__init__()
-        self.title, self.notes = title, list(notes)
+        self.title, self.notes, self.lead = title, list(notes), list(lead)
         pairs = [[f"{label}:", cell(value)] for label, value in facts]
         pairs += [["", ""]] * (len(pairs) % 2)
         half = len(pairs) // 2
@@ -95,6 +96,8 @@ class FitSummary(Summary):
         blocks += [(grid, {0}) for grid in self._grids]
         width = max([_WIDTH, *(len(lines(rows, left, 0)[0]) for rows, left in blocks)])
         text = [self.title.center(width), "=" * width]
+        if self.lead:
+            text += [*(_WRAPPER.fill(_CONTROL.sub(" ", line)) for line in self.lead), "=" * width]
         for rows, left in blocks:
             block = lines(rows, left, width)
             if rows is not self._facts:
@@ -105,7 +108,8 @@ class FitSummary(Summary):
         return "\n".join(line.rstrip() for line in text)
 
     def as_html(self) -> str:
-        parts = [table.as_html() for table in self._simple_tables(html.escape)]
+        parts = [f"<p>{html.escape(line)}</p>" for line in self.lead]
+        parts += [table.as_html() for table in self._simple_tables(html.escape)]
         if self.notes:
             items = "".join(f"<li>{html.escape(note)}</li>" for note in self.notes)
             parts.append(f"<ol>{items}</ol>")
@@ -117,6 +121,7 @@ class FitSummary(Summary):
             return "{}" + " & ".join(map(latex_text, texts)) + r" \\"
 
         parts = [r"\begin{center}", rf"\textbf{{{latex_text(self.title)}}}", ""]
+        parts += [f"{latex_text(line)}\n" for line in self.lead]
         for rows in filter(None, [self._facts, *self._grids]):
             body = [row(texts) for texts in rows]
             if rows is not self._facts:
@@ -129,7 +134,7 @@ class FitSummary(Summary):
 
     def as_csv(self) -> str:
         rows = [[self.title], *self._facts]
-        for block in [*self._grids, [[note] for note in self.notes]]:
+        for block in [*self._grids, [[note] for note in self.lead + self.notes]]:
             rows += [[], *block] if block else []
         out = io.StringIO()
         csv.writer(out, lineterminator="\n").writerows(map(spreadsheet_text, row) for row in rows)

@@ -9,7 +9,7 @@ import pandas as pd
 from ..design.design import Inputs
 from ..errors import InputError, warn_of
 from ..kernels.threads import serial_blas
-from ..options import FitOptions, check_choice, is_number
+from ..options import FitOptions, check_choice, check_fdr
 from ..thresholds.quantile import Threshold
 from .base import Fitted, part
 from .confidence import Association, Confidence
@@ -154,10 +154,7 @@ class SelectedFit(Fitted):
 
     def discoveries(self, fdr: float = 0.1) -> pd.DataFrame:
         """As `findings`, with as many and as narrow sets as keep the false share within `fdr`."""
-        if not is_number(fdr) or not 0 < fdr < 1:
-            raise InputError(
-                f"fdr is a share of false sets, so it must lie between 0 and 1, not {fdr!r}."
-            )
+        check_fdr(fdr)
         return self.answers.get("confidence").discoveries(fdr)
 
     @property

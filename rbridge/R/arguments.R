@@ -169,7 +169,8 @@ plain_option <- function(value, name) {
     stop_input(name, " cannot hold NA.")
   }
   if (is.matrix(value)) {
-    return(unname(plain_matrix(value, name)))
+    plain <- plain_matrix(value, name)
+    return(if (name == "background") plain else unname(plain))
   }
   plain <- as.vector(value)
   if (name == "groups") stats::setNames(plain, names(value)) else plain

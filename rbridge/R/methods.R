@@ -35,7 +35,8 @@ print.qutsparse <- function(x, ...) {
     lines <- c(
       sprintf("%s (%s) on %d rows, lambda = %.4g", lines, x$family, x$nobs, x$lambda),
       sprintf("Needles: %d of %d features", count, x$n_features),
-      if (count) strwrap(toString(shown), indent = 2, exdent = 2)
+      if (count) strwrap(toString(shown), indent = 2, exdent = 2),
+      if (!is.null(x$findings)) sprintf("Findings: %d (see summary)", nrow(x$findings))
     )
   }
   writeLines(c(
@@ -94,7 +95,7 @@ nobs.qutsparse <- function(object, ...) {
 vcov.qutsparse <- function(object, ...) {
   stop_input(
     "There are no standard errors: the same data chose the model, so classical ones would be too ",
-    "small. stability() shows how reliably each feature is selected."
+    "small. fit$findings and fit$features say how sure each needle is."
   )
 }
 

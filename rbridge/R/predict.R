@@ -2,6 +2,8 @@
 #'
 #' @param object A fit.
 #' @param ... Not used.
+#' @param average Whether to average over the plausible models, background included. That predicts
+#'   better, and needs every feature.
 #' @param newx,newdata New rows, under either name. Named columns are matched by name, and only the
 #'   needles and covariates are needed. Without new rows, those of the fit are predicted.
 #' @param type `"response"` is the expected response, the probability of the positive class, each of
@@ -15,7 +17,8 @@
 #' fit <- sparse_linear(am ~ ., mtcars, family = "binomial")
 #' predict(fit, mtcars[1:3, ], type = "prob")
 #' @export
-predict.qutsparse <- function(object, newx = NULL, type = NULL, newdata = NULL, ...) {
+predict.qutsparse <- function(object, newx = NULL, type = NULL, newdata = NULL, ...,
+                              average = FALSE) {
   refuse_extra_arguments(...)
   types <- c(response = "mean", link = "linear", class = "class", prob = "probabilities")
   if (inherits(object, "qutsparse_svm")) {
@@ -29,7 +32,11 @@ predict.qutsparse <- function(object, newx = NULL, type = NULL, newdata = NULL, 
     stop_input("Give either newx or newdata, not both.")
   }
   x <- new_features(object, if (is.null(newx)) newdata else newx)
-  as_classes(call_python("predict", list(model = object$model, x = x, which = which)), object)
+  if (!isFALSE(average) && (!isTRUE(average) || inherits(object, "qutsparse_svm"))) {
+    stop_input("average must be FALSE or, for a model that selects features, TRUE.")
+  }
+  asked <- list(model = object$model, x = x, which = which, average = if (average) TRUE)
+  as_classes(call_python("predict", asked), object)
 }
 
 new_features <- function(fit, newx) {

@@ -39,16 +39,23 @@
 #' @param progress Whether to show progress. The default is to show it on a terminal.
 #' @param data The data for a formula: a data frame or a Bioconductor object.
 #' @param assay The name or position of a Bioconductor object's assay. The default is the first.
+#' @param background `TRUE` allows for hidden batches and relatedness, learned from the features. Or
+#'   give a kinship matrix, which is matched to the rows by its names if it has any.
+#' @param effort Multiplies the length of the chains behind the findings.
 #'
 #' @return A list of plain R data, so it survives [saveRDS()] and parallel workers. It holds:
 #'   * `needles`: the names of the selected features, strongest first.
 #'   * `table`: a row for each needle, with the correlated features that could stand in for it.
+#'   * `findings`: a row for each distinct signal, with the `members` of which at least one matters,
+#'     and the `probability` of that, which is 0.95 or more. See also [discoveries()].
+#'   * `features`: a row for every feature, with the `probability` that it matters.
+#'   * `background_share`: the share of the variance that hidden batches and tiny effects carry.
 #'   * `support`: a flag for each column of `x`.
 #'   * `lambda`, `threshold` (see [qut()]), `objective`, `converged`, `rsquared` and `seed`.
 #'   * `n_neurons`, `first_layer` and `layers`: the live network, in the units of `x`.
 #'   * `model`: the bytes of the file that Python's `qutsparse.load` opens.
 #'
-#'   There are no standard errors or p-values, which selection would make wrong. See [stability()].
+#'   The coefficients have no standard errors, which selection would make wrong.
 #'
 #' @section Conditions:
 #' Errors inherit from `qutsparse_error`, and are a `qutsparse_input_error`, `qutsparse_fit_error`
@@ -78,6 +85,6 @@ qutsparse <- function(x, y = NULL, family = "gaussian", hidden = NULL, activatio
                       adjust = "spline", groups = NULL, missing = "raise", null = NULL,
                       draws = NULL, nfolds = NULL, foldid = NULL, starts = NULL, refit = NULL,
                       start_params = NULL, seed = 0, n_jobs = NULL, progress = NULL, data = NULL,
-                      assay = NULL) {
+                      assay = NULL, background = FALSE, effort = 1) {
   fit_model("SparseNetwork", environment(), match.call(), parent.frame())
 }

@@ -90,3 +90,23 @@ print.qutsparse_report <- function(x, ...) {
 summary.qutsparse_report <- function(object, ...) {
   object
 }
+
+#' Sets of features at a false discovery rate
+#'
+#' Lists as many and as narrow sets as keep the expected share of false sets within `fdr`. A set is
+#' false if none of its members matters. `fit$findings` is the stricter list, in which every set has
+#' probability 0.95 or more.
+#'
+#' @param fit A fit from [qutsparse()], [sparse_linear()] or [sparse_additive()].
+#' @param fdr The expected share of false sets, between 0 and 1.
+#'
+#' @return A data frame with a row for each set: its likeliest `feature`, its `members`, the
+#'   `probability` that one of them matters, and `purity`, the least absolute correlation in it.
+#' @examples
+#' fit <- qutsparse(mpg ~ ., mtcars)
+#' fit$findings
+#' discoveries(fit, fdr = 0.2)
+#' @export
+discoveries <- function(fit, fdr = 0.1) {
+  call_python("discoveries", refit_arguments(environment(), "discoveries()"))
+}

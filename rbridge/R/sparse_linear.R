@@ -27,7 +27,8 @@ sparse_linear <- function(x, y = NULL, family = "gaussian", penalty = "lasso", l
                           clusters = NULL, status = NULL, unpenalized = NULL, adjust = "spline",
                           groups = NULL, missing = "raise", null = NULL, draws = NULL,
                           nfolds = NULL, foldid = NULL, solver = NULL, tol = NULL, seed = 0,
-                          n_jobs = NULL, progress = NULL, data = NULL, assay = NULL) {
+                          n_jobs = NULL, progress = NULL, data = NULL, assay = NULL,
+                          background = FALSE, effort = 1) {
   fit_model("SparseLinear", environment(), match.call(), parent.frame())
 }
 
@@ -38,6 +39,7 @@ sparse_additive <- function(x, y = NULL, family = "gaussian", df = NULL, loss = 
                             clusters = NULL, status = NULL, unpenalized = NULL, adjust = "spline",
                             groups = NULL, missing = "raise", null = NULL, draws = NULL,
                             nfolds = NULL, foldid = NULL, solver = NULL, tol = NULL, seed = 0,
-                            n_jobs = NULL, progress = NULL, data = NULL, assay = NULL) {
+                            n_jobs = NULL, progress = NULL, data = NULL, assay = NULL,
+                            background = FALSE, effort = 1) {
   fit_model("SparseAdditive", environment(), match.call(), parent.frame())
 }

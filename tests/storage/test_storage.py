@@ -57,7 +57,10 @@ def test_a_loaded_fit_reports_and_predicts_the_same(remove_data, fit, data, tmp_
 
 
 def test_the_same_fit_gives_the_same_bytes(fit):
-    assert dumped(fit) == dumped(fit.model.fit(starts=2))
+    again = fit.model.fit(starts=2)
+    for res in (fit, again):
+        res.answers.complete()
+    assert dumped(fit) == dumped(again)
 
 
 @pytest.mark.parametrize(

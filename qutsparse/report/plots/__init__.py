@@ -10,6 +10,7 @@ from ...design.design import Design
 from ...results.effects import NetworkEffect
 from ...results.svm import FittedMachine
 from .effects import interacting_pairs, plot_effects, plot_surfaces
+from .findings import plot_findings
 from .importance import plot_importance
 from .network import plot_network
 from .null import plot_null
@@ -35,6 +36,7 @@ def figures_of(
         network, shown = isinstance(fit.effect, NetworkEffect), empty or len(fit.table)
         draw = {
             "importance": shown and plot_importance,
+            "findings": (empty or fit.answers.available) and plot_findings,
             "null": fit.threshold and (lambda fit: plot_null(fit.threshold, bool(fit.needles))),
             "effects": shown and plot_effects,
             "surfaces": network and (empty or interacting_pairs(fit)) and plot_surfaces,
