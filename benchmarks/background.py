@@ -30,7 +30,7 @@ from .common import (
 )
 
 N, P, FACTORS = 150, 500, 3
-LOADING, SLOPE = 0.6, 0.7  # a factor's sd in each feature, and a needle's effect
+LOADING, SLOPE = 0.6, 0.5  # a factor's sd in each feature, and a needle's effect
 
 
 def _sample(rng, X, background, needles, family):

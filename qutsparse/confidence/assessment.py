@@ -1,5 +1,6 @@
 """How sure a fit is, from the search's needles to its findings. Each step runs on first use."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -8,11 +9,14 @@ from scipy.sparse import csc_array
 from ..design.design import Design
 from ..options import FitOptions
 from ..results.confidence import Confidence, Sets, Start
+from . import priors
 from .chains import Posterior, sample
 from .fits import background_share
 from .problem import Problem, problem_of
 from .sets import Cover, Covers
 from .units import Units
+
+_AVERAGING = 4  # times a brief run. With less, the chains' own noise adds 4% to a squared error.
 
 
 class Assessment:
@@ -24,7 +28,7 @@ class Assessment:
 
     @cached_property
     def problem(self) -> Problem:
-        return problem_of(self.units, self.start, self.curved, self.options)
+        return problem_of(self.units, self.start, priors.CURVED * self.curved, self.options)
 
     @cached_property
     def posterior(self) -> Posterior:
@@ -37,6 +41,11 @@ class Assessment:
         if self.design.background:
             return self.posterior
         return sample(self.problem.with_background(), self.options, self.posterior.interest, True)
+
+    def for_prediction(self) -> Posterior:
+        curved, options = priors.CURVED_IN_PREDICTION * self.curved, self.options
+        problem = problem_of(self.units, self.start, curved, options).with_background()
+        return sample(problem, replace(options, effort=_AVERAGING * options.effort), brief=True)
 
     def confidence(self) -> Confidence:
         design, units = self.design, self.units

@@ -24,12 +24,16 @@ class Spectrum:
     """K has the eigenvalues `values` along `axes`, and on average `rest` in `spare` others.
 
     All are those of the weighted rows, less their fit on the intercept, covariates and batches.
+    If K is made of the features, one of them alone has the eigenvalue `unit`, and independent ones
+    reach `edge`.
     """
 
     axes: np.ndarray
     values: np.ndarray
     rest: float
     spare: int
+    unit: float
+    edge: float
 
     def rotate(self, columns: np.ndarray) -> np.ndarray:
         """Each column along the axes, followed by what those leave of it if they leave anything."""
@@ -57,7 +61,9 @@ class Spectrum:
         """For no background and for each choice, its variance in each row over the noise's."""
         shapes = np.array([self.eigenvalues**power for power in priors.BACKGROUND_POWERS])
         shapes /= np.maximum(np.average(shapes, 1, self.dimensions), 1e-300)[:, None]
-        return np.vstack([0 * shapes[0], *(size * shapes for size in priors.BACKGROUND_SIZES)])
+        sized = np.vstack([0 * shapes[0], *(size * shapes for size in priors.BACKGROUND_SIZES)])
+        tiny = priors.TINY_CHI_SQUARE * self.eigenvalues / self.unit
+        return np.minimum(sized, np.where(self.eigenvalues > self.edge, np.inf, tiny))
 
 
 def spectrum_of(dictionary: Dictionary, kinship: np.ndarray | None) -> Spectrum:
@@ -90,7 +96,10 @@ def spectrum_of(dictionary: Dictionary, kinship: np.ndarray | None) -> Spectrum:
     rest = (whole - np.vdot(times(fixed * root), fixed * root) - values[:rank].sum()) / max(
         free - rank, 1
     )
-    return Spectrum(axes[:rank].copy(), values[:rank], rest * (rest > least), free - rank)
+    unit = max(whole / max(np.count_nonzero(matrix.squares), 1), 1e-300)
+    edge = (unit**0.5 + (whole / n) ** 0.5) ** 2 * (kinship is None)  # Marchenko and Pastur's
+    rest *= rest > least
+    return Spectrum(axes[:rank].copy(), values[:rank], rest, free - rank, unit, edge)
 
 
 def _leading(

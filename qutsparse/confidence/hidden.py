@@ -12,7 +12,7 @@ from .chains import sample
 from .problem import problem_of
 from .units import Units
 
-# Directions with this many times the usual variance are adjusted for. The null keeps the others.
+# Factors with this many times the usual variance are adjusted for. The null keeps the others.
 _STRONG, _NOTICEABLE = 1.5, 1.02
 _LEAST_LEFT = 0.2  # of the deviance; factors that leave less to a likelihood nearly separate it
 
@@ -22,7 +22,7 @@ def with_hidden(design: Design, options: FitOptions) -> Design:
     if not design.background or not len(units := Units.of(design)):
         return design
     nothing = Start(np.zeros(0, np.int64), np.zeros((0, 0)), np.zeros(0))
-    problem = problem_of(units, nothing, False, options).with_background()
+    problem = problem_of(units, nothing, 0.0, options).with_background()
     spectrum, response = problem.spectrum, design.response
     assert spectrum is not None
     noise = sample(problem, options, brief=True).draws.noise
@@ -35,7 +35,8 @@ def with_hidden(design: Design, options: FitOptions) -> Design:
     usual = np.median(np.append(logs[:rank], np.full(spectrum.spare, logs[-1])))
     ratios, factors = np.exp(logs[:rank] - usual), spectrum.axes / problem.dictionary.root
     room = (design.nobs - len(design.with_intercept)) // (2 * response.rows_per_batch)
-    count, whole = min(int(np.sum(ratios > _STRONG)), room), response.fit(design.nuisance).deviance
+    strong = (ratios > _STRONG) & (spectrum.values > spectrum.edge)
+    count, whole = min(int(strong.sum()), room), response.fit(design.nuisance).deviance
     while (
         count
         and response.ridge

@@ -8,6 +8,8 @@ import numpy as np
 ODDS = 0.85
 MOST_TERMS = 15  # or more, if the search found many
 CURVED = 0.3  # the share of a feature's odds that goes to its curve
+# A doubtful curve keeps a finding honest, but only adds noise to a prediction.
+CURVED_IN_PREDICTION = 0.02
 # The prior variances of a curve's line and bends. A smooth function's higher powers are small, and
 # giving them more, or adding a third bend, finds fewer curves.
 SHAPES = (1.0, 0.6, 0.15)
@@ -27,6 +29,9 @@ _STEP_AWAY = 0.1
 # The background's variance over the noise's, and the powers of the kinship that it may follow. The
 # square suits a few strong factors. Half of the prior goes to no background.
 BACKGROUND_SIZES, BACKGROUND_POWERS = np.geomspace(0.1, 300, 8), (1, 2)
+# Where the features share no factor, a background gives each at most this expected chi-square.
+# Otherwise a few plain needles among ten features would pass for a background.
+TINY_CHI_SQUARE = 4.0
 
 
 def scale_priors(rows: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -76,7 +76,7 @@ class Problem:
         return Data(y, float(free), values * worth, scales * worth, typical, near, roots, logs), glm
 
 
-def problem_of(units: Units, start: Start, curved: bool, options: FitOptions) -> Problem:
+def problem_of(units: Units, start: Start, curved: float, options: FitOptions) -> Problem:
     design = units.design
     joints, response = list(joints_of(units, start)), design.response.standardised()[0]
     found = [

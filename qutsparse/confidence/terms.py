@@ -17,6 +17,8 @@ from .units import Units, orthonormal
 class Dictionary:
     """Every term, the largest first. Its columns come times `root`, and orthogonal to `fixed`.
 
+    `curved` is the share of a feature's odds that goes to its curve.
+
     Attributes:
         root: The roots of the rows' weights.
         fixed: Orthonormal rows that span the intercept, covariates and batches, times `root`.
@@ -25,12 +27,12 @@ class Dictionary:
         lines: The term that is each unit's line.
     """
 
-    def __init__(self, units: Units, root: np.ndarray, curved: bool, joints: list[Joint]) -> None:
+    def __init__(self, units: Units, root: np.ndarray, curved: float, joints: list[Joint]) -> None:
         self.units, self.design, self.root = units, units.design, root
         self.fixed = np.linalg.qr((self.design.with_intercept * root).T)[0].T.copy()
         self.shapes = np.array(priors.SHAPES if curved else priors.SHAPES[:1])
         self.variants = [(joint, k) for joint in joints for k in range(len(joint.columns))]
-        bends = (units.widths == 1) & curved
+        bends = (units.widths == 1) & (curved > 0)
         bent, odds = np.flatnonzero(bends), np.log(priors.ODDS * units.copies / units.copies.sum())
         inputs = [
             np.unique(units.of_group[self.design.group_of[joint.columns[k, joint.signs[k] != 0]]])
@@ -38,8 +40,8 @@ class Dictionary:
         ]
         shares = np.concatenate([[], *(joint.log_shares for joint in joints)])
         log_prior = np.concatenate([
-            odds + bends * math.log(1 - priors.CURVED),
-            odds[bent] + math.log(priors.CURVED),
+            odds + bends * math.log(1 - curved),
+            odds[bent] + math.log(curved or 1),
             shares + [odds[own].sum() for own in inputs],
         ])  # fmt: skip
         sizes = [*[len(self.shapes)] * len(bent), *(joint.size for joint, _ in self.variants)]

@@ -16,7 +16,6 @@ from ..values import as_numbers
 from .newton import FAINT_RIDGE, GlmFit, fit_by_newton
 
 SMALLEST_VARIANCE = 1e-10  # keeps the working residual of a badly misfitted row finite
-_SLOPE_SPREAD, _SHIFT_RIDGE = 0.7, 1.0
 
 
 @dataclass(frozen=True)
@@ -148,20 +147,28 @@ class Response(ABC):
         """What Laplace's approximation to the evidence needs, or None if the evidence is exact."""
         return Glm(self.target, fixed, 1 / root, noise)
 
-    def calibrated(self, base: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, float]:
-        """The intercepts and slope that add held-out predictions of the gradient at `base` to it.
+    def tempered(
+        self, base: np.ndarray, direction: np.ndarray, strays: float, most: float
+    ) -> tuple[np.ndarray, float]:
+        """The intercepts and the multiple, up to `most`, that best add `direction` to `base`.
 
-        Discriminant analysis gives the slope 1 / (the variance left). The likelihood moves it
-        within a prior about that, which keeps it finite when the predictions separate the classes.
+        It is as if `strays` of the rows had an outcome drawn at `base`, whatever their direction
+        says. That keeps the multiple finite when the direction separates the classes.
         """
-        left = self.evaluate(base)[1] / self.weights - predicted
-        usual = self.free_outputs / np.average(np.square(left).sum(axis=0), weights=self.weights)
-        none, logs = np.empty((0, len(self.weights))), _SLOPE_SPREAD * np.linspace(-4, 4, 33)
-        fits = [self.fit(none, offset=base + usual * np.exp(log) * predicted) for log in logs]
-        costs = np.array([fit.deviance for fit in fits]) + (logs / _SLOPE_SPREAD) ** 2
-        chances = np.exp((costs.min() - costs) / 2)
-        slope = float(usual * np.exp(np.average(logs, weights=chances)))
-        return self.fit(none, _SHIFT_RIDGE, base + slope * predicted).intercept * 0, slope
+        from scipy.optimize import minimize_scalar
+
+        n = len(self.weights)
+        price = 2 * min(strays / n, 1) * np.vdot(direction, self.evaluate(base)[1])
+
+        def at(multiple: float) -> GlmFit:
+            return self.fit(np.empty((0, n)), offset=base + multiple * direction)
+
+        best = minimize_scalar(
+            lambda multiple: at(multiple).deviance + price * multiple,
+            bounds=(0, most),
+            options={"xatol": 1e-4 * most},
+        ).x
+        return at(best).intercept, float(best)
 
     def loss(self, deviance: float) -> float:
         """What the threshold's penalty is added to. Its null gradient needs no noise level."""

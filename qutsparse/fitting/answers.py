@@ -40,6 +40,7 @@ class Pending:
     question: Question
     options: FitOptions
     threshold: Threshold | None
+    plain: Average
 
     @cached_property
     def assessment(self) -> Assessment:
@@ -58,7 +59,9 @@ class Pending:
         return self.assessment.confidence()
 
     def average(self) -> Average:
-        return average_of(self.assessment.given_background)
+        if not len(self.assessment.units):
+            return self.plain
+        return average_of(self.assessment.for_prediction())
 
     def association(self) -> Association:
         return associate(self.question.screen(self.options), self.threshold, self.options)

@@ -56,4 +56,23 @@ def solved_from(verdict: Verdict, score: Score, details: Any) -> Solved:
     hay, start = verdict.charges.hay, start_of(verdict.fit.model) if verdict.threshold else None
     bends, own = hay.most_neurons > 0, partial(screen, design, hay.most_neurons, hay.relu)
     question = Question(own, bends, bends, start)
+    score = _honest(design, score, verdict) if design.response.classes and groups else score
     return Solved(score, *outcome, details, question, columns, limits_of(verdict))
+
+
+def _honest(design: Design, score: Score, verdict: Verdict) -> Score:
+    """The score shrunk towards the covariates' own, so that its probabilities hold on new rows.
+
+    Each coefficient lets the fit explain about one row by chance. So does the choice of a needle
+    among p features, for about log(p) rows at the threshold and ever fewer above it.
+    """
+    response, strengths = design.response, np.fromiter(verdict.strengths.values(), float)
+    chosen = math.log(len(design.starts) - 1) * np.sum(np.maximum(strengths, 1) ** -2)
+    strays = len(score.used) + chosen / response.free_outputs
+    null = response.fit(design.nuisance, response.ridge)
+    base = null.intercept[:, None] + null.coef @ design.nuisance
+    shift, share = response.tempered(base, score.values(design) - base, strays, 1.0)
+    intercept = share * score.intercept + (1 - share) * null.intercept + shift
+    gamma = share * score.gamma + (1 - share) * null.coef
+    effect: Any = score.effect
+    return Score(score.used, effect.times(share), intercept, gamma)

@@ -14,6 +14,7 @@ from ..options import FitOptions
 from ..results.effects import Effect, importance
 from ..results.selection import (
     Answers,
+    Average,
     InSample,
     NetworkDetails,
     PenaltyDetails,
@@ -79,6 +80,9 @@ def describe(design: Design, solved: Solved, options: FitOptions, **arguments: A
     slopes[:, columns], means = slopes_and_means(design, score)
     residuals, deviance = response.evaluate(scores)[1] / weights, response.deviance(whole)
     null_deviance = response.fit(design.nuisance[:0]).deviance
+    pending = Pending(
+        design, solved.question, options, solved.threshold, Average(predictor, scores)
+    )
     cautions = (*_interpolation(design, score.effect.parameters, deviance), *solved.limits)
     warn_of(cautions)
     return SelectedFit(
@@ -98,7 +102,7 @@ def describe(design: Design, solved: Solved, options: FitOptions, **arguments: A
         intercepts=scores @ weights / n - slopes[:, columns] @ means,
         details=solved.details,
         cautions=cautions,
-        answers=Answers(pending=Pending(design, solved.question, options, solved.threshold)),
+        answers=Answers(pending=pending),
         background=design.background,
     )
 

@@ -170,7 +170,8 @@ def minimise(
         settled = True
         for attempt in range(12):
             for c in range(size):
-                extra[c] = damping * model.hessian[c, c] + FLOOR
+                # Saturated probabilities have no curvature, so damping must not rest on it alone.
+                extra[c] = damping * (model.hessian[c, c] + (not target.least_squares)) + FLOOR
                 if c >= inner_start:
                     extra[c] += unit * (0.02 + 100 * damping)
                 if (theta[c] <= model.lower[c] and slope[c] <= 0) or (

@@ -26,6 +26,9 @@ class LinearEffect:
     def values(self, used: np.ndarray) -> np.ndarray:
         return self.coef @ used
 
+    def times(self, factor: float) -> "LinearEffect":
+        return LinearEffect(factor * self.coef)
+
     def slopes(self, used: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return self.coef
 
@@ -79,6 +82,10 @@ class NetworkEffect:
     def values(self, used: np.ndarray) -> np.ndarray:
         return self._forward(used)[0]
 
+    def times(self, factor: float) -> "NetworkEffect":
+        *first, (weights, biases) = self.layers
+        return replace(self, layers=[*first, (factor * weights, factor * biases)])
+
     def slopes(self, used: np.ndarray, weights: np.ndarray) -> np.ndarray:
         back = (weights / weights.sum())[None, None, :] * np.eye(len(self.layers[-1][0]))[..., None]
         for (matrix, _), slope in zip(
@@ -107,8 +114,7 @@ class AveragedEffect:
         return straight + bent + self.neurons.values(matrix[self.wired])
 
     def times(self, factor: float) -> "AveragedEffect":
-        first, (weights, biases) = self.neurons.layers
-        neurons = replace(self.neurons, layers=[first, (factor * weights, factor * biases)])
+        neurons = self.neurons.times(factor)
         return replace(
             self, linear=factor * self.linear, bends=factor * self.bends, neurons=neurons
         )
