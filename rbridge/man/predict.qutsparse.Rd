@@ -4,7 +4,7 @@
 \alias{predict.qutsparse}
 \title{Predict from a fit}
 \usage{
-\method{predict}{qutsparse}(object, newx = NULL, type = NULL, newdata = NULL, ...)
+\method{predict}{qutsparse}(object, newx = NULL, type = NULL, newdata = NULL, ..., average = FALSE)
 }
 \arguments{
 \item{object}{A fit.}
@@ -19,6 +19,9 @@ also has \code{"bounds"} on the probability. The default is \code{"response"}, o
 whose loss estimates no probability.}
 
 \item{...}{Not used.}
+
+\item{average}{Whether to average over the plausible models, background included. That predicts
+better, and needs every feature.}
 }
 \value{
 A vector named by row, or a matrix with a column for each class.

@@ -32,7 +32,9 @@ qutsparse(
   n_jobs = NULL,
   progress = NULL,
   data = NULL,
-  assay = NULL
+  assay = NULL,
+  background = FALSE,
+  effort = 1
 )
 }
 \arguments{
@@ -95,19 +97,28 @@ generator, which is otherwise left alone.}
 \item{data}{The data for a formula: a data frame or a Bioconductor object.}
 
 \item{assay}{The name or position of a Bioconductor object's assay. The default is the first.}
+
+\item{background}{\code{TRUE} allows for hidden batches and relatedness, learned from the features. Or
+give a kinship matrix, which is matched to the rows by its names if it has any.}
+
+\item{effort}{Multiplies the length of the chains behind the findings.}
 }
 \value{
 A list of plain R data, so it survives \code{\link[=saveRDS]{saveRDS()}} and parallel workers. It holds:
 \itemize{
 \item \code{needles}: the names of the selected features, strongest first.
 \item \code{table}: a row for each needle, with the correlated features that could stand in for it.
+\item \code{findings}: a row for each distinct signal, with the \code{members} of which at least one matters,
+and the \code{probability} of that, which is 0.95 or more. See also \code{\link[=discoveries]{discoveries()}}.
+\item \code{features}: a row for every feature, with the \code{probability} that it matters.
+\item \code{background_share}: the share of the variance that hidden batches and tiny effects carry.
 \item \code{support}: a flag for each column of \code{x}.
 \item \code{lambda}, \code{threshold} (see \code{\link[=qut]{qut()}}), \code{objective}, \code{converged}, \code{rsquared} and \code{seed}.
 \item \code{n_neurons}, \code{first_layer} and \code{layers}: the live network, in the units of \code{x}.
 \item \code{model}: the bytes of the file that Python's \code{qutsparse.load} opens.
 }
 
-There are no standard errors or p-values, which selection would make wrong. See \code{\link[=stability]{stability()}}.
+The coefficients have no standard errors, which selection would make wrong.
 }
 \description{
 Fits a network whose first layer is penalised at the quantile universal threshold, so that there

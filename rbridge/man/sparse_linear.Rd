@@ -32,7 +32,9 @@ sparse_linear(
   n_jobs = NULL,
   progress = NULL,
   data = NULL,
-  assay = NULL
+  assay = NULL,
+  background = FALSE,
+  effort = 1
 )
 
 sparse_additive(
@@ -61,7 +63,9 @@ sparse_additive(
   n_jobs = NULL,
   progress = NULL,
   data = NULL,
-  assay = NULL
+  assay = NULL,
+  background = FALSE,
+  effort = 1
 )
 }
 \arguments{
@@ -123,6 +127,11 @@ generator, which is otherwise left alone.}
 \item{data}{The data for a formula: a data frame or a Bioconductor object.}
 
 \item{assay}{The name or position of a Bioconductor object's assay. The default is the first.}
+
+\item{background}{\code{TRUE} allows for hidden batches and relatedness, learned from the features. Or
+give a kinship matrix, which is matched to the rows by its names if it has any.}
+
+\item{effort}{Multiplies the length of the chains behind the findings.}
 
 \item{df}{The number of spline functions for each feature. 1 is a straight line.}
 }

@@ -1,0 +1,108 @@
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import qutsparse as qs
+from qutsparse.confidence import background
+
+
+def batched(seed, n=100, p=150):
+    """Features that two hidden factors move, and the factors' part in the response."""
+    rng = np.random.default_rng(seed)
+    hidden = rng.standard_normal((n, 2))
+    X = rng.standard_normal((n, p)) + hidden @ rng.normal(0, 0.7, (2, p))
+    return rng, pd.DataFrame(X, [f"s{i}" for i in range(n)]).add_prefix("g"), hidden.sum(axis=1)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "cox"])
+def test_hidden_factors_rarely_make_a_needle(family, outcome, check_rate):
+    def alarm(seed, background=True):
+        rng, X, shared = batched(seed, 80, 80)
+        y, arguments = outcome(family, shared, rng)
+        model = qs.SparseLinear(y, X, background=background, **arguments)
+        return bool(model.fit(draws=200, n_jobs=1).needles)
+
+    assert np.mean([alarm(seed, False) for seed in range(20)]) > 0.7
+    with warnings.catch_warnings(action="ignore", category=qs.ConvergenceWarning):
+        check_rate(map(alarm, range(400)))
+
+
+@pytest.mark.parametrize("model", [qs.SparseNetwork, qs.SparseLinear, qs.SparseAdditive])
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "multinomial", "cox"])
+def test_a_needle_survives_the_background(model, family, outcome):
+    rng, X, shared = batched(0, n=250)
+    y, arguments = outcome(family, shared + 1.5 * X["g3"].to_numpy(), rng)
+    res = model(y, X, background=True, **arguments).fit()
+    assert res.needles[0] == "g3"
+    assert res.findings["members"].tolist() == [["g3"]]
+
+
+def test_a_default_fit_says_which_finding_the_background_explains():
+    rng, X, shared = batched(0, n=200)
+    X["g0"] = shared + 0.7 * rng.standard_normal(200)
+    y = shared + X["g3"] + rng.standard_normal(200)
+    res = qs.SparseNetwork(y, X).fit()
+    left = res.findings["probability_given_background"]
+    assert left["g3"] > 0.95
+    assert left["g0"] < 0.5
+    assert res.background_share == pytest.approx(shared.var() / y.var(), abs=0.15)
+    assert "fit again with background=True" in " ".join(res.summary().lead)
+
+
+@pytest.mark.parametrize(("p", "needles"), [(1, 1), (3, 2), (10, 5)])
+def test_a_few_plain_needles_do_not_pass_for_a_background(p, needles):
+    rng = np.random.default_rng(p)
+    X = rng.standard_normal((100, p))
+    y = X[:, :needles].sum(axis=1) + rng.standard_normal(100)
+    res = qs.SparseNetwork(y, X, background=True).fit()
+    assert res.support[:needles].all()
+    assert res.background_share < 0.15
+
+
+def test_a_low_rank_background_gives_the_same_answers(monkeypatch):
+    rng, X, shared = batched(1, n=200)
+    y = shared + X["g3"] + rng.standard_normal(200)
+    whole = qs.SparseNetwork(y, X, background=True).fit()
+    share, predicted = whole.background_share, whole.predict(average=True)
+    monkeypatch.setattr(background, "_MOST_ROWS", 50)
+    monkeypatch.setattr(background, "_LOW_RANK", 20)
+    low = qs.SparseNetwork(y, X, background=True).fit()
+    assert low.needles == whole.needles == ["g3"]
+    assert low.background_share == pytest.approx(share, abs=0.05)
+    assert np.corrcoef(low.predict(average=True), predicted)[0, 1] > 0.99
+
+
+@pytest.fixture(scope="module")
+def related():
+    rng, X, shared = batched(2)
+    return shared + X["g3"] + rng.standard_normal(100), X, X @ X.T
+
+
+def test_a_kinship_is_lined_up_by_its_labels(related):
+    y, X, kinship = related
+    shuffled = kinship.sample(frac=1, random_state=0).sample(frac=1, random_state=1, axis=1)
+    plain, other = (
+        qs.SparseNetwork(y, X, background=own).fit() for own in (kinship.to_numpy(), shuffled)
+    )
+    assert plain.needles == ["g3"]
+    pd.testing.assert_frame_equal(plain.features, other.features)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda k: k.iloc[:, 1:], "must be square"),
+        (lambda k: k.to_numpy()[1:, 1:], "has 99 rows"),
+        (lambda k: k + 50 * np.tri(100), "must be symmetric"),
+        (lambda k: k.max(axis=None) - k, "positive semi-definite"),
+        (lambda k: k.rename(index={"s4": "t4"}, columns={"s4": "t4"}), "lacks 's4'"),
+        (lambda k: k.mask(np.eye(100, dtype=bool)), "must be finite"),
+        (lambda k: "yes", "True, False or a kinship"),
+    ],
+)
+def test_a_bad_kinship_is_refused_with_the_cause(spoil, cause, related):
+    y, X, kinship = related
+    with pytest.raises(qs.InputError, match=cause):
+        qs.SparseNetwork(y, X, background=spoil(kinship))
