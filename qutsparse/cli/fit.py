@@ -9,7 +9,6 @@ import click
 import qutsparse as qs
 
 from ..errors import InputError
-from ..options import check_fdr
 from . import options as shared
 from . import output
 from .options import COLUMN, JSON, OVERWRITE, option, section
@@ -136,6 +135,8 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
             "--compare, --stability and --fdr are about needles, and an svm selects none."
         )
     if fdr is not None:
+        from ..options import check_fdr
+
         check_fdr(fdr)
     if "kinship" in values and model != "svm":
         values["background"] = qs.files.read_table(values.pop("kinship"))

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ..families.base import Response
 from ..kernels.bends import bends_of
 from ..results.effects import AveragedEffect, NetworkEffect
 from ..results.selection import Average, Predictor
@@ -13,7 +12,6 @@ from .terms import Dictionary
 
 _DRAWS = 256  # more change no held-out loss
 _FAINT = 1e-9
-_STRAYS = 0.5  # rows that go against their prediction, as in Jeffreys' prior for a proportion
 _CARRIED = 0.1  # the ridge, over the features' mean eigenvalue, with which they follow a kinship
 
 
@@ -48,25 +46,13 @@ def average_of(posterior: Posterior) -> Average:
     response = response.take(slice(None), root**2)
     null, values = response.fit(design.nuisance), effect.on(design.matrix)
     base = null.intercept[:, None] + null.coef @ design.nuisance
-    shift, slope = _calibration(response, base, left_out)
+    shift, slope = response.calibration(base, left_out)
     shared = np.linalg.lstsq((design.with_intercept * root).T, (values * root).T, rcond=None)[0].T
     offset = center + scale * (null.intercept + shift - slope * shared[:, 0])
     gamma = scale * (null.coef - slope * shared[:, 1:])[:, : len(design.covariates.rotation)]
     inputs = design.inputs(np.arange(len(design.matrix)))
     scores = offset[:, None] + gamma @ design.nuisance[: gamma.shape[1]] + scale * slope * values
     return Average(Predictor(inputs, effect.times(scale * slope), offset, gamma), scores)
-
-
-def _calibration(
-    response: Response, base: np.ndarray, predicted: np.ndarray
-) -> tuple[np.ndarray, float]:
-    """The intercepts and slope that turn held-out predictions of the gradient into a score."""
-    if response.least_squares:
-        return np.zeros(1), 1.0
-    # Discriminant analysis gives the slope 1 / (the variance left), which errs on the high side.
-    left = response.evaluate(base)[1] / response.weights - predicted
-    usual = response.free_outputs / np.average((left**2).sum(axis=0), weights=response.weights)
-    return response.tempered(base, predicted, _STRAYS, usual)
 
 
 def _left_out(

@@ -170,6 +170,13 @@ class Response(ABC):
         ).x
         return at(best).intercept, float(best)
 
+    def calibration(self, base: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, float]:
+        """The intercepts and slope that turn held-out predictions of the gradient into a score."""
+        # Discriminant analysis gives the slope 1 / (the variance left), which errs high.
+        left = self.evaluate(base)[1] / self.weights - predicted
+        usual = self.free_outputs / np.average((left**2).sum(axis=0), weights=self.weights)
+        return self.tempered(base, predicted, 0.5, usual)  # half a stray, as in Jeffreys' prior
+
     def loss(self, deviance: float) -> float:
         """What the threshold's penalty is added to. Its null gradient needs no noise level."""
         return deviance / 2

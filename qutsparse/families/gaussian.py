@@ -77,6 +77,9 @@ class Gaussian(Response):
     def glm(self, fixed: np.ndarray, root: np.ndarray, noise: float) -> None:
         return None
 
+    def calibration(self, base: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, float]:
+        return np.zeros(1), 1.0
+
     def loss(self, deviance: float) -> float:
         return math.sqrt(deviance)
 

@@ -18,7 +18,7 @@ def test_every_family_is_compared_and_a_supplied_lasso_matches_the_built_in(fitt
     res = fitted(family, unpenalized=["age"])[0]
     comparison = res.compare({"lasso_qut": "lasso_qut", "own": qs.studies.method("lasso")}, folds=3)
     table = comparison.table
-    assert table.index.tolist() == ["qutsparse", "lasso_qut", "own"]
+    assert table.index.tolist() == ["qutsparse", "lasso_qut", "own", "qutsparse_averaged"]
     assert comparison.needles["qutsparse"] == res.needles
     assert {"g0", "g1"} <= set(comparison.needles["own"])
     measures = table.drop(columns="seconds")
@@ -33,7 +33,7 @@ def test_every_selecting_model_can_be_compared(fitted, model):
     _, y, X = fitted()
     res = model(y, X).fit(draws=500)
     comparison = res.compare("lasso_qut", folds=2)
-    assert comparison.table["shared"].tolist() == [3, 3]
+    assert comparison.table["shared"].tolist() == [3, 3, 3]
     assert (comparison.table["error"] < y.var()).all()
 
 
@@ -94,7 +94,7 @@ def test_a_failed_baseline_keeps_the_rest(fitted):
 
     with pytest.warns(RuntimeWarning, match="out of order|no predictions"):
         comparison = fitted()[0].compare([broken, no_predictions, everything], folds=3)
-    table = comparison.table
+    table = comparison.table.drop("qutsparse_averaged")
     assert table.index.tolist() == ["qutsparse", "no_predictions", "everything"]
     assert table["n_needles"].tolist() == [3, 2, 9]
     assert table["shared"].tolist() == [3, 1, 3]

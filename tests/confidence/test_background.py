@@ -26,7 +26,7 @@ def test_hidden_factors_rarely_make_a_needle(family, outcome, check_rate):
 
     assert np.mean([alarm(seed, False) for seed in range(20)]) > 0.7
     with warnings.catch_warnings(action="ignore", category=qs.ConvergenceWarning):
-        check_rate(map(alarm, range(400)))
+        check_rate(map(alarm, range(500)))
 
 
 @pytest.mark.parametrize("model", [qs.SparseNetwork, qs.SparseLinear, qs.SparseAdditive])

@@ -114,7 +114,7 @@ def test_noise_rarely_makes_a_finding(design, check_rate):
         return len(qs.SparseLinear(y, X, **given).fit(draws=200, n_jobs=1).findings) > 0
 
     with warnings.catch_warnings(action="ignore", category=qs.ConvergenceWarning):
-        check_rate(map(alarm, range(400)))
+        check_rate(map(alarm, range(500)))
 
 
 def test_findings_and_discoveries_hold_their_rates_in_real_features(riboflavin):

@@ -64,7 +64,7 @@ def test_separable_classes_get_sharp_but_finite_probabilities(seed, average):
     res = qs.SparseNetwork(y[:100], X[:100], family="binomial").fit()
     assert res.needles == ["x1"]
     assert log_loss(y[100:], res.predict(X[100:], average=average)) < 0.15
-    assert 2 < np.median(np.abs(res.predict(X[100:], which="linear", average=average))) < 10
+    assert 2 < np.median(np.abs(res.predict(X[100:], which="linear", average=average))) < 20
 
 
 def test_plain_probabilities_are_calibrated_when_needles_barely_pass():

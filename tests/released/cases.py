@@ -60,7 +60,8 @@ def path(family):
 def comparison(family):
     y, X, arguments = data(family)
     res = qs.SparseLinear(y, X, **arguments).fit(lam=3)
-    return res.compare("lasso_qut", folds=3).table.drop(columns="seconds").to_numpy().ravel()
+    table = res.compare("lasso_qut", folds=3).table
+    return table.iloc[:2].drop(columns="seconds").to_numpy().ravel()
 
 
 def machine(family, **own):
