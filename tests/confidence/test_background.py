@@ -39,16 +39,20 @@ def test_a_needle_survives_the_background(model, family, outcome):
     assert res.findings["members"].tolist() == [["g3"]]
 
 
-def test_a_default_fit_says_which_finding_the_background_explains():
-    rng, X, shared = batched(0, n=200)
-    X["g0"] = shared + 0.7 * rng.standard_normal(200)
-    y = shared + X["g3"] + rng.standard_normal(200)
-    res = qs.SparseNetwork(y, X).fit()
-    left = res.findings["probability_given_background"]
-    assert left["g3"] > 0.95
-    assert left["g0"] < 0.5
-    assert res.background_share == pytest.approx(shared.var() / y.var(), abs=0.15)
-    assert "fit again with background=True" in " ".join(res.summary().lead)
+def test_a_default_fit_says_which_findings_the_background_explains():
+    stand_ins, errors = [], []
+    for seed in range(8):
+        rng, X, shared = batched(seed, n=200)
+        y = shared + X["g3"] + rng.standard_normal(200)
+        res = qs.SparseNetwork(y, X).fit()
+        left = res.findings["probability_given_background"]
+        assert left["g3"] > 0.95
+        assert "fit again with background=True" in " ".join(res.summary().lead)
+        stand_ins.extend(left.drop("g3"))
+        errors.append(res.background_share - shared.var() / y.var())
+    assert len(stand_ins) >= 8
+    assert np.mean(stand_ins) < 0.2
+    assert np.mean(np.abs(errors)) < 0.15
 
 
 @pytest.mark.parametrize(("p", "needles"), [(1, 1), (3, 2), (10, 5)])

@@ -17,17 +17,16 @@ def dense(seed, n=150, p=100):
 
 @pytest.mark.parametrize("family", ["gaussian", "binomial", "multinomial", "cox"])
 def test_the_average_predicts_new_rows_better_than_the_needles_alone(family, outcome):
-    rng, X, score, new = dense(0, n=250)
-    y, arguments = outcome(family, score, rng)
-    whole = qs.SparseNetwork(y, X, **arguments)
-    res = whole.take(np.flatnonzero(~new)).fit()
-    averaged, plain = (
-        whole.design.response.held_out_deviance(
-            np.atleast_2d(np.transpose(res.predict(X, which="linear", average=average))), new
-        )
-        for average in (True, False)
-    )
-    assert averaged < 0.99 * plain
+    deviances = {True: 0.0, False: 0.0}
+    for seed in range(4):
+        rng, X, score, new = dense(seed, n=250)
+        y, arguments = outcome(family, score, rng)
+        whole = qs.SparseNetwork(y, X, **arguments)
+        res = whole.take(np.flatnonzero(~new)).fit()
+        for average in deviances:
+            linear = np.atleast_2d(np.transpose(res.predict(X, which="linear", average=average)))
+            deviances[average] += whole.design.response.held_out_deviance(linear, new)
+    assert deviances[True] < 0.99 * deviances[False]
     np.testing.assert_allclose(
         res.predict(average=True), res.predict(X[~new], average=True), rtol=1e-4, atol=1e-4
     )
