@@ -66,7 +66,8 @@ def test_probabilities_are_those_of_exact_enumeration(p, pool, monkeypatch):
     variances, log_prior = every_model(40, p)
     exact = inclusion(variances, log_prior + normal_evidence(X, y, variances))
     assert ((exact > 0.1) & (exact < 0.9)).sum() >= 2
-    found = qs.SparseLinear(y, X).fit(effort=4).features["probability"]
+    # These pools often leave out the best term, so the chains need longer.
+    found = qs.SparseLinear(y, X).fit(effort=40 if pool < p else 4).features["probability"]
     np.testing.assert_allclose(found, exact, atol=0.015)
 
 
