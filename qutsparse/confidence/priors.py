@@ -20,7 +20,10 @@ JOINT, WEIGHT_COST, NEURON_COST = 0.1, 1.0, 2.0
 # The smallest scale is an effect with this chi-square, which is about the least that can be found.
 # Smaller ones come and go at no cost, and then cover wide sets by chance.
 _LEAST_CHI_SQUARE, _LARGEST_LEAST = 25.0, 0.5
-_SCALE_STEP, _LARGEST_SCALE = 5.0, 1000.0
+_SCALE_STEP = 5.0
+# Large coefficients separate classes or order the times, and a likelihood is flat beyond them.
+# Larger scales there find no more needles, and trap the chains in models that separate by chance.
+_LARGEST_SCALE, _LARGEST_IN_LIKELIHOOD = 1000.0, 20.0
 _USUAL_SCALE, _DECAY = 0.4, 0.3  # larger typical scales are rarer, by this power
 # Needles tend to be alike in size: each step from the typical scale is this much rarer. Without
 # that, two large effects that nearly cancel are mistaken for a third feature.
@@ -34,10 +37,11 @@ BACKGROUND_SIZES, BACKGROUND_POWERS = np.geomspace(0.1, 300, 8), (1, 2)
 TINY_CHI_SQUARE = 4.0
 
 
-def scale_priors(rows: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def scale_priors(rows: float, likelihood: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The scales, the chance that each is typical, and a term's chances given the typical one."""
     least = min(_LEAST_CHI_SQUARE / rows, _LARGEST_LEAST)
-    steps = np.arange(1 + int(math.log(_LARGEST_SCALE / least, _SCALE_STEP)))
+    largest = _LARGEST_IN_LIKELIHOOD if likelihood else _LARGEST_SCALE
+    steps = np.arange(1 + int(math.log(largest / least, _SCALE_STEP)))
     scales, near = least * _SCALE_STEP**steps, _STEP_AWAY ** np.abs(steps - steps[:, None])
     typical = np.minimum(1, (_USUAL_SCALE / scales) ** _DECAY)
     return scales, typical / typical.sum(), near / near.sum(axis=1, keepdims=True)

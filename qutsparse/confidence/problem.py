@@ -66,7 +66,7 @@ class Problem:
             response = replace(design.response, weights=design.weights * self.worth)
             glm = response.glm(fixed, dictionary.root, values / np.sum(y**2) / self.worth)
         worth = self.worth if glm else self.squares_worth
-        scales, typical, near = priors.scale_priors(n * worth)
+        scales, typical, near = priors.scale_priors(n * worth, glm is not None)
         roots, logs = np.ones((1, n)), np.zeros(1)
         if spectrum:
             y, roots = spectrum.rotate(y), (1 + spectrum.variances) ** -0.5

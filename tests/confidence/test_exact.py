@@ -22,7 +22,7 @@ def correlated(rng, n, p):
 
 def every_model(n, p):
     """Each model's prior variances, with 0 for a feature that is out, and its log prior."""
-    scales, typical, near = priors.scale_priors(n)
+    scales, typical, near = priors.scale_priors(n, False)
     if not np.ptp(scales):
         scales, typical, near = scales[:1], np.ones(1), np.eye(1)
     states = np.array(list(product(range(len(scales) + 1), repeat=p)))
@@ -50,7 +50,7 @@ def inclusion(variances, logs):
 def one_scale(monkeypatch):
     """The sampler starts at the second scale, so it is given the same one twice."""
     same = np.ones(2), np.full(2, 0.5), np.full((2, 2), 0.5)
-    monkeypatch.setattr(priors, "scale_priors", lambda rows: same)
+    monkeypatch.setattr(priors, "scale_priors", lambda *_: same)
 
 
 @pytest.mark.parametrize(("p", "pool"), [(12, 500), (12, 5), (6, 500)])
