@@ -105,7 +105,9 @@ class FitOptions:
             draws = check_count(f"At alpha={alpha}, draws", draws, least)
             if draws > _MOST_DRAWS:
                 raise InputError(f"draws must be at most {_MOST_DRAWS:,}, not {draws:,}.")
-        if folds is not None:
+        if hasattr(folds, "iloc"):  # its labels say which row has which fold
+            folds = folds.squeeze().copy()
+        elif folds is not None:
             folds = np.array(folds) if np.ndim(folds) else check_count("folds", folds, 2)
         check_choice("null", null, ("permutation", "gaussian"))
         shown = None if progress is None else bool(progress)

@@ -1,5 +1,6 @@
 """scikit-learn estimators that both predict and select features."""
 
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
 
@@ -13,7 +14,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 import qutsparse as qs
 
+from .design.build import ROW_ARGUMENTS
 from .design.design import FEWEST_ROWS
+from .design.labels import lined_up
+from .design.table import as_table
 from .options import check_choice
 from .studies.methods import MODELS
 
@@ -45,19 +49,24 @@ class _NeedleEstimator(SelectorMixin, BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
-    def _read(self, X: Any, y: Any, **checks: Any) -> tuple[Any, np.ndarray]:
+    def _read(self, X: Any, y: Any, rows: dict[str, Any], **checks: Any) -> tuple[Any, Any, Any]:
+        """The features, the response and the model's other arguments, lined up by their labels."""
+        given = (self.options or {}) | {k: value for k, value in rows.items() if value is not None}
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        by_row = lined_up({"y": y} | {k: given[k] for k in ROW_ARGUMENTS if k in given}, index, "X")
         X, y = validate_data(
-            self, X, y, accept_sparse="csc", ensure_min_samples=FEWEST_ROWS, **checks
+            self, X, by_row.pop("y"), accept_sparse="csc", ensure_min_samples=FEWEST_ROWS, **checks
         )
         names = getattr(self, "feature_names_in_", None)
         if names is not None and isinstance(X, np.ndarray):
             X = pd.DataFrame(X, columns=names, copy=False)
-        return X, y
+        if isinstance(given.get("background"), pd.DataFrame) and index is not None:
+            X = replace(as_table(X), index=index, indexed=True)
+        return X, y, given | by_row
 
-    def _fit(self, X: Any, y: np.ndarray, family: str, **rows: Any) -> Self:
+    def _fit(self, X: Any, y: np.ndarray, family: str, given: dict[str, Any]) -> Self:
         name, preset = MODELS[check_choice("model", self.model, MODELS)]
-        given = {key: np.asarray(value) for key, value in rows.items() if value is not None}
-        arguments = {"family": family} | preset | (self.options or {}) | given
+        arguments = {"family": family} | preset | given
         seed = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
@@ -100,8 +109,9 @@ class NeedleRegressor(RegressorMixin, _NeedleEstimator):
         self, X: Any, y: Any, *, weights: Any = None, strata: Any = None, clusters: Any = None
     ) -> Self:
         """`weights` are relative: unlike `sample_weight`, a weight of 2 is not a second row."""
-        X, y = self._read(X, y, y_numeric=True)
-        return self._fit(X, y, "gaussian", weights=weights, strata=strata, clusters=clusters)
+        rows = {"weights": weights, "strata": strata, "clusters": clusters}
+        X, y, given = self._read(X, y, rows, y_numeric=True)
+        return self._fit(X, y, "gaussian", given)
 
     def predict(self, X: Any) -> np.ndarray:
         return self._predict(X, "mean")
@@ -114,10 +124,11 @@ class NeedleClassifier(ClassifierMixin, _NeedleEstimator):
         self, X: Any, y: Any, *, weights: Any = None, strata: Any = None, clusters: Any = None
     ) -> Self:
         """`weights` are relative: unlike `sample_weight`, a weight of 2 is not a second row."""
-        X, y = self._read(X, y)
+        rows = {"weights": weights, "strata": strata, "clusters": clusters}
+        X, y, given = self._read(X, y, rows)
         check_classification_targets(y)
         family = "multinomial" if len(np.unique(y)) > 2 else "binomial"
-        self._fit(X, y, family, weights=weights, strata=strata, clusters=clusters)
+        self._fit(X, y, family, given)
         self.classes_ = np.array(self.results_.response.classes, dtype=y.dtype)
         return self
 

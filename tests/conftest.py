@@ -1,13 +1,17 @@
 import os
+import warnings
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import binom
 
 import qutsparse as qs
 from qutsparse.r_link.probe import NO_GLMNET, probe
 from qutsparse.r_link.session import r_session
+
+os.environ.pop("MPLBACKEND", None)  # the notebooks that tests run choose their own
 
 
 @pytest.fixture(scope="session")
@@ -91,3 +95,18 @@ def fresh_probe():
     probe.cache_clear()
     yield
     probe.cache_clear()
+
+
+@pytest.fixture
+def genes():
+    """`(y, X)` with named samples, in which g1 is the one needle."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.standard_normal((80, 20)), [f"s{i}" for i in range(80)]).add_prefix("g")
+    return 3 * X.g1 + rng.standard_normal(80), X
+
+
+@pytest.fixture
+def quiet():
+    """Any warning about the data that the test does not expect fails it."""
+    with warnings.catch_warnings(action="error", category=qs.DataWarning):
+        yield

@@ -8,6 +8,7 @@ and what it prints is read as Markdown. A cell that draws a figure describes it 
 
 import base64
 import io
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -90,5 +91,6 @@ def render(source: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    os.environ.pop("MPLBACKEND", None)  # another backend would put no figures in the notebook
     for path in sys.argv[2:]:
         render(Path(path), Path(sys.argv[1]))

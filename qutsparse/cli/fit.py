@@ -32,6 +32,7 @@ _ONE_COLUMN = ("status", "weights", "strata", "clusters")
     option("--response-sheet", "The sheet that holds the target.", metavar="NAME"),
     option("--family", "gaussian (default), binomial, multinomial or cox.", metavar="NAME"),
     option("--status", "For cox: 1 for an event, 0 for a censored time.", **COLUMN),
+    option("--positive", "Of two classes, the one whose odds are modelled.", metavar="CLASS"),
 )
 @section(
     "Output",
@@ -52,7 +53,8 @@ _ONE_COLUMN = ("status", "weights", "strata", "clusters")
     option("--groups", "A table with the columns 'feature' and 'group'.", metavar="FILE"),
     option("--background", "Allow for hidden batches and relatedness.", is_flag=True),
     option("--kinship", "The background, as a square table of samples.", metavar="FILE"),
-    option("--missing", "raise (default), or drop incomplete rows.", metavar="NAME"),
+    option("--missing", "raise (default), drop incomplete rows, or impute.", metavar="NAME"),
+    option("--normalize", "log_cpm scales raw counts by library size.", metavar="NAME"),
 )
 @section(
     "The model",

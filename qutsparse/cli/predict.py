@@ -73,7 +73,8 @@ def _read(file: str, inputs: Any, options: dict[str, Any]) -> Any:
         if any(isinstance(level, str) for level in coded.levels)
     }
     options["categorical"] = [*options.get("categorical", ()), *labelled.intersection(columns)]
-    return qs.files.read_table(file, columns=columns, **options)
+    fitted = [str(name) for name in inputs.coding.names]
+    return qs.files.read_table(file, columns=columns, fitted=fitted, **options)
 
 
 def _headed(predicted: Any, classes: tuple[Any, ...], which: str | None) -> Any:

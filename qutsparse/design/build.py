@@ -1,6 +1,7 @@
 """From the arguments of a model's constructor to a `Design`."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -14,16 +15,19 @@ from ..matrix.dense import Dense
 from ..matrix.scaling import standardize
 from ..options import check_choice
 from ..values import as_numbers
-from ..wording import listed, plain
+from ..wording import plain
+from . import suspects
 from .coding import Coding, coding_of, refuse_non_finite
-from .design import FEWEST_ROWS, Design, Rows
+from .design import FEWEST_ROWS, Design, Rows, fill_gaps
 from .groups import assign_groups, locate_covariates
 from .kinship import read_kinship
-from .table import Table, as_table, as_vector, check_aligned
+from .labels import line_up
+from .table import Table, as_table, as_vector
 
 _OWNERS = {name: kind.family for kind in FAMILIES.values() for name in kind.arguments}
 ROW_ARGUMENTS = (*_OWNERS, "weights", "strata", "clusters")
-_DROP_REMEDY = " Fill it in, or pass missing='drop' to leave such rows out."
+_MOST_SUBJECTS = 1000  # coding more of them as a feature would cost the square of the rows
+_DROP_REMEDY = " Pass missing='drop' to leave such rows out, or missing='impute' to fill features."
 
 
 @dataclass(frozen=True)
@@ -40,12 +44,24 @@ class DesignArguments:
     clusters: Any = None
     missing: str = "raise"
     background: Any = False
+    positive: Any = None
+    normalize: str | None = None
+
+    @classmethod
+    def among(cls, arguments: dict[str, Any]) -> "DesignArguments":
+        """Those that are among a constructor's arguments."""
+        return cls(
+            **{own.name: arguments[own.name] for own in fields(cls) if own.name in arguments}
+        )
 
 
+@serial_blas()
 def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
     check_choice("family", study.family, FAMILIES)
     check_choice("adjust", study.adjust, ("spline", "linear"))
-    check_choice("missing", study.missing, ("raise", "drop"))
+    check_choice("missing", study.missing, ("raise", "drop", "impute"))
+    if study.normalize is not None:
+        check_choice("normalize", study.normalize, ("log_cpm",))
     table = as_table(exog)
     response_values = as_vector(endog, table, "endog")
     if len(table.index) < FEWEST_ROWS:
@@ -53,16 +69,22 @@ def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
     labelled = isinstance(endog, pd.Series | pd.DataFrame)
     index = table.index if table.indexed or not labelled else response_values.index
     vectors, reserved = _row_vectors(study, table)
-    if labelled and not table.indexed:
-        for argument, values in vectors.items():
-            if isinstance(getattr(study, argument), pd.Series | pd.DataFrame):
-                check_aligned(values.index, argument, index, "endog")
+    if not table.indexed:
+        _line_up_together({"endog": endog} | vars(study), vectors, response_values)
     response = _read_response(FAMILIES[study.family], response_values, vectors)
 
     covariates = locate_covariates(study.unpenalized, table)
     reserved -= set(covariates)
     coding = coding_of(table, skip=reserved)
     features = np.delete(np.arange(len(table.names)), [*reserved, *covariates])
+    subjects = suspects.subject_columns(coding, len(index))
+    if out := [
+        j for j, own in subjects.items() if len(own.levels) > _MOST_SUBJECTS and j in features
+    ]:
+        special = {place: own for place, own in coding.special.items() if place not in out}
+        coding, features = replace(coding, special=special), np.setdiff1d(features, out)
+    if study.normalize:
+        coding = replace(coding, counted=np.setdiff1d(features, list(coding.special)).astype(int))
     if not len(features):
         raise InputError("exog has no features to select from.")
     columns, starts, group_names = _layout(study.groups, table, coding, features)
@@ -76,7 +98,9 @@ def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
     coded, x_gaps = _read_columns(table, coding, columns, study.missing)
     covariate_values, z_gaps = _read_columns(table, coding, covariate_columns, study.missing)
 
-    kept = np.flatnonzero(~(gaps | x_gaps | z_gaps) & (rows.weights > 0))
+    impute = study.missing == "impute"
+    incomplete = gaps if impute else gaps | x_gaps | z_gaps
+    kept = np.flatnonzero(~incomplete & (rows.weights > 0))
     dropped = len(index) - len(kept)
     if len(kept) < FEWEST_ROWS:
         raise InputError(
@@ -86,18 +110,53 @@ def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
     if dropped:
         coded, covariate_values = np.take(coded, kept, axis=1), covariate_values[:, kept]
     rows = Rows(**{**vars(rows), "dropped": dropped}).take(kept)
-    center, scale = standardize(coded, rows.weights)
     response = response.take(kept, rows.weights).without_empty_classes()
+    response = response.with_positive(study.positive, response_values)
+    filled = np.zeros((2, 0), dtype=int)
+    for own, places in ((coded, columns), (covariate_values, covariate_columns)) * impute:
+        filled = np.hstack([filled, fill_gaps(own, places, rows.weights, coding)])
+
+    notes = [
+        *(suspects.about_subjects(own, len(index), j in out) for j, own in subjects.items()),
+        *suspects.many_dropped(int(incomplete.sum()), len(index), (incomplete != gaps).any()),
+        *_odd_numbers(
+            response, coding, (coded, columns), (covariate_values, covariate_columns), rows
+        ),
+    ]
+    center, scale = standardize(coded, rows.weights)
     kinship = read_kinship(study.background, index, rows.indexed, kept)
     design = Design(
         *(coding, response, rows, Dense(coded), center, scale, columns, starts, group_names),
         *(covariate_columns, covariate_values, study.adjust),
         *(kinship is not None or bool(study.background), kinship),
+        filled=filled if impute else None,
     )
+    response.check()
+    suspects.refuse_extreme_scales(design)
     design.check()
     _refuse_constant_batches(response, rows.strata)
-    _warn_of_leaks(design, response)
-    return design
+    notes += suspects.leaks(design)
+    notes += [*suspects.confounding(design)] or suspects.coded_batches(design)
+    for note in notes:
+        warn_of_data(note)
+    return replace(design, notes=tuple(notes))
+
+
+def _odd_numbers(
+    response: Response, coding: Coding, features: Any, covariates: Any, rows: Rows
+) -> Iterator[str]:
+    """`features` and `covariates` are values in the user's units, with their coded columns."""
+    if (labels := response.labels).dtype.kind in "iuf":
+        yield from suspects.missing_codes(labels[None], lambda _: response.name, rows.index)
+    for values, columns in (features, covariates):
+        yield from suspects.missing_codes(
+            values, lambda j, columns=columns: coding.labels[columns[j]], rows.index
+        )
+    if coding.counted is None:
+        plain_numbers = ~np.isin(coding.feature_of[features[1]], list(coding.special))
+        yield from suspects.raw_counts(
+            features[0] if plain_numbers.all() else features[0][plain_numbers]
+        )
 
 
 def _read_response(kind: type[Response], endog: pd.Series, vectors: dict[str, Any]) -> Response:
@@ -124,6 +183,19 @@ def _row_vectors(study: DesignArguments, table: Table) -> tuple[dict[str, pd.Ser
         elif given is not None:
             vectors[argument] = as_vector(given, table, argument)
     return vectors, reserved
+
+
+def _line_up_together(
+    given: dict[str, Any], vectors: dict[str, pd.Series], response: pd.Series
+) -> None:
+    """With no labels on exog, its rows are taken to be in the order of the first that has some."""
+    every = {"endog": response} | vectors
+    labelled = [name for name in every if isinstance(given[name], pd.Series | pd.DataFrame)]
+    for name in labelled[1:]:
+        first = labelled[0]
+        lenient = first != "endog"
+        places = line_up(vectors[name].index, every[first].index, name, first, lenient=lenient)
+        vectors[name] = vectors[name].iloc[places]
 
 
 def _read_rows(vectors: dict[str, pd.Series], index: pd.Index, indexed: bool) -> Rows:
@@ -166,7 +238,7 @@ def _gaps(values: np.ndarray, names: list[Any], index: pd.Index, missing: str) -
     gaps = np.isnan(values)
     if len(empty := np.flatnonzero(gaps.all(axis=1))):
         raise InputError(f"{names[empty[0]]!r} has no values: it is missing in every row.")
-    checked = np.where(gaps, 0, values) if missing == "drop" else values
+    checked = np.where(gaps, 0, values) if missing != "raise" else values
     refuse_non_finite(checked, names, index, _DROP_REMEDY)
     return gaps.any(axis=0)
 
@@ -193,18 +265,4 @@ def _refuse_constant_batches(response: Response, strata: np.ndarray | None) -> N
             "Rows are compared within the batches of strata=, but the response varies within none "
             "of them. If they are replicates of a subject, use clusters=. Otherwise the batches "
             "cannot be told from the response."
-        )
-
-
-def _warn_of_leaks(design: Design, response: Response) -> None:
-    y = response.values[None].copy()
-    standardize(y, design.weights)
-    with serial_blas():
-        correlation = design.matrix.products(y * design.weights)[:, 0] / (design.nobs - 1)
-    copies = design.features[np.abs(correlation) > 1 - 1e-12]
-    if len(copies):
-        warn_of_data(
-            f"The response is an exact copy or rescaling of "
-            f"{listed(design.coding.names[j] for j in copies)}. If that is the response itself, "
-            "drop it from the features."
         )

@@ -68,11 +68,13 @@ class Coding:
 
     `special` holds, by position, the features that are categorical or computed by a formula.
     Each has `sources`, `labels` and `encode`. Every other feature is one numeric column.
+    Those at `counted` are counts, and become the log of their share of the row's total.
     """
 
     names: tuple[Any, ...]
     named: bool
     special: dict[int, Any]
+    counted: np.ndarray | None = None
 
     @cached_property
     def offsets(self) -> np.ndarray:
@@ -98,12 +100,47 @@ class Coding:
     def sources(self, columns: np.ndarray) -> list[Any]:
         """The names that a table must have to give these coded columns."""
         names: list[Any] = []
-        for place in np.unique(self.feature_of[columns]).tolist():
+        places = np.unique(self.feature_of[columns])
+        if self.counted is not None and np.isin(places, self.counted).any():
+            places = np.union1d(places, self.counted)
+        for place in places.tolist():
             names += self.special[place].sources if place in self.special else [self.names[place]]
         return list(dict.fromkeys(names))
 
     def encode(self, table: Table, columns: np.ndarray) -> np.ndarray:
         """The given coded columns of `table`, one to a row. Missing cells are NaN."""
+        values = self._read(table, columns)
+        if (
+            self.counted is None
+            or not (own := np.isin(self.feature_of[columns], self.counted)).any()
+        ):
+            return values
+        values = values.copy()
+        values[own] = np.log2(
+            1 + 1e6 * values[own] / self._totals(table, self.offsets[self.counted])
+        )
+        return values
+
+    def _totals(self, table: Table, columns: np.ndarray) -> np.ndarray:
+        """Each row's library size, which the table keeps while it is read in blocks."""
+        if table.totals is None:
+            totals = np.zeros(len(table.index))
+            for part in np.array_split(columns, 1 + len(columns) * len(totals) // 10**6):
+                counts = self._read(table, part)
+                for j, row in np.argwhere(counts < 0)[:1]:
+                    raise InputError(
+                        f"normalize='log_cpm' is for raw counts, but {self.labels[part[j]]!r} has "
+                        f"{counts[j, row]:g} in row {plain(table.index[row])!r}."
+                    )
+                totals += np.nansum(counts, axis=0)
+            if len(empty := table.index[totals == 0]):
+                raise InputError(
+                    f"The rows {listed(empty)} have no counts to normalise. Drop them."
+                )
+            table.totals = totals
+        return table.totals
+
+    def _read(self, table: Table, columns: np.ndarray) -> np.ndarray:
         features = self.feature_of[columns]
         if table.names is self.names:
             places = features

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from ..errors import InputError
 from ..families import Response
 from ..matrix.base import Matrix
-from ..matrix.dense import standardised
+from ..matrix.dense import Dense, standardised
+from ..matrix.scaling import standardize
 from .coding import Coding, refuse_non_finite
 from .covariates import Covariates, extended, fit_covariates, with_batches
 from .kinship import Hidden
@@ -55,6 +57,8 @@ class Design:
         covariate_values: The coded columns `covariate_columns`, in the user's units.
         background: Whether to allow for one, which follows `kinship` or else the features.
         hidden: That background, once a fit has estimated it.
+        filled: The coded column and the row of each gap that was filled, or None if none may be.
+        notes: What deserves a look in the data.
     """
 
     coding: Coding
@@ -72,6 +76,8 @@ class Design:
     background: bool = False
     kinship: np.ndarray | None = None
     hidden: Hidden | None = None
+    filled: np.ndarray | None = None
+    notes: tuple[str, ...] = ()
 
     @property
     def nobs(self) -> int:
@@ -147,8 +153,27 @@ class Design:
             kinship=None if self.kinship is None else self.kinship[np.ix_(rows, rows)],
             hidden=self.hidden and self.hidden.take(rows),
         )
+        if self.filled is not None and self.filled.size:
+            design = design._filled_afresh(self.held_out(rows))
         design.check()
         return design
+
+    def _filled_afresh(self, held: "HeldOut") -> "Design":
+        """With the gaps of `held`, which are these rows, filled from these rows alone."""
+        values, filled = [], []
+        for columns in (self.columns, self.covariate_columns):
+            values.append(own := held.values(columns, gaps=True))
+            own[np.isnan(own).all(axis=1)] = 0  # a column unseen in these rows is constant
+            filled.append(fill_gaps(own, columns, self.weights, self.coding))
+        center, scale = standardize(values[0], self.weights)
+        return replace(
+            self,
+            matrix=Dense(values[0]),
+            center=center,
+            scale=scale,
+            covariate_values=values[1],
+            filled=np.hstack(filled),
+        )
 
     def with_response(self, response: Response) -> "Design":
         """The same rows with another response, and its weights."""
@@ -161,9 +186,25 @@ class Design:
 
     def inputs(self, used: np.ndarray) -> "Inputs":
         """What a fit that uses the columns `used` must read from new data."""
+        center, fills = self.center[used], None
+        if self.filled is not None:
+            fills = np.append(center, self.covariate_values @ self.weights / self.nobs)
         return Inputs(
-            self.coding, self.columns[used], self.center[used], self.scale[used], self.covariates
+            self.coding, self.columns[used], center, self.scale[used], self.covariates, fills
         )
+
+
+def fill_gaps(
+    values: np.ndarray, columns: np.ndarray, weights: np.ndarray, coding: Coding
+) -> np.ndarray:
+    """Put each column's mean in its gaps, in place. Returns their coded columns and rows."""
+    places, rows = np.nonzero(gaps := np.isnan(values))
+    for j in np.unique(places):
+        if gaps[j].all():
+            raise InputError(f"{coding.labels[columns[j]]!r} is missing in every row that is used.")
+        seen = values[j, ~gaps[j]]
+        values[j, gaps[j]] = seen[0] + np.average(seen - seen[0], weights=weights[~gaps[j]])
+    return np.array([columns[places], rows])
 
 
 @dataclass(frozen=True)
@@ -171,8 +212,8 @@ class HeldOut:
     design: Design
     rows: np.ndarray
 
-    def values(self, columns: np.ndarray) -> np.ndarray:
-        """The given coded columns in the user's units, one to a row."""
+    def values(self, columns: np.ndarray, gaps: bool = False) -> np.ndarray:
+        """The given coded columns in the user's units, one to a row. `gaps` unfills those."""
         design = self.design
         place = np.full(design.coding.offsets[-1], -1)
         place[design.columns] = np.arange(len(design.columns))
@@ -183,18 +224,26 @@ class HeldOut:
             design.covariate_columns, design.covariate_values, strict=True
         ):
             values[columns == column] = covariate[self.rows]
+        if gaps and design.filled is not None:
+            shape = len(place), design.nobs
+            marks = csr_array((np.ones(design.filled.shape[1], bool), tuple(design.filled)), shape)
+            values[marks[columns][:, self.rows].nonzero()] = np.nan
         return values
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """The coded columns that a fit uses, with the centres and scales that it gave them."""
+    """The coded columns that a fit uses, with the centres and scales that it gave them.
+
+    `fills` go in the gaps of those columns and then the covariates'. Without them a gap is refused.
+    """
 
     coding: Coding
     columns: np.ndarray
     center: np.ndarray
     scale: np.ndarray
     covariates: Covariates
+    fills: np.ndarray | None = None
 
     @property
     def features(self) -> np.ndarray:
@@ -217,13 +266,20 @@ class Inputs:
         """New rows as standardised columns, expanded covariates and their index, if any."""
         columns = np.concatenate([self.columns, self.covariates.columns])
         if isinstance(exog, HeldOut):
-            values, index = exog.values(columns), None
+            values, index = self._filled(exog.values(columns, gaps=True)), None
         else:
             table = self.coding.match(exog, columns)
-            values = self.coding.encode(table, columns)
+            values = self._filled(self.coding.encode(table, columns))
             names = [self.coding.names[j] for j in self.coding.feature_of[columns]]
             refuse_non_finite(values, names, table.index, " Drop or fill it before predicting.")
             index = table.index if table.indexed else None
         count = len(self.columns)
         used = np.ascontiguousarray((values[:count] - self.center[:, None]) / self.scale[:, None])
         return used, self.covariates.expand(values[count:]), index
+
+    def _filled(self, values: np.ndarray) -> np.ndarray:
+        return (
+            values
+            if self.fills is None
+            else np.where(np.isnan(values), self.fills[:, None], values)
+        )

@@ -8,6 +8,7 @@ import pandas as pd
 from ..errors import InputError
 from ..options import check_count
 from .design import Design
+from .labels import line_up
 
 DEFAULT_FOLDS = 10
 # Two members of a class must stay in every training set, so a class needs three.
@@ -44,6 +45,8 @@ def make_folds(design: Design, folds: Any, seed: int) -> np.ndarray:
             kind = "rows" if clusters is None else "clusters"
             raise InputError(f"Cannot make {count} folds from {units} {kind}.")
         return _dealt(design, count, np.random.default_rng([seed, count]))
+    if isinstance(folds, pd.Series) and design.rows.indexed:
+        folds = folds.iloc[line_up(folds.index, design.rows.index, "folds", "exog", lenient=True)]
     if np.shape(folds) != (design.nobs,):
         raise InputError(
             f"folds must be a count or one label for each of the {design.nobs} rows used, not an "

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..wording import listed, plain
+from .labels import line_up
 from .table import Table
 
 
@@ -15,10 +16,22 @@ def _is_collection(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes)
 
 
+def _are_flags(values: Iterable[Any]) -> bool:
+    return all(isinstance(item, bool | np.bool_) for item in values)
+
+
 def locate_covariates(unpenalized: Any, table: Table) -> list[int]:
     """Positions from a name, a list of names or positions, or one boolean for each column."""
     if unpenalized is None:
         return []
+    if isinstance(unpenalized, Mapping) and _are_flags(unpenalized.values()):
+        unpenalized = [name for name, flag in unpenalized.items() if flag]
+    elif isinstance(unpenalized, pd.Series) and _are_flags(unpenalized):
+        own = table.named or unpenalized.index.isin(table.names).all()
+        names = pd.Index(table.names) if own else unpenalized.index
+        unpenalized = unpenalized.iloc[
+            line_up(unpenalized.index, names, "unpenalized", "exog", lenient=True)
+        ]
     given = list(unpenalized) if _is_collection(unpenalized) else [unpenalized]
     values = np.asarray(given if getattr(unpenalized, "ndim", 1) == 1 else unpenalized)
     # A covariate coded 0/1 would otherwise pass for the positions of the first two columns.
@@ -28,7 +41,7 @@ def locate_covariates(unpenalized: Any, table: Table) -> list[int]:
             "unpenalized= takes the distinct names or positions of columns of exog, not their "
             "values. Add the covariates to exog and name them."
         )
-    if given and all(isinstance(item, bool | np.bool_) for item in given):
+    if given and _are_flags(given):
         if len(given) != len(table.names):
             raise InputError(
                 f"unpenalized= has {len(given)} flags but exog has {len(table.names)} columns."

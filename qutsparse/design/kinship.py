@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..wording import listed, plain
+from ..wording import plain
+from .labels import as_text, line_up
 
 # These shares of the largest entry and eigenvalue allow for a file's rounding.
 _ASYMMETRY, _NEGATIVE = 1e-4, 1e-3
@@ -70,25 +71,11 @@ def _places(given: Any, index: pd.Index, indexed: bool) -> list[np.ndarray]:
             raise InputError(f"The kinship has {size} rows, but the data have {len(index)}.")
         if not named:
             return [np.arange(size)] * 2
-    # A file gives column names as text, whatever the row names are.
-    own, wanted = (
-        [pd.Index([str(plain(one)) for one in axis]) for axis in group]
-        for group in (named, [index if indexed else named[0]])
-    )
-    places = []
-    for labels in (own[0], own[-1]):
-        if labels.equals(wanted[0]):
-            places.append(np.arange(len(labels)))
-            continue
-        if len(twice := labels[labels.duplicated()].union(wanted[0][wanted[0].duplicated()])):
-            raise InputError(f"The kinship cannot be lined up: the labels {listed(twice)} repeat.")
-        places.append(labels.get_indexer(wanted[0]))
-        if len(absent := wanted[0][places[-1] < 0]):
-            raise InputError(
-                f"The kinship's labels do not match the rows. It lacks {listed(absent)}, and has "
-                f"{listed(labels, 3)}. Relabel it, or pass an array to match by position."
-            )
-    return places
+    # Both axes were labelled on purpose, so even numbers in another order are labels.
+    wanted = as_text(index if indexed else named[0])
+    return [
+        line_up(as_text(own), wanted, "the kinship", "the data") for own in (named[0], named[-1])
+    ]
 
 
 def _check(kinship: np.ndarray, labels: pd.Index) -> None:

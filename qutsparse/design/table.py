@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..wording import listed, plain, suggestion
+from .labels import is_numbered, line_up
 
 # A fit holds one float64 and one float32 copy of the features.
 _BYTES_PER_VALUE = 12
@@ -29,6 +30,7 @@ class Table:
     # From a formula: the computed features by position, and the table that they are made from.
     terms: dict[int, Any] = field(default_factory=dict)
     source: "Table | None" = None
+    totals: np.ndarray | None = None
 
     @cached_property
     def position(self) -> dict[Any, int]:
@@ -164,24 +166,23 @@ def as_vector(values: Any, table: Table, argument: str) -> pd.Series:
         if len(own.names) != 1:
             raise InputError(f"{argument} must be one column, but it has {len(own.names)}.")
         values = own.column(0) if own.named else own.column(0).rename(None)
-    if len(values) != len(table.index):
+    by_label = labelled and table.indexed
+    if len(values) != len(table.index) and not (by_label and _may_hold(values.index, table)):
         hint = ""
         if len(values) == len(table.names):
             hint = " Are the features in rows? Transpose exog."
         raise InputError(
             f"{argument} has {len(values)} values but exog has {len(table.index)} rows.{hint}"
         )
-    if labelled and table.indexed:
-        check_aligned(values.index, argument, table.index, "exog")
-    return values if labelled else values.set_axis(table.index)
+    if by_label:
+        values = values.iloc[line_up(values.index, table.index, argument, "exog")]
+    return values if labelled and not by_label else values.set_axis(table.index)
 
 
-def check_aligned(index: pd.Index, argument: str, other: pd.Index, owner: str) -> None:
-    if not index.equals(other):
-        pairs = zip(map(plain, index), map(plain, other), strict=True)
-        row = next((row for row, (first, second) in enumerate(pairs) if first != second), 0)
-        raise InputError(
-            f"The indexes of {argument} and {owner} differ. At row {row + 1}, {argument} has "
-            f"{plain(index[row])!r} and {owner} has {plain(other[row])!r}. Align them, or pass "
-            f"{argument} as an array to match by position."
-        )
+def _may_hold(labels: pd.Index, table: Table) -> bool:
+    """Whether these are the labels of more samples than the table's, as a cohort's sheet has."""
+    return (
+        len(labels) > len(table.index)
+        and not is_numbered(labels)
+        and labels.isin(table.index).any()
+    )

@@ -69,6 +69,14 @@ class Response(ABC):
         weights = self.weights[rows] if weights is None else weights
         return replace(self, values=self.values[rows], weights=weights, extras=extras)
 
+    def with_positive(self, positive: Any, endog: pd.Series) -> Self:
+        """With this as the second of two classes. `endog` is the response as it was given."""
+        if positive is not None:
+            raise InputError(
+                f"positive= is for a response with two classes, not for {self.name!r}."
+            )
+        return self
+
     def without_empty_classes(self) -> Self:
         return self
 

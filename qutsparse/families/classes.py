@@ -1,4 +1,4 @@
-"""What the families of class labels share. Classes are sorted by label."""
+"""What the families of class labels share. Classes are sorted by label, unless one is chosen."""
 
 from dataclasses import replace
 from typing import Any, Self
@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from ..errors import InputError
+from ..errors import InputError, warn_of_data
 from ..values import label_codes, sorted_labels
+from ..wording import listed, plain
 from .base import Response
 
 _SMALLEST_CLASS = 2  # one member of a class can always be explained by some feature
@@ -38,6 +39,27 @@ class Classes(Response):
         present, codes = np.unique(self.values, return_inverse=True)
         classes = tuple(self.classes[int(code)] for code in present)
         return replace(self, values=codes.astype(float), classes=classes)
+
+    def with_positive(self, positive: Any, endog: pd.Series) -> Self:
+        if len(self.classes) != 2:
+            return super().with_positive(positive, endog)
+        if positive is None:
+            declared = endog.cat.categories if isinstance(endog.dtype, pd.CategoricalDtype) else ()
+            if [one for one in map(plain, declared) if one in self.classes] == [
+                *self.classes[::-1]
+            ]:
+                warn_of_data(
+                    f"The positive class is {self.classes[1]!r}, which sorts last, though the "
+                    f"levels put {self.classes[0]!r} last. Every sign follows from that. Choose "
+                    f"with positive={self.classes[0]!r} or positive={self.classes[1]!r}."
+                )
+            return self
+        code = label_codes(pd.Series([positive]), self.classes)[0] if np.isscalar(positive) else -1
+        if code not in (0, 1):
+            raise InputError(
+                f"positive={positive!r} is not a class. They are {listed(self.classes)}."
+            )
+        return self if code else replace(self, values=1 - self.values, classes=self.classes[::-1])
 
     def label(self, codes: np.ndarray) -> np.ndarray:
         return pd.Series(self.classes).to_numpy()[codes.astype(int)]

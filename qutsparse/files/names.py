@@ -84,6 +84,26 @@ def distinct(names: Sequence[str]) -> list[str]:
     return result
 
 
+def refuse_ambiguous(wanted: Sequence[str], names: Sequence[str], fitted: Sequence[str]) -> None:
+    """Columns that shared a name in a fit are known by their order alone, so that must hold.
+
+    `fitted` are the fit's names, as `distinct` gave them, and `names` are a new file's.
+    """
+    known, present = set(fitted), set(names)
+    stems = {name: re.sub(r" \(\d+\)$", "", name) for name in fitted}
+    stems = {name: stem for name, stem in stems.items() if stem in known and name not in present}
+    repeated = {stem for name, stem in stems.items() if stem != name}
+    if doubtful := {stems.get(name, name) for name in wanted} & repeated:
+        before = [stems.get(name, name) for name in fitted]
+        shared = present.intersection(before)
+        if [name for name in before if name in shared] != [n for n in names if n in shared]:
+            raise InputError(
+                f"The fit had several columns called {listed(sorted(doubtful))}, and these columns "
+                "are not in the fit's order, so which is which is ambiguous. Restore the order, or "
+                f"name the second of each as in '{min(doubtful)} (2)'."
+            )
+
+
 def warn_of_near_labels(column: str, labels: Collection[str]) -> None:
     """Labels such as "yes" and "Yes." may be one class. Aa and AA are not, so none are merged."""
     spellings = defaultdict(list)

@@ -12,7 +12,7 @@ import pandas as pd
 from ..errors import InputError, warn_of_data
 from ..wording import listed
 from .joining import find_keys, matching_rows
-from .names import distinct, find, match, warn_of_dates, warn_of_near_labels
+from .names import distinct, find, match, refuse_ambiguous, warn_of_dates, warn_of_near_labels
 from .options import ReadOptions
 from .orientation import has_in_rows, turned
 from .samples import identifiers
@@ -57,17 +57,19 @@ def read(
 
 
 def read_table(
-    source: Any, *, columns: Sequence[str] | None = None, **options: Any
+    source: Any, *, columns: Sequence[str] | None = None, fitted: Sequence[str] = (), **options: Any
 ) -> pd.DataFrame:
     """Read a table with a row per sample, indexed by sample name. `options` are as for `read`.
 
-    With `columns`, only those are read, and they come back in that order and spelling.
+    With `columns`, only those are read, and they come back in that order and spelling. `fitted`
+    names every column of the fit that wants them, so that a repeated name is not mistaken.
     """
     settings = ReadOptions(**options)
     with _naming(source):
         table, settings = _upright(open_table(source, settings), columns or [], settings)
         if columns is None:
             return _frame(table, [], settings)
+        refuse_ambiguous(columns, table.names, fitted)
         hits = match(columns, table.names)
         if any(len(found) != 1 for found in hits):
             table = replace(table, names=distinct(table.names))

@@ -20,6 +20,10 @@ from .unpacking import ZIP, check_cells, read_bytes
 Source = Grid | Typed
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _R_FILE = re.compile(rb"RD[XAB][23]\r?\n|[XB]\n\0\0\0[\2\3]|A\r?\n[23]\r?\n\d{6}\r?\n")
+_MARKUP = re.compile(
+    rb"(\xef\xbb\xbf)?\s*(<(!doctype|\?xml|html|head|meta|body|style|div|table|!--)[\s>]|mime-version:)",
+    re.IGNORECASE,
+)
 
 
 def open_table(source: Any, options: ReadOptions) -> Source:
@@ -57,6 +61,11 @@ def _open_file(path: Path, options: ReadOptions) -> Source:
         return Typed.of(read_r(content, options.sheet))
     if content.startswith(b"PAR1") and b"\0" in content[:4096]:
         return Typed.of(_read_parquet(content))
+    if _MARKUP.match(content):
+        raise InputError(
+            "It is an HTML or XML page, whatever its name says. If it shows a table, open it in a "
+            "spreadsheet and save it as .xlsx or CSV."
+        )
     rows = delimited.read_rows(content, options)
     del content
     return find_table(rows, options, padded=False)

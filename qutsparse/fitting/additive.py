@@ -30,7 +30,7 @@ class SplineSetup(Setup):
 class Additive(Penalised):
     def setup(self, options: FitOptions) -> SplineSetup:
         design, df = self.design, min(self.spec.df, self.design.nobs - 1)
-        basis = spline_basis(design.matrix, design.weights, df)
+        basis = spline_basis(self.matrix, design.weights, df)
         problem = Problem(basis.matrix, design.nuisance, design.response)
         ranks = np.maximum(np.add.reduceat(basis.ranks, design.starts[:-1]), 1)
         penalty = Penalty(penalties.GROUP, design.starts * df * problem.outputs, np.sqrt(ranks))

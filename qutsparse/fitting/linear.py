@@ -11,6 +11,7 @@ import pandas as pd
 from ..errors import InputError
 from ..kernels import penalties
 from ..kernels.penalties import Penalty
+from ..matrix.base import Matrix
 from ..matrix.dense import Dense
 from ..options import FitOptions
 from ..results.effects import Effect, LinearEffect
@@ -52,7 +53,7 @@ class Group(Penalised):
         starts, weights = design.starts * design.response.outputs, np.sqrt(sizes)
         if self.by_class and sizes.max() == 1:
             starts, weights = np.arange(starts[-1] + 1), np.ones(starts[-1])
-        problem = Problem(design.matrix, design.nuisance, design.response)
+        problem = Problem(self.matrix, design.nuisance, design.response)
         return Setup(problem, Penalty(self.code, starts, weights), np.arange(len(design.matrix)))
 
     def effect(self, setup: Setup, columns: np.ndarray, coef: np.ndarray) -> tuple[Any, Effect]:
@@ -73,6 +74,10 @@ class Half(Lasso):
 
 class Ridge(Group):
     solvers, has_threshold = ("coordinate",), False
+
+    @property
+    def matrix(self) -> Matrix:
+        return self.design.matrix  # copies share their coefficient equally
 
     def solver(self, setup: Setup) -> Solver:
         return RidgeSolver(setup.problem)

@@ -13,6 +13,8 @@ from ..design.design import Design
 from ..errors import InputError
 from ..kernels import null, penalties
 from ..kernels.penalties import Penalty
+from ..matrix.base import Matrix
+from ..matrix.copies import without_copies
 from ..options import FitOptions
 from ..results.effects import Effect
 from ..results.path import Steps
@@ -76,7 +78,15 @@ class Penalised(ABC):
     spec: Any
     method: str = "coordinate"
     tol: float = FIT_TOLERANCE
+    keeps_copies: bool = False
     has_threshold = True
+
+    @property
+    def matrix(self) -> Matrix:
+        """The columns to select from. Copies would split one coefficient in any way at all."""
+        design, sizes = self.design, np.diff(self.design.starts)
+        lone = design.starts[:-1][sizes == 1]
+        return design.matrix if self.keeps_copies else without_copies(design.matrix, lone)
 
     @abstractmethod
     def setup(self, options: FitOptions) -> Setup: ...
@@ -98,7 +108,7 @@ class Penalised(ABC):
 
     def screen(self, options: FitOptions) -> Screen:
         """What the threshold is simulated from, or would be if the penalty had one."""
-        setup = self.setup(options)
+        setup = replace(self, keeps_copies=True).setup(options)
         return Screen.of(self.design, setup.problem.matrix, setup.dual_norm, options, self.pilot)
 
     def solver(self, setup: Setup) -> Solver:

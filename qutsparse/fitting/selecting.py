@@ -11,7 +11,7 @@ from ..design.design import Design
 from ..errors import check_outcome, warn_of
 from ..matrix.scaling import standardize
 from ..options import FitOptions
-from ..results.effects import Effect, importance
+from ..results.effects import Effect, LinearEffect, importance
 from ..results.selection import (
     Answers,
     Average,
@@ -25,8 +25,9 @@ from ..solvers.stand_ins import find_stand_ins
 from ..thresholds.quantile import Threshold
 from .answers import Pending, Question
 
-# A needle has a direction when its average slope gives at least this share of its importance.
-_ONE_WAY_SHARE = 0.3
+# A needle has a direction when its average slope gives at least this share of its importance,
+# and its curve, averaged over at most this many rows, goes the same way from end to end.
+_ONE_WAY_SHARE, _MOST_AVERAGED = 0.3, 500
 # A fit nearly interpolates if it leaves less than the first share of the deviance, with more
 # parameters than the second share of the rows. With fewer, the response is just that exact.
 _NEARLY_EXACT, _MANY_PARAMETERS = 0.01, 1 / 3
@@ -97,13 +98,21 @@ def describe(design: Design, solved: Solved, options: FitOptions, **arguments: A
         table=_table(design, solved, slopes),
         n_features=int(np.count_nonzero(np.bincount(design.features))),
         predictor=predictor,
-        in_sample=InSample(used, scores, residuals, deviance, null_deviance),
+        in_sample=InSample(
+            used,
+            scores,
+            residuals,
+            deviance,
+            null_deviance,
+            whole if len(design.nuisance) > count else None,
+        ),
         slopes=slopes,
         intercepts=scores @ weights / n - slopes[:, columns] @ means,
         details=solved.details,
         cautions=cautions,
         answers=Answers(pending=pending),
         background=design.background,
+        notes=design.notes,
     )
 
 
@@ -137,6 +146,19 @@ def _interpolation(design: Design, count: int, deviance: float) -> Iterable[str]
         )
 
 
+def _rise(effect: Effect, values: np.ndarray, own: np.ndarray, weights: np.ndarray) -> float:
+    """How much the mean effect rises from a column's least value to its greatest.
+
+    The rows of a skewed column crowd at one end, whose slope need not be that of the whole curve.
+    """
+    if isinstance(effect, LinearEffect):
+        return float(effect.coef[0, own[0]])
+    rows = slice(None, None, 1 + len(weights) // _MOST_AVERAGED)
+    low, high = values[:, rows].copy(), values[:, rows].copy()
+    low[own], high[own] = values[own].min(), values[own].max()
+    return float((effect.values(high) - effect.values(low))[0] @ weights[rows])
+
+
 def _table(design: Design, solved: Solved, slopes: np.ndarray) -> pd.DataFrame:
     used, effect, names = solved.score.used, solved.score.effect, design.coding.names
     values, owners, rows = design.matrix[used], design.features[used], []
@@ -146,6 +168,7 @@ def _table(design: Design, solved: Solved, slopes: np.ndarray) -> pd.DataFrame:
         single = len(slopes) == 1 and np.diff(design.coding.offsets[feature : feature + 2]) == 1
         slope = slopes[0, design.columns[first]] if single else np.nan
         one_way = abs(slope) * design.scale[first] > _ONE_WAY_SHARE * size
+        one_way = one_way and slope * _rise(effect, values, own, design.weights) > 0
         stand_ins = design.features[others[own[0]] if len(own) == 1 else []]
         row = {"importance": size, "slope": slope}
         row["direction"] = ("+" if slope > 0 else "-") if one_way else "mixed"

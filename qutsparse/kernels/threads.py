@@ -60,7 +60,18 @@ class _BlasLimit:
 
 _limit = _BlasLimit()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lambda: _BlasLimit.__init__(_limit))
+    # OpenBLAS stops its threads at a fork, and hangs if their number changes at that moment.
+    os.register_at_fork(
+        before=lambda: _limit.lock.acquire(),
+        after_in_parent=lambda: _limit.lock.release(),
+        after_in_child=lambda: _BlasLimit.__init__(_limit),
+    )
+
+
+def _release_control() -> None:
+    """From threadpoolctl 3.8, other threads cannot set a limit until this one has left a block."""
+    with _blas().limit():
+        pass
 
 
 @contextmanager
@@ -73,6 +84,7 @@ def serial_blas() -> Iterator[None]:
                 # Noted before any change and kept until restored, so that Ctrl-C cannot lose it.
                 _limit.original = _limit.original or _blas().limit()
                 _blas().limit(limits=1)
+                _release_control()
             _limit.users.add(user)
         yield
     finally:
@@ -81,6 +93,7 @@ def serial_blas() -> Iterator[None]:
             if _limit.original and not _limit.users:
                 _limit.original.restore_original_limits()
                 _limit.original = None
+                _release_control()
 
 
 def in_parts(task: Callable[[slice], Result], count: int, work: int, threads: int) -> list[Result]:

@@ -97,7 +97,10 @@ class SparseLinear(PenalisedModel):
         weights: A weight for each row.
         strata: Each row's batch.
         clusters: Each row's subject, for replicates and pairs.
-        missing: "raise", or "drop" to leave out incomplete rows.
+        missing: "raise"; "drop" to leave out incomplete rows; or "impute" to put the mean of the
+            fitted rows in the gaps of features and covariates, at `predict` too.
+        positive: Of two classes, the one whose odds are modelled. By default it sorts last.
+        normalize: "log_cpm" turns raw counts into log2(1 + counts per million), at `predict` too.
         background: True allows for hidden batches and relatedness, as the features show them. A
             kinship matrix says how the rows are related instead.
     """
@@ -122,20 +125,11 @@ class SparseLinear(PenalisedModel):
         clusters: Any = None,
         missing: str = "raise",
         background: Any = False,
+        positive: Any = None,
+        normalize: str | None = None,
     ) -> None:
         check_choice("penalty", penalty, ["concave", *PENALTIES])
-        study = DesignArguments(
-            family,
-            status,
-            unpenalized,
-            adjust,
-            groups,
-            weights,
-            strata,
-            clusters,
-            missing,
-            background,
-        )
+        study = DesignArguments.among(locals())
         self.design = build_design(endog, exog, study)
         self.spec = LinearSpec(penalty, self._checked_loss(loss))
         self.spec = replace(self.spec, size=self._checked_size(size))
@@ -238,20 +232,11 @@ class SparseAdditive(PenalisedModel):
         clusters: Any = None,
         missing: str = "raise",
         background: Any = False,
+        positive: Any = None,
+        normalize: str | None = None,
     ) -> None:
         df = check_count("df", df)
-        study = DesignArguments(
-            family,
-            status,
-            unpenalized,
-            adjust,
-            groups,
-            weights,
-            strata,
-            clusters,
-            missing,
-            background,
-        )
+        study = DesignArguments.among(locals())
         self.design = build_design(endog, exog, study)
         self.spec = AdditiveSpec(df, self._checked_loss(loss))
         if df >= self.nobs:

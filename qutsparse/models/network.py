@@ -32,7 +32,10 @@ class SparseNetwork(Model):
         weights: A weight for each row.
         strata: Each row's batch.
         clusters: Each row's subject, for replicates and pairs.
-        missing: "raise", or "drop" to leave out incomplete rows.
+        missing: "raise"; "drop" to leave out incomplete rows; or "impute" to put the mean of the
+            fitted rows in the gaps of features and covariates, at `predict` too.
+        positive: Of two classes, the one whose odds are modelled. By default it sorts last.
+        normalize: "log_cpm" turns raw counts into log2(1 + counts per million), at `predict` too.
         background: True allows for hidden batches and relatedness, as the features show them. A
             kinship matrix says how the rows are related instead.
     """
@@ -57,24 +60,15 @@ class SparseNetwork(Model):
         clusters: Any = None,
         missing: str = "raise",
         background: Any = False,
+        positive: Any = None,
+        normalize: str | None = None,
     ) -> None:
         self.spec = NetworkSpec(
             None if hidden is None else check_hidden(hidden),
             check_choice("activation", activation, SLOPE_AT_ZERO),
             check_choice("method", method, ("calibrated", "paper")),
         )
-        study = DesignArguments(
-            family,
-            status,
-            unpenalized,
-            adjust,
-            groups,
-            weights,
-            strata,
-            clusters,
-            missing,
-            background,
-        )
+        study = DesignArguments.among(locals())
         self.design = build_design(endog, exog, study)
 
     def fit(

@@ -36,6 +36,7 @@ def qut(
     strata: Any = None,
     clusters: Any = None,
     missing: str = "raise",
+    normalize: str | None = None,
 ) -> Threshold:
     """The penalty that keeps every feature out in a share 1 - alpha of samples with no signal.
 
@@ -63,9 +64,7 @@ def qut(
             raise InputError(f"{need} needs the response. Pass it as endog.")
         # Gaussian draws use only the length of the observed gradient, so any response will do.
         response = np.sin(np.arange(len(as_table(exog).index)) ** 2.0)
-    study = DesignArguments(
-        family, status, unpenalized, adjust, groups, weights, strata, clusters, missing
-    )
+    study = DesignArguments.among(locals())
     with serial_blas():
         threshold = published_threshold(build_design(response, exog, study), options).scaled(factor)
     return replace(threshold, observed=None) if endog is None else threshold

@@ -31,7 +31,7 @@ class SupportVectorMachine(Model):
     Columns are standardised first. More than two classes get one machine each, against the rest.
 
     Args:
-        endog: The class labels. Of two, the one that sorts last is the positive class.
+        endog: The class labels.
         exog: The features. With `kernel="precomputed"`, the n x n kernel matrix or a list of them.
         loss: "hinge", "squared_hinge", "asymmetric_hinge", "double_hinge" (which may reject) or
             "truncated_logistic".
@@ -48,7 +48,10 @@ class SupportVectorMachine(Model):
         groups: A group for each column. Each kernel is then built on each group, and weighted.
         exponents: (a, b), for sparsity among groups of kernels and among single kernels. The
             default is (0.5, 0.5) if there are groups of several kernels, and otherwise (0, 1).
-        missing: "raise", or "drop" to leave out incomplete rows.
+        missing: "raise"; "drop" to leave out incomplete rows; or "impute" to put the mean of the
+            fitted rows in the gaps of features and covariates, at `predict` too.
+        positive: Of two classes, the one whose odds are modelled. By default it sorts last.
+        normalize: "log_cpm" turns raw counts into log2(1 + counts per million), at `predict` too.
     """
 
     spec: MachineSpec
@@ -67,6 +70,8 @@ class SupportVectorMachine(Model):
         groups: Any = None,
         exponents: Any = None,
         missing: str = "raise",
+        positive: Any = None,
+        normalize: str | None = None,
     ) -> None:
         rule = DecisionRule(check_choice("loss", loss, LOSSES), _check_interval(loss, interval))
         entries = read_entries(kernel, {"gamma": gamma, "degree": degree, "coef0": coef0})
@@ -75,6 +80,8 @@ class SupportVectorMachine(Model):
         if entries[0]["kernel"] == "precomputed":
             if groups is not None:
                 raise InputError("groups= groups features, and a precomputed kernel has none.")
+            if normalize is not None:
+                raise InputError("normalize= is for features, and a precomputed kernel has none.")
             given = matrices_in(exog, len(entries) if len(entries) > 1 else None)
             entries *= len(given) // len(entries)
             first = as_table(given[0])
@@ -85,7 +92,7 @@ class SupportVectorMachine(Model):
             exog = pd.DataFrame({"row": exog}, first.index) if first.indexed else exog
 
         table = as_table(exog)
-        study = DesignArguments(family="multinomial", groups=groups, missing=missing)
+        study = DesignArguments.among(locals() | {"family": "multinomial"})
         self.design = build_design(endog, table, study)
         if rule.rejects and REJECT in self.design.response.classes:
             raise InputError(f"The double hinge predicts {REJECT!r}, so rename that class.")

@@ -16,6 +16,8 @@ from joblib import parallel_config
 import qutsparse as qs
 
 from ..baselines.glmnet import R_SOURCE
+from ..design.build import ROW_ARGUMENTS
+from ..design.labels import is_numbered, lined_up
 from ..design.table import Table, as_table
 from ..models.loading import load
 from ..r_link import wire
@@ -105,21 +107,28 @@ def _condition(raised: Any, kind: str) -> wire.Vector:
     return classed({"message": message, "call": None}, *own, f"qutsparse_{kind}", kind, "condition")
 
 
-def _response(y: Any, name: str, x: Any) -> pd.Series:
-    """The response under its name, on the rows of `x` if it fits them."""
-    series = pd.Series(y, name=name)
-    index = pd.RangeIndex(1, len(series) + 1) if isinstance(x, list) else as_table(x).index
-    return series.set_axis(index) if len(index) == len(series) else series
+def _with_rows(x: Any, y: Any, name: str, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The response under its name and the other arguments, all in the order of the rows of `x`."""
+    index = None if isinstance(x, list) else as_table(x).index
+    named = None if index is None or is_numbered(index) else index
+    given = {"y": y} | {key: options[key] for key in (*ROW_ARGUMENTS, "folds") if key in options}
+    by_row = lined_up(given, named, "x")
+    if (y := by_row.pop("y")) is not None:
+        y = pd.Series(y, name=name)
+        index = pd.RangeIndex(1, len(y) + 1) if index is None else index
+        y = y.set_axis(index) if len(index) == len(y) else y
+    return y, options | by_row
 
 
 def _fit(model: str, x: Any, y: Any, response: str, **options: Any) -> Any:
-    build = getattr(qs, model)
+    build, (y, options) = getattr(qs, model), _with_rows(x, y, response, options)
     own = {key: options.pop(key) for key in inspect.signature(build).parameters if key in options}
-    return r_object(build(_response(y, response, x), x, **own).fit(**options))
+    return r_object(build(y, x, **own).fit(**options))
 
 
 def _qut(x: Any, y: Any = None, response: str = "y", **options: Any) -> Any:
-    return r_object(qs.qut(x, None if y is None else _response(y, response, x), **options))
+    y, options = _with_rows(x, y, response, options)
+    return r_object(qs.qut(x, y, **options))
 
 
 def _predict(model: bytes, x: Any = None, **options: Any) -> Any:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from ..design.suspects import CONFOUNDED
 from ..errors import NOT_CONVERGED
 from ..results.base import Fitted
 from ..results.effects import row_squares
@@ -32,7 +33,8 @@ def summarise(fit: Fitted) -> FitSummary:
         kind, own = "Network", _network_notes(fit, details)
     else:
         kind, own = "Additive Model" if details.df else "Linear Model", _penalty_notes(fit, details)
-    notes = [*fit.cautions, _selection_note(fit), *_outlier_notes(fit), *own, *_notes(fit), *last]
+    notes = [*fit.cautions, *fit.notes, _selection_note(fit), *_outlier_notes(fit)]
+    notes += [*own, *_notes(fit), *last]
     facts, shown, lead = list(_facts(fit)), shown.drop(columns=empty), []
     if fit.answers.available:
         shown = findings.needle_chances(fit).head(_MOST_ROWS_SHOWN).join(shown)
@@ -80,10 +82,7 @@ def _raised(fit: SelectedFit) -> bool:
 
 def _selection_note(fit: SelectedFit) -> str:
     if not len(fit.table):
-        return (
-            "No feature cleared the penalty, so predictions use none. That does not show that "
-            "none matters: an effect may be too weak to see in this many rows."
-        )
+        return "No feature cleared the penalty, so predictions use none." + _why_empty(fit)
     if fit.threshold is None:
         return "The penalty was not set by the threshold, so false alarms are not controlled."
     if isinstance(fit.details, NetworkDetails) and fit.details.method == "paper":
@@ -94,6 +93,19 @@ def _selection_note(fit: SelectedFit) -> str:
     return (
         f"If no feature mattered, about {100 * fit.threshold.alpha:g}% of such fits would still "
         "report a needle."
+    )
+
+
+def _why_empty(fit: SelectedFit) -> str:
+    if CONFOUNDED in fit.notes:
+        return ""
+    if fit.threshold and (least := fit.threshold.least_alpha) > fit.threshold.alpha:
+        return (
+            f" None could: the rows can be rearranged in so few ways that the least alpha this "
+            f"design can reach is about {least:.3g}."
+        )
+    return (
+        " That does not show that none matters: an effect may be too weak to see in this many rows."
     )
 
 

@@ -73,13 +73,17 @@ class Answers:
 
 @dataclass(frozen=True)
 class InSample:
-    """The fit on its own rows. `used_values` are the standardised columns of the needles."""
+    """The fit on its own rows. `used_values` are the standardised columns of the needles.
+
+    `within` are the scores with the effects of the batches, if there are any.
+    """
 
     used_values: np.ndarray
     scores: np.ndarray
     residuals: np.ndarray
     deviance: float
     null_deviance: float
+    within: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -114,6 +118,7 @@ class SelectedFit(Fitted):
         threshold: The simulated threshold, or None if `lam` was given or cross-validated.
         slopes: The average slope in each coded column of `exog`, as outputs x columns.
         cautions: The warnings that the fit interpolates, or sits at a limit of the search.
+        notes: What deserved a look in the data.
         background: Whether the threshold, the needles and the findings are given a background.
     """
 
@@ -130,6 +135,7 @@ class SelectedFit(Fitted):
     cautions: tuple[str, ...] = ()
     background: bool = False
     answers: Answers = field(default_factory=Answers)
+    notes: tuple[str, ...] = ()
 
     inputs, effect = part("predictor.inputs"), part("predictor.effect")
     offset, covariate_coef = part("predictor.offset"), part("predictor.covariate_coef")
@@ -202,6 +208,19 @@ class SelectedFit(Fitted):
     def resid(self) -> Any:
         """The response minus its fitted mean; for Cox, the martingale residuals."""
         return self._by_row(self.residuals.copy(), self._index)
+
+    @property
+    def scores_within(self) -> np.ndarray:
+        return self.scores if self.in_sample.within is None else self.in_sample.within
+
+    @property
+    def residuals_within(self) -> np.ndarray:
+        return self.response.evaluate(self.scores_within)[1] / self.rows.weights
+
+    @property
+    def resid_within(self) -> Any:
+        """`resid` without the effects of the batches in `strata`, and of hidden ones."""
+        return self._by_row(self.residuals_within, self._index)
 
     @property
     def rsquared(self) -> float:

@@ -57,6 +57,13 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     if isinstance(value, pd.DatetimeIndex):
         naive = value.tz_convert(None) if value.tz else value
         return {"times": each([naive.to_numpy(), value.tz and str(value.tz), _label(value.name)])}
+    if isinstance(value, pd.PeriodIndex):
+        return {"periods": each([value.asi8, value.freqstr, _label(value.name)])}
+    if isinstance(value, pd.IntervalIndex):
+        return {"intervals": each([value.left, value.right, value.closed, _label(value.name)])}
+    if isinstance(value, pd.CategoricalIndex):
+        parts = [value.codes, value.categories, value.ordered, _label(value.name)]
+        return {"categorical": each(parts)}
     if isinstance(value, pd.Index):
         return {"index": each([value.to_numpy(), _label(value.name)])}
     if isinstance(value, pd.Series):
@@ -103,6 +110,11 @@ def _decode(node: Any, array: Callable[[int], np.ndarray]) -> Any:
         "dict": lambda parts: dict(zip(*parts, strict=True)),
         "levels": pd.MultiIndex.from_arrays,
         "index": lambda parts: pd.Index(parts[0], name=parts[1], tupleize_cols=False),
+        "periods": lambda parts: pd.PeriodIndex.from_ordinals(
+            parts[0], freq=parts[1], name=parts[2]
+        ),
+        "intervals": lambda parts: pd.IntervalIndex.from_arrays(*parts),
+        "categorical": lambda parts: pd.Index(pd.Categorical.from_codes(*parts[:3]), name=parts[3]),
         "series": lambda parts: pd.Series(parts[0], index=parts[1], name=parts[2]),
     }
     return readers[kind](content)

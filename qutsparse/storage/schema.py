@@ -11,7 +11,7 @@ from ..baselines.comparison import Comparison
 from ..design.coding import Categories, Coding
 from ..design.covariates import Covariates
 from ..design.design import Design, Inputs, Rows
-from ..design.formula import Term
+from ..design.terms import Term
 from ..families import FAMILIES
 from ..fitting.additive import AdditiveSpec
 from ..fitting.linear import LinearSpec
@@ -40,16 +40,16 @@ _SCHEMA: dict[str, tuple[type, str]] = {
     "design": (
         Design,
         "coding response rows matrix center scale columns starts group_names covariate_columns "
-        "covariate_values adjust background kinship",
+        "covariate_values adjust background kinship filled notes",
     ),
     **{name: (kind, "name values weights classes extras") for name, kind in FAMILIES.items()},
     "dense": (Dense, "values"),
     "rows": (Rows, "index indexed weights strata clusters dropped"),
-    "coding": (Coding, "names named special"),
+    "coding": (Coding, "names named special counted"),
     "categories": (Categories, "name levels"),
     "formula_term": (Term, "text sources categories state labels"),
     "covariates": (Covariates, "columns low high terms knots mean rotation"),
-    "inputs": (Inputs, "coding columns center scale covariates"),
+    "inputs": (Inputs, "coding columns center scale covariates fills"),
     "network_spec": (NetworkSpec, "hidden activation method"),
     "linear_spec": (LinearSpec, "penalty loss size"),
     "additive_spec": (AdditiveSpec, "df loss"),
@@ -57,7 +57,7 @@ _SCHEMA: dict[str, tuple[type, str]] = {
     "selection": (
         selection.SelectedFit,
         _FITTED + "options lam threshold table n_features predictor in_sample slopes intercepts "
-        "details cautions background answers",
+        "details cautions background answers notes",
     ),
     "fit_options": (FitOptions, "alpha lam seed n_jobs progress null draws folds effort"),
     "threshold": (Threshold, "lam alpha null draws mc_error observed"),
@@ -71,7 +71,7 @@ _SCHEMA: dict[str, tuple[type, str]] = {
     "association": (confidence.Association, "statistic p_adjusted q_value"),
     "average": (selection.Average, "predictor scores"),
     "averaged_effect": (effects.AveragedEffect, "linear curved bends wired neurons"),
-    "in_sample": (selection.InSample, "used_values scores residuals deviance null_deviance"),
+    "in_sample": (selection.InSample, "used_values scores residuals deviance null_deviance within"),
     "network_details": (selection.NetworkDetails, "method starts starts_agreeing"),
     "penalty_details": (selection.PenaltyDetails, "penalty loss gap path size exact df"),
     "linear_effect": (effects.LinearEffect, "coef"),

@@ -58,6 +58,12 @@ class Threshold:
             f"null={self.null!r}, draws={len(self.draws)})"
         )
 
+    @property
+    def least_alpha(self) -> float:
+        """The share of draws that tie with the largest, as one over a whole number."""
+        ties = np.mean(self.draws >= self.draws.max() * (1 - TIE))
+        return 1 / round(1 / ties)
+
     def scaled(self, factor: float) -> "Threshold":
         sizes = {name: getattr(self, name) for name in ("lam", "draws", "mc_error", "observed")}
         return replace(self, **{k: size * factor for k, size in sizes.items() if size is not None})

@@ -21,7 +21,9 @@ read_arguments <- function(frame, call, caller) {
   }
   x <- plain_features(data$x)
   rows <- Filter(Negate(is.null), data$rows)
-  rows <- Map(plain_vector, rows, names(rows))
+  for (name in names(rows)) {
+    rows[[name]] <- with_labels(plain_vector(rows[[name]], name), rows[[name]])
+  }
   options <- locate_columns(c(options, rows), feature_names(x))
   if ("family" %in% formals && is.null(options$groups) && anyDuplicated(data$term)) {
     options$groups <- data$term
@@ -31,6 +33,7 @@ read_arguments <- function(frame, call, caller) {
   }
   arguments <- c(list(x = x, response = data$response), read_response(data$y, options))
   recipe <- if (length(data$recipe)) c(data$recipe, list(features = names(x), assay = frame$assay))
+  warn_of_glmnet_habits(python_names(arguments))
   list(arguments = python_names(arguments), recipe = recipe, levels = levels(data$y))
 }
 
@@ -43,21 +46,15 @@ read_matrix_call <- function(frame, call, rows) {
   if (!is.null(frame$data) || !is.null(frame$assay)) {
     stop_input("data goes with a formula, and assay with a Bioconductor object.")
   }
-  check_row_order(frame$y, frame$x)
   response <- if (is.name(call$y) && !startsWith(deparse1(call$y), "..")) deparse1(call$y) else "y"
   list(x = frame$x, y = frame$y, response = response, rows = rows)
 }
 
-# Rows are matched by position, so the same names in another order are surely a mistake.
-check_row_order <- function(y, x) {
-  own <- if (is.null(dim(y))) names(y) else rownames(y)
-  rows <- if (!is.data.frame(x) || .row_names_info(x) > 0) rownames(x)
-  if (length(own) && length(own) == length(rows) && setequal(own, rows) && any(own != rows)) {
-    stop_input(
-      "y and x name the same samples in different orders. Use y[rownames(x)], or unname(y) to ",
-      "match by position."
-    )
-  }
+# `values` under the row labels of `given`, by which Python lines them up with the features.
+with_labels <- function(values, given) {
+  automatic <- is.data.frame(given) && .row_names_info(given) <= 0
+  labels <- if (is.null(dim(given))) names(given) else if (!automatic) rownames(given)
+  stats::setNames(values, labels)
 }
 
 read_table_call <- function(frame, expressions, caller, covariates) {
@@ -71,7 +68,6 @@ read_table_call <- function(frame, expressions, caller, covariates) {
     source <- as_source(frame$x, frame$assay, "x")
     response <- frame$y
     if (!is.character(response) || length(response) != 1) {
-      check_row_order(response, source$rows)
       name <- utils::tail(make.unique(c(names(source$columns), "y")), 1)
       source$columns[[name]] <- response
       response <- name
@@ -79,7 +75,9 @@ read_table_call <- function(frame, expressions, caller, covariates) {
     left <- if (!is.null(frame$y)) as.name(response)
     formula <- stats::as.formula(call("~", left, quote(.)), baseenv())
   }
-  rows <- Map(row_values, names(expressions), expressions, list(source), list(frame), list(caller))
+  rows <- lapply(stats::setNames(nm = names(expressions)), function(name) {
+    row_values(name, expressions[[name]], source, frame, caller)
+  })
   reserved <- unlist(lapply(rows, `[[`, "uses"))
   data <- read_formula(formula, source, reserved, if (is.character(covariates)) covariates)
   c(data, list(rows = lapply(rows, `[[`, "values")))
@@ -108,6 +106,7 @@ free_variables <- function(expression) {
 # `options` with the response in it, and for survival its status.
 read_response <- function(y, options) {
   family <- options$family
+  given <- y
   if (inherits(y, "Surv") || (identical(family, "cox") && NCOL(y) == 2)) {
     if (!is.null(attr(y, "type")) && attr(y, "type") != "right") {
       stop_input("Survival times must be right-censored, not of type '", attr(y, "type"), "'.")
@@ -117,14 +116,14 @@ read_response <- function(y, options) {
     }
     y <- if (is.data.frame(y)) y else unclass(y)
     order <- if (all(c("time", "status") %in% colnames(y))) c("time", "status") else 1:2
-    options$status <- plain_vector(y[, order[2]], "status")
+    options$status <- with_labels(plain_vector(y[, order[2]], "status"), given)
     y <- y[, order[1]]
   }
   if (is.factor(y) && isTRUE(family %in% c("gaussian", "cox"))) {
     stop_input("y is a factor. For classes, use family = 'binomial' or 'multinomial'.")
   }
   if (!is.null(y)) {
-    options$y <- as_labels(plain_vector(y, "y"))
+    options$y <- with_labels(as_labels(plain_vector(y, "y")), given)
   }
   options
 }
@@ -173,7 +172,8 @@ plain_option <- function(value, name) {
     return(if (name == "background") plain else unname(plain))
   }
   plain <- as.vector(value)
-  if (name == "groups") stats::setNames(plain, names(value)) else plain
+  labelled <- name %in% c("groups", "foldid") || (is.logical(value) && length(value) > 1)
+  if (labelled) stats::setNames(plain, names(value)) else plain
 }
 
 family_name <- function(family) {
@@ -191,7 +191,12 @@ family_name <- function(family) {
 
 # Columns are passed on by name, so that counting from 1 ends here.
 locate_columns <- function(options, names) {
-  by_name <- function(columns, what) as.list(named_columns(columns, names, what))
+  by_name <- function(columns, what) {
+    if (!is.logical(columns) || is.null(names(columns))) {
+      return(as.list(named_columns(columns, names, what)))
+    }
+    if (what == "unpenalized") columns else as.list(flagged_columns(columns, names, what))
+  }
   if (!is.null(options$unpenalized)) {
     options$unpenalized <- by_name(options$unpenalized, "unpenalized")
   }
@@ -212,6 +217,10 @@ locate_columns <- function(options, names) {
     options$kernel <- lapply(unname(options$kernel), one_kernel)
   }
   options
+}
+
+flagged_columns <- function(flags, names, what) {
+  named_columns(if (setequal(names(flags), names)) flags[names] else flags, names, what)
 }
 
 named_columns <- function(columns, names, what) {
@@ -239,4 +248,23 @@ python_names <- function(arguments) {
     arguments$start_params <- lapply(arguments$start_params, unname)
   }
   arguments
+}
+
+# Two arguments have glmnet's names and another meaning.
+warn_of_glmnet_habits <- function(arguments) {
+  alpha <- arguments[["alpha"]]
+  if (is.numeric(alpha) && any(alpha > 0.25 & alpha < 1)) {
+    warn_of_input(
+      "alpha is the chance of a false alarm, so alpha = ", alpha, " gives false needles that ",
+      "often. It is not glmnet's mix of penalties."
+    )
+  }
+  lambda <- arguments[["lam"]]
+  likelihood <- !is.null(arguments$family) && !identical(arguments$family, "gaussian")
+  if (likelihood && is.numeric(lambda) && max(lambda) > 0 && max(lambda) < 1) {
+    warn_of_input(
+      "lambda multiplies the penalty beside the summed log-likelihood, and glmnet's beside the ",
+      "mean. If ", signif(max(lambda), 3), " is on glmnet's scale, multiply it by the rows."
+    )
+  }
 }

@@ -27,6 +27,10 @@ stop_input <- function(...) {
   stop(errorCondition(paste0(...), class = c("qutsparse_input_error", "qutsparse_error")))
 }
 
+warn_of_input <- function(...) {
+  warning(warningCondition(paste0(...), class = c("qutsparse_data_warning", "qutsparse_warning")))
+}
+
 stop_setup <- function(...) {
   stop(errorCondition(paste0(...), class = c("qutsparse_setup_error", "qutsparse_error")))
 }

@@ -22,6 +22,7 @@ plain_features <- function(x, what = "x", assay = NULL) {
 }
 
 plain_matrix <- function(x, what) {
+  x <- integer64_values(x)
   if (length(dim(x)) == 2) {
     x <- as.matrix(x)
   } else if (is.null(dim(x)) && (is.numeric(x) || is.logical(x))) {
@@ -55,8 +56,23 @@ plain_vector <- function(values, what) {
   if (is.factor(values)) {
     return(factor(as.character(values), stats::na.omit(levels(values))))
   }
-  # A numeric class, such as bit64's, may store something other than its numbers.
+  values <- integer64_values(values)
+  # A numeric class may store something other than its numbers.
   as.vector(if (is.object(values) && is.numeric(values)) as.double(values) else unclass(values))
+}
+
+# bit64 keeps integers in the bits of doubles, and its methods may not be loaded.
+integer64_values <- function(values) {
+  if (!inherits(values, "integer64")) {
+    return(values)
+  }
+  values <- unclass(values)
+  bytes <- writeBin(as.vector(values), raw(), endian = "little")
+  parts <- matrix(readBin(bytes, "integer", 4 * length(values), 2, FALSE, "little"), 4)
+  top <- parts[4, ] - 65536 * (parts[4, ] >= 32768)
+  numbers <- ((top * 65536 + parts[3, ]) * 65536 + parts[2, ]) * 65536 + parts[1, ]
+  values[] <- replace(numbers, numbers == -2^63, NA)
+  values
 }
 
 kind_of <- function(value) {
@@ -89,7 +105,7 @@ flat_columns <- function(columns) {
 matrix_columns <- function(x, name) {
   names <- if (ncol(x) == 1) name else column_names(x, name)
   if (!is.data.frame(x)) {
-    x <- unname(unclass(as.matrix(x)))
+    x <- unname(unclass(as.matrix(integer64_values(x))))
     x <- lapply(seq_len(ncol(x)), function(place) x[, place])
   }
   stats::setNames(as.list(x), if (is.null(names)) paste0(name, seq_along(x)) else names)

@@ -38,7 +38,7 @@ choose_terms <- function(formula, source, reserved) {
   dot <- source$dot[!source$dot %in% c(reserved, all.vars(formula[[2]]))]
   chosen <- list(plain = character(), computed = character())
   for (piece in signed_pieces(formula[[3]])) {
-    own <- expand_piece(piece, source, dot)
+    own <- expand_piece(piece, source, dot, environment(formula))
     if (!piece$added) {
       unknown <- setdiff(unlist(own), c(unlist(chosen), names(source$columns)))
       if (length(unknown)) {
@@ -50,18 +50,13 @@ choose_terms <- function(formula, source, reserved) {
   lapply(chosen, unique)
 }
 
-expand_piece <- function(piece, source, dot) {
+expand_piece <- function(piece, source, dot, where) {
   term <- piece$term
   if (is.name(term)) {
     plain <- if (identical(term, quote(.))) dot else as.character(term)
     return(list(plain = plain, computed = character()))
   }
-  special <- intersect(setdiff(all.names(term), all.vars(term)), c("offset", "strata", "cluster"))
-  if (length(special)) {
-    stop_input(
-      "A formula cannot use ", special[1], "(). See the arguments unpenalized, strata and clusters."
-    )
-  }
+  refuse_other_grammars(term, source, where)
   if (is.numeric(term) && !piece$added) {
     term <- call("-", term)
   }
@@ -74,6 +69,37 @@ expand_piece <- function(piece, source, dot) {
   terms <- lapply(labels, str2lang)
   plain <- vapply(terms, is.name, TRUE)
   list(plain = vapply(terms[plain], as.character, ""), computed = labels[!plain])
+}
+
+# Calls that mean something in another package's formulas, and what serves here.
+foreign_calls <- list(
+  "For replicates give clusters=, and for batches strata=." =
+    c("|", "||", "cluster", "frailty", "frailty.gamma", "frailty.gaussian", "Error", "re"),
+  "Give strata=." = "strata",
+  "qutsparse() and sparse_additive() find curves unaided." =
+    c("s", "te", "ti", "t2", "lo", "pspline"),
+  "To adjust for a column, name it in unpenalized=." = c("offset", "ridge"),
+  "Effects that change with time are not available." = "tt"
+)
+
+refuse_other_grammars <- function(term, source, where) {
+  if (!is.call(term)) {
+    return(invisible())
+  }
+  name <- sub(".*::", "", deparse1(term[[1]]))
+  own <- get0(name, where, mode = "function")
+  users <- is.function(own) && !is.primitive(own) && !isNamespace(environment(own))
+  is_condition <- function(side) {
+    is.logical(tryCatch(eval(side, source$columns, where), error = function(error) NULL))
+  }
+  logical <- name == "|" && all(vapply(as.list(term)[-1], is_condition, TRUE))
+  remedy <- names(Filter(function(calls) name %in% calls, foreign_calls))
+  if (length(remedy) && !users && !logical) {
+    stop_input("A formula cannot use ", deparse1(term), ", which is another package's. ", remedy)
+  }
+  if (name %in% c("(", "+", "-", "*", ":", "/", "^", "%in%")) {
+    lapply(as.list(term)[-1], refuse_other_grammars, source, where)
+  }
 }
 
 # The values of variables, from the data or else from where the formula was written.
@@ -104,7 +130,7 @@ read_formula <- function(formula, source, reserved, covariates) {
   }
   where <- environment(formula)
   response <- formula[[2]]
-  y <- eval(response, find_variables(free_variables(response), source, where), where)
+  y <- eval(response, as_doubles(find_variables(free_variables(response), source, where)), where)
   chosen <- choose_terms(formula, source, reserved)
   covariates <- intersect(covariates, names(source$columns))
   chosen$plain <- union(setdiff(chosen$plain, deparse1(response)), covariates)
@@ -126,7 +152,7 @@ learn_terms <- function(chosen, source, where, n) {
   # How an interaction codes a factor depends on which main effects are there.
   mains <- vapply(lapply(intersect(used, chosen$plain), as.name), deparse1, "", backtick = TRUE)
   formula <- stats::reformulate(c(mains, chosen$computed), env = where)
-  frame <- stats::model.frame(formula, values, na.action = stats::na.pass)
+  frame <- stats::model.frame(formula, as_doubles(values), na.action = stats::na.pass)
   terms <- stats::terms(frame)
   list(
     terms = terms,
@@ -134,6 +160,16 @@ learn_terms <- function(chosen, source, where, n) {
     contrasts = attr(stats::model.matrix(terms, frame), "contrasts"),
     variables = used[vapply(values, NROW, 1) == n]
   )
+}
+
+# Integers would overflow in a product.
+as_doubles <- function(values) {
+  lapply(values, function(column) {
+    if (inherits(column, "integer64")) {
+      return(integer64_values(column))
+    }
+    if (is.integer(column) && !is.object(column)) column + 0 else column
+  })
 }
 
 # The features `x` of a recipe, and in `term` the term that each column belongs to.
@@ -156,7 +192,10 @@ bake <- function(recipe, values, source, rows) {
 computed_columns <- function(recipe, source) {
   values <- source$columns[intersect(all.vars(recipe$terms), names(source$columns))]
   terms <- recipe$terms
-  frame <- stats::model.frame(terms, values, na.action = stats::na.pass, xlev = recipe$levels)
+  frame <- stats::model.frame(
+    terms, as_doubles(values),
+    na.action = stats::na.pass, xlev = recipe$levels
+  )
   coded <- stats::model.matrix(terms, frame, recipe$contrasts)
   labels <- attr(terms, "term.labels")
   places <- which(!vapply(lapply(labels, str2lang), is.name, TRUE))

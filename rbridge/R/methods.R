@@ -5,6 +5,7 @@
 #' @param x,object A fit from [qutsparse()], [sparse_linear()], [sparse_additive()] or
 #'   [support_vector_machine()].
 #' @param ... Not used.
+#' @param within Whether to take the effects of the batches in `strata` out of the residuals.
 #'
 #' @return `coef()` gives the intercept and each column's slope in the units of the data, with a
 #'   column for each of many classes. For a network or an additive model it is the average slope.
@@ -23,6 +24,7 @@ NULL
 #' @rdname qutsparse-methods
 #' @export
 print.qutsparse <- function(x, ...) {
+  warn_of_extra_arguments(...)
   lines <- sub(" Results$", "", trimws(x$report[1]))
   if (inherits(x, "qutsparse_svm")) {
     lines <- c(
@@ -50,11 +52,13 @@ print.qutsparse <- function(x, ...) {
 #' @rdname qutsparse-methods
 #' @export
 summary.qutsparse <- function(object, ...) {
+  warn_of_extra_arguments(...)
   structure(unclass(object)[c("report", "table")], class = "summary.qutsparse")
 }
 
 #' @export
 print.summary.qutsparse <- function(x, ...) {
+  warn_of_extra_arguments(...)
   writeLines(x$report)
   invisible(x)
 }
@@ -78,15 +82,16 @@ fitted.qutsparse <- function(object, ...) {
 
 #' @rdname qutsparse-methods
 #' @export
-residuals.qutsparse <- function(object, ...) {
+residuals.qutsparse <- function(object, ..., within = FALSE) {
   refuse_extra_arguments(...)
-  object$residuals
+  if (within && !is.null(object$residuals_within)) object$residuals_within else object$residuals
 }
 
 #' @rdname qutsparse-methods
 #' @importFrom stats nobs
 #' @export
 nobs.qutsparse <- function(object, ...) {
+  warn_of_extra_arguments(...)
   object$nobs
 }
 
@@ -104,5 +109,13 @@ refuse_extra_arguments <- function(...) {
   if (...length()) {
     names <- names(list(...))
     stop_input("Unused argument", if (any(nzchar(names))) paste0(": ", quoted(names)), ".")
+  }
+}
+
+# For methods whose released callers may pass more, or to which R itself may.
+warn_of_extra_arguments <- function(...) {
+  names <- setdiff(names(list(...)), c("use.fallback", "useS4"))
+  if (...length() > length(names(list(...))) - length(names)) {
+    warn_of_input("Unused argument", if (any(nzchar(names))) paste0(": ", quoted(names)), ".")
   }
 }

@@ -14,6 +14,12 @@ python_server <- function() {
 }
 
 start_python <- function() {
+  if (!dir.exists(carried("qutsparse"))) {
+    stop_setup(
+      "This installation lacks its Python code, because it came from a clone without symbolic ",
+      "links. Clone with `git clone -c core.symlinks=true`, and install again."
+    )
+  }
   if (!reticulate::py_available(initialize = FALSE) && !python_is_chosen()) {
     choose_python()
   }

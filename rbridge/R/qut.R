@@ -17,12 +17,14 @@
 qut <- function(x, y = NULL, family = "gaussian", hidden = NULL, activation = NULL, alpha = 0.05,
                 weights = NULL, strata = NULL, clusters = NULL, status = NULL, unpenalized = NULL,
                 adjust = "spline", groups = NULL, missing = "raise", null = NULL, draws = NULL,
-                seed = 0, n_jobs = NULL, progress = NULL, data = NULL, assay = NULL) {
+                seed = 0, n_jobs = NULL, progress = NULL, data = NULL, assay = NULL,
+                normalize = NULL) {
   call_python("qut", read_arguments(environment(), match.call(), parent.frame())$arguments)
 }
 
 #' @export
 print.qutsparse_threshold <- function(x, ...) {
+  warn_of_extra_arguments(...)
   cat(sprintf(
     "Threshold %.4g (Monte Carlo error %.2g) at alpha = %g, from %d draws of the %s null\n",
     x$lambda, x$mc_error, x$alpha, length(x$draws), x$null

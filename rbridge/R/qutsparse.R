@@ -9,8 +9,10 @@
 #' @param y The response: numbers, class labels or a [survival::Surv()] object. Or the name of a
 #'   column of `x`, or of its table of samples. After a formula, the data.
 #' @param family `"gaussian"`, `"binomial"`, `"multinomial"` or `"cox"`, which a `Surv` response
-#'   implies. Of two classes the positive one is the label that sorts last, whatever the order of a
-#'   factor's levels. Printing the fit names it.
+#'   implies.
+#' @param positive Of two classes, the one whose odds are modelled. The default is the label that
+#'   sorts last, with a warning if a factor's levels are in the other order.
+#' @param normalize `"log_cpm"` turns raw counts into log2(1 + counts per million).
 #' @param hidden The most neurons in each hidden layer. By default there is one layer, as wide as
 #'   the data ask for.
 #' @param activation `"softplus"` or `"relu"`.
@@ -21,12 +23,14 @@
 #' @param lambda The penalty. `NULL` means the threshold, and `"cv"` cross-validation.
 #' @param weights,strata,clusters,status For each row: its weight, its batch, its subject (for
 #'   replicates and pairs), and for survival 1 for an event or 0 for censoring. Each is a vector or
-#'   names a column, which is then not a feature.
+#'   names a column, which is then not a feature. Named vectors, and a named `y`, are lined up
+#'   with the row names.
 #' @param unpenalized Covariates that always stay in, as names, positions or flags of columns.
 #' @param adjust Whether covariates enter as a `"spline"` or as `"linear"` terms.
 #' @param groups Columns that enter together: a label for each column, or a list of names or
 #'   positions. The columns of a term such as `poly(x, 3)` are a group by default.
-#' @param missing `"raise"` an error at `NA`, or `"drop"` the incomplete rows.
+#' @param missing `"raise"` an error at `NA`, `"drop"` the incomplete rows, or `"impute"` the gaps
+#'   in features and covariates with the mean of the fitted rows.
 #' @param null How the threshold is simulated: `"permutation"` or `"gaussian"`.
 #' @param draws How many times to simulate it.
 #' @param nfolds,foldid The number of folds for cross-validation, or each row's fold.
@@ -85,6 +89,7 @@ qutsparse <- function(x, y = NULL, family = "gaussian", hidden = NULL, activatio
                       adjust = "spline", groups = NULL, missing = "raise", null = NULL,
                       draws = NULL, nfolds = NULL, foldid = NULL, starts = NULL, refit = NULL,
                       start_params = NULL, seed = 0, n_jobs = NULL, progress = NULL, data = NULL,
-                      assay = NULL, background = FALSE, effort = 1) {
+                      assay = NULL, background = FALSE, effort = 1, positive = NULL,
+                      normalize = NULL) {
   fit_model("SparseNetwork", environment(), match.call(), parent.frame())
 }

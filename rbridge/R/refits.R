@@ -68,8 +68,11 @@ solution_path <- function(fit, lambda = NULL, steps = NULL, ratio = NULL, nfolds
     stop_input("Only a fit from sparse_linear() or sparse_additive() has a path.")
   }
   arguments <- refit_arguments(environment(), "solution_path()")
+  warn_of_glmnet_habits(c(arguments, family = fit$family))
   names(arguments)[names(arguments) == "lam"] <- "lams"
-  call_python("path", arguments)
+  path <- call_python("path", arguments)
+  path$family <- fit$family
+  path
 }
 
 refit_arguments <- function(frame, what) {
@@ -82,12 +85,18 @@ refit_arguments <- function(frame, what) {
 
 #' @export
 print.qutsparse_report <- function(x, ...) {
-  if (is.null(x$report)) print(x$table, ...) else writeLines(x$report)
+  if (is.null(x$report)) {
+    print(x$table, ...)
+  } else {
+    warn_of_extra_arguments(...)
+    writeLines(x$report)
+  }
   invisible(x)
 }
 
 #' @export
 summary.qutsparse_report <- function(object, ...) {
+  warn_of_extra_arguments(...)
   object
 }
 

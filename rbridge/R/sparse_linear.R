@@ -28,7 +28,8 @@ sparse_linear <- function(x, y = NULL, family = "gaussian", penalty = "lasso", l
                           groups = NULL, missing = "raise", null = NULL, draws = NULL,
                           nfolds = NULL, foldid = NULL, solver = NULL, tol = NULL, seed = 0,
                           n_jobs = NULL, progress = NULL, data = NULL, assay = NULL,
-                          background = FALSE, effort = 1) {
+                          background = FALSE, effort = 1, positive = NULL,
+                          normalize = NULL) {
   fit_model("SparseLinear", environment(), match.call(), parent.frame())
 }
 
@@ -40,6 +41,7 @@ sparse_additive <- function(x, y = NULL, family = "gaussian", df = NULL, loss = 
                             groups = NULL, missing = "raise", null = NULL, draws = NULL,
                             nfolds = NULL, foldid = NULL, solver = NULL, tol = NULL, seed = 0,
                             n_jobs = NULL, progress = NULL, data = NULL, assay = NULL,
-                            background = FALSE, effort = 1) {
+                            background = FALSE, effort = 1, positive = NULL,
+                            normalize = NULL) {
   fit_model("SparseAdditive", environment(), match.call(), parent.frame())
 }

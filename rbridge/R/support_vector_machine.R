@@ -5,7 +5,7 @@
 #' @inheritParams qutsparse
 #' @param x The features or a formula, as in [qutsparse()]. With `kernel = "precomputed"`, the
 #'   kernel matrix or a list of them.
-#' @param y The class labels. Of two, the one that sorts last is the positive class.
+#' @param y The class labels.
 #' @param loss `"hinge"`, `"squared_hinge"`, `"asymmetric_hinge"`, `"double_hinge"` (which may
 #'   predict `"reject"`) or `"truncated_logistic"`.
 #' @param interval `c(lo, hi)`, on the probability of the positive class: the grey zone of the
@@ -34,6 +34,6 @@ support_vector_machine <- function(x, y = NULL, loss = "hinge", interval = NULL,
                                    C = NULL, # nolint: object_name_linter.
                                    missing = "raise", nfolds = NULL, foldid = NULL, tol = NULL,
                                    seed = 0, n_jobs = NULL, progress = NULL, data = NULL,
-                                   assay = NULL) {
+                                   assay = NULL, positive = NULL, normalize = NULL) {
   fit_model("SupportVectorMachine", environment(), match.call(), parent.frame())
 }

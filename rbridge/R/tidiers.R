@@ -13,6 +13,7 @@ generics::augment
 #' A fit as data frames
 #'
 #' @param x A fit.
+#' @param exponentiate Whether `estimate` is a ratio of odds or hazards, and not its logarithm.
 #' @param ... Not used.
 #' @param data The data that were fitted, to put the new columns beside.
 #' @param newdata New rows to predict.
@@ -30,8 +31,15 @@ NULL
 
 #' @rdname qutsparse-tidiers
 #' @export
-tidy.qutsparse <- function(x, ...) {
+tidy.qutsparse <- function(x, exponentiate = FALSE, ...) {
+  warn_of_extra_arguments(...)
   table <- x$table
+  if (exponentiate) {
+    if (inherits(x, "qutsparse_svm")) {
+      stop_input("A support vector machine has no estimates to exponentiate.")
+    }
+    table$slope <- exp(table$slope)
+  }
   if (inherits(x, "qutsparse_svm")) {
     return(table)
   }
@@ -42,6 +50,7 @@ tidy.qutsparse <- function(x, ...) {
 #' @rdname qutsparse-tidiers
 #' @export
 glance.qutsparse <- function(x, ...) {
+  warn_of_extra_arguments(...)
   facts <- unclass(x)
   if (!inherits(x, "qutsparse_svm")) {
     facts <- c(facts, list(n_needles = length(x$needles), r.squared = x$rsquared))
@@ -57,6 +66,7 @@ glance.qutsparse <- function(x, ...) {
 #' @rdname qutsparse-tidiers
 #' @export
 augment.qutsparse <- function(x, data = NULL, newdata = NULL, ...) {
+  warn_of_extra_arguments(...)
   if (!is.null(newdata)) {
     return(beside(newdata, dotted(".fitted", stats::predict(x, newdata))))
   }

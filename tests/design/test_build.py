@@ -117,11 +117,15 @@ REFUSED = {
     "stray word": ({"x": spoiled(X, "low", "s7", "c")}, "'c' should be numeric.*'s7'.*'low'"),
     "lengths": ({"y": Y[:-1]}, "39 values but exog has 40 rows"),
     "transposed": ({"x": X.T}, "Transpose"),
-    "indexes": ({"y": Y[::-1]}, "endog has 's39' and exog has 's0'"),
-    "indexes of weights": ({"weights": Y.abs()[::-1]}, "weights has 's39'"),
-    "indexes without a frame": (
-        {"x": X.to_numpy(), "weights": Y.abs()[::-1]},
-        "weights has 's39' and endog has 's0'",
+    "other labels": ({"y": Y.rename(str.upper)[::-1]}, "endog has 'S39' and exog has 's0'"),
+    "repeated labels": ({"y": Y.rename({"s1": "s0"})}, "endog lacks 's1'"),
+    "a reset index": (
+        {"x": X.reset_index(drop=True), "y": Y.reset_index(drop=True)[::-1]},
+        "endog has 39 and exog has 0",
+    ),
+    "other labels without a frame": (
+        {"x": X.to_numpy(), "weights": Y.abs().rename(str.upper)},
+        "weights has 'S0' and endog has 's0'",
     ),
     "constant response": ({"y": np.full(N, 0.1)}, r"constant \(0.1\)"),
     "four rows": ({"y": Y[:4], "x": X[:4]}, "at least 5 rows, not 4"),

@@ -45,7 +45,7 @@ def _draw_effect(panel: Axes, res: Any, axis: Sweep) -> dict[str, Any]:
     level = np.average(at_rows, axis=1, weights=res.rows.weights)[:, None]
     rows, entries = thinned(res.nobs), {}
     x = _spread(axis, rows)
-    if (residuals := res.response.score_residuals(res.residuals)) is not None:
+    if (residuals := res.response.score_residuals(res.residuals_within)) is not None:
         partial = at_rows[0] - level[0] + residuals
         entries["effect plus residual"] = dots(panel, x, partial[rows])
     else:

@@ -20,7 +20,7 @@ def plot_residuals(res: Any) -> Figure:
     if response.classes:
         entries = _draw_classes(left, right, res)
     else:
-        fitted, residuals = res.scores[0], res.residuals[0]
+        fitted, residuals = res.scores_within[0], res.residuals_within[0]
         entries = {"rows": dots(left, fitted[rows], residuals[rows])}
         means = _binned(fitted, residuals, weights)
         entries["mean of similar rows"] = left.plot(*means, "o-", color=BLUE, markersize=4)[0]
@@ -46,7 +46,7 @@ def _draw_quantiles(panel: Axes, residuals: np.ndarray, kind: str) -> None:
 
 
 def _draw_classes(left: Axes, right: Axes, res: Any) -> dict[str, Any]:
-    response, chances, entries = res.response, res.response.mean(res.scores), {}
+    response, chances, entries = res.response, res.response.mean(res.scores_within), {}
     rows, two = thinned(res.nobs), len(chances) == 2
     jitter = np.random.default_rng(0).uniform(-0.3, 0.3, res.nobs)
     style.name_rows(left, response.classes)

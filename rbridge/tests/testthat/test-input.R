@@ -48,7 +48,6 @@ test_that("errors and warnings are plain R conditions", {
   expect_input_error(sparse_linear(d$x, d$y, family = poisson), "not available")
   expect_input_error(sparse_linear(d$x[, c(1, 1, 2)], d$y), "duplicated column names")
   expect_input_error(sparse_linear(data.frame(d$x, day = Sys.Date()), d$y), "Column 'day'")
-  expect_input_error(sparse_linear(d$x, rev(setNames(d$y, rownames(d$x)))), "different orders")
 })
 
 test_that("every kind of table gives the same fit", {
