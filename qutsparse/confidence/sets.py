@@ -1,6 +1,7 @@
 """From the draws to sets of units, of which one very likely matters."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -37,13 +38,14 @@ class Covers:
         self.seen = np.flatnonzero(chances)
         self.chances, copies = chances[self.seen], units.copies[self.seen]
         rows = posterior.visits[:, self.seen]
-        columns = rows.tocsc()
-        self.visits = Visits._make([
-            *(a.astype(np.int64) for own in (columns, rows) for a in (own.indices, own.indptr)),
-            *units.bases(self.seen),
-            copies,
-            rows.shape[0] // CHAINS,
-        ])  # fmt: skip
+        bases, length = units.bases(self.seen), rows.shape[0] // CHAINS
+
+        def visits_of(rows: Any) -> Visits:
+            lists = (a for own in (rows.tocsc(), rows) for a in (own.indices, own.indptr))
+            return Visits._make([*(a.astype(np.int64) for a in lists), *bases, copies, length])
+
+        self.visits, middle = visits_of(rows), rows.shape[0] // 2
+        self.halves = visits_of(rows[:middle]), visits_of(rows[middle:])
         self.paths: dict[int, list[Cover]] = {}
         everything, grown = np.ones(len(self.seen), bool), set[int]()
         for seed in largest(self.chances, _SEEDS_PER_TERM * posterior.problem.most_terms).tolist():
@@ -58,12 +60,26 @@ class Covers:
             return []
         chance = np.minimum(shares.mean(axis=1), 1)
         others = self.chances[members].cumsum() - chance
+        # The draws that chose a set flatter it, and a set chosen by half of them is a worse one.
+        chance = np.minimum(chance, (chance + self._held_out(seed, free, len(members))) / 2)
         sure = 1 - (1 - chance + standard_error(shares)) * np.exp(others)
         ends = np.unique(np.searchsorted(np.maximum.accumulate(sure), levels))
         return [
             Cover(self.seen[members[: k + 1]], chance[k], sure[k], purity[k])
             for k in ends[ends < len(members)]
         ]
+
+    def _held_out(self, seed: int, free: np.ndarray, sizes: int) -> np.ndarray:
+        """What sets of each size, grown on half of the chains, cover of the other half."""
+        covered = np.zeros(sizes)
+        for own, other in (self.halves, self.halves[::-1]):
+            members = grow(own, seed, free, PURITY, 0.0, _ALL_BUT)[0]
+            rank = np.full(len(free), sizes)
+            rank[members[:sizes]] = np.arange(min(sizes, len(members)))
+            starts = other.unit_starts[:-1][np.diff(other.unit_starts) > 0]
+            first = np.minimum.reduceat(rank[other.units], starts)
+            covered += np.bincount(first, minlength=sizes + 1)[:sizes].cumsum()
+        return covered / (CHAINS * self.visits.length)
 
     def findings(self) -> list[Cover]:
         """Disjoint sets at `LEVEL`. The narrowest goes first, and the others grow without it."""

@@ -118,7 +118,7 @@ def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
 
     notes = [
         *(suspects.about_subjects(own, len(index), j in out) for j, own in subjects.items()),
-        *suspects.many_dropped(int(incomplete.sum()), len(index), (incomplete != gaps).any()),
+        *suspects.many_dropped(int(incomplete.sum()), len(index), bool((incomplete != gaps).any())),
         *_odd_numbers(
             response, coding, (coded, columns), (covariate_values, covariate_columns), rows
         ),

@@ -25,7 +25,7 @@ def read_r(content: bytes, name: str | None = None) -> pd.DataFrame:
     constructors["integer64"] = _integer64
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # rdata warns of every S3 class that it merely unwraps
-        parsed = rdata.parser.parse_data(content)
+        parsed = _parse(content)
         left_out = _keep_data(parsed)
         objects = rdata.conversion.convert(
             parsed, constructor_dict=constructors, default_encoding="utf-8"
@@ -41,6 +41,28 @@ def read_r(content: bytes, name: str | None = None) -> pd.DataFrame:
             raise InputError(f"There is no object {name!r}. The objects are: {', '.join(names)}.")
         objects = {name: objects[name]}
     return _as_frame("x", objects)
+
+
+def _parse(content: bytes) -> Any:
+    from rdata.parser import DEFAULT_ALTREP_MAP, parse_data
+
+    def sequence(state: Any) -> Any:
+        """rdata's own leaves the last two values off a falling one, such as 6:1."""
+        count, first, step = map(int, state.value)
+        info = DEFAULT_ALTREP_MAP[b"compact_intseq"](state)[0]
+        return info, (first + step * np.arange(count)).astype(np.int32)
+
+    try:
+        return parse_data(
+            content, altrep_constructor_dict={**DEFAULT_ALTREP_MAP, b"compact_intseq": sequence}
+        )
+    except (NotImplementedError, ValueError) as error:
+        if "RObjectType" not in str(error):
+            raise
+        raise InputError(
+            "It holds an R object that only R can read, such as a fitted model with its "
+            "environments. In R, save the table alone with saveRDS()."
+        ) from error
 
 
 def _keep_data(parsed: Any) -> list[str]:

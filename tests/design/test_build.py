@@ -194,7 +194,7 @@ def test_a_copy_of_the_response_gets_a_warning():
         (CLASSES, 1),
         (CLASSES == 1, True),
         (np.where(CLASSES, "yes", "no"), "yes"),
-        (pd.Categorical(np.where(CLASSES, "yes", "no"), ["yes", "unused", "no"]), "yes"),
+        (pd.Categorical(np.where(CLASSES, "yes", "no"), ["no", "unused", "yes"]), "yes"),
         (polars.Series(np.where(CLASSES, "yes", "no")).cast(polars.Categorical), "yes"),
     ],
 )

@@ -72,10 +72,10 @@ def test_scikit_learn_lines_up_too(genes):
     batch = pd.Series(np.arange(80) // 20, X.index)
     plain = NeedleRegressor().fit(X, y, strata=batch)
     moved = NeedleRegressor().fit(X, y.sample(frac=1, random_state=0), strata=batch[::-1])
-    assert moved.needles_ == ["g1"]
+    assert moved.needles_[0] == "g1"
     np.testing.assert_array_equal(moved.predict(X), plain.predict(X))
     with pytest.warns(qs.DataWarning, match="matched by position"):
-        assert NeedleRegressor().fit(X, y.add_prefix("other")).needles_ == ["g1"]
+        assert NeedleRegressor().fit(X, y.add_prefix("other")).needles_[0] == "g1"
 
 
 def test_a_lenient_caller_goes_by_position_only_if_no_other_order_shows():

@@ -94,6 +94,6 @@ def test_an_extreme_scale_gives_the_ordinary_fit_or_is_named(model, genes):
     for factor in (1e-200, 1e200):
         with pytest.raises(qs.InputError, match=r"on the scale of .e.(199|20\d)"):
             model(y * factor, X)
-    with pytest.raises(qs.InputError, match="weight of row 's0' is 1e.07 times"):
+    with pytest.raises(qs.InputError, match=r"weight of row 's0' is 1e.07 times"):
         model(y, X, weights=[1e9, *[1] * 79])
     assert 0 <= model(y, X, weights=[5e6, *[1] * 79]).fit().rsquared <= 1

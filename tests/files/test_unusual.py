@@ -26,7 +26,7 @@ def from_r(needs_r, tmp_path):
         "g <- function(x) x + 1; save(d, g, file = f)",
         "g <- compiler::cmpfun(function(x) x); s <- sum; save(g, s, d, file = f)",
         "m <- lm(y ~ a, d); form <- y ~ a; e <- new.env(); save(m, form, e, d, file = f)",
-        "saveRDS(list(fit = glm(y ~ a, data = d), data = d), f)",
+        "saveRDS(list(fit = lm(y ~ a, data = d), data = d), f)",
     ],
 )
 def test_the_table_is_found_beside_functions_and_models(code, from_r):
@@ -36,8 +36,10 @@ def test_the_table_is_found_beside_functions_and_models(code, from_r):
 
 
 def test_a_file_with_only_a_model_says_so(from_r):
-    with pytest.raises(qs.InputError, match="no table.*only 'lm'"):
+    with pytest.raises(qs.InputError, match=r"no table.*only 'lm'"):
         qs.files.read_table(from_r("saveRDS(lm(y ~ a, d), f)"))
+    with pytest.raises(qs.InputError, match="save the table alone"):
+        qs.files.read_table(from_r("m <- glm(y ~ a, data = d); save(m, d, file = f)"))
 
 
 def test_zstd(from_r):
@@ -77,7 +79,7 @@ def test_a_file_is_called_what_it_is(content, cause, tmp_path):
 
 
 def test_a_repeated_name_is_known_only_by_its_place(genes, tmp_path):
-    y, X = genes
+    X = genes[1]
     table, path = X.rename(columns={"g1": "A", "g7": "A"}), tmp_path / "new.csv"
     fitted = [*X.rename(columns={"g1": "A", "g7": "A (2)"})]
     table.to_csv(path)
@@ -85,7 +87,7 @@ def test_a_repeated_name_is_known_only_by_its_place(genes, tmp_path):
         np.testing.assert_allclose(qs.files.read_table(path, columns=["A"], fitted=fitted).A, X.g1)
     for other in (table.iloc[:, ::-1], table.iloc[:, 5:]):
         other.to_csv(path)
-        with pytest.raises(qs.InputError, match="several columns called 'A'.*ambiguous"):
+        with pytest.raises(qs.InputError, match=r"several columns called 'A'.*ambiguous"):
             qs.files.read_table(path, columns=["A"], fitted=fitted)
     X.set_axis(fitted, axis=1).iloc[:, ::-1].to_csv(path)
     np.testing.assert_allclose(qs.files.read_table(path, columns=["A"], fitted=fitted).A, X.g1)

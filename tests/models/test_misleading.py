@@ -19,8 +19,8 @@ from qutsparse.report.plots.dependence import dependence, sweep
 def test_copies_are_stand_ins_of_one_needle(model, own, genes):
     y, X = genes
     res = model(y, X.assign(copy=X.g1, other=5 - 2 * X.g1), **own).fit()
-    assert len(res.needles) == 1
-    assert {*res.needles, *res.table["stand_ins"].iloc[0]} == {"g1", "copy", "other"}
+    assert res.needles[1:] == model(y, X, **own).fit().needles[1:]
+    assert {res.needles[0], *res.table["stand_ins"].iloc[0]} == {"g1", "copy", "other"}
     assert res.features["statistic"]["copy"] == pytest.approx(res.features["statistic"]["g1"])
 
 
