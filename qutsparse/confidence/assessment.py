@@ -25,6 +25,12 @@ class Assessment:
     def __init__(self, design: Design, start: Start, curved: bool, options: FitOptions) -> None:
         self.design, self.start, self.curved, self.options = design, start, curved, options
         self.units = Units.of(design)
+        self._last: tuple[Posterior, Covers] | None = None
+
+    def _covers(self, posterior: Posterior) -> Covers:
+        if self._last is None or self._last[0] is not posterior:
+            self._last = posterior, Covers(posterior)
+        return self._last[1]
 
     @cached_property
     def problem(self) -> Problem:
@@ -34,18 +40,18 @@ class Assessment:
     def posterior(self) -> Posterior:
         """The one that the findings come from."""
         problem = self.problem.with_background() if self.design.background else self.problem
-        return sample(problem, self.options)
+        return sample(problem, self.options, enough=lambda own: not self._covers(own).doubtful)
 
     @cached_property
     def given_background(self) -> Posterior:
         if self.design.background:
             return self.posterior
-        return sample(self.problem.with_background(), self.options, self.posterior.interest, True)
+        return sample(self.problem.with_background(), self.options, self.posterior.interest)
 
     def for_prediction(self) -> Posterior:
         curved, options = priors.CURVED_IN_PREDICTION * self.curved, self.options
         problem = problem_of(self.units, self.start, curved, options).with_background()
-        return sample(problem, replace(options, effort=_AVERAGING * options.effort), brief=True)
+        return sample(problem, replace(options, effort=_AVERAGING * options.effort))
 
     def confidence(self) -> Confidence:
         design, units = self.design, self.units
@@ -62,7 +68,7 @@ class Assessment:
         # Copies share their unit's probability equally, and a constant has none.
         each = self.posterior.by_chain.mean(axis=0), self.posterior.errors
         probability, errors = (np.append(own / units.copies, 0)[units.of_group] for own in each)
-        covers = Covers(self.posterior)
+        covers = self._covers(self.posterior)
         found = covers.findings()
         distinct = {frozenset(c.units.tolist()): c for c in [*found, *covers.candidates()]}
         sets = self._sets([*found, *list(distinct.values())[len(found) :]], probability)

@@ -1,6 +1,7 @@
 """Run several chains until they agree."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -69,9 +70,15 @@ def standard_error(shares: np.ndarray) -> np.ndarray:
 
 
 def sample(
-    problem: Problem, options: FitOptions, interest: np.ndarray | None = None, brief: bool = False
+    problem: Problem,
+    options: FitOptions,
+    interest: np.ndarray | None = None,
+    enough: Callable[[Posterior], bool] | None = None,
 ) -> Posterior:
-    """`interest` is that of a similar posterior. A `brief` run takes one round of draws."""
+    """`interest` is that of a similar posterior. Without `enough` there is one round of draws.
+
+    Precise probabilities end the run early only if the draws are `enough` for their purpose.
+    """
     sampler = _Sampler(problem, options)
     with progress_bar(None, "Findings", options.progress) as bar:
         sampler.shortlist(interest, bar)
@@ -87,8 +94,11 @@ def sample(
             parts = (np.concatenate(part, axis=1) for part in zip(*rounds, strict=True))
             draws = Draws(*(part.reshape(-1, *part.shape[2:]) for part in parts))
             posterior = Posterior(problem, draws, sampler.interest)
-            error = 0.0 if brief else posterior.errors.max()
-            if error <= _PRECISE or done >= usual * (1 if error <= UNSETTLED else _PATIENCE):
+            if enough is None:
+                return posterior
+            error = posterior.errors.max()
+            spent = done >= usual * (1 if error <= UNSETTLED else _PATIENCE)
+            if spent or (error <= _PRECISE and enough(posterior)):
                 return posterior
             pools = math.ceil(min(done, usual - done) if done < usual else usual / 2)
 

@@ -25,7 +25,7 @@ def with_hidden(design: Design, options: FitOptions) -> Design:
     problem = problem_of(units, nothing, 0.0, options).with_background()
     spectrum, response = problem.spectrum, design.response
     assert spectrum is not None
-    noise = sample(problem, options, brief=True).draws.noise
+    noise = sample(problem, options).draws.noise
     logs = (
         np.bincount(noise, minlength=len(spectrum.variances))
         @ np.log1p(spectrum.variances)

@@ -33,6 +33,8 @@ class Cover:
 
 
 class Covers:
+    """They are `doubtful` if more draws might turn a set into a finding."""
+
     def __init__(self, posterior: Posterior) -> None:
         chances, units = posterior.by_chain.mean(axis=0), posterior.problem.dictionary.units
         self.seen = np.flatnonzero(chances)
@@ -46,6 +48,7 @@ class Covers:
 
         self.visits, middle = visits_of(rows), rows.shape[0] // 2
         self.halves = visits_of(rows[:middle]), visits_of(rows[middle:])
+        self.doubtful = False
         self.paths: dict[int, list[Cover]] = {}
         everything, grown = np.ones(len(self.seen), bool), set[int]()
         for seed in largest(self.chances, _SEEDS_PER_TERM * posterior.problem.most_terms).tolist():
@@ -60,9 +63,11 @@ class Covers:
             return []
         chance = np.minimum(shares.mean(axis=1), 1)
         others = self.chances[members].cumsum() - chance
+        flattered = 1 - (1 - chance + standard_error(shares)) * np.exp(others)
         # The draws that chose a set flatter it, and a set chosen by half of them is a worse one.
-        chance = np.minimum(chance, (chance + self._held_out(seed, free, len(members))) / 2)
-        sure = 1 - (1 - chance + standard_error(shares)) * np.exp(others)
+        excess = np.maximum(chance - self._held_out(seed, free, len(members)), 0) / 2
+        chance, sure = chance - excess, flattered - excess * np.exp(others)
+        self.doubtful |= sure.max() < LEVEL <= flattered.max()
         ends = np.unique(np.searchsorted(np.maximum.accumulate(sure), levels))
         return [
             Cover(self.seen[members[: k + 1]], chance[k], sure[k], purity[k])
