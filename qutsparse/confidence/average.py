@@ -133,6 +133,5 @@ def _effect(
     for row, columns, values in zip(first_layer, wired, weights, strict=True):
         np.add.at(row, np.searchsorted(inputs, columns), values)
     layers = [(first_layer, np.array(biases, float)), (np.vstack(out).T, np.zeros(len(linear)))]
-    return AveragedEffect(
-        linear, curved, found[:, 1:].transpose(2, 0, 1), inputs, NetworkEffect(layers, "softplus")
-    )
+    neurons, reach = NetworkEffect(layers, "softplus"), (design.nobs / design.weights.min()) ** 0.5
+    return AveragedEffect(linear, curved, found[:, 1:].transpose(2, 0, 1), inputs, neurons, reach)

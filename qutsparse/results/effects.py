@@ -97,16 +97,21 @@ class NetworkEffect:
 
 @dataclass(frozen=True)
 class AveragedEffect:
-    """Slopes on every column, `bends` on those at `curved`, and neurons on those at `wired`."""
+    """Slopes on every column, `bends` on those at `curved`, and neurons on those at `wired`.
+
+    Values are held within `reach` standard deviations, which no row of the fit can exceed. With
+    thousands of slopes, one wild value in a new row would otherwise decide its prediction.
+    """
 
     linear: np.ndarray
     curved: np.ndarray
     bends: np.ndarray
     wired: np.ndarray
     neurons: NetworkEffect
+    reach: float
 
     def values(self, used: np.ndarray) -> np.ndarray:
-        return self.on(Dense(used))
+        return self.on(Dense(used.clip(-self.reach, self.reach)))
 
     def on(self, matrix: Matrix) -> np.ndarray:
         bent = np.tensordot(self.bends, bends_of(matrix[self.curved], self.bends.shape[2]))

@@ -70,7 +70,7 @@ _SCHEMA: dict[str, tuple[type, str]] = {
     "sets": (confidence.Sets, "members starts probability sure purity given_background"),
     "association": (confidence.Association, "statistic p_adjusted q_value"),
     "average": (selection.Average, "predictor scores"),
-    "averaged_effect": (effects.AveragedEffect, "linear curved bends wired neurons"),
+    "averaged_effect": (effects.AveragedEffect, "linear curved bends wired neurons reach"),
     "in_sample": (selection.InSample, "used_values scores residuals deviance null_deviance within"),
     "network_details": (selection.NetworkDetails, "method starts starts_agreeing"),
     "penalty_details": (selection.PenaltyDetails, "penalty loss gap path size exact df"),

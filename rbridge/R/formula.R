@@ -147,11 +147,13 @@ read_formula <- function(formula, source, reserved, covariates) {
 }
 
 learn_terms <- function(chosen, source, where, n) {
-  used <- unique(free_variables(stats::reformulate(chosen$computed)))
+  # A label such as `x > 0` has lost its brackets, and would take in the terms beside it.
+  computed <- paste0("(", chosen$computed, ")")
+  used <- unique(free_variables(stats::reformulate(computed)))
   values <- find_variables(used, source, where)
   # How an interaction codes a factor depends on which main effects are there.
   mains <- vapply(lapply(intersect(used, chosen$plain), as.name), deparse1, "", backtick = TRUE)
-  formula <- stats::reformulate(c(mains, chosen$computed), env = where)
+  formula <- stats::reformulate(c(mains, computed), env = where)
   frame <- stats::model.frame(formula, as_doubles(values), na.action = stats::na.pass)
   terms <- stats::terms(frame)
   list(

@@ -25,7 +25,8 @@ qut(
   n_jobs = NULL,
   progress = NULL,
   data = NULL,
-  assay = NULL
+  assay = NULL,
+  normalize = NULL
 )
 }
 \arguments{
@@ -36,8 +37,7 @@ are coded, and enter as a whole. Or a formula. Or a Bioconductor \code{Expressio
 \item{y}{The response. With it the null is a permutation, and without it Gaussian noise.}
 
 \item{family}{\code{"gaussian"}, \code{"binomial"}, \code{"multinomial"} or \code{"cox"}, which a \code{Surv} response
-implies. Of two classes the positive one is the label that sorts last, whatever the order of a
-factor's levels. Printing the fit names it.}
+implies.}
 
 \item{hidden}{The widths of a published network, for its threshold. Without it the threshold is
 the square-root lasso's.}
@@ -49,7 +49,8 @@ is not a mix of penalties.}
 
 \item{weights, strata, clusters, status}{For each row: its weight, its batch, its subject (for
 replicates and pairs), and for survival 1 for an event or 0 for censoring. Each is a vector or
-names a column, which is then not a feature.}
+names a column, which is then not a feature. Named vectors, and a named \code{y}, are lined up
+with the row names.}
 
 \item{unpenalized}{Covariates that always stay in, as names, positions or flags of columns.}
 
@@ -58,7 +59,8 @@ names a column, which is then not a feature.}
 \item{groups}{Columns that enter together: a label for each column, or a list of names or
 positions. The columns of a term such as \code{poly(x, 3)} are a group by default.}
 
-\item{missing}{\code{"raise"} an error at \code{NA}, or \code{"drop"} the incomplete rows.}
+\item{missing}{\code{"raise"} an error at \code{NA}, \code{"drop"} the incomplete rows, or \code{"impute"} the gaps
+in features and covariates with the mean of the fitted rows.}
 
 \item{null}{How the threshold is simulated: \code{"permutation"} or \code{"gaussian"}.}
 
@@ -74,6 +76,8 @@ generator, which is otherwise left alone.}
 \item{data}{The data for a formula: a data frame or a Bioconductor object.}
 
 \item{assay}{The name or position of a Bioconductor object's assay. The default is the first.}
+
+\item{normalize}{\code{"log_cpm"} turns raw counts into log2(1 + counts per million).}
 }
 \value{
 A list with \code{lambda}, its Monte Carlo error \code{mc_error}, the simulated \code{draws} and the

@@ -18,7 +18,7 @@
 
 \method{fitted}{qutsparse}(object, ...)
 
-\method{residuals}{qutsparse}(object, ...)
+\method{residuals}{qutsparse}(object, ..., within = FALSE)
 
 \method{nobs}{qutsparse}(object, ...)
 }
@@ -27,6 +27,8 @@
 \code{\link[=support_vector_machine]{support_vector_machine()}}.}
 
 \item{...}{Not used.}
+
+\item{within}{Whether to take the effects of the batches in \code{strata} out of the residuals.}
 }
 \value{
 \code{coef()} gives the intercept and each column's slope in the units of the data, with a

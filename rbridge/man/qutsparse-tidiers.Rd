@@ -7,7 +7,7 @@
 \alias{augment.qutsparse}
 \title{A fit as data frames}
 \usage{
-\method{tidy}{qutsparse}(x, ...)
+\method{tidy}{qutsparse}(x, exponentiate = FALSE, ...)
 
 \method{glance}{qutsparse}(x, ...)
 
@@ -15,6 +15,8 @@
 }
 \arguments{
 \item{x}{A fit.}
+
+\item{exponentiate}{Whether \code{estimate} is a ratio of odds or hazards, and not its logarithm.}
 
 \item{...}{Not used.}
 

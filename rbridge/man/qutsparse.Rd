@@ -34,7 +34,9 @@ qutsparse(
   data = NULL,
   assay = NULL,
   background = FALSE,
-  effort = 1
+  effort = 1,
+  positive = NULL,
+  normalize = NULL
 )
 }
 \arguments{
@@ -46,8 +48,7 @@ are coded, and enter as a whole. Or a formula. Or a Bioconductor \code{Expressio
 column of \code{x}, or of its table of samples. After a formula, the data.}
 
 \item{family}{\code{"gaussian"}, \code{"binomial"}, \code{"multinomial"} or \code{"cox"}, which a \code{Surv} response
-implies. Of two classes the positive one is the label that sorts last, whatever the order of a
-factor's levels. Printing the fit names it.}
+implies.}
 
 \item{hidden}{The most neurons in each hidden layer. By default there is one layer, as wide as
 the data ask for.}
@@ -64,7 +65,8 @@ is not a mix of penalties.}
 
 \item{weights, strata, clusters, status}{For each row: its weight, its batch, its subject (for
 replicates and pairs), and for survival 1 for an event or 0 for censoring. Each is a vector or
-names a column, which is then not a feature.}
+names a column, which is then not a feature. Named vectors, and a named \code{y}, are lined up
+with the row names.}
 
 \item{unpenalized}{Covariates that always stay in, as names, positions or flags of columns.}
 
@@ -73,7 +75,8 @@ names a column, which is then not a feature.}
 \item{groups}{Columns that enter together: a label for each column, or a list of names or
 positions. The columns of a term such as \code{poly(x, 3)} are a group by default.}
 
-\item{missing}{\code{"raise"} an error at \code{NA}, or \code{"drop"} the incomplete rows.}
+\item{missing}{\code{"raise"} an error at \code{NA}, \code{"drop"} the incomplete rows, or \code{"impute"} the gaps
+in features and covariates with the mean of the fitted rows.}
 
 \item{null}{How the threshold is simulated: \code{"permutation"} or \code{"gaussian"}.}
 
@@ -102,6 +105,11 @@ generator, which is otherwise left alone.}
 give a kinship matrix, which is matched to the rows by its names if it has any.}
 
 \item{effort}{Multiplies the length of the chains behind the findings.}
+
+\item{positive}{Of two classes, the one whose odds are modelled. The default is the label that
+sorts last, with a warning if a factor's levels are in the other order.}
+
+\item{normalize}{\code{"log_cpm"} turns raw counts into log2(1 + counts per million).}
 }
 \value{
 A list of plain R data, so it survives \code{\link[=saveRDS]{saveRDS()}} and parallel workers. It holds:

@@ -24,14 +24,16 @@ support_vector_machine(
   n_jobs = NULL,
   progress = NULL,
   data = NULL,
-  assay = NULL
+  assay = NULL,
+  positive = NULL,
+  normalize = NULL
 )
 }
 \arguments{
 \item{x}{The features or a formula, as in \code{\link[=qutsparse]{qutsparse()}}. With \code{kernel = "precomputed"}, the
 kernel matrix or a list of them.}
 
-\item{y}{The class labels. Of two, the one that sorts last is the positive class.}
+\item{y}{The class labels.}
 
 \item{loss}{\code{"hinge"}, \code{"squared_hinge"}, \code{"asymmetric_hinge"}, \code{"double_hinge"} (which may
 predict \code{"reject"}) or \code{"truncated_logistic"}.}
@@ -52,7 +54,8 @@ learned.}
 
 \item{C}{The weight of the loss. \code{NULL} cross-validates it, and \code{Inf} is the hard margin.}
 
-\item{missing}{\code{"raise"} an error at \code{NA}, or \code{"drop"} the incomplete rows.}
+\item{missing}{\code{"raise"} an error at \code{NA}, \code{"drop"} the incomplete rows, or \code{"impute"} the gaps
+in features and covariates with the mean of the fitted rows.}
 
 \item{nfolds, foldid}{The number of folds for cross-validation, or each row's fold.}
 
@@ -68,6 +71,11 @@ generator, which is otherwise left alone.}
 \item{data}{The data for a formula: a data frame or a Bioconductor object.}
 
 \item{assay}{The name or position of a Bioconductor object's assay. The default is the first.}
+
+\item{positive}{Of two classes, the one whose odds are modelled. The default is the label that
+sorts last, with a warning if a factor's levels are in the other order.}
+
+\item{normalize}{\code{"log_cpm"} turns raw counts into log2(1 + counts per million).}
 }
 \value{
 A fit with the methods of \code{\link[=qutsparse]{qutsparse()}}'s. It has no needles, but \code{support_vectors} (row

@@ -45,6 +45,14 @@ def test_the_average_is_as_good_as_tuned_ridge_on_tiny_effects():
     assert np.mean(ratios) < 1.05
 
 
+def test_one_wild_value_does_not_decide_an_averaged_prediction():
+    rng, X, score, new = dense(2)
+    res = qs.SparseNetwork((score + rng.standard_normal(len(X)))[~new], X[~new]).fit()
+    wild = X[:99] + 1e6 * np.eye(100)[1:]
+    moved = res.predict(wild, average=True) - res.predict(X[:99], average=True)
+    assert np.median(np.abs(moved)) < score.std()
+
+
 def test_only_the_average_needs_every_feature():
     rng, X, _, new = dense(1)
     frame = pd.DataFrame(X[~new]).add_prefix("g")

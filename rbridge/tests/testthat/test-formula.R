@@ -33,7 +33,7 @@ test_that("a formula's mistakes are named", {
   expect_input_error(sparse_linear(mpg ~ . - wtt, mtcars), "removes 'wtt'")
   expect_input_error(sparse_linear(mpg ~ . - 1, mtcars), "intercept")
   expect_input_error(sparse_linear(mpg ~ 0 + wt, mtcars), "intercept")
-  expect_input_error(sparse_linear(mpg ~ wt + offset(hp), mtcars), "offset()")
+  expect_input_error(sparse_linear(mpg ~ wt + offset(hp), mtcars), "offset(hp)")
   expect_input_error(sparse_linear(mpg ~ 1, mtcars), "no features")
   expect_input_error(sparse_linear(~wt, mtcars), "response ~ features")
 })
@@ -46,7 +46,7 @@ test_that("update changes the formula, the data and the arguments", {
 })
 
 test_that("the tidiers line up with the data, dropped rows included", {
-  fit <- sparse_linear(Ozone ~ ., airquality, missing = "drop")
+  expect_warning(fit <- sparse_linear(Ozone ~ ., airquality, missing = "drop"), "111 of 153")
   expect_identical(tidy(fit)$term, fit$needles)
   expect_equal(tidy(fit)$estimate, unname(coef(fit)[fit$needles]))
   expect_identical(glance(fit)$nobs, sum(complete.cases(airquality)))

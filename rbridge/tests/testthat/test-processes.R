@@ -29,7 +29,9 @@ test_that("parallel stability is the serial one, and leaves nothing running to h
   frequencies <- function(n_jobs) stability(fit, subsamples = 4, n_jobs = n_jobs)$frequencies
   expect_identical(frequencies(2), frequencies(1))
   expect_identical(reticulate::py_eval("len(__import__('multiprocessing').active_children())"), 0L)
-  expect_identical(reticulate::py_eval("__import__('threading').active_count()"), 1L)
+  # Python keeps a dummy record of any bare thread that a library once asked about.
+  running <- "sum('Dummy' not in own.name for own in __import__('threading').enumerate())"
+  expect_identical(reticulate::py_eval(running), 1L)
 })
 
 test_that("a failed import shows the interpreter, the real error and the remedy", {

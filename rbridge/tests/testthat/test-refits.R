@@ -4,7 +4,10 @@ fit <- sparse_linear(d$x, d$y)
 test_that("a comparison calls glmnet from this session, and never imports rpy2", {
   skip_if_not_installed("glmnet")
   comparison <- compare_baselines(fit, c("lasso_qut", "glmnet"), nfolds = 3)
-  expect_identical(comparison$table$method, c("qutsparse", "lasso_qut", "glmnet_1se", "glmnet_min"))
+  expect_identical(
+    comparison$table$method,
+    c("qutsparse", "lasso_qut", "glmnet_1se", "glmnet_min", "qutsparse_averaged")
+  )
   expect_true(all(comparison$table$error < var(d$y) / 10))
   expect_identical(comparison$needles$glmnet_1se[1:2], c("g3", "g7"))
   expect_output(print(comparison), format(utils::packageVersion("glmnet")), fixed = TRUE)
@@ -35,7 +38,7 @@ test_that("stability gives each feature's frequency", {
   expect_named(found$frequencies, colnames(d$x), ignore.order = TRUE)
   expect_output(print(found), "Stability")
   expect_input_error(stability(lm(mpg ~ wt, mtcars)), "needs a fit that selects features")
-  expect_input_error(vcov(fit), "stability()")
+  expect_input_error(vcov(fit), "fit$findings")
 })
 
 test_that("the path of the squared loss is glmnet's", {
