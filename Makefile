@@ -12,8 +12,8 @@ ifneq ($(wildcard ../shared/data),)
 export QUTSPARSE_DATA ?= $(abspath ../shared/data)
 endif
 
-.PHONY: demo setup test test-python test-r lint r-package r-docs check-r check-r-install \
-	vignettes vignettes-python vignettes-r clean
+.PHONY: demo setup test test-python test-r test-floors lint r-package r-docs check-r \
+	check-r-install vignettes vignettes-python vignettes-r clean
 
 demo: $(VENV)/.installed
 	"$(VENV)/bin/qutsparse" demo
@@ -27,6 +27,16 @@ test-python: setup
 
 test-r: r-package
 	cd rbridge/tests && $(RUN) NOT_CRAN=true Rscript testthat.R
+
+FLOORS := $(BUILD)/floors
+QUICK_TESTS := tests/design tests/storage tests/files tests/models/test_misleading.py
+
+test-floors:
+	$(PYTHON) -m venv "$(FLOORS)"
+	"$(FLOORS)/bin/python" -m pip install --quiet uv pytest pytest-xdist hypothesis polars xlwt
+	"$(FLOORS)/bin/uv" pip install --quiet --python "$(FLOORS)/bin/python" \
+		--resolution lowest-direct --editable .
+	CI= "$(FLOORS)/bin/python" -m pytest -n 2 --dist loadfile $(QUICK_TESTS)
 
 lint: r-package
 	$(RUN) ruff check .
