@@ -131,8 +131,7 @@ def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
         *(kinship is not None or bool(study.background), kinship),
         filled=filled if impute else None,
     )
-    response.check()
-    suspects.refuse_extreme_scales(design)
+    suspects.refuse_lone_weight(design)
     design.check()
     _refuse_constant_batches(response, rows.strata)
     notes += suspects.leaks(design)

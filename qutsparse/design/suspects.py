@@ -19,8 +19,6 @@ _CODES += [-9.0, -88.0, -888.0, -8888.0, 888.0, 8888.0, -99.9, -999.9, 999.9, -9
 _MOST_NAMED = 3
 _FEWEST_COUNTED, _LEAST_COUNT, _UNEVEN_LIBRARIES = 20, 10, 1.5
 _DROPPED_SHARE = 0.25
-# Squares, summed over the rows, must stay within the range of a double.
-_SMALLEST_SIZE, _LARGEST_SIZE = 1e-140, 1e140
 _LIGHTEST_REST = 1e-5  # of one row's weight; single precision sees nothing of lighter rows
 _FEWEST_BATCHES, _ROWS_PER_BATCH, _ROUGH = 6, 3, 1e-3
 _FEWEST_SUBJECTS, _ROWS_PER_SUBJECT = 20, 4
@@ -168,14 +166,8 @@ def leaks(design: Design) -> Iterator[str]:
         )
 
 
-def refuse_extreme_scales(design: Design) -> None:
-    response, weights = design.response, design.weights
-    size = np.abs(response.values).max()
-    if response.least_squares and not _SMALLEST_SIZE < size < _LARGEST_SIZE:
-        raise InputError(
-            f"The response {response.name!r} is on the scale of {size:.0e}, whose squares cannot "
-            "be held as numbers. Give it in other units."
-        )
+def refuse_lone_weight(design: Design) -> None:
+    weights = design.weights
     heaviest = weights.argmax()
     if (rest := np.delete(weights, heaviest).sum() / weights[heaviest]) < _LIGHTEST_REST:
         raise InputError(

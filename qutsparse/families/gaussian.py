@@ -17,6 +17,8 @@ from .newton import FAINT_RIDGE, GlmFit
 _LEAST_INFLATION = 1.1
 # Bands of the fitted values are narrower toward both ends, where the noise differs most.
 _BAND_CUTS = (0.1, 0.25, 0.5, 0.75, 0.9)
+# Squares, summed over the rows, must stay within the range of a double.
+_SMALLEST_SIZE, _LARGEST_SIZE = 1e-140, 1e140
 
 
 def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
@@ -55,6 +57,11 @@ class Gaussian(Response):
             raise InputError(
                 f"The response {self.name!r} is constant ({self.values[0]:g}), so there is "
                 "nothing to explain."
+            )
+        if not _SMALLEST_SIZE < (size := np.abs(self.values).max()) < _LARGEST_SIZE:
+            raise InputError(
+                f"The response {self.name!r} is on the scale of {size:.0e}, whose squares cannot "
+                "be held as numbers. Give it in other units."
             )
 
     def fit(self, columns: np.ndarray, ridge: float = FAINT_RIDGE, offset: Any = 0.0) -> GlmFit:

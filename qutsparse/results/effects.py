@@ -108,7 +108,7 @@ class AveragedEffect:
     bends: np.ndarray
     wired: np.ndarray
     neurons: NetworkEffect
-    reach: float
+    reach: float = np.inf
 
     def values(self, used: np.ndarray) -> np.ndarray:
         return self.on(Dense(used.clip(-self.reach, self.reach)))

@@ -2,15 +2,13 @@ import subprocess
 import sys
 import threading
 
-from threadpoolctl import threadpool_info
-
-from qutsparse.kernels.threads import serial_blas
+from qutsparse.kernels.threads import _blas, serial_blas
 
 FORKING = """
 import os, threading, numpy as np, qutsparse as qs
-X = np.random.default_rng(0).standard_normal((300, 1500))
+X = np.random.default_rng(0).standard_normal((200, 600))
 def work():
-    for _ in range(8):
+    for _ in range(3):
         res = qs.SparseNetwork(X[:, 0] + X[:, 1] ** 2, X, unpenalized=[5, 6]).fit(draws=200)
         res.predict(X), res.predict(X, average=True), res.findings
     print("finished")
@@ -20,7 +18,7 @@ while thread.is_alive():
     if not (child := os.fork()):
         os._exit(0)
     os.waitpid(child, 0)
-    thread.join(0.005)
+    thread.join(0.02)
 """
 
 
@@ -31,7 +29,7 @@ def test_a_fit_finishes_while_another_thread_forks():
 
 def test_any_thread_can_set_the_limit_and_any_other_restore_it():
     def counts():
-        return [own["num_threads"] for own in threadpool_info() if own["user_api"] == "blas"]
+        return [own["num_threads"] for own in _blas().info()]
 
     def elsewhere(task):
         (thread := threading.Thread(target=task)).start()

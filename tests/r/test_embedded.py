@@ -81,7 +81,7 @@ def test_embedded_r_compares_and_gets_conditions(r):
     r.r(DATA + "fit <- sparse_linear(y ~ ., data.frame(y, x))")
     assert r.r("compare_baselines(fit, 'glmnet')$needles$glmnet_1se")[0] == "g2"
     caught = r.r("tryCatch(qutsparse(x, y[-1]), qutsparse_input_error = conditionMessage)")
-    assert caught[0] == "y has 59 values but x has 60 rows."
+    assert caught[0] == "y has 59 labels but x has 60. It lacks 's1'."
 
 
 def test_a_worker_thread_can_convert(needs_r):
