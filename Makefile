@@ -33,7 +33,8 @@ QUICK_TESTS := tests/design tests/storage tests/files tests/models/test_misleadi
 
 test-floors:
 	$(PYTHON) -m venv "$(FLOORS)"
-	"$(FLOORS)/bin/python" -m pip install --quiet uv pytest pytest-xdist hypothesis polars xlwt
+	"$(FLOORS)/bin/python" -m pip install --quiet uv pytest pytest-xdist hypothesis polars xlwt \
+		bed-reader
 	"$(FLOORS)/bin/uv" pip install --quiet --python "$(FLOORS)/bin/python" \
 		--resolution lowest-direct --editable .
 	CI= "$(FLOORS)/bin/python" -m pytest -n 2 --dist loadfile $(QUICK_TESTS)

@@ -168,7 +168,7 @@ def _table(design: Design, solved: Solved, slopes: np.ndarray) -> pd.DataFrame:
         single = len(slopes) == 1 and np.diff(design.coding.offsets[feature : feature + 2]) == 1
         slope = slopes[0, design.columns[first]] if single else np.nan
         one_way = abs(slope) * design.scale[first] > _ONE_WAY_SHARE * size
-        one_way = one_way and slope * _rise(effect, values, own, design.weights) > 0
+        one_way = one_way and np.sign(slope) * _rise(effect, values, own, design.weights) > 0
         stand_ins = design.features[others[own[0]] if len(own) == 1 else []]
         row = {"importance": size, "slope": slope}
         row["direction"] = ("+" if slope > 0 else "-") if one_way else "mixed"

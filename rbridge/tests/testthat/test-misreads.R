@@ -46,7 +46,8 @@ test_that("a factor whose order says otherwise names the positive class", {
 
 test_that("another package's terms are refused, and R's own are not", {
   d <- named_data()
-  data <- data.frame(y = d$y, d$x, id = 1:2, p = d$x[, 2] > 0, q = d$x[, 3] > 0, big = 50000L + 1:80)
+  data <- data.frame(y = d$y, d$x, id = 1:2, p = d$x[, 2] > 0, q = d$x[, 3] > 0)
+  data$big <- 50000L + 1:80
   expect_input_error(sparse_linear(y ~ g1 + (1 | id), data), "clusters=")
   expect_input_error(sparse_linear(y ~ g1 + (g2 || id), data), "clusters=")
   expect_input_error(sparse_linear(y ~ g1 + survival::frailty(id), data), "clusters=")
