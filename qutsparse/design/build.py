@@ -112,16 +112,14 @@ def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
     rows = Rows(**{**vars(rows), "dropped": dropped}).take(kept)
     response = response.take(kept, rows.weights).without_empty_classes()
     response = response.with_positive(study.positive, response_values)
-    filled = np.zeros((2, 0), dtype=int)
-    for own, places in ((coded, columns), (covariate_values, covariate_columns)) * impute:
-        filled = np.hstack([filled, fill_gaps(own, places, rows.weights, coding)])
+    parts, filled = ((coded, columns), (covariate_values, covariate_columns)), None
+    if impute:
+        filled = np.hstack([fill_gaps(own, places, rows.weights, coding) for own, places in parts])
 
     notes = [
         *(suspects.about_subjects(own, len(index), j in out) for j, own in subjects.items()),
         *suspects.many_dropped(int(incomplete.sum()), len(index), bool((incomplete != gaps).any())),
-        *_odd_numbers(
-            response, coding, (coded, columns), (covariate_values, covariate_columns), rows
-        ),
+        *_odd_numbers(response, coding, rows, *parts),
     ]
     center, scale = standardize(coded, rows.weights)
     kinship = read_kinship(study.background, index, rows.indexed, kept)
@@ -129,7 +127,7 @@ def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
         *(coding, response, rows, Dense(coded), center, scale, columns, starts, group_names),
         *(covariate_columns, covariate_values, study.adjust),
         *(kinship is not None or bool(study.background), kinship),
-        filled=filled if impute else None,
+        filled=filled,
     )
     suspects.refuse_lone_weight(design)
     design.check()
@@ -142,7 +140,7 @@ def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
 
 
 def _odd_numbers(
-    response: Response, coding: Coding, features: Any, covariates: Any, rows: Rows
+    response: Response, coding: Coding, rows: Rows, features: Any, covariates: Any
 ) -> Iterator[str]:
     """`features` and `covariates` are values in the user's units, with their coded columns."""
     if (labels := response.labels).dtype.kind in "iuf":

@@ -40,8 +40,8 @@ def line_up(
     distinct = ours.is_unique and theirs.is_unique
     if distinct and not counted and (places := ours.get_indexer(theirs)).min(initial=0) >= 0:
         return places
+    absent = theirs.difference(ours, sort=False)
     if len(own) != len(wanted):
-        absent = theirs.difference(ours, sort=False)
         lacks = f" It lacks {listed(absent)}." if len(absent) else ""
         raise InputError(f"{argument} has {len(own)} labels but {owner} has {len(wanted)}.{lacks}")
     row = int(np.argmax(ours != theirs))
@@ -49,7 +49,7 @@ def line_up(
         f"The labels of {argument} and {owner} differ. At place {row + 1}, {argument} has "
         f"{plain(own[row])!r} and {owner} has {plain(wanted[row])!r}."
     )
-    if len(absent := theirs.difference(ours, sort=False)) and not counted:
+    if len(absent) and not counted:
         fault += f" {argument} lacks {listed(absent, 3)}."
     elif not distinct:
         fault += " Labels that repeat cannot be lined up."

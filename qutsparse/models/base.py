@@ -38,9 +38,12 @@ class Model:
                 options[argument] = table.column(table.locate(name, f"{argument}="))
                 reserved.add(name)
         covariates = options.get("unpenalized")
-        flags: Any = isinstance(covariates, pd.Series) and covariates.dtype == bool and covariates
-        if flags is not False and flags.index.isin(table.names).all():
-            options["unpenalized"] = covariates = flags.index[flags].tolist()
+        if (
+            isinstance(covariates, pd.Series)
+            and covariates.dtype == bool
+            and covariates.index.isin(table.names).all()
+        ):
+            options["unpenalized"] = covariates = covariates.index[covariates].tolist()
         for name in [] if covariates is None else np.ravel(covariates).tolist():
             if isinstance(name, str) and name in table.position:
                 formula = f"{formula} + `{name}`"

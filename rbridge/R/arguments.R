@@ -33,8 +33,9 @@ read_arguments <- function(frame, call, caller) {
   }
   arguments <- c(list(x = x, response = data$response), read_response(data$y, options))
   recipe <- if (length(data$recipe)) c(data$recipe, list(features = names(x), assay = frame$assay))
-  warn_of_glmnet_habits(python_names(arguments))
-  list(arguments = python_names(arguments), recipe = recipe, levels = levels(data$y))
+  arguments <- python_names(arguments)
+  warn_of_glmnet_habits(arguments)
+  list(arguments = arguments, recipe = recipe, levels = levels(data$y))
 }
 
 is_tabular_call <- function(frame) {
