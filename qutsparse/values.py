@@ -1,12 +1,14 @@
 """One column of the user's data, read as labels or as numbers."""
 
+from collections.abc import Iterable
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .errors import InputError
-from .wording import plain
+from .wording import listed, plain
 
 
 def sorted_labels(values: pd.Series) -> tuple[Any, ...]:
@@ -50,3 +52,20 @@ def parse_numbers(cells: pd.Series) -> np.ndarray:
     if numbers.dtype.kind == "c":
         raise InputError(f"Column {cells.name!r} holds complex numbers.")
     return numbers.to_numpy(dtype=float, na_value=np.nan)
+
+
+def group_codes(values: pd.Series) -> tuple[np.ndarray, tuple[Any, ...]]:
+    """Each row's position among the labels, or NaN if it has none, and those labels."""
+    codes, labels = pd.factorize(values)
+    return np.where(codes < 0, np.nan, codes), tuple(map(plain, labels))
+
+
+def refuse_rows(
+    bad: np.ndarray, fault: str, values: Iterable[Any], index: pd.Index, remedy: str = ""
+) -> None:
+    """If any row is flagged, an error that quotes the first one's value and names the others."""
+    if bad.any():
+        value, (first, *others) = next(compress(values, bad)), index[bad]
+        shown = value if isinstance(value, str) else f"{value:g}"
+        more = f" See also the rows {listed(others, 5)}." if others else ""
+        raise InputError(f"{fault}, but row {plain(first)!r} has {shown}.{more}{remedy}")

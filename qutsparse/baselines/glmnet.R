@@ -1,12 +1,12 @@
 # Runs cv.glmnet for a comparison, from Python through rpy2 or from the R package.
 #
-# x holds the columns one after another, and y holds numbers, classes counted from 0 or survival
-# times. The result's coefficients run through the intercept and the columns, then the outputs,
-# then lambda.1se and lambda.min.
-function(x, y, status, family, weights, folds, penalty_factor) {
+# x holds the columns one after another, and so does y: numbers, classes counted from 0, failures
+# and successes, or survival times and their status. The result's coefficients run through the
+# intercept and the columns, then the outputs, then lambda.1se and lambda.min.
+function(x, y, family, weights, folds, penalty_factor, offset = NULL, strata = NULL) {
   version <- utils::packageVersion("glmnet")
-  y <- as.numeric(y)
-  x <- matrix(as.numeric(x), nrow = length(y))
+  y <- drop(matrix(as.numeric(y), nrow = length(weights)))
+  x <- matrix(as.numeric(x), nrow = length(weights))
   penalty_factor <- as.numeric(penalty_factor)
   columns <- ncol(x)
   if (columns == 1) { # glmnet refuses a single column, and ignores a constant one
@@ -14,16 +14,18 @@ function(x, y, status, family, weights, folds, penalty_factor) {
     penalty_factor <- c(penalty_factor, 1)
   }
   if (family == "cox") {
-    # Only the order of the times matters, and glmnet refuses a time of zero.
-    y <- survival::Surv(rank(y, ties.method = "min"), as.numeric(status))
-  } else if (family != "gaussian") {
+    y <- do.call(survival::Surv, unname(as.list(as.data.frame(y))))
+    if (!is.null(strata)) {
+      y <- glmnet::stratifySurv(y, as.integer(strata) + 1L)
+    }
+  } else if (endsWith(family, "nomial") && !is.matrix(y)) {
     y <- factor(y)
   }
   run <- function(...) {
     glmnet::cv.glmnet(
       x, y,
       family = family, weights = as.numeric(weights), foldid = as.integer(folds) + 1L,
-      penalty.factor = penalty_factor, ...
+      penalty.factor = penalty_factor, offset = if (any(offset != 0)) as.numeric(offset), ...
     )
   }
 

@@ -58,14 +58,14 @@ class Glmnet(Baseline):
         response, free = design.response, len(design.nuisance)
         columns = np.vstack([design.nuisance, design.matrix[:]]) if free else design.matrix[:]
 
-        def vector(values: np.ndarray) -> np.ndarray:
-            return np.ascontiguousarray(values, dtype=float).ravel()
+        def vector(values: Any) -> np.ndarray | None:
+            return None if values is None else np.ascontiguousarray(values, dtype=float).ravel()
 
+        own = response.for_glmnet()
         answer = (self.run or _through_rpy2)(
             x=vector(columns),
-            y=vector(response.values),
-            status=None if response.status is None else vector(response.status),
-            family=response.family,
+            family=own["family"],
+            **{name: vector(own.get(name)) for name in ("y", "offset", "strata")},
             weights=vector(design.weights),
             folds=vector(task.tuning_folds()),
             penalty_factor=vector(np.arange(len(columns)) >= free),
@@ -85,6 +85,8 @@ class Glmnet(Baseline):
             f"glmnet_1se and glmnet_min are one run of cv.glmnet {self.version}, at lambda.1se and "
             "at lambda.min."
         )
+        if (nearest := design.response.for_glmnet()["family"]) != design.response.family:
+            words += f" It fits its nearest family, {nearest}."
         if design.group_names is not None:
             words += " It ignores the groups."
         return f"{words} It warned: {self.warnings}" if self.warnings else words

@@ -19,8 +19,8 @@ class Sample:
     support
         The true needles. Give names, column positions or a mask; it is kept as a mask.
     X_new, truth_new
-        New points and the noiseless truth there: the mean, the class probabilities, or the log
-        relative hazard. Without them there is no prediction error.
+        New points and the noiseless truth there: the mean, the rate at no offset, the class
+        probabilities, or the log relative hazard. Without them there is no prediction error.
     arguments
         Further arguments for the model, such as `family`, `status`, `unpenalized` or `strata`.
     layers
@@ -92,4 +92,7 @@ def as_selection(answer: Any, sample: Sample) -> Selection:
     predict = getattr(answer, "predict_proba", None) or getattr(answer, "predict", None)
     if predict is None or sample.X_new is None:
         return Selection(support)
-    return Selection(support, predict(sample.X_new))
+    rates = (
+        {"offset": 0.0} if "offset" in getattr(getattr(answer, "response", 0), "extras", ()) else {}
+    )
+    return Selection(support, predict(sample.X_new, **rates))

@@ -20,7 +20,6 @@ _MODELS = {
     "additive": "SparseAdditive",
     "svm": "SupportVectorMachine",
 }
-_ONE_COLUMN = ("status", "weights", "strata", "clusters")
 
 
 @click.command(cls=shared.HeadedCommand)
@@ -30,13 +29,22 @@ _ONE_COLUMN = ("status", "weights", "strata", "clusters")
     option("--target", "The column to explain. Required.", **COLUMN),
     option("--response", "A second file with the target, joined by sample.", metavar="FILE"),
     option("--response-sheet", "The sheet that holds the target.", metavar="NAME"),
-    option("--family", "gaussian (default), binomial, multinomial or cox.", metavar="NAME"),
+    option(
+        "--family",
+        "gaussian (default), binomial, multinomial, ordinal, poisson, negative_binomial or cox.",
+        metavar="NAME",
+    ),
     option("--status", "For cox: 1 for an event, 0 for a censored time.", **COLUMN),
+    option("--entry", "For cox: the time after which each row is at risk.", **COLUMN),
+    option("--offset", "For counts: the log of each row's exposure.", **COLUMN),
+    option("--trials", "For binomial: the trials behind the successes.", **COLUMN),
+    option("--matched", "For binomial: each row's matched set.", **COLUMN),
+    option("--order", "For ordinal: the grades in order, as in low,high.", metavar="GRADES"),
     option("--positive", "Of two classes, the one whose odds are modelled.", metavar="CLASS"),
 )
 @section(
     "Output",
-    option("--out", "Write the model, the needles and a report here.", type=Path, metavar="DIR"),
+    option("--out", "Write the model, its tables and a report here.", type=Path, metavar="DIR"),
     OVERWRITE,
     JSON,
     option("--fdr", "List the discoveries at this false discovery rate too.", type=float),
@@ -47,7 +55,7 @@ _ONE_COLUMN = ("status", "weights", "strata", "clusters")
     "The study",
     option("--unpenalized", "A covariate to adjust for. Repeat for more.", **shared.COLUMNS),
     option("--adjust", "Covariates enter as spline (default) or linear.", metavar="NAME"),
-    option("--strata", "Each row's batch.", **COLUMN),
+    option("--strata", "Each row's batch. For cox, each has its own baseline.", **COLUMN),
     option("--clusters", "Each row's subject, for replicates and pairs.", **COLUMN),
     option("--weights", "Each row's weight.", **COLUMN),
     option("--groups", "A table with the columns 'feature' and 'group'.", metavar="FILE"),
@@ -125,7 +133,7 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
     """
     as_json, overwrite = values.pop("as_json"), values.pop("overwrite")
     compare, stability = values.pop("compare"), values.pop("stability")
-    target, fdr = values.pop("target"), values.pop("fdr")
+    target, fdr, order = values.pop("target"), values.pop("fdr"), values.pop("order")
     reading = shared.take_file_options(values)
     reading |= {name: values.pop(name) for name in ("response", "response_sheet")}
     values["C"] = values.pop("cost")
@@ -136,6 +144,8 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
         raise InputError(
             "--compare, --stability and --fdr are about needles, and an svm selects none."
         )
+    if order is not None and values.get("family") != "ordinal":
+        raise InputError("--order is for --family ordinal.")
     if fdr is not None:
         from ..options import check_fdr
 
@@ -149,9 +159,13 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
     for_fit = _take_fit_arguments(values, model_class, model)
 
     y, X = _read(file, target, reading, values)
-    results = model_class(y, X, **values).fit(**for_fit)
+    results = model_class(y if order is None else _graded(y, order), X, **values).fit(**for_fit)
     if not as_json:
+        from ..report.estimates import summarise_effects
+
         click.echo(results.summary())
+        if model != "svm" and (effects := summarise_effects(results)):
+            click.echo(f"\n{effects}")
     extras = {}
     running = {name: for_fit[name] for name in ("n_jobs", "progress") if name in for_fit}
     if compare or folds is not None:
@@ -196,9 +210,10 @@ def _take_fit_arguments(values: dict[str, Any], model_class: Any, model: str) ->
 
 def _read(file: str, target: str, reading: dict[str, Any], values: dict[str, Any]) -> Any:
     """`(y, X)`. The columns that `values` names are respelled there as the file spells them."""
+    from ..design.build import ROW_ARGUMENTS
     from ..files.names import find
 
-    roles = [name for name in _ONE_COLUMN if name in values]
+    roles = [name for name in ROW_ARGUMENTS if name in values]
     keep = [*(values[role] for role in roles), *values.get("unpenalized", ())]
     y, X = qs.files.read(file, target, keep=keep, **reading)
     names = [*X.columns.tolist(), y.name]
@@ -215,6 +230,22 @@ def _read(file: str, target: str, reading: dict[str, Any], values: dict[str, Any
     return output.numbered(y), output.numbered(X)
 
 
+def _graded(y: Any, order: str) -> Any:
+    import pandas as pd
+
+    from ..values import label_codes
+    from ..wording import listed
+
+    grades = tuple(grade.strip() for grade in order.split(","))
+    codes = label_codes(y.convert_dtypes(), grades)
+    if (codes < 0).any() or len(set(grades)) < len(grades):
+        raise InputError(
+            f"--order must list each grade once. {y.name!r} has {listed(y.dropna().unique())}."
+        )
+    graded = pd.Categorical.from_codes(pd.Series(codes).fillna(-1).astype(int), grades, True)
+    return pd.Series(graded, y.index, name=y.name)
+
+
 def _describe(results: Any, extras: dict[str, Any]) -> dict[str, Any]:
     facts = {name: getattr(results, name, None) for name in ("needles", "lam")}
     facts |= {"target": results.response.name, "family": results.response.family}
@@ -227,6 +258,7 @@ def _describe(results: Any, extras: dict[str, Any]) -> dict[str, Any]:
         facts |= {name: getattr(results, name) for name in ("C", "n_support", "error_rate")}
     else:
         facts |= {"findings": results.findings.reset_index()}
+        facts["effects"] = results.effects().reset_index()
         facts |= {name: getattr(results, name) for name in ("background", "background_share")}
         facts["features"] = results.features.query(
             "role != '' or probability >= 0.01"

@@ -58,6 +58,13 @@ def whole_numbers(text: str) -> tuple[int, ...]:
         raise ValueError(f"{text!r} is not whole numbers with commas between, as in 8,4.") from None
 
 
+def numbers(text: str) -> tuple[float, ...]:
+    try:
+        return tuple(map(float, text.split(",")))
+    except ValueError:
+        raise ValueError(f"{text!r} is not numbers with commas between, as in 1,2.5.") from None
+
+
 def number_or_cv(text: str) -> float | str:
     try:
         return text if text == "cv" else float(text)

@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from operator import attrgetter, methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +19,14 @@ from ..errors import InputError
 from ..report.text import spreadsheet_text
 
 MODEL, REPORT = "model.qutsparse", "report.html"
-# The tables that a folder may hold, and the attribute of the results that gives each.
-_SELECTED = {"needles.csv": "table", "findings.csv": "findings", "features.csv": "features"}
-_MACHINE = {"support_vectors.csv": "table"}
+# The tables that a folder may hold, and how the results give each.
+_SELECTED = {
+    "needles.csv": attrgetter("table"),
+    "findings.csv": attrgetter("findings"),
+    "features.csv": attrgetter("features"),
+    "effects.csv": methodcaller("effects"),
+}
+_MACHINE = {"support_vectors.csv": attrgetter("table")}
 _FILE_ENCODING = "utf-8-sig"  # without the mark, Excel garbles accents
 
 
@@ -88,8 +94,8 @@ def write_folder(folder: Path, overwrite: bool, results: Any, **for_report: Any)
     tables, stale = (_SELECTED, _MACHINE) if hasattr(results, "needles") else (_MACHINE, _SELECTED)
     with _writing([folder / name for name in (MODEL, *tables, REPORT)], overwrite) as scratch:
         results.save(scratch[0])
-        for path, name in zip(scratch[1:], tables.values(), strict=False):
-            path.write_text(csv_text(getattr(results, name).reset_index()), _FILE_ENCODING)
+        for path, table_of in zip(scratch[1:], tables.values(), strict=False):
+            path.write_text(csv_text(table_of(results).reset_index()), _FILE_ENCODING)
         write_report(results, scratch[-1], **for_report)
     for name in stale if overwrite else ():
         (folder / name).expanduser().unlink(missing_ok=True)

@@ -19,7 +19,20 @@ from .options import JSON, OVERWRITE, option, section
 @click.argument("file")
 @section(
     "Output",
-    option("--which", "mean, linear, class, probabilities or, for an svm, bounds.", metavar="NAME"),
+    option(
+        "--which",
+        "mean, linear, class, probabilities, survival or, for an svm, bounds.",
+        metavar="NAME",
+    ),
+    option("--times", "For survival, as in 1,5,10.", type=shared.numbers, metavar="TIMES"),
+    option(
+        "--offset",
+        "The log exposure, or 0 for rates (default: as in the fit).",
+        metavar="COLUMN|NUMBER",
+    ),
+    option(
+        "--strata", "For survival: each row's stratum (default: as in the fit).", **shared.COLUMN
+    ),
     option("--average", "Average the plausible models. It needs every feature.", is_flag=True),
     option("--out", "Write the CSV here instead of printing it.", type=Path, metavar="FILE"),
     OVERWRITE,
@@ -46,7 +59,18 @@ def predict(model: Path, file: str, which: str | None, out: Path | None, **value
         if not hasattr(results, "answers"):
             raise InputError("--average is for the selecting models, and an svm selects nothing.")
         inputs, asked["average"] = results.answers.get("average").predictor.inputs, True
-    X = output.numbered(_read(file, inputs, shared.take_file_options(values)))
+    given = shared.given({name: values[name] for name in ("times", "offset", "strata")})
+    if given and not hasattr(results, "answers"):
+        raise InputError(f"--{next(iter(given))} is for the selecting models, not an svm.")
+    with suppress(KeyError, ValueError):
+        given["offset"] = float(given["offset"])
+    asked, options = asked | given, shared.take_file_options(values)
+    roles = ["offset", *["strata"] * (which == "survival")]
+    named = {role: (results.response.sources | given).get(role) for role in roles}
+    named = {role: name for role, name in named.items() if isinstance(name, str)}
+    if "strata" in named and any(isinstance(level, str) for level in results.response.levels):
+        options["categorical"] = [*options.get("categorical", ()), named["strata"]]
+    X = output.numbered(_read(file, inputs, list(named.values()), options))
     predicted = results.predict(X, **asked)
     table = _headed(predicted, results.response.classes, which)
     table = table.rename_axis("row" if X.index.name == "row" else "sample").reset_index()
@@ -58,9 +82,9 @@ def predict(model: Path, file: str, which: str | None, out: Path | None, **value
         output.write_csv(out, values["overwrite"], table)
 
 
-def _read(file: str, inputs: Any, options: dict[str, Any]) -> Any:
+def _read(file: str, inputs: Any, further: list[str], options: dict[str, Any]) -> Any:
     """The columns that a fit needs, with labels such as 01 kept as the text that the fit saw."""
-    columns = [str(name) for name in inputs.needed]
+    columns = list(dict.fromkeys([*map(str, inputs.needed), *further]))
     if not columns:
         # A fit without needles needs no column, but any feature shows which way the file lies.
         with suppress(InputError):
@@ -81,5 +105,7 @@ def _headed(predicted: Any, classes: tuple[Any, ...], which: str | None) -> Any:
     """Predictions as a frame whose headings say what they are."""
     if predicted.ndim == 1:
         predicted = predicted.to_frame("prediction" if predicted.name is None else predicted.name)
+    if which == "survival":
+        return predicted.rename(columns=lambda time: f"survival_{time:.10g}")
     kind = "score" if which == "linear" else "probability"
     return predicted.rename(columns={label: f"{kind}_{label}" for label in classes})

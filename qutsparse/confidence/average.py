@@ -43,10 +43,9 @@ def average_of(posterior: Posterior) -> Average:
     left_out = (y - np.einsum("dki,di->ki", residuals, weights) / weights.sum(axis=0)) / root
 
     response, center, scale = design.response.standardised()
-    response = response.take(slice(None), root**2)
+    response = response.take(slice(None), problem.response.weights)
     null, values = response.fit(design.nuisance), effect.on(design.matrix)
-    base = null.intercept[:, None] + null.coef @ design.nuisance
-    shift, slope = response.calibration(base, left_out)
+    shift, slope = response.calibration(null.scores(design.nuisance), left_out)
     shared = np.linalg.lstsq((design.with_intercept * root).T, (values * root).T, rcond=None)[0].T
     offset = center + scale * (null.intercept + shift - slope * shared[:, 0])
     gamma = scale * (null.coef - slope * shared[:, 1:])[:, : len(design.covariates.rotation)]

@@ -19,11 +19,11 @@ _LEAST_LEFT = 0.2  # of the deviance; factors that leave less to a likelihood ne
 
 def with_hidden(design: Design, options: FitOptions) -> Design:
     """It is estimated beside lines that come and go, so that needles are not taken for it."""
-    if not design.background or not len(units := Units.of(design)):
+    if not design.background or not len(units := Units.of(design.working)):
         return design
     nothing = Start(np.zeros(0, np.int64), np.zeros((0, 0)), np.zeros(0))
     problem = problem_of(units, nothing, 0.0, options).with_background()
-    spectrum, response = problem.spectrum, design.response
+    spectrum, response = problem.spectrum, units.design.response
     assert spectrum is not None
     noise = sample(problem, options).draws.noise
     logs = (

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..design.design import Design
+from ..families import Response
 from ..kernels.evidence import Glm
 from ..kernels.pool import Data, Terms
 from ..options import FitOptions
@@ -28,10 +29,12 @@ _NOT_NORMAL = 3.0  # standard errors of the skewness or the kurtosis
 class Problem:
     """`y` is the null gradient over the roots of the weights, and `start` lists terms.
 
+    `response` is the standardised likelihood, given the noise that the search's needles leave.
     With a `spectrum` the noise has a background, and every family is least squares on `y`.
     """
 
     dictionary: Dictionary
+    response: Response
     y: np.ndarray
     start: np.ndarray
     worth: float
@@ -63,7 +66,7 @@ class Problem:
             own = design.response.fit(design.nuisance).coef @ design.nuisance
             own = own[: free * bool(len(design.nuisance))]
             fixed = np.vstack([np.ones(n), own / np.maximum(own.std(axis=1, keepdims=True), 1e-9)])
-            response = replace(design.response, weights=design.weights * self.worth)
+            response = replace(self.response, weights=design.weights * self.worth)
             glm = response.glm(fixed, dictionary.root, values / np.sum(y**2) / self.worth)
         worth = self.worth if glm else self.squares_worth
         scales, typical, near = priors.scale_priors(n * worth, glm is not None)
@@ -86,15 +89,18 @@ def problem_of(units: Units, start: Start, curved: float, options: FitOptions) -
     trust = response.trust(np.vstack([design.with_intercept, *found]))
     trust /= np.average(trust, weights=design.weights)
     response = replace(response, weights=design.weights * trust)
-    dictionary = Dictionary(units, np.sqrt(response.weights), curved, joints)
+    dictionary = Dictionary(units, np.sqrt(design.precisions * trust), curved, joints)
 
     own = [-1 - place for place, (_, variant) in enumerate(dictionary.variants) if not variant]
     held = np.flatnonzero(np.isin(dictionary.source, own))
     needles = units.of_group[design.group_of[start.columns]]
     held = np.append(held, dictionary.lines[np.setdiff1d(needles, dictionary.owners[held].indices)])
     y = response.fit(design.nuisance).gradient / dictionary.root
-    left = response.fit(np.vstack([design.nuisance, *found]), response.ridge + 1e-8).gradient
-    return Problem(dictionary, y, held, *_worth(design, left / np.sqrt(trust), options))
+    response = response.working(known := np.vstack([design.nuisance, *found]))
+    fit = response.fit(known, response.ridge + 1e-8)
+    worth, squares_worth = _worth(design, fit.gradient / np.sqrt(trust), options)
+    worth /= max(response.pearson(fit.scores(known), design.nobs - 1 - len(known)) or 1, 1)
+    return Problem(dictionary, response, y, held, worth, squares_worth)
 
 
 def _worth(design: Design, gradient: np.ndarray, options: FitOptions) -> tuple[float, float]:
@@ -103,7 +109,7 @@ def _worth(design: Design, gradient: np.ndarray, options: FitOptions) -> tuple[f
     It is the chi-square that chance offers among independent normal rows, over what it offers when
     these rows are rearranged as the design allows. A family's likelihood knows its own tails.
     """
-    rows, noise = design.rows, gradient / np.sqrt(design.weights)
+    rows, noise = design.rows, gradient / np.sqrt(design.precisions)
     if not noise.any():
         return 1.0, 1.0
     z, n = noise / np.sqrt(np.mean(noise**2)), design.nobs

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, warn_of_data
-from ..families import FAMILIES, Response
+from ..families import FAMILIES, KINDS, VARIANTS, Response
 from ..kernels.threads import serial_blas
 from ..matrix.base import BLOCK_VALUES
 from ..matrix.dense import Dense
 from ..matrix.scaling import standardize
 from ..options import check_choice
-from ..values import as_numbers
-from ..wording import plain
+from ..values import as_numbers, group_codes
+from ..wording import listed, plain
 from . import suspects
 from .coding import Coding, coding_of, refuse_non_finite
 from .design import FEWEST_ROWS, Design, Rows, fill_gaps
@@ -24,8 +24,16 @@ from .kinship import read_kinship
 from .labels import line_up
 from .table import Table, as_table, as_vector
 
-_OWNERS = {name: kind.family for kind in FAMILIES.values() for name in kind.arguments}
-ROW_ARGUMENTS = (*_OWNERS, "weights", "strata", "clusters")
+_STUDY_ARGUMENTS = ("weights", "strata", "clusters")
+_OWNERS = {
+    name: list(
+        dict.fromkeys(k.family for k in KINDS.values() if name in (*k.arguments, *k.options))
+    )
+    for kind in KINDS.values()
+    for name in (*kind.arguments, *kind.options)
+    if name not in _STUDY_ARGUMENTS
+}
+ROW_ARGUMENTS = (*_OWNERS, *_STUDY_ARGUMENTS)
 _MOST_SUBJECTS = 1000  # coding more of them as a feature would cost the square of the rows
 _DROP_REMEDY = " Pass missing='drop' to leave such rows out, or missing='impute' to fill features."
 
@@ -46,6 +54,10 @@ class DesignArguments:
     background: Any = False
     positive: Any = None
     normalize: str | None = None
+    offset: Any = None
+    trials: Any = None
+    matched: Any = None
+    entry: Any = None
 
     @classmethod
     def among(cls, arguments: dict[str, Any]) -> "DesignArguments":
@@ -71,7 +83,7 @@ def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
     vectors, reserved = _row_vectors(study, table)
     if not table.indexed:
         _line_up_together({"endog": endog} | vars(study), vectors, response_values)
-    response = _read_response(FAMILIES[study.family], response_values, vectors)
+    response = _read_response(study, response_values, vectors)
 
     covariates = locate_covariates(study.unpenalized, table)
     reserved -= set(covariates)
@@ -101,22 +113,27 @@ def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
     impute = study.missing == "impute"
     incomplete = gaps if impute else gaps | x_gaps | z_gaps
     kept = np.flatnonzero(~incomplete & (rows.weights > 0))
+    informative, fault = response.take(kept).informative()
+    left_out = [f"{fault}, so {np.sum(~informative)} rows are left out."] * (not informative.all())
+    kept = kept[informative]
     dropped = len(index) - len(kept)
     if len(kept) < FEWEST_ROWS:
         raise InputError(
             f"A fit needs at least {FEWEST_ROWS} rows, but only {len(kept)} of {len(index)} are "
-            "complete and have a positive weight."
+            f"complete and have a positive weight.{''.join(f' {own}' for own in left_out)}"
         )
     if dropped:
         coded, covariate_values = np.take(coded, kept, axis=1), covariate_values[:, kept]
     rows = Rows(**{**vars(rows), "dropped": dropped}).take(kept)
     response = response.take(kept, rows.weights).without_empty_classes()
     response = response.with_positive(study.positive, response_values)
+    rows = _within_sets(rows, response) if response.whole_sets else rows
     parts, filled = ((coded, columns), (covariate_values, covariate_columns)), None
     if impute:
         filled = np.hstack([fill_gaps(own, places, rows.weights, coding) for own, places in parts])
 
     notes = [
+        *left_out,
         *(suspects.about_subjects(own, len(index), j in out) for j, own in subjects.items()),
         *suspects.many_dropped(int(incomplete.sum()), len(index), bool((incomplete != gaps).any())),
         *_odd_numbers(response, coding, rows, *parts),
@@ -132,11 +149,12 @@ def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
     suspects.refuse_lone_weight(design)
     design.check()
     _refuse_constant_batches(response, rows.strata)
+    response = response.estimated(design.nuisance)
     notes += suspects.leaks(design)
     notes += [*suspects.confounding(design)] or suspects.coded_batches(design)
     for note in notes:
         warn_of_data(note)
-    return replace(design, notes=tuple(notes))
+    return design.but(response=response, notes=tuple(notes))
 
 
 def _odd_numbers(
@@ -156,16 +174,37 @@ def _odd_numbers(
         )
 
 
-def _read_response(kind: type[Response], endog: pd.Series, vectors: dict[str, Any]) -> Response:
-    for name, owner in _OWNERS.items():
+def _read_response(study: DesignArguments, endog: pd.Series, vectors: dict[str, Any]) -> Response:
+    kind = FAMILIES[study.family]
+    variants = [name for name in VARIANTS if name in vectors and study.family in _OWNERS[name]]
+    if len(variants) > 1:
+        raise InputError(f"Give either {'= or '.join(variants)}=, not both.")
+    kind = VARIANTS[variants[0]] if variants else kind
+    for name, owners in _OWNERS.items():
         if name in kind.arguments and name not in vectors:
             raise InputError(f"family={kind.family!r} needs {name}=: {kind.arguments[name]}.")
-        if name in vectors and name not in kind.arguments:
+        if name in vectors and kind.family not in owners:
             raise InputError(
-                f"{name}= belongs to family={owner!r}, but the family is {kind.family!r}."
+                f"{name}= belongs to family={' or '.join(map(repr, owners))}, but the family is "
+                f"{kind.family!r}."
             )
-    extras = {name: vectors[name] for name in kind.arguments}
-    return kind.read("y" if endog.name is None else str(endog.name), endog, extras)
+    extras = {name: vectors[name] for name in (*kind.arguments, *kind.options) if name in vectors}
+    response = kind.read("y" if endog.name is None else str(endog.name), endog, extras)
+    named = {name: own for name in extras if isinstance(own := getattr(study, name), str)}
+    return replace(response, sources=named)
+
+
+def _within_sets(rows: Rows, response: Response) -> Rows:
+    """The sets take the place of the batches, and so must lie within those and the clusters."""
+    for name in ("strata", "clusters"):
+        if (codes := getattr(rows, name)) is not None:
+            split = pd.Series(codes).groupby(response.sets).transform("nunique").to_numpy() > 1
+            if split.any():
+                raise InputError(
+                    f"The rows of a matched set must agree in {name}=, but the rows "
+                    f"{listed(rows.index[split], 5)} do not."
+                )
+    return replace(rows, strata=response.sets)
 
 
 def _row_vectors(study: DesignArguments, table: Table) -> tuple[dict[str, pd.Series], set[int]]:
@@ -173,7 +212,9 @@ def _row_vectors(study: DesignArguments, table: Table) -> tuple[dict[str, pd.Ser
     vectors, reserved = {}, set()
     for argument in ROW_ARGUMENTS:
         given = getattr(study, argument)
-        if isinstance(given, str):
+        if isinstance(given, str) and table.source:  # a formula's data
+            vectors[argument] = table.source.column(table.source.locate(given, f"{argument}="))
+        elif isinstance(given, str):
             place = table.locate(given, f"{argument}=")
             vectors[argument] = table.column(place)
             reserved.add(place)
@@ -206,13 +247,8 @@ def _read_rows(vectors: dict[str, pd.Series], index: pd.Index, indexed: bool) ->
                 f"{weights[negative[0]]:g}."
             )
 
-    def codes(argument: str) -> np.ndarray | None:
-        if argument not in vectors:
-            return None
-        numbered = pd.factorize(vectors[argument])[0]
-        return np.where(numbered < 0, np.nan, numbered)
-
-    return Rows(index, indexed, weights, codes("strata"), codes("clusters"))
+    codes = (group_codes(vectors[n])[0] if n in vectors else None for n in ("strata", "clusters"))
+    return Rows(index, indexed, weights, next(codes), next(codes))
 
 
 def _layout(

@@ -82,15 +82,8 @@ def _whitening(centred: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return left[:, kept].T / spread[kept, None]
 
 
-def with_batches(
-    nuisance: np.ndarray, strata: np.ndarray | None, weights: np.ndarray, rows_per_batch: int
-) -> np.ndarray:
-    """`nuisance` followed by what the batch indicators add to it, in the same form."""
-    n = len(weights)
-    count = 0 if strata is None else strata.max() + 1
-    if not 1 < count <= min(_MOST_BATCHES, n / rows_per_batch):
-        return nuisance
-    return extended(nuisance, np.eye(count)[:, strata], weights)
+def can_fit_batches(strata: np.ndarray, rows_per_batch: int) -> bool:
+    return 1 < strata.max() + 1 <= min(_MOST_BATCHES, len(strata) / rows_per_batch)
 
 
 def extended(nuisance: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from ..matrix.base import Matrix
 from ..matrix.dense import Dense, standardised
 from ..matrix.scaling import standardize
 from .coding import Coding, refuse_non_finite
-from .covariates import Covariates, extended, fit_covariates, with_batches
+from .covariates import Covariates, can_fit_batches, extended, fit_covariates
 from .kinship import Hidden
 
 FEWEST_ROWS = 5
@@ -112,14 +112,50 @@ class Design:
 
         They are centred and orthogonal under the weights, with sd 1. The intercept is not one.
         """
-        expanded = self.covariates.expand(self.covariate_values)
-        known = with_batches(expanded, self.rows.strata, self.weights, self.response.rows_per_batch)
+        return self.with_batches(self.covariates.expand(self.covariate_values))
+
+    @property
+    def fits_batches(self) -> bool:
+        strata = self.rows.strata
+        return strata is not None and can_fit_batches(strata, self.response.rows_per_batch)
+
+    def with_batches(self, known: np.ndarray) -> np.ndarray:
+        """Columns in the form of `nuisance`, followed by what the batches add to them."""
+        if (strata := self.rows.strata) is not None and self.fits_batches:
+            known = extended(known, np.eye(strata.max() + 1)[:, strata], self.weights)
         return extended(known, self.hidden.factors, self.weights) if self.hidden else known
 
     @cached_property
     def with_intercept(self) -> np.ndarray:
         """A row of ones, then `nuisance`."""
         return np.vstack([np.ones(self.nobs), self.nuisance])
+
+    @cached_property
+    def precisions(self) -> np.ndarray:
+        """The weights, times what exposures or trials tell of each row. They have mean 1."""
+        response, nuisance = self.response, self.nuisance
+        if response.variances(np.zeros((1, self.nobs))) is None:
+            return self.weights
+        own = response.variances(response.fit(nuisance, response.ridge).scores(nuisance))
+        return (own := own * self.weights) / own.mean()
+
+    @cached_property
+    def working(self) -> "Design":
+        """With the likelihood that the search and the findings use."""
+        return self.but(response=self.response.working(self.nuisance))
+
+    @property
+    def units(self) -> np.ndarray | None:
+        """The cluster or matched set of each row, which a fold must hold whole."""
+        if self.rows.clusters is None and self.response.whole_sets:
+            return self.rows.strata
+        return self.rows.clusters
+
+    def but(self, **changes: Any) -> "Design":
+        """As `replace`, for changes that leave the covariates as they are, and so keeps those."""
+        other = replace(self, **changes)
+        vars(other).update(covariates=self.covariates, nuisance=self.nuisance)
+        return other
 
     def check(self) -> None:
         """Refuse data that are too few to fit."""

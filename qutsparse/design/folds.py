@@ -18,9 +18,10 @@ _SMALLEST_CLASS = 3
 def _dealt(design: Design, hands: int, rng: np.random.Generator) -> np.ndarray:
     """Deal rows, or whole clusters, into `hands` like cards sorted by class and batch."""
     rows, outcome = design.rows, design.response.balance()[0]
-    unit = np.arange(design.nobs) if rows.clusters is None else rows.clusters
+    unit = np.arange(design.nobs) if design.units is None else design.units
     first_row = np.unique(unit, return_index=True)[1]
-    keys = [key[first_row] for key in (rows.strata, outcome) if key is not None]
+    batches = None if design.response.whole_sets else rows.strata
+    keys = [key[first_row] for key in (batches, outcome) if key is not None]
     order = np.lexsort([rng.permutation(len(first_row)), *keys])
     hand = np.empty(len(order), dtype=np.int64)
     hand[order] = (np.arange(len(order)) + rng.integers(hands)) % hands
@@ -37,13 +38,13 @@ def _refuse_small_classes(design: Design, least: int, purpose: str) -> None:
 def make_folds(design: Design, folds: Any, seed: int) -> np.ndarray:
     """The fold of each row, from 0. `folds` is a count, one label for each row, or None."""
     _refuse_small_classes(design, _SMALLEST_CLASS, "Cross-validation")
-    clusters = design.rows.clusters
+    clusters, kind = design.units, "matched set" if design.rows.clusters is None else "cluster"
     if folds is None or np.ndim(folds) == 0:
         units = design.nobs if clusters is None else int(clusters.max()) + 1
         count = min(DEFAULT_FOLDS, units) if folds is None else check_count("folds", folds, 2)
         if count > units:
-            kind = "rows" if clusters is None else "clusters"
-            raise InputError(f"Cannot make {count} folds from {units} {kind}.")
+            kind = "row" if clusters is None else kind
+            raise InputError(f"Cannot make {count} folds from {units} {kind}s.")
         return _dealt(design, count, np.random.default_rng([seed, count]))
     if isinstance(folds, pd.Series) and design.rows.indexed:
         folds = folds.iloc[line_up(folds.index, design.rows.index, "folds", "exog", lenient=True)]
@@ -56,7 +57,7 @@ def make_folds(design: Design, folds: Any, seed: int) -> np.ndarray:
     if codes.min() < 0 or codes.max() < 1:
         raise InputError("folds must give every row a label, and hold at least two labels.")
     if clusters is not None and (pd.Series(codes).groupby(clusters).nunique() > 1).any():
-        raise InputError("folds splits a cluster. All rows of a cluster must share one fold.")
+        raise InputError(f"folds splits a {kind}. All rows of a {kind} must share one fold.")
     return codes.astype(np.int64)
 
 

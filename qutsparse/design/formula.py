@@ -18,10 +18,11 @@ _TOKEN = re.compile(rf"{_QUOTES}|[()\[\]{{}}+\-~]")
 # Calls that mean something in another package's formulas, and what serves here.
 _FOREIGN = {
     "cluster frailty Error re": "For replicates give clusters=, and for batches strata=.",
-    "strata": "Give strata=.",
+    "strata": "Give strata=, or for cases and their controls matched=.",
     "s te ti t2 lo pspline rcs ns": "The network and the additive model find curves unaided.",
-    "offset": "To adjust for a column, name it in unpenalized=.",
-    "Surv": "Put the time on the left, and give family='cox' and status=.",
+    "offset": "For counts give offset=. To adjust for a column, name it in unpenalized=.",
+    "Surv": "Put the time on the left, and give family='cox', status= and any entry=.",
+    "cbind": "Put the successes on the left, and give family='binomial' and trials=.",
     "factor as.factor": "Write C(x).",
 }
 

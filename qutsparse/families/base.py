@@ -24,7 +24,10 @@ class Response(ABC):
 
     Attributes:
         values: Numbers, or positions in `classes`.
-        extras: The family's further `arguments`, each with a value for every row.
+        extras: The family's further `arguments` and `options`, each with a value for every row.
+        levels: The labels of the `sets`, whose positions are among the extras.
+        sources: For an extra that was given as the name of a column, that name.
+        parameters: Those of the family's own law, such as cutpoints, once they are estimated.
     """
 
     name: Any
@@ -32,9 +35,13 @@ class Response(ABC):
     weights: np.ndarray
     classes: tuple[Any, ...] = ()
     extras: dict[str, np.ndarray] = field(default_factory=dict)
+    levels: tuple[Any, ...] = ()
+    sources: dict[str, Any] = field(default_factory=dict)
+    parameters: tuple[float, ...] = ()
 
     family: ClassVar[str]
-    arguments: ClassVar[dict[str, str]] = {}  # each with what it holds
+    arguments: ClassVar[dict[str, str]] = {}  # those that it needs, each with what it holds
+    options: ClassVar[tuple[str, ...]] = ()  # those that it can do without
     # The deviance and its Hessian, in Numba's subset of Python; see `kernels.losses`.
     functions: ClassVar[tuple[Callable[..., float], Callable[..., float]]]
     least_squares: ClassVar = False
@@ -46,7 +53,12 @@ class Response(ABC):
     published_null: ClassVar = "permutation"
     planted_by: ClassVar = "size"  # the argument that sets the strength of a planted signal
 
+    whole_sets: ClassVar = False  # whether folds must keep each of the `sets` together
+
     score_name: ClassVar[str]
+    ratio_name: ClassVar[str | None] = None  # what the exponential of a slope is called
+    sets_note: ClassVar[str]
+    overdispersion_remedy: ClassVar[str | None] = None
     explained_name: ClassVar = "Deviance explained"
     error_name: ClassVar = "mean deviance"
     residual_names: ClassVar = ("Residual", "Residual")  # as they are, and made nearly normal
@@ -77,6 +89,10 @@ class Response(ABC):
             )
         return self
 
+    def informative(self) -> tuple[np.ndarray, str]:
+        """Flags for the rows that the likelihood can use, and what is wrong with the others."""
+        return np.ones(len(self.values), bool), ""
+
     def without_empty_classes(self) -> Self:
         return self
 
@@ -92,6 +108,11 @@ class Response(ABC):
     def status(self) -> np.ndarray | None:
         return self.extras.get("status")
 
+    @property
+    def sets(self) -> np.ndarray | None:
+        """Each row's set, if the likelihood gives every set a baseline of its own."""
+        return None
+
     def balance(self) -> tuple[np.ndarray | None, dict[Any, int]]:
         """The kinds of row that folds must share evenly, and the counts that must not run out."""
         return None, {}
@@ -105,7 +126,7 @@ class Response(ABC):
 
     @property
     def outputs(self) -> int:
-        return len(self.arrays[0])
+        return 1
 
     @property
     def free_outputs(self) -> int:
@@ -145,7 +166,7 @@ class Response(ABC):
 
     def fit(self, columns: np.ndarray, ridge: float = FAINT_RIDGE, offset: Any = 0.0) -> GlmFit:
         """Minimise deviance + ridge * |coef|^2 over an intercept and the rows of `columns`."""
-        return fit_by_newton(self.target, columns, ridge, offset)
+        return fit_by_newton(self.target, self.outputs, columns, ridge, offset)
 
     def null_gradient(self, nuisance: np.ndarray) -> np.ndarray:
         """Minus the gradient of `loss` at the fit with the unpenalised columns alone."""
@@ -189,6 +210,10 @@ class Response(ABC):
         """What the threshold's penalty is added to. Its null gradient needs no noise level."""
         return deviance / 2
 
+    def less(self, center: float) -> Self:
+        """The response whose scores are lower by the centre that `standardised` gives."""
+        return self
+
     def standardised(self) -> tuple[Self, float, float]:
         """The response free of its units, and the centre and scale that take scores back."""
         return self, 0.0, 1.0
@@ -204,6 +229,47 @@ class Response(ABC):
     def dispersion(self, deviance: float, spare: float) -> float:
         """The deviance that one unit of chi-square is worth."""
         return 1.0
+
+    # The family's own parameters, and noise beyond its law
+
+    def at(self, scores: np.ndarray) -> Self:
+        """With the `parameters` that suit these scores best."""
+        return self
+
+    def estimated(self, columns: np.ndarray) -> Self:
+        """With any `parameters` that the deviance needs, fitted jointly with these columns."""
+        return self
+
+    def working(self, columns: np.ndarray) -> "Response":
+        """The likelihood for selection, which allows for the noise that these columns leave."""
+        return self
+
+    def variances(self, eta: np.ndarray) -> np.ndarray | None:
+        """The variance of each row's unweighted gradient, if exposures or trials can set it."""
+        return None
+
+    def pearson(self, eta: np.ndarray, spare: float) -> float | None:
+        """Pearson's estimate of how many times the `variances` the noise has."""
+        if (variances := self.variances(eta)) is None:
+            return None
+        squares = self.evaluate(eta)[1][0] ** 2 / self.weights
+        return float(squares @ (1 / np.maximum(variances, SMALLEST_VARIANCE)) / max(spare, 1))
+
+    # Intervals
+
+    def information(self, eta: np.ndarray, jacobian: np.ndarray) -> np.ndarray:
+        """`jacobian` times the expected Hessian where there is one, as in R's `glm`."""
+        if (variances := self.variances(eta)) is None:
+            return self.curved(eta, jacobian)
+        return jacobian * (self.weights * variances)
+
+    def contributions(self, eta: np.ndarray, jacobian: np.ndarray) -> np.ndarray:
+        """Each row's own part in the gradient along each row of `jacobian`."""
+        return (jacobian.reshape(-1, *eta.shape) * self.evaluate(eta)[1]).sum(axis=1)
+
+    def interval_dof(self, spare: float) -> float:
+        """Those of the t law of an estimate, with `spare` degrees of freedom left."""
+        return np.inf
 
     # Outliers and uneven noise, which a response with no scale of its own cannot have
 
@@ -247,6 +313,16 @@ class Response(ABC):
             raise InputError(f"which={which!r} needs classes, but the family is {self.family!r}.")
         return self.mean(scores)[0], None
 
+    def survival(
+        self, fitted: np.ndarray, scores: np.ndarray, strata: np.ndarray | None, times: np.ndarray
+    ) -> np.ndarray:
+        """Rows x times, for rows with these `scores` and `sets`, given the fit's own scores."""
+        raise NotImplementedError
+
+    def chances(self, scores: np.ndarray) -> np.ndarray:
+        """Each class's probability in the rows of the fit."""
+        return self.mean(scores)
+
     def held_out_deviance(self, scores: np.ndarray, held: np.ndarray) -> float:
         """The deviance of the rows flagged in `held`, from every row's scores."""
         return self.take(held).deviance(scores[:, held])
@@ -259,8 +335,16 @@ class Response(ABC):
         """The family's own entries in a summary."""
         return []
 
-    def normal_residuals(self, residuals: np.ndarray) -> np.ndarray:
-        return residuals
+    def residuals(self, scores: np.ndarray) -> np.ndarray:
+        """The response less its fitted mean."""
+        return self.evaluate(scores)[1] / self.weights
+
+    def normal_residuals(self, scores: np.ndarray) -> np.ndarray:
+        return self.residuals(scores)[0]
+
+    def for_glmnet(self) -> dict[str, Any]:
+        """glmnet's nearest `family`, the columns of its `y`, and any `offset` and `strata`."""
+        return {"family": self.family, "y": self.values}
 
     def score_residuals(self, residuals: np.ndarray) -> np.ndarray | None:
         """The residuals in the units of the score, if they have such a form."""

@@ -13,10 +13,12 @@ from ..wording import listed, plain
 from .base import Response
 
 _SMALLEST_CLASS = 2  # one member of a class can always be explained by some feature
-_SMALLEST_CHANCE = 1e-15  # a confident mistake then costs much, but not infinitely much
+SMALLEST_CHANCE = 1e-15  # a confident mistake then costs much, but not infinitely much
 
 
 class Classes(Response):
+    ratio_name = "odds ratio"
+
     @classmethod
     def read(cls, name: Any, endog: pd.Series, extras: dict[str, pd.Series]) -> Self:
         classes = sorted_labels(endog)
@@ -73,7 +75,7 @@ class Classes(Response):
     def scores_of(self, means: np.ndarray) -> np.ndarray:
         if means.min() < 0:
             raise InputError("its predictions are negative, so not probabilities.")
-        return np.log(np.maximum(means, _SMALLEST_CHANCE))
+        return np.log(np.maximum(means, SMALLEST_CHANCE))
 
     def predict(self, scores: np.ndarray, which: str) -> tuple[np.ndarray, Any]:
         chances = self.mean(scores)

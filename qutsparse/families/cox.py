@@ -1,9 +1,6 @@
-"""Survival times with censoring, by Cox's partial likelihood with Efron's rule for ties.
+"""Survival times with censoring and late entry, with a baseline hazard for each stratum."""
 
-`layout` is the order of the rows by time, then the offsets in it at which a new time starts.
-"""
-
-import math
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -11,101 +8,56 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..kernels.jit import inner
+from ..values import group_codes, refuse_rows
 from ..wording import listed
+from . import risk_sets
 from .base import SMALLEST_VARIANCE, Response
+from .ranks import somers_d
 
 _FEWEST_EVENTS = 2  # one event can always be explained by some feature
-_TINY = 1e-150  # keeps a risk set's total positive when every score in it underflows
-_SMALLEST_RISK = 1e-100  # relative to the largest, for the same reason
+_SMALLEST_RISK = 1e-100  # relative to the largest, so that a risk set's total stays positive
 _EVENT_BLOCK = 256  # pairs are compared in blocks, so that memory does not grow as n squared
 _CENSORING_MEAN = 2.5  # against a unit hazard, a simulation censors 2 times in 7
 
 
-@inner
-def _risk_sets(y: Any, w: Any, layout: Any, eta: Any) -> tuple[float, np.ndarray, np.ndarray]:
-    """The deviance, each row's weighted risk, and sums over each time's Efron steps.
-
-    Step l of d tied events has the denominator D = (risk set) - f * (risk of the events), with
-    f = l / d. With the events' mean weight m, the columns of the sums total m / D, m f / D,
-    m / D^2, m f / D^2 and m f^2 / D^2.
-    """
-    order, ties = layout[: len(w)], layout[len(w) :]
-    risk, sums = np.empty(len(w)), np.zeros((len(ties), 5))
-    top, at_risk, loglik = eta[0, 0], _TINY, 0.0
-    for i in range(len(w)):
-        top = max(top, eta[0, i])
-    for t in range(len(ties) - 2, -1, -1):
-        tied, count, mass = 0.0, 0, 0.0
-        for place in range(ties[t], ties[t + 1]):
-            i = order[place]
-            risk[i] = w[i] * math.exp(eta[0, i] - top)
-            at_risk += risk[i]
-            if y[0, i] > 0:
-                tied, count, mass = tied + risk[i], count + 1, mass + w[i]
-                loglik += w[i] * (eta[0, i] - top)
-        for step in range(count):
-            f, mean = step / count, mass / count
-            inverse = 1.0 / (at_risk - f * tied)
-            loglik += mean * math.log(inverse)
-            sums[t, 0] += mean * inverse
-            sums[t, 1] += mean * f * inverse
-            sums[t, 2] += mean * inverse * inverse
-            sums[t, 3] += mean * f * inverse * inverse
-            sums[t, 4] += mean * f * f * inverse * inverse
-    return -2.0 * loglik, risk, sums
-
-
-def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
-    order, ties, hazard = layout[: len(w)], layout[len(w) :], 0.0
-    total, risk, sums = _risk_sets(y, w, layout, eta)
-    for t in range(len(ties) - 1):
-        hazard += sums[t, 0]
-        for place in range(ties[t], ties[t + 1]):
-            i = order[place]
-            gradient[0, i] = w[i] * y[0, i] - risk[i] * (hazard - y[0, i] * sums[t, 1])
-    return total
-
-
-def _hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> float:
-    order, ties = layout[: len(w)], layout[len(w) :]
-    (_, risk, sums), totals = _risk_sets(y, w, layout, eta), np.empty((len(ties), 2))
-    for m in range(len(vectors)):
-        v, at_risk, hazard, mean = vectors[m], 0.0, 0.0, 0.0
-        for t in range(len(ties) - 2, -1, -1):
-            tied = 0.0
-            for place in range(ties[t], ties[t + 1]):
-                i = order[place]
-                at_risk += risk[i] * v[i]
-                tied += y[0, i] * risk[i] * v[i]
-            totals[t, 0] = at_risk * sums[t, 2] - tied * sums[t, 3]
-            totals[t, 1] = at_risk * sums[t, 3] - tied * sums[t, 4]
-        for t in range(len(ties) - 1):
-            hazard, mean = hazard + sums[t, 0], mean + totals[t, 0]
-            for place in range(ties[t], ties[t + 1]):
-                i = order[place]
-                own = v[i] * sums[t, 1] - totals[t, 1]
-                out[m, i] = risk[i] * (v[i] * hazard - mean - y[0, i] * own)
-    return 0.0
-
-
 class Cox(Response):
-    family, functions, has_intercept = "cox", (_deviance, _hessian), False
+    family, functions, has_intercept = "cox", (risk_sets.deviance, risk_sets.hessian), False
     arguments: ClassVar = {"status": "1 for an event, 0 for a censored time"}
+    options: ClassVar = ("entry", "strata")
     score_name, residual_names = "log relative hazard", ("Martingale residual", "Deviance residual")
+    ratio_name = "hazard ratio"
+    sets_note = "Each of the {count} strata has a baseline hazard of its own."
 
     @property
     def status(self) -> np.ndarray:
         return self.extras["status"]
 
+    @property
+    def entries(self) -> np.ndarray:
+        return self.extras.get("entry", np.full(len(self.values), -np.inf))
+
+    @property
+    def sets(self) -> np.ndarray | None:
+        return self.extras["strata"].astype(int) if "strata" in self.extras else None
+
+    @property
+    def _strata(self) -> np.ndarray:
+        return np.zeros(len(self.values), int) if self.sets is None else self.sets
+
     @classmethod
     def read(cls, name: Any, endog: pd.Series, extras: dict[str, pd.Series]) -> Self:
-        response = super().read(name, endog, extras)
+        response = super().read(name, endog, {k: v for k, v in extras.items() if k != "strata"})
         if len(odd := np.setdiff1d(response.status[~np.isnan(response.status)], [0, 1])):
             raise InputError(
                 f"status must be 1 for an event and 0 for censoring, not {listed(odd)}."
             )
-        return response
+        entries, times = response.entries, response.values
+        pairs = (f"entry {a:g} and time {b:g}" for a, b in zip(entries, times, strict=True))
+        refuse_rows(entries >= times, f"entry must be before {name!r}", pairs, endog.index)
+        if "strata" not in extras:
+            return response
+        codes, levels = group_codes(extras["strata"])
+        return replace(response, extras=response.extras | {"strata": codes}, levels=levels)
 
     def check(self) -> None:
         if self.status.sum() < _FEWEST_EVENTS:
@@ -123,26 +75,46 @@ class Cox(Response):
 
     @cached_property
     def arrays(self) -> tuple[np.ndarray, np.ndarray]:
-        order = np.argsort(self.values, kind="stable")
-        firsts = np.unique(self.values[order], return_index=True)[1]
-        return np.array([self.status]), np.concatenate([order, firsts, [len(order)]], dtype="i8")
+        layout = risk_sets.layout_of(self.values, self.entries, self._strata)
+        return np.array([self.status]), layout
 
     def whiten(
         self, eta: np.ndarray, gradient: np.ndarray, rows: np.ndarray, outputs: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The Hessian sums the variances of nested risk sets. Adding rows latest first, each
-        variance grows by a multiple of `(x - mean of the rows before)^2`, as in Welford's method.
+        w, rows = self.weights, np.ascontiguousarray(rows, dtype=float)
+        risk = w * np.maximum(np.exp(eta[0] - eta.max()), _SMALLEST_RISK)
+        expected = np.maximum(w * self.status - gradient[0], SMALLEST_VARIANCE * w)
+        return risk_sets.innovations(self.arrays[1], risk, expected, gradient[0], rows)
 
-        This is exact without ties. With them it is close, and the gradient is still exact.
-        """
-        w, order = self.weights, self.arrays[1][: eta.size][::-1]
-        risk = (w * np.maximum(np.exp(eta[0] - eta.max()), _SMALLEST_RISK))[order]
-        expected = np.maximum(w * self.status - gradient[0], SMALLEST_VARIANCE * w)[order]
-        gradient, rows, total = gradient[0, order], rows[:, order], np.cumsum(risk)
-        root = np.sqrt(expected[1:] * total[:-1] / total[1:])
-        means = np.cumsum(rows * risk, axis=1)[:, :-1] / total[:-1]
-        residual = (gradient - risk * np.cumsum(gradient) / total)[1:] / root
-        return (rows[:, 1:] - means) * root, residual
+    def _event_sums(self, eta: np.ndarray, vectors: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Each row's moment, and `risk_sets.event_sums`."""
+        (y, layout), moments = self.arrays, np.empty(len(self.values), int)
+        order, _, starts, _ = risk_sets.parts_of(layout, len(moments))
+        moments[order] = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+        arrays = map(np.ascontiguousarray, (eta, vectors))
+        return moments, *risk_sets.event_sums(y, self.weights, layout, *arrays)
+
+    def contributions(self, eta: np.ndarray, jacobian: np.ndarray) -> np.ndarray:
+        """The score residuals of Lin and Wei (1989)."""
+        (moments, _, sums), events = self._event_sums(eta, jacobian), self.weights * self.status
+        means = sums / np.maximum(np.bincount(moments, events), 1e-300)
+        return events * (jacobian - means[:, moments]) - self.curved(eta, jacobian)
+
+    def survival(
+        self, fitted: np.ndarray, scores: np.ndarray, strata: np.ndarray | None, times: np.ndarray
+    ) -> np.ndarray:
+        """The baseline is that of Breslow, with Efron's rule for ties, as in R's `survfit`."""
+        moments, steps, _ = self._event_sums(fitted, fitted[:0])
+        first, hazards = (
+            np.unique(moments, return_index=True)[1],
+            np.empty((scores.size, len(times))),
+        )
+        strata = np.zeros(scores.size, int) if strata is None else strata
+        for stratum in np.unique(strata):
+            own = self._strata[first] == stratum
+            ends, totals = self.values[first][own], np.append(0, steps[own].cumsum())
+            hazards[strata == stratum] = totals[np.searchsorted(ends, times, side="right")]
+        return np.exp(-hazards * np.exp(np.minimum(scores.T - fitted.max(), 300)))
 
     def mean(self, scores: np.ndarray) -> np.ndarray:
         return np.exp(scores)
@@ -161,13 +133,15 @@ class Cox(Response):
     def ranking(self, scores: np.ndarray) -> dict[str, float]:
         """Harrell's C: the share of comparable pairs whose earlier event has the higher risk.
 
-        Tied risks count a half. A censored time is later than an event at the same time.
+        Tied risks count a half. A censored time is later than an event at the same time. A pair
+        must be at risk together, in one stratum.
         """
         time, risk, events = self.values, scores[0], np.flatnonzero(self.status)
-        pairs = agreeing = 0.0
+        entries, strata, pairs, agreeing = self.entries, self._strata, 0.0, 0.0
         for start in range(0, len(events), _EVENT_BLOCK):
             own = events[start : start + _EVENT_BLOCK, None]
             later = (time > time[own]) | ((time == time[own]) & (self.status == 0))
+            later &= (entries < time[own]) & (strata == strata[own])
             pairs += later.sum()
             agreeing += (later & (risk < risk[own])).sum() + (later & (risk == risk[own])).sum() / 2
         return {"concordance": float(agreeing / pairs) if pairs else np.nan}
@@ -176,7 +150,14 @@ class Cox(Response):
         concordance = self.ranking(scores)["concordance"]
         return [("No. Events", int(self.status.sum())), ("Concordance", concordance)]
 
-    def normal_residuals(self, residuals: np.ndarray) -> np.ndarray:
+    def for_glmnet(self) -> dict[str, Any]:
+        # Only the order of the times matters, and glmnet refuses a time of zero.
+        times = [self.entries, self.values][("entry" not in self.extras) :]
+        ranks = 1 + np.unique(times, return_inverse=True)[1].reshape(len(times), -1)
+        return {"family": "cox", "y": np.vstack([ranks, self.status]), "strata": self.sets}
+
+    def normal_residuals(self, scores: np.ndarray) -> np.ndarray:
+        residuals = self.residuals(scores)[0]
         expected = np.maximum(self.status - residuals, np.finfo(float).tiny)
         squares = np.maximum(-2 * (residuals + self.status * np.log(expected)), 0)
         return np.sign(residuals) * np.sqrt(squares)
@@ -189,9 +170,4 @@ class Cox(Response):
     @staticmethod
     def prediction_error(predicted: np.ndarray, truth: np.ndarray) -> float:
         """A hazard is known only up to a factor, so this counts the pairs in the wrong order."""
-        from scipy.stats import kendalltau, rankdata
-
-        ours, true = ((rankdata(values, method="min") - 1).sum() for values in (predicted, truth))
-        if not ours or not true:
-            return 0.5 if true else np.nan
-        return float(1 - kendalltau(truth, predicted).statistic * np.sqrt(ours / true)) / 2
+        return (1 - somers_d(truth, predicted)) / 2

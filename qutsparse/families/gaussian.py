@@ -90,6 +90,9 @@ class Gaussian(Response):
     def loss(self, deviance: float) -> float:
         return math.sqrt(deviance)
 
+    def less(self, center: float) -> Self:
+        return replace(self, values=self.values - center)
+
     def standardised(self) -> tuple[Self, float, float]:
         (center,), (scale,) = standardize(np.array([self.values]), self.weights)
         return replace(self, values=(self.values - center) / scale), float(center), float(scale)
@@ -102,6 +105,9 @@ class Gaussian(Response):
 
     def dispersion(self, deviance: float, spare: float) -> float:
         return deviance / spare
+
+    def interval_dof(self, spare: float) -> float:
+        return spare
 
     def resistant(self, residual: np.ndarray, jacobian: np.ndarray) -> np.ndarray:
         return robust.huber_residuals(residual[0], jacobian)[None]

@@ -53,6 +53,10 @@ def _hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> f
 class Multinomial(Classes):
     family, functions, score_name = "multinomial", (_deviance, _hessian), "class score"
 
+    @property
+    def outputs(self) -> int:
+        return len(self.classes)
+
     @cached_property
     def arrays(self) -> tuple[np.ndarray, np.ndarray]:
         return 1.0 * (self.values == np.arange(len(self.classes))[:, None]), np.zeros(0, np.int64)

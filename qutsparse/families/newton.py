@@ -21,9 +21,14 @@ class GlmFit:
     gradient: np.ndarray
     deviance: float
 
+    def scores(self, columns: np.ndarray) -> np.ndarray:
+        return self.intercept[:, None] + self.coef @ columns
 
-def fit_by_newton(target: Target, columns: np.ndarray, ridge: float, offset: Any) -> GlmFit:
-    outputs, n = target.y.shape
+
+def fit_by_newton(
+    target: Target, outputs: int, columns: np.ndarray, ridge: float, offset: Any
+) -> GlmFit:
+    n = len(target.weights)
     jacobian = np.kron(np.eye(outputs), np.vstack([np.ones(n), columns]))
     penalty = np.tile(np.append(FAINT_RIDGE, np.full(len(columns), ridge)), outputs)
     gradient, curved = np.empty((outputs, n)), np.empty(jacobian.shape)

@@ -9,10 +9,12 @@ import numpy as np
 from ..confidence.assessment import Assessment
 from ..confidence.association import associate
 from ..confidence.average import average_of
+from ..confidence.intervals import Chosen, estimate
 from ..design.design import Design
 from ..kernels.threads import thread_count
 from ..options import FitOptions
 from ..results.confidence import Association, Confidence, Start
+from ..results.estimates import Estimates
 from ..results.selection import Average
 from ..search.haystack import MOST_NEURONS, Haystack
 from ..search.method import find_needles
@@ -41,6 +43,7 @@ class Pending:
     options: FitOptions
     threshold: Threshold | None
     plain: Average
+    chosen: Chosen
 
     @cached_property
     def assessment(self) -> Assessment:
@@ -53,7 +56,9 @@ class Pending:
             )
         kept = (np.count_nonzero(start.weights, axis=1) == 1) | question.interactions
         start = Start(start.columns, start.weights[kept], start.biases[kept])
-        return Assessment(replace(self.design, hidden=None), start, question.curves, options)
+        return Assessment(
+            replace(self.design, hidden=None).working, start, question.curves, options
+        )
 
     def confidence(self) -> Confidence:
         return self.assessment.confidence()
@@ -62,6 +67,9 @@ class Pending:
         if not len(self.assessment.units):
             return self.plain
         return average_of(self.assessment.for_prediction())
+
+    def estimates(self) -> Estimates:
+        return estimate(self.design, self.chosen)
 
     def association(self) -> Association:
         return associate(self.question.screen(self.options), self.threshold, self.options)

@@ -19,6 +19,7 @@ from .selecting import Score, Solved, describe
 from .tuning import Refit, with_best_lam
 
 _MULTIPLES = np.array([1.3, 1.15, 1.0, 0.9, 0.8, 0.7])  # of the threshold, for cross-validation
+_RIDGE_MATTERS = 0.1  # a separated coefficient moves by far more
 
 
 def fit_concave(design: Design, options: FitOptions) -> SelectedFit:
@@ -36,12 +37,12 @@ def tuned(hay: Haystack, options: FitOptions, refit: Refit) -> FitOptions:
     if options.lam != "cv":
         return options
     lams = calibrate(hay, replace(options, lam=None)).lam * _MULTIPLES
-    return with_best_lam(hay.design, options, lams, refit)
+    return with_best_lam(hay.given, options, lams, refit)
 
 
 def solved_from(verdict: Verdict, score: Score, details: Any) -> Solved:
     """With the table's column `strength`, and for a network `shape` and `acts_with`."""
-    design = verdict.charges.hay.design
+    design = verdict.charges.hay.given
     features, names = design.features[score.used], design.coding.names
     groups = dict(zip(features.tolist(), design.group_of[score.used], strict=True))
     columns: dict[str, Any] = {"strength": {f: verdict.strengths[g] for f, g in groups.items()}}
@@ -56,8 +57,20 @@ def solved_from(verdict: Verdict, score: Score, details: Any) -> Solved:
     hay, start = verdict.charges.hay, start_of(verdict.fit.model) if verdict.threshold else None
     bends, own = hay.most_neurons > 0, partial(screen, design, hay.most_neurons, hay.relu)
     question = Question(own, bends, bends, start)
-    score = _honest(design, score, verdict) if design.response.classes and groups else score
+    if design.response.ridge and not groups:
+        score = _unshrunk(design, score)
+    elif design.response.classes:
+        score = _honest(design, score, verdict)
     return Solved(score, *outcome, details, question, columns, limits_of(verdict))
+
+
+def _unshrunk(design: Design, score: Score) -> Score:
+    """The covariates alone, without the search's ridge unless they nearly separate the rows."""
+    fit = design.response.fit(design.nuisance)
+    if not np.allclose(fit.coef, score.gamma, rtol=_RIDGE_MATTERS, atol=_RIDGE_MATTERS):
+        return score
+    rest = score.effect.values(design.matrix[score.used])[:, 0]
+    return replace(score, intercept=fit.intercept - rest, gamma=fit.coef)
 
 
 def _honest(design: Design, score: Score, verdict: Verdict) -> Score:
@@ -70,7 +83,7 @@ def _honest(design: Design, score: Score, verdict: Verdict) -> Score:
     chosen = math.log(len(design.starts) - 1) * np.sum(np.maximum(strengths, 1) ** -2)
     strays = len(score.used) + chosen / response.free_outputs
     null = response.fit(design.nuisance, response.ridge)
-    base = null.intercept[:, None] + null.coef @ design.nuisance
+    base = null.scores(design.nuisance)
     shift, share = response.tempered(base, score.values(design) - base, strays, 1.0)
     intercept = share * score.intercept + (1 - share) * null.intercept + shift
     gamma = share * score.gamma + (1 - share) * null.coef

@@ -44,7 +44,7 @@ def _solve_calibrated(design: Design, options: FitOptions, spec: NetworkSpec, pl
     start = None if plan.given is None else as_model(hay, *plan.given[0], design.nobs // 8)
     options = tuned(hay, options, partial(fit_network, spec=spec, plan=Plan()))
     verdict = find_needles(hay, options, plan.starts, start)
-    fit = tie_slopes(hay, verdict.fit)
+    fit = tie_slopes(hay := verdict.charges.hay, verdict.fit)
     layers, gamma = as_layers(hay, fit), fit.model.coef[:, 1 : len(hay.fixed)]
     if spec.hidden and (len(spec.hidden) > 1 or len(layers[0][0]) > spec.hidden[0]):
         layers, gamma = reshape(hay, fit, layers, spec.hidden, options.seed)
@@ -66,7 +66,7 @@ def _solve_published(design: Design, options: FitOptions, spec: NetworkSpec, pla
             options = with_best_lam(design, options, threshold.lam * _PAPER_MULTIPLES, again)
             threshold = None
     lam, center = float(threshold or options.lam or 0.0), design.response.standardised()[1]
-    response = replace(design.response, values=design.response.values - center)
+    response = design.response.less(center)
     penalty = design.starts, np.sqrt(np.diff(design.starts))
     problem = NetworkProblem(design.matrix, design.with_intercept, response, *penalty, relu)
     fit = fit_published(problem, hidden, lam, replace(plan, starts=starts), options)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..confidence.intervals import Chosen
 from ..design.design import Design
 from ..errors import check_outcome, warn_of
 from ..matrix.scaling import standardize
@@ -79,11 +80,12 @@ def describe(design: Design, solved: Solved, options: FitOptions, **arguments: A
     columns = np.append(design.columns[score.used], design.covariate_columns)
     slopes = np.zeros((len(scores), design.coding.offsets[-1]))
     slopes[:, columns], means = slopes_and_means(design, score)
-    residuals, deviance = response.evaluate(scores)[1] / weights, response.deviance(whole)
+    response = response.at(whole)
+    residuals, deviance = response.residuals(scores), response.deviance(whole)
     null_deviance = response.fit(design.nuisance[:0]).deviance
-    pending = Pending(
-        design, solved.question, options, solved.threshold, Average(predictor, scores)
-    )
+    table, plain = _table(design, solved, slopes), Average(predictor, scores)
+    chosen = Chosen(score.used, score.effect, table, solved.threshold is not None, options.alpha)
+    pending = Pending(design, solved.question, options, solved.threshold, plain, chosen)
     cautions = (*_interpolation(design, score.effect.parameters, deviance), *solved.limits)
     warn_of(cautions)
     return SelectedFit(
@@ -95,7 +97,7 @@ def describe(design: Design, solved: Solved, options: FitOptions, **arguments: A
         options=options,
         lam=solved.lam,
         threshold=solved.threshold,
-        table=_table(design, solved, slopes),
+        table=table,
         n_features=int(np.count_nonzero(np.bincount(design.features))),
         predictor=predictor,
         in_sample=InSample(

@@ -24,7 +24,7 @@ class Target(NamedTuple):
     """A response in the kernels' form. It holds addresses, so it must not leave its process.
 
     Attributes:
-        y: Outputs x n, as the scores `eta` are.
+        y: Any numbers that the family's functions need, with a column for each row.
         layout: Any whole numbers that the family's functions need.
         least_squares: Whether the deviance is a sum of squares, whose scale is unknown.
     """

@@ -27,15 +27,15 @@ class Model:
     def from_formula(cls, formula: str, data: Any, **options: Any) -> Self:
         """Build the model from a formula such as `"y ~ . - batch + log(dose)"`.
 
-        `status`, `weights`, `strata` and `clusters` may name columns of `data`, which `.` then
-        leaves out. Covariates named in `unpenalized` join the formula if it lacks them.
+        An argument with a value for each row may name a column of `data`, which `.` then leaves
+        out. Covariates named in `unpenalized` join the formula if it lacks them.
         """
         from ..design.formula import read_formula
 
         table, reserved = as_table(data, "data"), set()
         for argument in ROW_ARGUMENTS:
             if isinstance(name := options.get(argument), str):
-                options[argument] = table.column(table.locate(name, f"{argument}="))
+                table.locate(name, f"{argument}=")
                 reserved.add(name)
         covariates = options.get("unpenalized")
         if (

@@ -83,7 +83,7 @@ class SparseLinear(PenalisedModel):
     """A linear model that minimises `loss + lam * penalty` on standardised columns.
 
     Args:
-        endog: The response: numbers, class labels or survival times.
+        endog: The response: numbers, class labels, grades, counts or survival times.
         exog: The features, as an array or a data frame.
         penalty: "lasso", "concave", "group", "coop" and "adaptive" are set by the threshold.
             "concave" is the default network's method without neurons. "lhalf", "subset" and
@@ -91,11 +91,16 @@ class SparseLinear(PenalisedModel):
         loss: For a Gaussian response, "sqrt" is the norm of the residuals and "squared" is their
             sum of squares over 2n, as in glmnet. Other families use minus the log-likelihood.
         size: For best subset, how many features or groups to keep.
-        family: "gaussian", "binomial", "multinomial" or "cox", which needs `status`.
+        family: "gaussian", "binomial", "multinomial", "ordinal", "poisson", "negative_binomial"
+            or "cox", which needs `status`.
+        offset: For counts, the log of each row's exposure.
+        trials: For "binomial", the trials of which `endog` counts the successes.
+        matched: For "binomial", each row's matched set.
+        entry: For "cox", the time after which each row is at risk.
         unpenalized: Columns of `exog` that always stay in. `adjust` is "spline" or "linear".
         groups: Columns that enter together.
         weights: A weight for each row.
-        strata: Each row's batch.
+        strata: Each row's batch. For "cox", each has its own baseline hazard.
         clusters: Each row's subject, for replicates and pairs.
         missing: "raise"; "drop" to leave out incomplete rows; or "impute" to put the mean of the
             fitted rows in the gaps of features and covariates, at `predict` too.
@@ -127,6 +132,10 @@ class SparseLinear(PenalisedModel):
         background: Any = False,
         positive: Any = None,
         normalize: str | None = None,
+        offset: Any = None,
+        trials: Any = None,
+        matched: Any = None,
+        entry: Any = None,
     ) -> None:
         check_choice("penalty", penalty, ["concave", *PENALTIES])
         study = DesignArguments.among(locals())
@@ -234,6 +243,10 @@ class SparseAdditive(PenalisedModel):
         background: Any = False,
         positive: Any = None,
         normalize: str | None = None,
+        offset: Any = None,
+        trials: Any = None,
+        matched: Any = None,
+        entry: Any = None,
     ) -> None:
         df = check_count("df", df)
         study = DesignArguments.among(locals())

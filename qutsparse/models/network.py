@@ -18,7 +18,7 @@ class SparseNetwork(Model):
     """A neural network that uses only the features that matter.
 
     Args:
-        endog: The response: numbers, class labels or survival times.
+        endog: The response: numbers, class labels, grades, counts or survival times.
         exog: The features, as an array or a data frame.
         hidden: The most neurons in each hidden layer. By default there is one layer, as wide as
             the data ask for; the paper's method has 8 neurons. The default method finds the same
@@ -26,11 +26,16 @@ class SparseNetwork(Model):
         activation: "softplus" or "relu".
         method: "calibrated" holds false alarms near alpha whatever the units. "paper" is the
             method of Sardy, Hengartner, Bobenko and Lin, as published.
-        family: "gaussian", "binomial", "multinomial" or "cox", which needs `status`.
+        family: "gaussian", "binomial", "multinomial", "ordinal", "poisson", "negative_binomial"
+            or "cox", which needs `status`.
+        offset: For counts, the log of each row's exposure.
+        trials: For "binomial", the trials of which `endog` counts the successes.
+        matched: For "binomial", each row's matched set.
+        entry: For "cox", the time after which each row is at risk.
         unpenalized: Columns of `exog` that always stay in. `adjust` is "spline" or "linear".
         groups: Columns that enter together.
         weights: A weight for each row.
-        strata: Each row's batch.
+        strata: Each row's batch. For "cox", each has its own baseline hazard.
         clusters: Each row's subject, for replicates and pairs.
         missing: "raise"; "drop" to leave out incomplete rows; or "impute" to put the mean of the
             fitted rows in the gaps of features and covariates, at `predict` too.
@@ -62,6 +67,10 @@ class SparseNetwork(Model):
         background: Any = False,
         positive: Any = None,
         normalize: str | None = None,
+        offset: Any = None,
+        trials: Any = None,
+        matched: Any = None,
+        entry: Any = None,
     ) -> None:
         self.spec = NetworkSpec(
             None if hidden is None else check_hidden(hidden),

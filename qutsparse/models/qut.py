@@ -37,6 +37,10 @@ def qut(
     clusters: Any = None,
     missing: str = "raise",
     normalize: str | None = None,
+    offset: Any = None,
+    trials: Any = None,
+    matched: Any = None,
+    entry: Any = None,
 ) -> Threshold:
     """The penalty that keeps every feature out in a share 1 - alpha of samples with no signal.
 

@@ -17,7 +17,7 @@ from ..results.svm import FittedMachine
 from ..wording import suggestion
 
 _CLASSICAL_INFERENCE = {"bse", "pvalues", "tvalues", "conf_int", "cov_params"}
-_HINT = " findings and features say how sure each needle is."
+_HINT = " findings and features say how sure each needle is, and effects() gives intervals."
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

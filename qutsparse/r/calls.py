@@ -47,6 +47,8 @@ _R_WORDS = {
     "which='class'": "type='class'",
     "which='probabilities'": "type='prob'",
     "which='bounds'": "type='bounds'",
+    "which='survival'": "type='survival'",
+    "which='mean'": "type='response'",
     "which='linear'": "type='link'",
 }
 # Quoted text is the user's own, so it is matched only to be passed over.
@@ -132,7 +134,11 @@ def _qut(x: Any, y: Any = None, response: str = "y", **options: Any) -> Any:
 
 
 def _predict(model: bytes, x: Any = None, **options: Any) -> Any:
-    return counted_from_one(load(model)).predict(x, **options)
+    fit = counted_from_one(load(model))
+    index = fit.rows.index if x is None else None if isinstance(x, list) else as_table(x).index
+    rows = {key: options[key] for key in ROW_ARGUMENTS if key in options}
+    rows = lined_up(rows, None if index is None or is_numbered(index) else index, "newx")
+    return fit.predict(x, **options | rows)
 
 
 def _compare(call_r: Callable[[bytes], Any], model: bytes, has_glmnet: bool, **options: Any) -> Any:

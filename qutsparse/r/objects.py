@@ -27,6 +27,17 @@ _FITS = {
         "C gap n_support support_share error_rate reject_rate kernel_weights",
     ),
 }
+_TEXT_COLUMNS = (
+    "needle",
+    "feature",
+    "term",
+    "group",
+    "direction",
+    "shape",
+    "role",
+    "note",
+    "class",
+)
 _LIST_COLUMNS = ("stand_ins", "acts_with", "members")
 
 
@@ -97,8 +108,17 @@ def _confidence(res: results.SelectionResults) -> dict[str, Any]:
     return {
         "findings": sets_frame(res.findings),
         "features": _typed_frame(res.features),
+        **(_effects(res) if res.answers.pending or res.answers.estimates else {}),
         "background": res.background,
         "background_share": res.background_share,
+    }
+
+
+def _effects(res: results.SelectionResults) -> dict[str, Any]:
+    estimates = res.answers.get("estimates")
+    return {
+        "effects": _typed_frame(estimates.table),
+        "effects_cautions": strings(estimates.cautions),
     }
 
 
@@ -114,7 +134,7 @@ def _typed_frame(table: pd.DataFrame) -> Vector:
         for place, name in enumerate(frame.attribute("names")):
             if name in _LIST_COLUMNS:
                 frame.values[place] = Vector(LIST, [])
-            elif name not in ("needle", "feature", "group", "direction", "shape", "role"):
+            elif name not in _TEXT_COLUMNS:
                 frame.values[place] = encode(np.zeros(0))
     return frame
 
@@ -130,7 +150,7 @@ def _machine(res: Any) -> dict[str, Any]:
 
 
 def _coefficients(res: Any) -> Any:
-    """The intercept, which a Cox model lacks, then a slope for each column; None for a kernel."""
+    """The intercept, if the family has one, then a slope for each column; None for a kernel."""
     if not hasattr(res, "params"):
         return None
     values, labels = np.asarray(res.params), list(res.inputs.coding.labels)

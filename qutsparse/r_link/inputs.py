@@ -59,7 +59,9 @@ def _column(value: Vector) -> Any:
     missing = value.values == NA_INTEGER
     if value.inherits("factor"):
         codes = np.where(missing, 0, value.values) - 1
-        return pd.Categorical.from_codes(codes, value.attribute("levels"))
+        return pd.Categorical.from_codes(
+            codes, value.attribute("levels"), value.inherits("ordered")
+        )
     if value.kind == LOGICAL:
         flags = value.values != 0
         return pd.arrays.BooleanArray(flags, missing) if missing.any() else flags

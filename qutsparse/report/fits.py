@@ -50,6 +50,9 @@ def _facts(fit: SelectedFit) -> Iterator[tuple[str, Any]]:
     yield from (("Dep. Variable", response.name), ("Family", response.family))
     yield from (("No. Observations", fit.nobs), ("No. Features", fit.n_features))
     yield from (("No. Needles", len(fit.table)), *response.facts(fit.scores))
+    spare = fit.nobs - 1 - fit.effect.parameters - fit.covariate_coef.size
+    if response.overdispersion_remedy:
+        yield "Dispersion", f"{response.pearson(fit.scores_within, spare):.3g}"
     yield response.explained_name, f"{fit.rsquared:z.3f}"
     yield from (("Objective", f"{fit.objective:.6g}"), ("Converged", fit.converged))
     chosen = "given" if isinstance(fit.options.lam, float) else "cross-validated"
@@ -189,7 +192,9 @@ def _notes(fit: SelectedFit) -> Iterator[str]:
         )
     if fit.background:
         yield "The threshold, the needles and the findings are given the background."
-    if rows.strata is not None:
+    if rows.strata is not None and fit.response.sets is not None:
+        yield fit.response.sets_note.format(count=rows.strata.max() + 1)
+    elif rows.strata is not None:
         yield f"Rows are compared within {rows.strata.max() + 1} batches; predictions average them."
     if rows.clusters is not None:
         yield f"The rows form {rows.clusters.max() + 1} independent clusters."

@@ -19,6 +19,7 @@ from matplotlib.figure import Figure
 from .._version import __version__
 from ..atomic import replacing
 from ..results.svm import FittedMachine
+from .estimates import summarise_effects
 from .plots import figures_of
 
 _LIBRARIES = ("numpy", "scipy", "numba", "pandas")
@@ -34,6 +35,8 @@ _CAPTIONS = {
     "surfaces": "The fitted score as two needles vary, for pairs in which the effect of one "
     "depends on the other.",
     "network": "The neurons and weights that the fit keeps. A wider line is a larger weight.",
+    "survival": "Kaplan-Meier curves for thirds of the predicted risk, beside the fit's own. These "
+    "rows chose the needles, so new ones will be less far apart.",
     "residuals": "How well the fit describes its own rows. Look for trends, far points and "
     "departures from the line.",
     "path": "Features enter as the model grows. The fit is where the held-out error is least.",
@@ -50,7 +53,7 @@ body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-
 h1 { font-size: 1.7rem; margin-bottom: 0.3rem }
 h2 { font-size: 1.25rem; margin-top: 2.2rem; border-bottom: 1px solid #ccc }
 .lead { font-size: 1.15rem; margin-top: 0 }
-.summary { overflow-x: auto }
+.summary, .effects { overflow-x: auto }
 table { border-collapse: collapse; width: 100%; margin: 1rem 0; font-size: 0.92rem;
   font-variant-numeric: tabular-nums }
 caption { display: none }
@@ -84,7 +87,10 @@ def write_report(
         summary = res.summary()
         title = escape(f"{summary.title}: {res.response.name}")
         parts = [f"<h1>{title}</h1>", f'<p class="lead">{escape(_lead(res))}</p>']
-        parts += ["<h2>Summary</h2>", _tables(summary), "<h2>Figures</h2>"]
+        parts += ["<h2>Summary</h2>", _tables(summary)]
+        if not isinstance(res, FittedMachine) and (effects := summarise_effects(res)):
+            parts += ["<h2>Effects</h2>", _tables(effects, "effects")]
+        parts.append("<h2>Figures</h2>")
         figures = figures_of(res, res.model and res.model.design, empty=False)
         figures = dict(sorted(figures.items(), key=lambda pair: pair[0] != "findings"))
         parts += [_figure(draw(), kind) for kind, draw in figures.items()]
@@ -116,8 +122,8 @@ def _lead(res: Any) -> str:
     return f"{found}, from {res.nobs:,} rows: {names}{rest}."
 
 
-def _tables(summary: Any) -> str:
-    return f'<div class="summary">{summary.as_html()}</div>'
+def _tables(summary: Any, kind: str = "summary") -> str:
+    return f'<div class="{kind}">{summary.as_html()}</div>'
 
 
 def _figure(figure: Figure, kind: str) -> str:
@@ -160,6 +166,9 @@ def _model_settings(res: Any) -> dict[str, Any]:
         settings["unpenalized"] = covariates
     given = {"weights": rows.weighted, "strata": rows.strata is not None}
     given |= {"clusters": rows.clusters is not None, "groups": "group" in res.table}
+    given |= dict.fromkeys(res.response.extras, True) | {
+        "strata": given["strata"] and not res.response.whole_sets
+    }
     if res.background:
         own = res.model is not None and res.model.design.kinship is not None
         settings["background"] = ... if own else True

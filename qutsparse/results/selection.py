@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 
 from ..design.design import Inputs
-from ..errors import InputError, warn_of
+from ..errors import InputError, warn_of, warn_of_data
 from ..kernels.threads import serial_blas
 from ..options import FitOptions, check_choice, check_fdr
 from ..thresholds.quantile import Threshold
 from .base import Fitted, part
 from .confidence import Association, Confidence
+from .estimates import Estimates
 from .features import features_frame
 from .path import Steps
+from .prediction import offsets, survival_frame
 
 
 @dataclass(frozen=True)
@@ -49,13 +51,14 @@ class Answers:
     association: Association | None = None
     average: Average | None = None
     pending: Any = None
+    estimates: Estimates | None = None
 
     def get(self, name: str) -> Any:
         if getattr(self, name) is None:
             if self.pending is None:
                 raise InputError(
-                    "This model was saved before findings existed. Findings, features, the "
-                    "background and the averaged prediction need a new fit."
+                    "This model was saved before findings existed. Findings, features, effects, "
+                    "the background and the averaged prediction need a new fit."
                 )
             with serial_blas():
                 setattr(self, name, value := getattr(self.pending, name)())
@@ -67,7 +70,7 @@ class Answers:
         return self.pending is not None or self.confidence is not None
 
     def complete(self) -> None:
-        for name in ("confidence", "association", "average") * self.available:
+        for name in ("confidence", "association", "average", "estimates") * bool(self.pending):
             self.get(name)
 
 
@@ -173,6 +176,18 @@ class SelectedFit(Fitted):
         answers = map(self.answers.get, ("confidence", "association"))
         return features_frame(self.inputs, self.table, *answers)
 
+    def effects(self) -> pd.DataFrame:
+        """Each needle's and covariate's `estimate` per unit, with its 95% interval `low` to `high`.
+
+        They are refitted without shrinkage, and a needle's interval allows for its having been
+        selected. For classes, counts and survival, `ratio`, `ratio_low` and `ratio_high` are their
+        exponentials. Where no number is given, as for a curved needle, `note` says why.
+        """
+        estimates = self.answers.get("estimates")
+        for caution in estimates.cautions:
+            warn_of_data(caution)
+        return estimates.table.copy()
+
     @property
     def background_share(self) -> float:
         """The share of the response's variance that hidden batches and tiny effects carry."""
@@ -215,7 +230,7 @@ class SelectedFit(Fitted):
 
     @property
     def residuals_within(self) -> np.ndarray:
-        return self.response.evaluate(self.scores_within)[1] / self.rows.weights
+        return self.response.residuals(self.scores_within)
 
     @property
     def resid_within(self) -> Any:
@@ -229,28 +244,51 @@ class SelectedFit(Fitted):
 
     @property
     def concordance(self) -> float:
-        """Harrell's C on the rows of a Cox fit."""
+        """Harrell's C on the rows of a fit of survival, grades or matched sets."""
         if (value := dict(self.response.facts(self.scores)).get("Concordance")) is None:
-            raise AttributeError("Only a fit with family='cox' has a concordance.")
+            raise AttributeError("Only survival (family='cox'), grades and matched sets have one.")
         return value
 
-    def predict(self, exog: Any = None, *, which: str = "mean", average: bool = False) -> Any:
+    def predict(
+        self,
+        exog: Any = None,
+        *,
+        which: str = "mean",
+        average: bool = False,
+        offset: Any = None,
+        times: Any = None,
+        strata: Any = None,
+    ) -> Any:
         """Predict for new rows, or for those of the fit.
 
         Args:
             exog: A frame with the needles and covariates by name, or an array with every column.
-            which: "mean" gives the expected response, the probability of the positive class,
-                each class's probability, or the relative hazard. "linear" gives the score. For
-                classes, "class" gives the likeliest and "probabilities" a column for each.
+            which: "mean" gives the expected response, the probability of the positive class or a
+                success, each class's probability, or the relative hazard or odds. "linear" gives
+                the score. For classes, "class" gives the likeliest and "probabilities" a column for
+                each. "survival" gives the chance of no event by each of `times`.
             average: Average over the plausible models, background included. That predicts better,
                 and needs every feature.
+            offset: The log of the exposure, if the fit had one. 0 gives rates.
+            times: By default, those of the fit's events.
+            strata: For survival, if the fit had strata. Like `offset` it is one value, a value for
+                each row or the name of a column, and by default the column that the fit named.
         """
-        check_choice("which", which, ("mean", "linear", "class", "probabilities"))
+        check_choice("which", which, ("mean", "linear", "class", "probabilities", "survival"))
         own = self.answers.get("average") if average else self
         scores, index = (
             (own.scores.copy(), self._index) if exog is None else own.predictor.scores(exog)
         )
-        values, name = (scores, None) if which == "linear" else self.response.predict(scores, which)
+        fitted = own.scores + self.scores_within - self.scores
+        scores += offsets(self, exog, offset)
+        if which == "survival":
+            return survival_frame(self, exog, fitted, scores, strata, times).set_axis(
+                pd.RangeIndex(scores.shape[1]) if index is None else index
+            )
+        if times is not None or strata is not None:
+            raise InputError(f"times= and strata= are for which='survival', not which={which!r}.")
+        response = self.response.at(fitted) if average else self.response
+        values, name = (scores, None) if which == "linear" else response.predict(scores, which)
         return self._by_row(values, index, name)
 
     def __repr__(self) -> str:

@@ -18,9 +18,13 @@ _SAME_PRODUCT = 1e-9  # columns this close in their product with a random vector
 
 
 class Haystack:
-    """The model may have `most_neurons` bends. `fixed` is the intercept and nuisance columns."""
+    """The model may have `most_neurons` bends. `fixed` is the intercept and nuisance columns.
+
+    `design` is the `given` one with its working likelihood.
+    """
 
     def __init__(self, design: Design, most_neurons: int, relu: bool, threads: int) -> None:
+        self.given, design = design, design.working
         self.design, self.matrix, self.fixed = design, design.matrix, design.with_intercept
         self.n, self.weights, self.starts = design.nobs, design.weights, design.starts
         self.most_neurons, self.relu, self.threads = most_neurons, relu, threads

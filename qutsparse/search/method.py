@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from ..design.design import Design
+from ..families import Response
 from ..kernels.threads import thread_count
 from ..options import FitOptions
 from ..thresholds.nulls import Screen, noise_gradient
@@ -18,6 +19,8 @@ from .haystack import Haystack
 from .local import grow, prune
 from .model import Candidate, Fit, polish, refit
 from .subsets import Starts, best_subsets
+
+_WORTH_ANOTHER_SEARCH = 1.1  # times the information in the rows
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,18 @@ def find_needles(
     first = next(verdicts)
     if higher := calibrator.review(first.charges, first.fit, first.strengths):
         verdicts = _search(calibrator, higher, starts, first.fit.model)
-    return [first, *verdicts][-1]
+    return _in_own_family([first, *verdicts][-1])
+
+
+def _in_own_family(verdict: Verdict) -> Verdict:
+    """The model that a working likelihood chose, fitted by the one that the user asked for."""
+    hay = verdict.charges.hay
+    if hay.given.response is hay.design.response:
+        return verdict
+    own = hay.given.response.estimated(verdict.fit.state.jacobian[1:])
+    hay = hay.with_response(own.standardised()[0])
+    charges = replace(verdict.charges, hay=hay)
+    return replace(verdict, fit=polish(hay, verdict.fit.model), charges=charges)
 
 
 def calibrate(hay: Haystack, options: FitOptions) -> Calibrator:
@@ -59,7 +73,8 @@ def calibrate(hay: Haystack, options: FitOptions) -> Calibrator:
 def screen(design: Design, most_neurons: int, relu: bool, options: FitOptions) -> Screen:
     """What `calibrate` simulates the threshold from."""
     hay = Haystack(design, most_neurons, relu, thread_count(options.n_jobs))
-    return Screen.of(design, hay.adjusted, hay.norm(options.alpha), options, partial(_pilot, hay))
+    pilot = partial(_pilot, hay)
+    return Screen.of(hay.design, hay.adjusted, hay.norm(options.alpha), options, pilot)
 
 
 def _pilot(hay: Haystack, design: Design, options: FitOptions) -> np.ndarray:
@@ -81,7 +96,7 @@ def _search(
         if best is not None and charges.objective(start) >= best:
             continue
         found = verify(charges, _improve(charges, start, linear, given), calibrator.passes)  # 2-4
-        found = _without_outliers(calibrator, charges, found)
+        found = _with_less_noise(calibrator, charges, _without_outliers(calibrator, charges, found))
         model, strengths = _decide(calibrator, charges, found)  # 5
         fit, given = polish(hay, model), None  # 6
         if best is None or charges.objective(fit) < best:
@@ -104,13 +119,31 @@ def _without_outliers(calibrator: Calibrator, charges: Charges, found: Verified)
     """With heavy tails, a second search with the outliers pulled in may find more."""
     if (response := charges.hay.response.without_outliers(found.fit.state.eta)) is None:
         return found
+    other = _again(calibrator, charges, found, response)
+    return other if len(other.strengths) > len(found.strengths) else found
+
+
+def _with_less_noise(calibrator: Calibrator, charges: Charges, found: Verified) -> Verified:
+    """Until they are found, needles make counts look overdispersed, which hides the weaker ones."""
+    response, eta = charges.hay.response, found.fit.state.eta
+    while found.strengths and (before := response.variances(eta)) is not None:
+        response = response.working(found.fit.state.jacobian[1:])
+        if np.sum(response.variances(eta)) < _WORTH_ANOTHER_SEARCH * before.sum():
+            break
+        found = _again(calibrator, charges, found, response)
+        eta = found.fit.state.eta
+    return found
+
+
+def _again(
+    calibrator: Calibrator, charges: Charges, found: Verified, response: Response
+) -> Verified:
     hay = charges.hay.with_response(response)
     null = refit(hay, Candidate.empty(hay))
     charges = replace(charges, hay=hay, null_deviance=null.deviance)
     linear = best_subsets(charges, null, None)
     start = refit(hay, null.model.with_groups(hay, linear.records[-1]))
-    other = verify(charges, _improve(charges, start, linear, found.fit.model), calibrator.passes)
-    return other if len(other.strengths) > len(found.strengths) else found
+    return verify(charges, _improve(charges, start, linear, found.fit.model), calibrator.passes)
 
 
 def _decide(

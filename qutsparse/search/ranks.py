@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from ..families.noise import unexplained
+from ..thresholds.draws import LIGHTEST
 from .charges import Charges
 from .haystack import Haystack
 from .model import Fit
@@ -29,7 +30,13 @@ def rank_fit(
     is high, so for a `bent` fit the noise is judged in each band of the fitted values.
     """
     hay, state, root = charges.hay, reduced.state, np.sqrt(charges.hay.weights)
-    change, known = fit.state.eta - state.eta, state.jacobian * np.tile(root, len(state.eta))
+    change, known, rows = fit.state.eta - state.eta, state.jacobian, hay.n
+    if (variances := hay.response.variances(state.eta)) is not None:
+        root = root * np.sqrt(np.maximum(variances / variances.mean(), LIGHTEST))
+    if (sets := hay.response.sets) is not None:  # each has a baseline of its own
+        change, known = _within(change, sets), _within(known, sets)
+        rows -= (len(np.unique(sets)) - 1) * (not hay.design.fits_batches)
+    known = known * np.tile(root, len(state.eta))
     # A likelihood rescales the terms already in, and class scores can all shift. Neither is new.
     change = root * (change - change.mean(axis=0) * (len(change) > 1))
     change = unexplained(change.ravel(), known, 1.0).reshape(change.shape)
@@ -40,7 +47,12 @@ def rank_fit(
     best = (correlations := forms @ residual).argmax()
     bands = hay.response.noise_bands(state.gradient) if bent else None
     effect = _design_effect(hay, residual.reshape(-1, hay.n), forms[best].reshape(-1, hay.n), bands)
-    return min(charges.rows, hay.n / effect), min(max(correlations[best], 0) ** 2, 1 - 1e-15)
+    return min(charges.rows, rows / effect), min(max(correlations[best], 0) ** 2, 1 - 1e-15)
+
+
+def _within(values: np.ndarray, sets: np.ndarray) -> np.ndarray:
+    sizes = np.bincount(sets)[sets]
+    return values - np.array([np.bincount(sets, row)[sets] for row in values]) / sizes
 
 
 def _normal_scores(values: np.ndarray) -> np.ndarray:

@@ -12,14 +12,23 @@ from ..design.coding import Categories, Coding
 from ..design.covariates import Covariates
 from ..design.design import Design, Inputs, Rows
 from ..design.terms import Term
-from ..families import FAMILIES
+from ..families import KINDS
 from ..fitting.additive import AdditiveSpec
 from ..fitting.linear import LinearSpec
 from ..fitting.network import NetworkSpec
 from ..fitting.svm import MachineSpec
 from ..matrix.dense import Dense
 from ..options import FitOptions
-from ..results import confidence, effects, path, selection, svm, svm_decisions, svm_kernels
+from ..results import (
+    confidence,
+    effects,
+    estimates,
+    path,
+    selection,
+    svm,
+    svm_decisions,
+    svm_kernels,
+)
 from ..results.base import Fitted
 from ..stability import Stability
 from ..thresholds.quantile import Threshold
@@ -35,6 +44,7 @@ class SavedFit:
 
 
 _FITTED = "response rows objective converged fit_arguments "
+_RESPONSE = "name values weights classes extras levels sources parameters"
 _SCHEMA: dict[str, tuple[type, str]] = {
     "saved_fit": (SavedFit, "fit design spec"),
     "design": (
@@ -42,7 +52,7 @@ _SCHEMA: dict[str, tuple[type, str]] = {
         "coding response rows matrix center scale columns starts group_names covariate_columns "
         "covariate_values adjust background kinship filled notes",
     ),
-    **{name: (kind, "name values weights classes extras") for name, kind in FAMILIES.items()},
+    **{name: (kind, _RESPONSE) for name, kind in KINDS.items()},
     "dense": (Dense, "values"),
     "rows": (Rows, "index indexed weights strata clusters dropped"),
     "coding": (Coding, "names named special counted"),
@@ -62,7 +72,8 @@ _SCHEMA: dict[str, tuple[type, str]] = {
     "fit_options": (FitOptions, "alpha lam seed n_jobs progress null draws folds effort"),
     "threshold": (Threshold, "lam alpha null draws mc_error observed"),
     "predictor": (selection.Predictor, "inputs effect offset covariate_coef"),
-    "answers": (selection.Answers, "confidence association average"),
+    "answers": (selection.Answers, "confidence association average estimates"),
+    "estimates": (estimates.Estimates, "table cautions"),
     "confidence": (
         confidence.Confidence,
         "names of_feature probability errors sets found background_share with_background",

@@ -67,15 +67,15 @@ def planted(
     """A scenario that makes a response from a few columns of `exog`, chosen afresh in each run.
 
     Each needle is standardised, and gets a random sign and a size from 0.6 to 1.4 times `size`.
-    Their sum is the mean, the log odds or the log relative hazard.
+    Their sum is the mean, its log, the log odds or the log relative hazard.
 
     Args:
         exog: The features. Needles go in the numeric columns that vary.
         needles: How many to plant. With none, the study measures false alarms.
         r_squared: The share of a numeric response's variance that they explain; 0.7 by default.
         curved: Whether they act as abs(z), max(z, 0), tanh(2z) and z in turn, and not as lines.
-        family: "gaussian", "binomial", "multinomial" (three classes) or "cox".
-        size: Sets the strength of the signal for classes and survival.
+        family: Any of the models' own. "multinomial" has three classes and "ordinal" four.
+        size: Sets the strength of the signal for every family but the Gaussian.
         unpenalized: Covariates, which hold no needle and which the methods adjust for.
         name: The start of the scenario's label.
     """

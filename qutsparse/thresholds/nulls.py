@@ -25,11 +25,11 @@ _EXACT_FIT = 1e-12  # of the deviance; what is left is rounding error
 
 
 def null_draws(design: Design, gradient: np.ndarray, null: str) -> NullDraws:
-    response, rows, weights = design.response, design.rows, np.maximum(design.weights, LIGHTEST)
+    response, rows, weights = design.response, design.rows, np.maximum(design.precisions, LIGHTEST)
     if null != "permutation":
         if rows.strata is not None or rows.clusters is not None:
             raise InputError(
-                "The Gaussian null ignores strata and clusters. Use null='permutation'."
+                "The Gaussian null ignores strata, clusters and matching. Use null='permutation'."
             )
         normal = NullDraws.normal(gradient, weights, design.nuisance, response.weight_power)
         return replace(normal, hidden=design.hidden)

@@ -1,6 +1,8 @@
 # From the arguments of a fitting function to those of its Python counterpart.
 
-row_arguments <- c("weights", "strata", "clusters", "status", "foldid")
+row_arguments <- c(
+  "weights", "strata", "clusters", "status", "offset", "trials", "matched", "entry", "foldid"
+)
 count_arguments <- c(
   "hidden", "starts", "draws", "seed", "n_jobs", "nfolds", "size", "df", "degree", "subsamples",
   "steps"
@@ -20,7 +22,10 @@ read_arguments <- function(frame, call, caller) {
     read_matrix_call(frame, call, mget(given, frame))
   }
   x <- plain_features(data$x)
-  rows <- Filter(Negate(is.null), data$rows)
+  if (is.null(call$family) && "family" %in% formals) {
+    options$family <- implied_family(data$y)
+  }
+  rows <- with_specials(Filter(Negate(is.null), data$rows), data$specials, options$family)
   for (name in names(rows)) {
     rows[[name]] <- with_labels(plain_vector(rows[[name]], name), rows[[name]])
   }
@@ -28,14 +33,11 @@ read_arguments <- function(frame, call, caller) {
   if ("family" %in% formals && is.null(options$groups) && anyDuplicated(data$term)) {
     options$groups <- data$term
   }
-  if (is.null(call$family) && "family" %in% formals && inherits(data$y, "Surv")) {
-    options$family <- "cox"
-  }
   arguments <- c(list(x = x, response = data$response), read_response(data$y, options))
   recipe <- if (length(data$recipe)) c(data$recipe, list(features = names(x), assay = frame$assay))
   arguments <- python_names(arguments)
   warn_of_glmnet_habits(arguments)
-  list(arguments = arguments, recipe = recipe, levels = levels(data$y))
+  list(arguments = arguments, recipe = recipe, y = data$y, by_row = data$by_row)
 }
 
 is_tabular_call <- function(frame) {
@@ -81,18 +83,23 @@ read_table_call <- function(frame, expressions, caller, covariates) {
   })
   reserved <- unlist(lapply(rows, `[[`, "uses"))
   data <- read_formula(formula, source, reserved, if (is.character(covariates)) covariates)
+  by_row <- Filter(Negate(is.null), lapply(rows, `[[`, "again"))
+  data$by_row <- c(data$by_row, by_row[intersect(names(by_row), c("offset", "strata"))])
   c(data, list(rows = lapply(rows, `[[`, "values")))
 }
 
-# An argument such as `weights`, looked for among the columns first, as lm() does.
+# An argument such as `weights`, looked for among the columns first, as lm() does. If it is there,
+# the formula `again` finds it in new data.
 row_values <- function(name, expression, source, frame, caller) {
   uses <- intersect(free_variables(expression), names(source$columns))
   values <- if (length(uses)) eval(expression, source$columns[uses], caller) else frame[[name]]
   if (is.character(values) && length(values) == 1) {
     uses <- values
     values <- find_variables(uses, source, emptyenv())[[1]]
+    expression <- as.name(uses)
   }
-  list(values = values, uses = uses)
+  again <- if (length(uses)) stats::as.formula(call("~", expression), topenv(caller))
+  list(values = values, uses = uses, again = again)
 }
 
 # Like all.vars(), which would also list the `b` of `a$b`.
@@ -102,31 +109,6 @@ free_variables <- function(expression) {
   }
   member <- deparse1(expression[[1]]) %in% c("$", "@")
   unlist(lapply(as.list(expression)[if (member) 2 else -1], free_variables))
-}
-
-# `options` with the response in it, and for survival its status.
-read_response <- function(y, options) {
-  family <- options$family
-  given <- y
-  if (inherits(y, "Surv") || (identical(family, "cox") && NCOL(y) == 2)) {
-    if (!is.null(attr(y, "type")) && attr(y, "type") != "right") {
-      stop_input("Survival times must be right-censored, not of type '", attr(y, "type"), "'.")
-    }
-    if (!is.null(options$status)) {
-      stop_input("y holds the status already, so leave out the argument status.")
-    }
-    y <- if (is.data.frame(y)) y else unclass(y)
-    order <- if (all(c("time", "status") %in% colnames(y))) c("time", "status") else 1:2
-    options$status <- with_labels(plain_vector(y[, order[2]], "status"), given)
-    y <- y[, order[1]]
-  }
-  if (is.factor(y) && isTRUE(family %in% c("gaussian", "cox"))) {
-    stop_input("y is a factor. For classes, use family = 'binomial' or 'multinomial'.")
-  }
-  if (!is.null(y)) {
-    options$y <- with_labels(as_labels(plain_vector(y, "y")), given)
-  }
-  options
 }
 
 # Whole numbers as integers, so that a class or a group is named 1 and not 1.0.
@@ -175,19 +157,6 @@ plain_option <- function(value, name) {
   plain <- as.vector(value)
   labelled <- name %in% c("groups", "foldid") || (is.logical(value) && length(value) > 1)
   if (labelled) stats::setNames(plain, names(value)) else plain
-}
-
-family_name <- function(family) {
-  if (is.function(family)) {
-    family <- family()
-  }
-  if (!inherits(family, "family")) {
-    return(family)
-  }
-  if (!paste(family$family, family$link) %in% c("gaussian identity", "binomial logit")) {
-    stop_input("The ", family$family, " family with the ", family$link, " link is not available.")
-  }
-  family$family
 }
 
 # Columns are passed on by name, so that counting from 1 ends here.

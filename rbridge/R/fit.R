@@ -8,7 +8,8 @@ fit_model <- function(model, frame, call, caller) {
   fit <- call_python("fit", c(list(model = model), read$arguments))
   fit$call <- call
   fit$recipe <- read$recipe
-  fit$levels <- read$levels
+  fit$by_row <- read$by_row
+  fit$levels <- levels(read$y)
   fit$y <- as_classes(fit$y, fit)
   fit$fitted.values <- as_classes(fit$fitted.values, fit)
   fit
@@ -19,5 +20,6 @@ as_classes <- function(values, fit) {
   if (is.null(fit$levels) || !is.character(values)) {
     return(values)
   }
-  factor(values, c(fit$levels, if (identical(fit$loss, "double_hinge")) "reject"))
+  levels <- c(fit$levels, if (identical(fit$loss, "double_hinge")) "reject")
+  factor(values, levels, ordered = identical(fit$family, "ordinal"))
 }

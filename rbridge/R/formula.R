@@ -37,7 +37,7 @@ signed_pieces <- function(expression) {
 choose_terms <- function(formula, source, reserved) {
   dot <- source$dot[!source$dot %in% c(reserved, all.vars(formula[[2]]))]
   chosen <- list(plain = character(), computed = character())
-  for (piece in signed_pieces(formula[[3]])) {
+  for (piece in Filter(function(own) special_of(own$term) == "", signed_pieces(formula[[3]]))) {
     own <- expand_piece(piece, source, dot, environment(formula))
     if (!piece$added) {
       unknown <- setdiff(unlist(own), c(unlist(chosen), names(source$columns)))
@@ -75,10 +75,10 @@ expand_piece <- function(piece, source, dot, where) {
 foreign_calls <- list(
   "For replicates give clusters=, and for batches strata=." =
     c("|", "||", "cluster", "frailty", "frailty.gamma", "frailty.gaussian", "Error", "re"),
-  "Give strata=." = "strata",
+  "offset() and strata() must be added as terms of their own." = c("offset", "strata"),
   "qutsparse() and sparse_additive() find curves unaided." =
     c("s", "te", "ti", "t2", "lo", "pspline"),
-  "To adjust for a column, name it in unpenalized=." = c("offset", "ridge"),
+  "To adjust for a column, name it in unpenalized=." = "ridge",
   "Effects that change with time are not available." = "tt"
 )
 
@@ -131,7 +131,8 @@ read_formula <- function(formula, source, reserved, covariates) {
   where <- environment(formula)
   response <- formula[[2]]
   y <- eval(response, as_doubles(find_variables(free_variables(response), source, where)), where)
-  chosen <- choose_terms(formula, source, reserved)
+  by_row <- special_formulas(signed_pieces(formula[[3]]), where)
+  chosen <- choose_terms(formula, source, c(reserved, unlist(lapply(by_row, all.vars))))
   covariates <- intersect(covariates, names(source$columns))
   chosen$plain <- union(setdiff(chosen$plain, deparse1(response)), covariates)
   if (!length(unlist(chosen))) {
@@ -143,7 +144,10 @@ read_formula <- function(formula, source, reserved, covariates) {
     recipe <- c(recipe, learn_terms(chosen, source, where, NROW(y)))
   }
   rows <- if (is.null(source$rows)) y else source$rows
-  c(bake(recipe, values, source, rows), list(y = y, response = deparse1(response), recipe = recipe))
+  c(bake(recipe, values, source, rows), list(
+    y = y, response = deparse1(response), recipe = recipe, by_row = by_row,
+    specials = lapply(by_row, evaluate_in, source)
+  ))
 }
 
 learn_terms <- function(chosen, source, where, n) {

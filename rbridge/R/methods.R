@@ -100,7 +100,7 @@ nobs.qutsparse <- function(object, ...) {
 vcov.qutsparse <- function(object, ...) {
   stop_input(
     "There are no standard errors: the same data chose the model, so classical ones would be too ",
-    "small. fit$findings and fit$features say how sure each needle is."
+    "small. fit$findings says how sure each needle is, and effects(fit) gives intervals."
   )
 }
 

@@ -10,19 +10,24 @@
 #'   many classes' probabilities, or the relative hazard. `"link"` is the score. For classes,
 #'   `"class"` is the likeliest and `"prob"` has a named column for each. A support vector machine
 #'   also has `"bounds"` on the probability. The default is `"response"`, or `"class"` for a machine
-#'   whose loss estimates no probability.
+#'   whose loss estimates no probability. `"survival"` is the chance of no event by each of `times`.
+#' @param times For `type = "survival"`. The default is the times of the fit's events.
+#' @param offset,strata The new rows' log exposures, and for survival their strata, if the fit had
+#'   them. If the fit took them from its data, the default is to take them from the new data.
 #'
-#' @return A vector named by row, or a matrix with a column for each class.
+#' @return A vector named by row, or a matrix with a column for each class or time.
 #' @examples
 #' fit <- sparse_linear(am ~ ., mtcars, family = "binomial")
 #' predict(fit, mtcars[1:3, ], type = "prob")
 #' @export
 predict.qutsparse <- function(object, newx = NULL, type = NULL, newdata = NULL, ...,
-                              average = FALSE) {
+                              average = FALSE, times = NULL, offset = NULL, strata = NULL) {
   refuse_extra_arguments(...)
   types <- c(response = "mean", link = "linear", class = "class", prob = "probabilities")
   if (inherits(object, "qutsparse_svm")) {
     types <- c(types, bounds = "bounds")
+  } else {
+    types <- c(types, survival = "survival")
   }
   which <- if (!is.null(type)) unname(types[pmatch(type, names(types))])
   if (!is.null(type) && (length(which) != 1 || is.na(which))) {
@@ -31,11 +36,27 @@ predict.qutsparse <- function(object, newx = NULL, type = NULL, newdata = NULL, 
   if (!is.null(newx) && !is.null(newdata)) {
     stop_input("Give either newx or newdata, not both.")
   }
-  x <- new_features(object, if (is.null(newx)) newdata else newx)
+  newx <- if (is.null(newx)) newdata else newx
+  x <- new_features(object, newx)
   if (!isFALSE(average) && (!isTRUE(average) || inherits(object, "qutsparse_svm"))) {
     stop_input("average must be FALSE or, for a model that selects features, TRUE.")
   }
   asked <- list(model = object$model, x = x, which = which, average = if (average) TRUE)
+  rows <- list(offset = offset, strata = strata, times = times)
+  wanted <- c("offset", if (identical(which, "survival")) "strata")
+  for (name in intersect(wanted, names(object$by_row))) {
+    if (is.null(rows[[name]]) && !is.null(newx)) {
+      rows[[name]] <- evaluate_in(object$by_row[[name]], as_source(newx, object$recipe$assay))
+    }
+  }
+  rows <- Filter(Negate(is.null), rows)
+  if (length(rows) && inherits(object, "qutsparse_svm")) {
+    stop_input("A support vector machine takes no ", names(rows)[1], ".")
+  }
+  for (name in names(rows)) {
+    values <- plain_vector(rows[[name]], name)
+    asked[[name]] <- if (name == "times") values else with_labels(values, rows[[name]])
+  }
   as_classes(call_python("predict", asked), object)
 }
 

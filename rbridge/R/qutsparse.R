@@ -6,10 +6,16 @@
 #' @param x The features, with samples in rows: a matrix, a sparse matrix or a data frame. Factors
 #'   are coded, and enter as a whole. Or a formula. Or a Bioconductor `ExpressionSet` or
 #'   `SummarizedExperiment`, with genes in rows.
-#' @param y The response: numbers, class labels or a [survival::Surv()] object. Or the name of a
-#'   column of `x`, or of its table of samples. After a formula, the data.
-#' @param family `"gaussian"`, `"binomial"`, `"multinomial"` or `"cox"`, which a `Surv` response
-#'   implies.
+#' @param y The response: numbers, counts, class labels, an ordered factor, a matrix of successes and
+#'   failures, or a [survival::Surv()] object. Or the name of a column of `x`, or of its table of
+#'   samples. After a formula, the data.
+#' @param family `"gaussian"`, `"binomial"`, `"multinomial"`, `"poisson"` or `"negative_binomial"`;
+#'   `"ordinal"`, which an ordered factor implies; or `"cox"`, which a `Surv` response implies.
+#'   [gaussian()], [binomial()] and [poisson()] serve too.
+#' @param offset,trials,matched,entry For each row, as `weights` is: the log of a count's exposure;
+#'   the trials behind its successes; its matched set of cases and controls; and the time after
+#'   which it is at risk. A formula may say `offset()`, `cbind(successes, failures)`, `strata()` and
+#'   `Surv(start, stop, event)` instead.
 #' @param positive Of two classes, the one whose odds are modelled. The default is the label that
 #'   sorts last, with a warning if a factor's levels are in the other order.
 #' @param normalize `"log_cpm"` turns raw counts into log2(1 + counts per million).
@@ -21,8 +27,9 @@
 #' @param alpha The chance of reporting any needle when there is none. Unlike glmnet's `alpha`, it
 #'   is not a mix of penalties.
 #' @param lambda The penalty. `NULL` means the threshold, and `"cv"` cross-validation.
-#' @param weights,strata,clusters,status For each row: its weight, its batch, its subject (for
-#'   replicates and pairs), and for survival 1 for an event or 0 for censoring. Each is a vector or
+#' @param weights,strata,clusters,status For each row: its weight, its batch (for survival, with a
+#'   baseline hazard of its own), its subject (for replicates and pairs),
+#'   and for survival 1 for an event or 0 for censoring. Each is a vector or
 #'   names a column, which is then not a feature. Named vectors, and a named `y`, are lined up
 #'   with the row names.
 #' @param unpenalized Covariates that always stay in, as names, positions or flags of columns.
@@ -59,7 +66,8 @@
 #'   * `n_neurons`, `first_layer` and `layers`: the live network, in the units of `x`.
 #'   * `model`: the bytes of the file that Python's `qutsparse.load` opens.
 #'
-#'   The coefficients have no standard errors, which selection would make wrong.
+#'   The coefficients have no standard errors, which selection would make wrong. For intervals, see
+#'   [effects.qutsparse()].
 #'
 #' @section Conditions:
 #' Errors inherit from `qutsparse_error`, and are a `qutsparse_input_error`, `qutsparse_fit_error`
@@ -90,6 +98,7 @@ qutsparse <- function(x, y = NULL, family = "gaussian", hidden = NULL, activatio
                       draws = NULL, nfolds = NULL, foldid = NULL, starts = NULL, refit = NULL,
                       start_params = NULL, seed = 0, n_jobs = NULL, progress = NULL, data = NULL,
                       assay = NULL, background = FALSE, effort = 1, positive = NULL,
-                      normalize = NULL) {
+                      normalize = NULL, offset = NULL, trials = NULL, matched = NULL,
+                      entry = NULL) {
   fit_model("SparseNetwork", environment(), match.call(), parent.frame())
 }

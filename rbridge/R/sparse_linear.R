@@ -29,7 +29,8 @@ sparse_linear <- function(x, y = NULL, family = "gaussian", penalty = "lasso", l
                           nfolds = NULL, foldid = NULL, solver = NULL, tol = NULL, seed = 0,
                           n_jobs = NULL, progress = NULL, data = NULL, assay = NULL,
                           background = FALSE, effort = 1, positive = NULL,
-                          normalize = NULL) {
+                          normalize = NULL, offset = NULL, trials = NULL, matched = NULL,
+                          entry = NULL) {
   fit_model("SparseLinear", environment(), match.call(), parent.frame())
 }
 
@@ -42,6 +43,7 @@ sparse_additive <- function(x, y = NULL, family = "gaussian", df = NULL, loss = 
                             nfolds = NULL, foldid = NULL, solver = NULL, tol = NULL, seed = 0,
                             n_jobs = NULL, progress = NULL, data = NULL, assay = NULL,
                             background = FALSE, effort = 1, positive = NULL,
-                            normalize = NULL) {
+                            normalize = NULL, offset = NULL, trials = NULL, matched = NULL,
+                            entry = NULL) {
   fit_model("SparseAdditive", environment(), match.call(), parent.frame())
 }

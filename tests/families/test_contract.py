@@ -1,4 +1,4 @@
-"""What every family must do. A new one is tested as soon as it is in `FAMILIES`."""
+"""What every family must do. A new one is tested as soon as it is in `KINDS`."""
 
 import ast
 import io
@@ -11,20 +11,20 @@ import pytest
 
 import qutsparse as qs
 from qutsparse.design.build import DesignArguments, build_design
-from qutsparse.families import FAMILIES
+from qutsparse.families import KINDS
 
 N = 150
-each_family = pytest.mark.parametrize("family", FAMILIES)
+each_family = pytest.mark.parametrize("family", KINDS)
 
 
 def sample(family, seed=0):
     rng = np.random.default_rng(seed)
     X = rng.standard_normal((N, 8))
-    y, arguments = FAMILIES[family].draw(rng, 2 * X[:, 0], rng.standard_normal(N))
-    return y, X, arguments | {"weights": rng.uniform(1, 2, N)}
+    y, arguments = KINDS[family].draw(rng, 2 * X[:, 0], rng.standard_normal(N))
+    return y, X, arguments | {"weights": rng.uniform(1, 2, N)[arguments.get("matched", ...)]}
 
 
-@pytest.fixture(params=FAMILIES)
+@pytest.fixture(params=KINDS)
 def case(request):
     """A weighted response, some scores, and two directions in which they can move."""
     y, X, arguments = sample(request.param)
@@ -57,12 +57,25 @@ def test_whitening_factors_the_hessian(case):
     np.testing.assert_allclose(factored @ factored.T, hessian, rtol=1e-6)
 
 
+def test_a_row_contributes_what_its_weight_does_to_the_gradient(case):
+    response, eta, moves = case
+    sets = response.sets if response.whole_sets else np.arange(N)
+    own, parts = sets == sets[3], response.contributions(eta, moves)
+
+    def along(change):
+        moved = response.take(slice(None), response.weights * (1 + change * own))
+        return moves @ moved.evaluate(eta)[1].ravel()
+
+    expected = (along(1e-5) - along(-1e-5)) / 2e-5
+    np.testing.assert_allclose(parts[:, own].sum(axis=1), expected, atol=1e-6)
+
+
 def test_the_null_gradient_is_that_of_the_loss_at_the_fit_of_the_covariates(case):
     response, eta, moves = case
     covariate, fit = eta[:1], response.fit(eta[:1])
     gradient = response.null_gradient(covariate)
     np.testing.assert_allclose(gradient @ np.vstack([np.ones(N), covariate]).T, 0, atol=1e-6)
-    scores = fit.intercept[:, None] + fit.coef @ covariate
+    scores = fit.scores(covariate)
     expected = -slope(lambda at: response.loss(response.deviance(at)), scores, moves[0])
     assert gradient.ravel() @ moves[0] == pytest.approx(expected, rel=1e-5)
 
@@ -96,7 +109,11 @@ def test_every_model_finds_reports_and_saves(model, family):
     res.save(file := io.BytesIO())
     loaded = qs.load(file.getvalue())
     np.testing.assert_allclose(loaded.predict(X), res.fittedvalues, rtol=1e-8, atol=1e-8)
-    assert family in str(loaded.summary())
+    assert KINDS[family].family in str(loaded.summary())
+    assert (effects := loaded.effects()).equals(res.effects())
+    assert effects["low"].iloc[-1] > 0
+    assert loaded.findings.index.tolist() == ["x1"]
+    assert loaded.predict(X, average=True).shape == res.fittedvalues.shape
     assert loaded.plot("residuals").axes[0].get_xlabel().startswith("Fitted")
 
 

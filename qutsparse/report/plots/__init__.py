@@ -17,6 +17,7 @@ from .null import plot_null
 from .path import plot_path
 from .residuals import plot_residuals
 from .support_vectors import plot_cost, plot_kernels, plot_scores, plot_support_vectors
+from .survival import plot_survival
 
 
 def figures_of(
@@ -41,6 +42,7 @@ def figures_of(
             "effects": shown and plot_effects,
             "surfaces": network and (empty or interacting_pairs(fit)) and plot_surfaces,
             "network": network and shown and plot_network,
+            "survival": fit.response.status is not None and plot_survival,
             "residuals": plot_residuals,
             "path": not network and fit.details.path and partial(plot_path, fit.details.path),
         }

@@ -26,7 +26,9 @@ def plot_residuals(res: Any) -> Figure:
         entries["mean of similar rows"] = left.plot(*means, "o-", color=BLUE, markersize=4)[0]
         plain, normal = response.residual_names
         left.set(xlabel=f"Fitted {style.score_name(response)}", ylabel=plain)
-        _draw_quantiles(right, response.normal_residuals(residuals) * np.sqrt(weights), normal)
+        _draw_quantiles(
+            right, response.normal_residuals(res.scores_within) * np.sqrt(weights), normal
+        )
         left.axhline(0, color=BLACK, linewidth=0.5)
         left.set_title("Residuals against the fit")
     style.add_legend(figure, entries)
@@ -46,7 +48,7 @@ def _draw_quantiles(panel: Axes, residuals: np.ndarray, kind: str) -> None:
 
 
 def _draw_classes(left: Axes, right: Axes, res: Any) -> dict[str, Any]:
-    response, chances, entries = res.response, res.response.mean(res.scores_within), {}
+    response, chances, entries = res.response, res.response.chances(res.scores_within), {}
     rows, two = thinned(res.nobs), len(chances) == 2
     jitter = np.random.default_rng(0).uniform(-0.3, 0.3, res.nobs)
     style.name_rows(left, response.classes)

@@ -203,7 +203,8 @@ class LikelihoodFit(LinearFit):
         super().__init__(problem)
         self.free_columns = problem.free_columns
         self.free_coef = np.zeros((len(self.free_columns), problem.outputs))
-        self.eta = np.zeros((problem.outputs, problem.matrix.shape[1]))
+        self.free_coef[0] = problem.response.standardised()[1]
+        self.eta = self.free_coef.T @ self.free_columns
         self.loss, self.gradient = self._evaluate(self.eta)
         self.minimise(self.members, lambda *nothing: True, lambda nothing: 0.0)
         self.curvature = float(np.sum(self.gradient**2)) / problem.outputs

@@ -1,0 +1,86 @@
+"""An unpenalised fit of a few columns, with the covariance of their coefficients."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ..design.design import Design
+from ..families.newton import FAINT_RIDGE
+
+# The data bound a coefficient if this many times the faint ridge leaves it half of its variance.
+_STIFFER = 100
+_MANY_CLUSTERS = 40  # with fewer, the sandwich is too small and too noisy to be taken as it is
+
+
+@dataclass(frozen=True)
+class Refit:
+    """Arrays run through the contrasts of the classes with the first, and in each the columns.
+
+    Attributes:
+        covariance: What R's functions give: the model's own, or with clusters or with weights in a
+            likelihood the sandwich. `dof` are those of its t law.
+        cautious: The variances, raised to the sandwich's where the residuals ask for that.
+        bounded: False where the column separates the rows, or repeats others.
+        pearson: The dispersion, if the family has a law for it.
+    """
+
+    coef: np.ndarray
+    covariance: np.ndarray
+    cautious: np.ndarray
+    bounded: np.ndarray
+    dof: float
+    pearson: float | None
+    spare: float
+
+
+def refit(design: Design, columns: np.ndarray, others: np.ndarray) -> Refit:
+    """The coefficients of `columns`, adjusted for `others`. Both are standardised."""
+    n, terms = design.nobs, np.vstack([columns, others])
+    response, _, scale = design.response.estimated(terms).standardised()
+    fit, outputs = response.fit(terms), response.outputs
+    eta, coef = fit.scores(terms), fit.coef[1:] - fit.coef[0] if outputs > 1 else fit.coef
+    jacobian = np.kron(np.eye(outputs)[-len(coef) :], np.vstack([terms, np.ones(n)]))
+    own = (np.arange(len(coef))[:, None] * (len(terms) + 1) + np.arange(len(columns))).ravel()
+    curved = response.information(eta, jacobian)
+    sizes, axes = np.linalg.eigh(jacobian @ curved.T)
+    inverse, stiffer = (
+        axes / (sizes.clip(0) + ridge) @ axes.T for ridge in (FAINT_RIDGE, _STIFFER * FAINT_RIDGE)
+    )
+    bounded = 2 * stiffer.diagonal() > inverse.diagonal()
+    spare = n - float(np.sum(sizes > _STIFFER * FAINT_RIDGE)) / len(coef)
+    covariance = inverse[np.ix_(own, own)] * response.dispersion(fit.deviance, spare)
+    influence, dof = inverse[own] @ response.contributions(eta, jacobian), np.inf
+
+    leverage = np.einsum("ai,ai->i", stiffer @ jacobian, curved).reshape(outputs, n).sum(axis=0)
+    corrected = _summed(influence / (1 - leverage / len(coef)).clip(0.1, 1), design.units)
+    cautious = np.square(corrected).sum(axis=1)
+    dof = response.interval_dof(spare)
+    if design.rows.clusters is not None or (design.rows.weighted and np.isinf(dof)):
+        sums = _summed(influence, design.units)
+        count, covariance, dof = sums.shape[1], sums @ sums.T, np.inf
+        if count < _MANY_CLUSTERS:
+            covariance, dof = covariance * count / (count - 1), count - 1
+    cautious = np.maximum(cautious, covariance.diagonal())
+    if design.hidden:
+        # What is left of the background moves a coefficient most along its own axes.
+        directions = (inverse[own] @ jacobian).reshape(len(own), outputs, n)
+        along = _stretched(design, directions, 1) * _stretched(design, fit.gradient, -1)
+        widening = np.sqrt(np.maximum(along, 1))
+        covariance, cautious = covariance * np.outer(widening, widening), cautious * widening**2
+    return Refit(
+        *(scale * coef[:, : len(columns)].ravel(), scale**2 * covariance, scale**2 * cautious),
+        *(bounded[own], dof, response.pearson(eta, spare), spare),
+    )
+
+
+def _summed(values: np.ndarray, units: np.ndarray | None) -> np.ndarray:
+    if units is None:
+        return values
+    return values @ csr_array((np.ones(len(units)), (np.arange(len(units)), units)))
+
+
+def _stretched(design: Design, vectors: np.ndarray, power: int) -> np.ndarray:
+    assert design.hidden is not None
+    after = np.square(design.hidden.stretch(vectors, power)).sum(axis=(-2, -1))
+    return after / np.maximum(np.square(vectors).sum(axis=(-2, -1)), 1e-300)

@@ -1,0 +1,57 @@
+"""Counts with variance m + m^2 / theta about their mean m, and theta by maximum likelihood."""
+
+import math
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import digamma
+
+from .counts import Counts
+
+# Beyond the second, times the mean, theta adds nothing to Poisson's variance and is infinite.
+_LEAST_THETA, _LARGEST_THETA = 1e-4, 1e4
+_ALTERNATIONS, _SETTLED = 25, 1e-7
+_SIMULATED_THETA = 3.0
+
+
+class NegativeBinomial(Counts):
+    family = "negative_binomial"
+
+    def at(self, scores: np.ndarray) -> Self:
+        from scipy.optimize import brentq
+
+        y, means = self.values, self.means(scores)
+
+        def slope(log_theta: float) -> float:
+            theta = math.exp(log_theta)
+            each = digamma(y + theta) - digamma(theta) - np.log1p(means / theta)
+            return theta * self.weights @ (each + (means - y) / (means + theta))
+
+        low, high = math.log(_LEAST_THETA), math.log(_LARGEST_THETA * max(y.mean(), 1))
+        if slope(high) >= 0:
+            return replace(self, parameters=(0.0,))
+        return replace(
+            self, parameters=(math.exp(-(brentq(slope, low, high) if slope(low) > 0 else low)),)
+        )
+
+    def estimated(self, columns: np.ndarray) -> Self:
+        response = self
+        for _ in range(_ALTERNATIONS):
+            before, response = response.excess, response.at(response.fit(columns).scores(columns))
+            if abs(response.excess - before) <= _SETTLED * before:
+                break
+        return response
+
+    def working(self, columns: np.ndarray) -> Self:
+        """Maximum likelihood forgets the rows that the columns use up, as it does a variance's."""
+        response, n = self.estimated(columns), len(self.values)
+        return replace(response, parameters=(response.excess * n / max(n - 1 - len(columns), 1),))
+
+    def facts(self, scores: np.ndarray) -> list[tuple[str, Any]]:
+        return [("Theta", 1 / self.excess if self.excess else math.inf)]
+
+    @classmethod
+    def draw(cls, rng: np.random.Generator, score: np.ndarray, noise: np.ndarray) -> Any:
+        means = np.exp(score) * rng.gamma(_SIMULATED_THETA, 1 / _SIMULATED_THETA, len(score))
+        return rng.poisson(means), {"family": cls.family}

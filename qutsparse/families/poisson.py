@@ -1,0 +1,21 @@
+"""Counts whose variance is their mean. Real ones vary more, so selection does not rely on that."""
+
+from typing import Any
+
+import numpy as np
+
+from .counts import Counts
+from .negative_binomial import NegativeBinomial
+
+
+class Poisson(Counts):
+    family = "poisson"
+    overdispersion_remedy = "family='negative_binomial' allows for that."
+
+    def working(self, columns: np.ndarray) -> NegativeBinomial:
+        same = NegativeBinomial(self.name, self.values, self.weights, extras=self.extras)
+        return same.working(columns)
+
+    @classmethod
+    def draw(cls, rng: np.random.Generator, score: np.ndarray, noise: np.ndarray) -> Any:
+        return rng.poisson(np.exp(score)), {"family": cls.family}

@@ -1,0 +1,133 @@
+"""Successes out of trials. The score is the log odds of a success.
+
+If a row's trials have the correlation r, which `parameters` holds, m of them are worth
+m / (1 + (m - 1) r) (Williams 1982). The rows of `y` are the share of successes, that worth, and the
+part of the deviance that no score changes.
+"""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import entr, expit, logit, rel_entr
+
+from ..errors import InputError
+from ..values import refuse_rows
+from .base import SMALLEST_VARIANCE, Response
+from .counts import check_counts
+
+_ALTERNATIONS = 3  # the correlation hardly moves the fit
+_SIMULATED_TRIALS = (1, 9)
+
+
+def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
+    total = 0.0
+    for i in range(len(w)):
+        score, worth = eta[0, i], w[i] * y[1, i]
+        small, other = math.exp(-abs(score)), 1.0 - y[0, i] if score > 0 else y[0, i]
+        total += 2.0 * worth * (math.log1p(small) + other * abs(score) + y[2, i])
+        gradient[0, i] = (worth if score > 0 else -worth) * (small / (1.0 + small) - other)
+    return max(total, 0.0)
+
+
+def _hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> float:
+    variances = np.empty(len(w))
+    for i in range(len(w)):
+        small = math.exp(-abs(eta[0, i]))
+        variances[i] = w[i] * y[1, i] * small / ((1.0 + small) * (1.0 + small))
+    for m in range(len(vectors)):
+        for i in range(len(w)):
+            out[m, i] = variances[i] * vectors[m, i]
+    return 0.0
+
+
+class Trials(Response):
+    family, functions, weight_power = "binomial", (_deviance, _hessian), 0.5
+    arguments: ClassVar = {"trials": "the number of trials in each row"}
+    score_name, ratio_name = "log-odds of {name}", "odds ratio"
+    residual_names = ("Share less its fit", "Deviance residual")
+    overdispersion_remedy = "Give each row a label of its own in clusters= to allow for that."
+
+    @property
+    def trials(self) -> np.ndarray:
+        return self.extras["trials"]
+
+    @classmethod
+    def read(cls, name: Any, endog: pd.Series, extras: dict[str, pd.Series]) -> Self:
+        response, index = super().read(name, endog, extras), endog.index
+        successes, remedy = response.values, " Multiply a share by its trials."
+        check_counts(response.trials, "trials", index)
+        check_counts(successes, f"The response {name!r}", index, remedy)
+        fault = f"The successes in {name!r} cannot be above the trials"
+        pairs = zip(successes, response.trials, strict=True)
+        refuse_rows(
+            successes > response.trials, fault, (f"{y:g} of {m:g}" for y, m in pairs), index
+        )
+        return response
+
+    def informative(self) -> tuple[np.ndarray, str]:
+        return self.trials > 0, f"{np.sum(self.trials == 0)} rows have no trials"
+
+    def check(self) -> None:
+        if not np.ptp(shares := self.values / self.trials):
+            raise InputError(
+                f"The share of successes in {self.name!r} is {shares[0]:g} in every row, so there "
+                "is nothing to explain."
+            )
+
+    @cached_property
+    def arrays(self) -> tuple[np.ndarray, np.ndarray]:
+        shares, correlation = self.values / self.trials, sum(self.parameters)
+        worth = self.trials / (1 + (self.trials - 1) * correlation)
+        return np.array([shares, worth, -entr(shares) - entr(1 - shares)]), np.zeros(0, np.int64)
+
+    def variances(self, eta: np.ndarray) -> np.ndarray:
+        return self.arrays[0][1] * expit(eta[0]) * expit(-eta[0])
+
+    def working(self, columns: np.ndarray) -> Self:
+        """With the correlation that brings Pearson's chi-square down to its degrees of freedom."""
+        from scipy.optimize import brentq
+
+        response, spare = self, len(self.values) - 1 - len(columns)
+        for _ in range(_ALTERNATIONS):
+            chances = expit(response.fit(columns, self.ridge).scores(columns)[0])
+            squares = self.weights * self.trials * (self.arrays[0][0] - chances) ** 2
+            squares /= np.maximum(chances * (1 - chances), SMALLEST_VARIANCE)
+
+            def excess(correlation: float, squares: np.ndarray = squares) -> float:
+                return squares @ (1 / (1 + (self.trials - 1) * correlation)) - spare
+
+            found = 0.0 if excess(0) <= 0 else 1.0 if excess(1) >= 0 else brentq(excess, 0, 1)
+            response = replace(self, parameters=(found,))
+        return response
+
+    def mean(self, scores: np.ndarray) -> np.ndarray:
+        return expit(scores)
+
+    def scores_of(self, means: np.ndarray) -> np.ndarray:
+        if means.min() < 0 or means.max() > 1:
+            raise InputError("its predictions are not between 0 and 1, so not probabilities.")
+        return logit(means.clip(1e-15, 1 - 1e-15))
+
+    def residuals(self, scores: np.ndarray) -> np.ndarray:
+        return self.values / self.trials - expit(scores)
+
+    def normal_residuals(self, scores: np.ndarray) -> np.ndarray:
+        shares, chances = self.values / self.trials, expit(scores[0].clip(-30, 30))
+        divergence = rel_entr(shares, chances) + rel_entr(1 - shares, 1 - chances)
+        return np.sign(shares - chances) * np.sqrt(2 * self.trials * divergence.clip(0))
+
+    def for_glmnet(self) -> dict[str, Any]:
+        return {"family": "binomial", "y": np.array([self.trials - self.values, self.values])}
+
+    @classmethod
+    def draw(cls, rng: np.random.Generator, score: np.ndarray, noise: np.ndarray) -> Any:
+        trials = rng.integers(*_SIMULATED_TRIALS, len(score))
+        return rng.binomial(trials, expit(score)), {"family": cls.family, "trials": trials}
+
+    @staticmethod
+    def truth(score: np.ndarray) -> np.ndarray:
+        return expit(score)

@@ -1,0 +1,76 @@
+"""What a prediction needs of its rows beyond their features: an offset, or a stratum."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..design.coding import refuse_non_finite
+from ..design.table import Table, as_vector
+from ..errors import InputError, warn_of_data
+from ..values import as_numbers, label_codes
+from ..wording import listed
+
+
+def _row_values(fit: Any, exog: Any, name: str, given: Any, remedy: str) -> pd.Series:
+    """`given` for each row, or else the column that the fit read this argument from."""
+    rows, source = fit.rows, fit.response.sources.get(name)
+    if exog is None:
+        table = Table(np.empty((fit.nobs, 0)), (), rows.index, False, rows.indexed)
+    else:
+        table = fit.inputs.coding.match(exog, np.zeros(0, int))
+    if given is None and source not in table.position:
+        lacking = f", and the new data lack its column {source!r}" * (source is not None)
+        raise InputError(f"The fit had {name}={lacking}. Give {name}= to predict too: {remedy}")
+    if given is None or (isinstance(given, str) and given in table.position):
+        return table.column(table.position[source if given is None else given])
+    if isinstance(given, str) and given not in fit.response.levels:
+        table.locate(given, f"{name}=")
+    return pd.Series(given, table.index) if np.isscalar(given) else as_vector(given, table, name)
+
+
+def offsets(fit: Any, exog: Any, given: Any) -> Any:
+    own = fit.response.extras.get("offset")
+    if own is None and given is not None:
+        raise InputError("offset= is for a fit that had one, and this had none.")
+    if own is None or (exog is None and given is None):
+        return 0.0 if own is None else own
+    column = _row_values(fit, exog, "offset", given, "the log of each exposure, or 0 for rates.")
+    values = as_numbers(column, "offset")
+    refuse_non_finite(values[None], ["offset"], column.index, " Drop or fill it before predicting.")
+    return values
+
+
+def _strata(fit: Any, exog: Any, given: Any) -> np.ndarray | None:
+    levels, own = fit.response.levels, fit.response.sets
+    if own is None and given is not None:
+        raise InputError("strata= is for a fit with a baseline for each, and this has one in all.")
+    if own is None or (exog is None and given is None):
+        return own
+    column = _row_values(fit, exog, "strata", given, "each has its own baseline hazard.")
+    codes = label_codes(column, levels)
+    if not (seen := np.isin(codes, own)).all():
+        raise InputError(
+            f"The rows {listed(column.index[~seen], 5)} have the strata "
+            f"{listed(column[~seen].unique(), 5)}, which the fit never saw. It has "
+            f"{listed(levels[k] for k in np.unique(own))}."
+        )
+    return codes.astype(int)
+
+
+def survival_frame(
+    fit: Any, exog: Any, fitted: np.ndarray, scores: np.ndarray, strata: Any, times: Any
+) -> pd.DataFrame:
+    """Rows x times. The baseline is the one that suits the scores `fitted` of the fit's rows."""
+    response = fit.response
+    if response.status is None:
+        raise InputError(f"which='survival' needs family='cox', not {response.family!r}.")
+    times = np.unique(response.values[response.status > 0]) if times is None else np.ravel(times)
+    if times.dtype.kind not in "iuf" or not len(times) or not (times >= 0).all():
+        raise InputError(
+            f"times must be one or more numbers, none missing or negative, not [{listed(times)}]."
+        )
+    if times.max() > (end := response.values.max()):
+        warn_of_data(f"Follow-up ends at {end:g}. Survival stays level after that, so is too high.")
+    values = response.survival(fitted, scores, _strata(fit, exog, strata), times)
+    return pd.DataFrame(values, columns=pd.Index(times, name="time"))
