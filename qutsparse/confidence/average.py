@@ -48,7 +48,7 @@ def average_of(posterior: Posterior) -> Average:
     shift, slope = response.calibration(null.scores(design.nuisance), left_out)
     shared = np.linalg.lstsq((design.with_intercept * root).T, (values * root).T, rcond=None)[0].T
     offset = center + scale * (null.intercept + shift - slope * shared[:, 0])
-    gamma = scale * (null.coef - slope * shared[:, 1:])[:, : len(design.covariates.rotation)]
+    gamma = scale * design.covariate_coef(null.coef - slope * shared[:, 1:])
     inputs = design.inputs(np.arange(len(design.matrix)))
     scores = offset[:, None] + gamma @ design.nuisance[: gamma.shape[1]] + scale * slope * values
     return Average(Predictor(inputs, effect.times(scale * slope), offset, gamma), scores)

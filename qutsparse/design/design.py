@@ -18,6 +18,7 @@ from .covariates import Covariates, can_fit_batches, extended, fit_covariates
 from .kinship import Hidden
 
 FEWEST_ROWS = 5
+_FAINT = 1e-10  # a covariate that is constant within batches keeps their common effect
 
 
 @dataclass(frozen=True)
@@ -129,6 +130,20 @@ class Design:
     def with_intercept(self) -> np.ndarray:
         """A row of ones, then `nuisance`."""
         return np.vstack([np.ones(self.nobs), self.nuisance])
+
+    def covariate_coef(self, gamma: np.ndarray) -> np.ndarray:
+        """The coefficients of the expanded covariates within batches, from those of `nuisance`.
+
+        A batch's column is cleared of the covariates, so it holds a part of their effect.
+        """
+        count, strata = len(self.covariates.rotation), self.rows.strata
+        if not (count and self.fits_batches):
+            return gamma[:, :count]
+        known = self.but(hidden=None).with_batches(self.nuisance[:count])
+        within = known - pd.DataFrame(known.T).groupby(strata).transform("mean").to_numpy().T
+        gram = within[:count] @ within.T / self.nobs
+        moves = np.linalg.solve(gram[:, :count] + _FAINT * np.eye(count), gram[:, count:])
+        return gamma[:, :count] + gamma[:, count : len(known)] @ moves.T
 
     @cached_property
     def precisions(self) -> np.ndarray:

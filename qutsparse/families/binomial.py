@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from ..errors import InputError
+from ..kernels.losses import log1p
 from ..wording import listed
 from .classes import Classes
 
@@ -17,7 +18,7 @@ def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
         sign = 2.0 * y[0, i] - 1.0
         margin = sign * eta[0, i]
         small = math.exp(-abs(margin))
-        total += 2.0 * w[i] * (math.log1p(small) + max(-margin, 0.0))
+        total += 2.0 * w[i] * (log1p(small) + max(-margin, 0.0))
         gradient[0, i] = w[i] * sign * (small if margin > 0 else 1.0) / (1.0 + small)
     return total
 

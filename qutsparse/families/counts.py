@@ -14,6 +14,7 @@ import pandas as pd
 from scipy.special import logsumexp, xlogy
 
 from ..errors import InputError
+from ..kernels.losses import log1p
 from ..values import refuse_rows
 from .base import Response
 from .newton import FAINT_RIDGE, GlmFit
@@ -26,7 +27,7 @@ def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
     for i in range(len(w)):
         log_mean, a = min(eta[0, i] + y[1, i], _LARGEST_LOG), y[2, i]
         mean = math.exp(log_mean)
-        rest = (y[0, i] + 1.0 / a) * math.log1p(a * mean) if a > 0 else mean
+        rest = (y[0, i] + 1.0 / a) * log1p(a * mean) if a > 0 else mean
         total += 2.0 * w[i] * (y[3, i] + rest - y[0, i] * log_mean)
         gradient[0, i] = w[i] * (y[0, i] - mean) / (1.0 + a * mean)
     return max(total, 0.0)

@@ -88,9 +88,8 @@ class Cox(Response):
 
     def _event_sums(self, eta: np.ndarray, vectors: np.ndarray) -> tuple[np.ndarray, ...]:
         """Each row's moment, and `risk_sets.event_sums`."""
-        (y, layout), moments = self.arrays, np.empty(len(self.values), int)
-        order, _, starts, _ = risk_sets.parts_of(layout, len(moments))
-        moments[order] = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+        y, layout = self.arrays
+        moments = risk_sets.parts_of(layout, len(self.values))[2].astype(int)
         arrays = map(np.ascontiguousarray, (eta, vectors))
         return moments, *risk_sets.event_sums(y, self.weights, layout, *arrays)
 

@@ -14,6 +14,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..kernels.jit import inner
+from ..kernels.losses import log1p
 from ..values import group_codes
 from .base import SMALLEST_VARIANCE
 from .binomial import Binomial
@@ -49,7 +50,7 @@ def _one_set(y: Any, eta: Any, rows: Any, tables: Any) -> tuple[int, float]:
             taken, left = ways[k - 1] + eta[0, rows[j]], ways[k]
             small = math.exp(-abs(taken - left)) if left > _NEVER / 2 else 0.0
             picks[j, k] = (1.0 if taken >= left else small) / (1.0 + small)
-            ways[k] = max(taken, left) + math.log1p(small)
+            ways[k] = max(taken, left) + log1p(small)
     for j in range(len(rows)):
         for k in range(cases + 1):
             above = reached[j, k + 1] * picks[j, k + 1] if k < cases else 0.0

@@ -1,8 +1,8 @@
 """Cox's partial likelihood with Efron's rule for ties, as sums over risk sets.
 
 A moment is a stratum and a time at which some row ends. `layout` holds the order of the rows by
-their moments, the first moment at which each row is at risk, where each moment starts in that
-order, and whether each is fresh: no row is at risk both at it and at the one before.
+their moments, the first and the last moment at which each row is at risk, and whether each moment
+is fresh: no row is at risk both at it and at the one before.
 """
 
 import math
@@ -19,34 +19,33 @@ def layout_of(times: np.ndarray, entries: np.ndarray, strata: np.ndarray) -> np.
     """A row is at risk after its entry, up to and including its time."""
     ranks = np.unique([times, entries], return_inverse=True)[1].reshape(2, -1)
     ends, begins = ranks + strata * ranks.size
-    order = np.argsort(ends, kind="stable")
-    moments, starts = np.unique(ends[order], return_index=True)
-    first = np.searchsorted(moments, begins, side="right")
-    fresh = np.minimum.accumulate(first[order][::-1])[::-1][starts] == np.arange(len(starts))
-    return np.concatenate([order, first, starts, [len(order)], fresh, [1]], dtype="i8")
+    (moments, last), order = np.unique(ends, return_inverse=True), np.argsort(ends, kind="stable")
+    first, earliest = np.searchsorted(moments, begins, side="right"), np.arange(len(moments))
+    np.minimum.at(earliest, last, first)
+    fresh = np.minimum.accumulate(earliest[::-1])[::-1] == np.arange(len(moments))
+    return np.concatenate([order, first, last, fresh], dtype="i8")
 
 
 @inner
 def parts_of(layout: Any, n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    middle = n + len(layout) // 2
-    return layout[:n], layout[n : 2 * n], layout[2 * n : middle], layout[middle:]
+    places = layout.view(np.uint64)  # an index that cannot be negative is faster
+    return places[:n], places[n : 2 * n], places[2 * n : 3 * n], places[3 * n :]
 
 
 @inner
-def _totals(y: Any, layout: Any, values: Any, totals: Any) -> None:
+def _totals(y: Any, parts: Any, values: Any, totals: Any) -> None:
     """For each moment, the sum of `values` over its risk set, and over its events."""
-    order, first, starts, fresh = parts_of(layout, len(values))
-    for t in range(len(starts)):
-        totals[t, 2] = 0.0
-    at_risk = 0.0
-    for t in range(len(starts) - 2, -1, -1):
-        at_risk, tied = 0.0 if fresh[t + 1] else at_risk - totals[t + 1, 2], 0.0
-        for place in range(starts[t], starts[t + 1]):
-            i = order[place]
-            at_risk, tied = at_risk + values[i], tied + y[0, i] * values[i]
-            if not fresh[first[i]]:
-                totals[first[i], 2] += values[i]
-        totals[t, 0], totals[t, 1] = at_risk, tied
+    (_, first, last, fresh), at_risk = parts, 0.0
+    for t in range(len(fresh)):
+        totals[0, t], totals[1, t], totals[2, t] = 0.0, 0.0, 0.0
+    for i in range(len(values)):
+        totals[0, last[i]] += values[i]
+        totals[1, last[i]] += y[0, i] * values[i]
+        if not fresh[first[i]]:
+            totals[2, first[i]] += values[i]
+    for t in range(len(fresh) - 1, -1, -1):
+        totals[0, t] = at_risk = at_risk + totals[0, t]
+        at_risk = 0.0 if fresh[t] else at_risk - totals[2, t]
 
 
 @inner
@@ -54,50 +53,48 @@ def _risk_sets(y: Any, w: Any, layout: Any, eta: Any) -> tuple[float, np.ndarray
     """The deviance, each row's weighted risk, and sums over each moment's Efron steps.
 
     Step l of d tied events has the denominator D = (risk set) - f * (risk of the events), with
-    f = l / d. With the events' mean weight m, the columns of the sums total m / D, m f / D,
+    f = l / d. With the events' mean weight m, the rows of the sums total m / D, m f / D,
     m / D^2, m f / D^2 and m f^2 / D^2. Risks are relative to the largest.
     """
-    order, _, starts, _ = parts_of(layout, len(w))
-    risk, sums, totals = np.empty(len(w)), np.zeros((len(starts), 5)), np.empty((len(starts), 3))
-    top, loglik = eta[0, 0], 0.0
+    parts, last, moments = parts_of(layout, len(w)), layout[2 * len(w) :], len(layout) - 3 * len(w)
+    risk, sums, totals = np.empty(len(w)), np.zeros((5, moments)), np.empty((3, moments))
+    top, loglik, events = eta[0, 0], 0.0, np.zeros((2, moments))
     for i in range(len(w)):
         top = max(top, eta[0, i])
     for i in range(len(w)):
         risk[i] = w[i] * math.exp(eta[0, i] - top)
         loglik += y[0, i] * w[i] * (eta[0, i] - top)
-    _totals(y, layout, risk, totals)
-    for t in range(len(starts) - 1):
-        count, mass, tied = 0, 0.0, totals[t, 1]
-        for place in range(starts[t], starts[t + 1]):
-            if y[0, order[place]] > 0:
-                count, mass = count + 1, mass + w[order[place]]
+        events[0, last[i]] += y[0, i]
+        events[1, last[i]] += y[0, i] * w[i]
+    _totals(y, parts, risk, totals)
+    for t in range(moments):
+        count, mass, tied = int(events[0, t]), events[1, t], totals[1, t]
         for step in range(count):
             f, mean = step / count, mass / count
-            inverse = 1.0 / (max(totals[t, 0], tied, _TINY) - f * tied)
+            inverse = 1.0 / (max(totals[0, t], tied, _TINY) - f * tied)
             loglik += mean * math.log(inverse)
-            sums[t, 0] += mean * inverse
-            sums[t, 1] += mean * f * inverse
-            sums[t, 2] += mean * inverse * inverse
-            sums[t, 3] += mean * f * inverse * inverse
-            sums[t, 4] += mean * f * f * inverse * inverse
+            sums[0, t] += mean * inverse
+            sums[1, t] += mean * f * inverse
+            sums[2, t] += mean * inverse * inverse
+            sums[3, t] += mean * f * inverse * inverse
+            sums[4, t] += mean * f * f * inverse * inverse
     return -2.0 * loglik, risk, sums
 
 
 @inner
-def _exposure(y: Any, layout: Any, steps: Any, before: Any, out: Any) -> None:
-    """Each row's sum of `steps[:, 0]` while it is at risk, less `steps[:, 1]` at its own event."""
-    (order, first, starts, fresh), total = parts_of(layout, len(out)), 0.0
-    for t in range(len(starts) - 1):
-        before[t] = 0.0 if fresh[t] else total
-        total = before[t] + steps[t, 0]
-        for place in range(starts[t], starts[t + 1]):
-            i = order[place]
-            out[i] = total - before[first[i]] - y[0, i] * steps[t, 1]
+def _exposure(y: Any, parts: Any, steps: Any, running: Any, out: Any) -> None:
+    """Each row's sum of `steps[0]` while it is at risk, less `steps[1]` at its own event."""
+    (_, first, last, fresh), total = parts, 0.0
+    for t in range(len(fresh)):
+        running[0, t] = total = 0.0 if fresh[t] else total
+        running[1, t] = total = total + steps[0, t]
+    for i in range(len(out)):
+        out[i] = running[1, last[i]] - running[0, first[i]] - y[0, i] * steps[1, last[i]]
 
 
 def deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
     total, risk, sums = _risk_sets(y, w, layout, eta)
-    _exposure(y, layout, sums, np.empty(len(sums)), gradient[0])
+    _exposure(y, parts_of(layout, len(w)), sums, np.empty(sums.shape), gradient[0])
     for i in range(len(w)):
         gradient[0, i] = w[i] * y[0, i] - risk[i] * gradient[0, i]
     return total
@@ -105,18 +102,18 @@ def deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
 
 def hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> float:
     _, risk, sums = _risk_sets(y, w, layout, eta)
-    totals, before = np.empty((len(sums), 3)), np.empty(len(sums))
-    hazards, values = np.empty(len(w)), np.empty(len(w))
-    _exposure(y, layout, sums, before, hazards)
+    totals, running = np.empty(sums.shape), np.empty(sums.shape)
+    hazards, values, parts = np.empty(len(w)), np.empty(len(w)), parts_of(layout, len(w))
+    _exposure(y, parts, sums, running, hazards)
     for m in range(len(vectors)):
         for i in range(len(w)):
             values[i] = risk[i] * vectors[m, i]
-        _totals(y, layout, values, totals)
-        for t in range(len(sums) - 1):
-            at_risk, tied = totals[t, 0], totals[t, 1]
-            totals[t, 0] = at_risk * sums[t, 2] - tied * sums[t, 3]
-            totals[t, 1] = at_risk * sums[t, 3] - tied * sums[t, 4]
-        _exposure(y, layout, totals, before, out[m])
+        _totals(y, parts, values, totals)
+        for t in range(sums.shape[1]):
+            at_risk, tied = totals[0, t], totals[1, t]
+            totals[0, t] = at_risk * sums[2, t] - tied * sums[3, t]
+            totals[1, t] = at_risk * sums[3, t] - tied * sums[4, t]
+        _exposure(y, parts, totals, running, out[m])
         for i in range(len(w)):
             out[m, i] = values[i] * hazards[i] - risk[i] * out[m, i]
     return 0.0
@@ -128,15 +125,15 @@ def event_sums(y: Any, w: Any, layout: Any, eta: Any, vectors: Any) -> Any:
     times each vector's mean over its risk set.
     """
     _, risk, sums = _risk_sets(y, w, layout, eta)
-    totals, values = np.empty((len(sums), 3)), np.empty(len(w))
-    means = np.empty((len(vectors), len(sums) - 1))
+    totals, values = np.empty(sums.shape), np.empty(len(w))
+    means = np.empty((len(vectors), sums.shape[1]))
     for m in range(len(vectors)):
         for i in range(len(w)):
             values[i] = risk[i] * vectors[m, i]
-        _totals(y, layout, values, totals)
-        for t in range(len(sums) - 1):
-            means[m, t] = totals[t, 0] * sums[t, 0] - totals[t, 1] * sums[t, 1]
-    return sums[:-1, 0], means
+        _totals(y, parts_of(layout, len(w)), values, totals)
+        for t in range(sums.shape[1]):
+            means[m, t] = totals[0, t] * sums[0, t] - totals[1, t] * sums[1, t]
+    return sums[0], means
 
 
 @kernel
@@ -146,21 +143,17 @@ def innovations(layout: Any, risk: Any, expected: Any, gradient: Any, rows: Any)
 
     This is exact without ties and late entries. With them the gradient is still exact.
     """
-    (order, _, starts, fresh), n = parts_of(layout, len(risk)), len(risk)
+    (order, _, last, fresh), n = parts_of(layout, len(risk)), len(risk)
     roots, shares, residual, out = np.zeros(n), np.ones(n), np.zeros(n), np.empty(rows.shape)
     total, summed = 0.0, 0.0
-    for t in range(len(starts) - 2, -1, -1):
-        if fresh[t + 1]:
+    for place in range(n - 1, -1, -1):
+        i = order[place]
+        before, total, summed = total, total + risk[i], summed + gradient[i]
+        if before > 0:
+            roots[place], shares[place] = math.sqrt(expected[i] * before / total), risk[i] / total
+            residual[place] = (gradient[i] - shares[place] * summed) / roots[place]
+        if fresh[last[i]] and last[order[place - 1]] != last[i]:
             total, summed = 0.0, 0.0
-        for place in range(starts[t + 1] - 1, starts[t] - 1, -1):
-            i = order[place]
-            before, total, summed = total, total + risk[i], summed + gradient[i]
-            if before > 0:
-                roots[place], shares[place] = (
-                    math.sqrt(expected[i] * before / total),
-                    risk[i] / total,
-                )
-                residual[place] = (gradient[i] - shares[place] * summed) / roots[place]
     for m in range(len(rows)):
         mean = 0.0
         for place in range(n - 1, -1, -1):

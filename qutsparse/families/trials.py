@@ -15,6 +15,7 @@ import pandas as pd
 from scipy.special import entr, expit, logit, rel_entr
 
 from ..errors import InputError
+from ..kernels.losses import log1p
 from ..values import refuse_rows
 from .base import SMALLEST_VARIANCE, Response
 from .counts import check_counts
@@ -28,7 +29,7 @@ def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
     for i in range(len(w)):
         score, worth = eta[0, i], w[i] * y[1, i]
         small, other = math.exp(-abs(score)), 1.0 - y[0, i] if score > 0 else y[0, i]
-        total += 2.0 * worth * (math.log1p(small) + other * abs(score) + y[2, i])
+        total += 2.0 * worth * (log1p(small) + other * abs(score) + y[2, i])
         gradient[0, i] = (worth if score > 0 else -worth) * (small / (1.0 + small) - other)
     return max(total, 0.0)
 

@@ -49,7 +49,7 @@ class Score:
 
     def predictor(self, design: Design) -> Predictor:
         """Batches and hidden factors are left out, so predictions are for their average."""
-        gamma = self.gamma[:, : len(design.covariates.rotation)]
+        gamma = design.covariate_coef(self.gamma)
         return Predictor(design.inputs(self.used), self.effect, self.intercept, gamma)
 
 
@@ -75,7 +75,8 @@ def describe(design: Design, solved: Solved, options: FitOptions, **arguments: A
     predictor, used = score.predictor(design), design.matrix[score.used]
     whole = score.values(design)
     count = len(design.covariates.rotation)
-    scores = whole - score.gamma[:, count:] @ design.nuisance[count:]
+    scores = predictor.offset[:, None] + predictor.covariate_coef @ design.nuisance[:count]
+    scores += score.effect.values(used)
 
     columns = np.append(design.columns[score.used], design.covariate_columns)
     slopes = np.zeros((len(scores), design.coding.offsets[-1]))

@@ -12,7 +12,9 @@ from .jit import inner
 from .losses import Target, deviance_gradient, hessian_product
 
 _NEWTON_STEPS, _HALVINGS = 50, 30
-_SETTLED = 0.01  # a Newton step that promises less chi-square than this is not taken
+# A Newton step that promises less chi-square than `settled` is taken on trust. That is the square
+# of the rows over this many, since more rows make the likelihood more nearly quadratic.
+_QUADRATIC_ROWS, _LEAST_SETTLED, _MOST_SETTLED = 600, 0.01, 1.0
 _VAGUE = 1e-4  # the prior precision of the coefficients that are in every model
 
 
@@ -89,6 +91,7 @@ def laplace(
             row[i] = source[i]
     eta, hessian, step = np.empty((outputs, n)), np.empty((size, size)), np.zeros((size, 1))
     best, gain, half_logdet, halvings, steps = np.inf, 0.0, 0.0, 0, 0
+    settled = min(max((n / _QUADRATIC_ROWS) ** 2, _LEAST_SETTLED), _MOST_SETTLED)
     while steps < _NEWTON_STEPS and halvings < _HALVINGS:
         np.dot(theta, jacobian, eta.reshape(outputs * n))
         value = deviance_gradient(glm.target, eta, gradient)
@@ -114,9 +117,13 @@ def laplace(
         half_logdet, gain = extend_factor(factor, step, 0, size), 0.0
         for a in range(size):
             gain += step[a, 0] ** 2
-        if gain < _SETTLED:
-            break
         back_substitute(factor, step, size)
         for a in range(size):
             theta[a] += step[a, 0]
-    return evidence - 0.5 * (best - min(gain, _SETTLED)) - half_logdet
+        if gain < settled:
+            for a in range(size):
+                for k in range(outputs):
+                    for i in range(n):
+                        gradient[k, i] -= step[a, 0] * curved[a, k * n + i]
+            break
+    return evidence - 0.5 * (best - min(gain, settled)) - half_logdet

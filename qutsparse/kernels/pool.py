@@ -82,6 +82,7 @@ class Work(NamedTuple):
     totals: np.ndarray
     projected: np.ndarray
     scratch: np.ndarray
+    modes: np.ndarray
 
 
 @inner
@@ -121,7 +122,7 @@ def make_pool(terms: Terms, chosen: np.ndarray, data: Data, noise: int, most: in
     slot, used, coef = np.full(width, -1), np.zeros(1, np.int64), np.zeros((slots + n, outputs))
     pool = Pool(size, layers, values, squares, y, y_products, slot, used, *kept, coef)
     model = np.empty(widest, np.int64), np.empty(widest), np.empty((widest, widest))
-    room = np.empty((widest, width), f32), np.empty((4, width), f32)
+    room = np.empty((widest, width), f32), np.empty((4, width), f32), np.empty(coef.shape)
     return pool, Work(*model, np.empty((widest, outputs)), np.empty((outputs, n)), totals, *room)
 
 
@@ -187,7 +188,10 @@ def least_squares(pool: Pool, work: Work, data: Data, start: int, stop: int, uni
 
 @inner
 def evidence(pool: Pool, work: Work, data: Data, glm: Any, start: int, stop: int) -> float:
-    """The log marginal likelihood of the model's first `stop` columns."""
+    """The log marginal likelihood of the model's first `stop` columns.
+
+    A likelihood's mode is sought from the coefficients that were last `settle`d.
+    """
     if glm is None:
         return least_squares(pool, work, data, start, stop, 1.0)
     (outputs, n), fixed = pool.y.shape, len(glm.fixed)
@@ -211,5 +215,15 @@ def evidence(pool: Pool, work: Work, data: Data, glm: Any, start: int, stop: int
     value = laplace(glm, columns, work.variances[:stop], coef, work.gradient)
     for a in range(fixed + stop):
         for k in range(outputs):
-            pool.coef[slots[a], k] = coef[a, k]
+            work.modes[slots[a], k] = coef[a, k]
     return value
+
+
+@inner
+def settle(pool: Pool, work: Work, glm: Any, stop: int) -> None:
+    """Keep the mode of the model last fitted, which had `stop` columns."""
+    if glm is not None:
+        for a in range(len(glm.fixed) + stop):
+            slot = pool.slot[work.places[a]] if a < stop else len(pool.gram) + a - stop
+            for k in range(len(pool.y)):
+                pool.coef[slot, k] = work.modes[slot, k]

@@ -15,8 +15,12 @@ import numpy as np
 
 from .evidence import extend_factor
 from .jit import inner, kernel
-from .pool import Data, Terms, evidence, make_pool, make_room, put
+from .pool import Data, Terms, evidence, make_pool, make_room, put, settle
 from .scoring import exp_below_zero, f32, scores
+
+# "None" is proposed within this many logs of the best term. If it never were, a term whose score
+# overrates it could never come in, since the way back must be as open as the evidence says.
+_NONE_WITHIN = 5.0
 
 
 class Chain(NamedTuple):
@@ -119,21 +123,25 @@ def _draw_typical(data: Data, scales: np.ndarray, count: int, spare: np.ndarray,
 
 
 @inner
-def _propose(weights: np.ndarray, rest: int, wanted: np.ndarray, rng: Any) -> int:
-    """A term by its log weight, or -1 for none. `wanted` gains each one's chance."""
+def _propose(weights: np.ndarray, rest: int, wanted: np.ndarray, rng: Any) -> tuple[int, float]:
+    """A term by its log weight, or -1 for none; and what was added to the log weight of none.
+
+    `wanted` gains each term's chance.
+    """
     # The prior odds of k + 1 terms against k carry a factor k + 1, and a step from k terms
     # takes out a given one, or none, with chance 1 / (k + 1).
     top = empty = f32(math.log((rest + 2) / (rest + 1) ** 2))
     for t in range(len(weights)):
         top = weights[t] if weights[t] > top else top
-    total = exp_below_zero(empty - top)
+    raised = max(top - f32(_NONE_WITHIN) - empty, f32(0))
+    total = exp_below_zero(empty + raised - top)
     for t in range(len(weights)):
         weights[t] = exp_below_zero(weights[t] - top)
         total += weights[t]
     share = f32(rest + 1) / total
     for t in range(len(weights)):
         wanted[t] += weights[t] * share
-    return _pick(weights, len(weights), rng.random() * total)
+    return _pick(weights, len(weights), rng.random() * total), raised
 
 
 @kernel
@@ -175,7 +183,9 @@ def walk(
             for a in range(rest):
                 stop = put(pool, work, stop, held[a], data.scales[scales[a]])
             without = evidence(pool, work, data, glm, 0, stop)
-            current = without if old < 0 else current
+            if old < 0:
+                current = without
+                settle(pool, work, glm, stop)
             if step >= 0 and rest < most:
                 if old < 0:
                     scales[rest] = max(_pick(prior, len(prior), rng.random()), 0)
@@ -184,12 +194,13 @@ def walk(
                     weights[t] = guess[t] + offsets[t]
                 for a in range(rest):
                     weights[held[a]] = -np.inf
-                new = _propose(weights, rest, wanted, rng)
+                new, none = _propose(weights, rest, wanted, rng)
                 # Two Metropolis-Hastings moves: to the proposed term, then to a scale next to its.
                 for move in range(2):
                     scale = scales[rest]
                     if move == 0:
-                        ratio = (guess[old] if old >= 0 else 0) - (guess[new] if new >= 0 else 0)
+                        ratio = guess[old] if old >= 0 else none
+                        ratio -= guess[new] if new >= 0 else none
                         if new == old:
                             continue
                     else:
@@ -197,12 +208,14 @@ def walk(
                         if old < 0 or not 0 <= scale < len(prior):
                             continue
                         ratio = math.log(prior[scale] / prior[scales[rest]])
-                    value = without
+                    value, end = without, 0
                     if new >= 0:
                         end = put(pool, work, stop, new, data.scales[scale])
                         value = evidence(pool, work, data, glm, stop, end)
                     if value - current + ratio > math.log(rng.random() + 1e-300):
                         old, scales[rest], current = new, scale, value
+                        if new >= 0:
+                            settle(pool, work, glm, end)
                 held[rest], count = old, rest + (old >= 0)
             if step >= 0 and (step + 1) % thinning == 0:
                 row = first + step // thinning

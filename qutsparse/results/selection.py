@@ -279,15 +279,14 @@ class SelectedFit(Fitted):
         scores, index = (
             (own.scores.copy(), self._index) if exog is None else own.predictor.scores(exog)
         )
-        fitted = own.scores + self.scores_within - self.scores
         scores += offsets(self, exog, offset)
         if which == "survival":
-            return survival_frame(self, exog, fitted, scores, strata, times).set_axis(
+            return survival_frame(self, exog, own.scores, scores, strata, times).set_axis(
                 pd.RangeIndex(scores.shape[1]) if index is None else index
             )
         if times is not None or strata is not None:
             raise InputError(f"times= and strata= are for which='survival', not which={which!r}.")
-        response = self.response.at(fitted) if average else self.response
+        response = self.response.at(own.scores) if average else self.response
         values, name = (scores, None) if which == "linear" else response.predict(scores, which)
         return self._by_row(values, index, name)
 

@@ -24,7 +24,7 @@ def kaplan_meier(response: Any) -> tuple[np.ndarray, np.ndarray]:
 
 
 def plot_survival(fit: Any) -> Figure:
-    response, scores = fit.response, fit.scores_within
+    response, scores = fit.response, fit.scores
     figure, [panel] = style.new_figure(height=4.4)
     cuts = np.quantile(scores[0].round(9), [1 / 3, 2 / 3])
     thirds = np.searchsorted(cuts, scores[0].round(9)) + np.searchsorted(
