@@ -1,4 +1,4 @@
-"""Counts, trials, matched sets, grades and survival: false alarms, recovery, intervals and speed."""
+"""Counts, trials, matching, grades and survival: false alarms, recovery, intervals and speed."""
 
 import warnings
 from functools import partial

@@ -66,3 +66,10 @@ def test_every_link_leads_somewhere():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {path}#{anchor}")
     assert broken == []
+
+
+def test_the_example_of_an_outcome():
+    exec(examples("docs/outcomes.md", "python"), scope := {})
+    effects = scope["res"].effects()
+    assert effects.index.tolist() == ["gene7", "age"]
+    assert ((effects["low"] < [0.7, 0.03]) & (effects["high"] > [0.7, 0.03])).all()

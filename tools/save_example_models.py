@@ -49,6 +49,16 @@ def fits(X, rng):
         "linear_ridge": qs.SparseLinear(y, X, penalty="ridge"),
         "linear_terms": qs.SparseLinear.from_formula("y ~ bs(c, df=4) + C(kind):a + abs(a)", data),
     }
+    counts, won = rng.poisson(np.exp(score / 2)), rng.binomial(5, 1 / (1 + np.exp(-score)))
+    late = {"status": status, "entry": times / 2, "strata": rows["strata"]}
+    selecting |= {
+        "linear_poisson": qs.SparseLinear(counts, X, family="poisson"),
+        "network_counts": qs.SparseNetwork(counts, X, family="negative_binomial"),
+        "linear_trials": qs.SparseLinear(won, X, family="binomial", trials=np.full(ROWS, 5)),
+        "linear_matched": qs.SparseLinear(ill, X, family="binomial", matched=np.arange(ROWS) // 8),
+        "additive_ordinal": qs.SparseAdditive(grade, X, family="ordinal"),
+        "linear_entry": qs.SparseLinear(times, X, family="cox", **late),
+    }
     machines = {
         "svm_polynomial": qs.SupportVectorMachine(ill, X, kernel="polynomial", degree=2),
         "svm": qs.SupportVectorMachine(grade, X),

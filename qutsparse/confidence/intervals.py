@@ -89,22 +89,24 @@ def _bends(design: Design, chosen: Chosen, values: np.ndarray) -> tuple[np.ndarr
     curved = np.zeros(len(owners), bool)
     if isinstance(effect, LinearEffect) or not len(owners):
         return curved, values[:0]
-    lines, whole = extended(design.nuisance, values, weights), effect.values(values)
+    whole = effect.values(values)
 
-    def beyond_lines(own: np.ndarray) -> np.ndarray:
+    def part_of(own: np.ndarray) -> np.ndarray:
+        """It is scaled so that the rounding error of a straight part cannot pass for a bend."""
         part = whole - effect.values(values * ~own[:, None])
-        size = part.std(axis=1, keepdims=True).max() or 1.0
-        # Rounding error in a straight part must not pass for a bend.
-        return extended(lines, 1e-3 * part / size, weights)[len(lines) :]
+        return 1e-3 * part / (part.std(axis=1).max() or 1.0)
 
-    parts = {feature: beyond_lines(owners == feature) for feature in np.unique(owners)}
+    parts = {feature: part_of(owners == feature) for feature in np.unique(owners)}
     if "shape" in chosen.table:
         shapes = chosen.table["shape"]
         bent = [f for f in parts if shapes.loc[[design.coding.names[f]]].item() == "nonlinear"]
     else:
-        bent = list(_significant(design, lines, parts, _bend_dof(effect)))
+        lines = extended(design.nuisance, values, weights)
+        own = {f: extended(lines, part, weights)[len(lines) :] for f, part in parts.items()}
+        bent = list(_significant(design, lines, own, _bend_dof(effect)))
     curved = np.isin(owners, bent)
-    every = np.vstack([values[:0], *(parts[f] for f in bent), beyond_lines(curved)])
+    every = np.vstack([*(parts[f] for f in bent), part_of(curved)])
+    lines = extended(values[:0], values[curved], weights)
     return curved, extended(lines, every, weights)[len(lines) :]
 
 

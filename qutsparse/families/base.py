@@ -113,6 +113,11 @@ class Response(ABC):
         """Each row's set, if the likelihood gives every set a baseline of its own."""
         return None
 
+    @property
+    def episodic(self) -> bool:
+        """Whether a subject may have more rows for lasting longer."""
+        return "entry" in self.extras
+
     def balance(self) -> tuple[np.ndarray | None, dict[Any, int]]:
         """The kinds of row that folds must share evenly, and the counts that must not run out."""
         return None, {}

@@ -33,10 +33,13 @@ class Exchange:
     """The rearrangements of the rows that leave their joint law alone when there is no signal.
 
     Rows move within their batch. With clusters, whole clusters trade places and the rows within
-    each are shuffled.
+    each are shuffled. If the outcome sets a cluster's size, that leaves a needle in the draws, so
+    `flip_all` changes every cluster's sign at random too.
     """
 
-    def __init__(self, n: int, strata: np.ndarray | None, clusters: np.ndarray | None) -> None:
+    def __init__(
+        self, n: int, strata: np.ndarray | None, clusters: np.ndarray | None, flip_all: bool = False
+    ) -> None:
         self.plain = strata is None and clusters is None
         strata = np.zeros(n, dtype=np.int64) if strata is None else strata
         self.clustered = clusters is not None
@@ -54,7 +57,8 @@ class Exchange:
             self.first_row = bounds[:-1]
             self.cluster = np.repeat(np.arange(len(kind)), np.diff(bounds))
             self.alike = _offsets(np.sort(kind))
-            self.flipped = np.repeat(np.diff(self.alike) < _FEWEST_ALIKE, np.diff(self.alike))
+            counts = np.diff(self.alike)
+            self.flipped = np.repeat((counts < _FEWEST_ALIKE) | flip_all, counts)
         self.inverse = np.argsort(self.order)
 
     def apply(self, values: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

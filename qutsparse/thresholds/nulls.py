@@ -41,7 +41,7 @@ def null_draws(design: Design, gradient: np.ndarray, null: str) -> NullDraws:
         noise = size * response.resistant(noise / size, terms)
         trend = response.noise_trend(noise, design.covariate_values)
         noise = noise if trend is None else noise / trend
-    exchange = Exchange(design.nobs, rows.strata, rows.clusters)
+    exchange = Exchange(design.nobs, rows.strata, rows.clusters, response.episodic)
     noise = design.hidden.stretch(noise, -1) if design.hidden else noise
     return NullDraws(
         gradient, noise, weights, power, trend, design.nuisance, exchange, design.hidden

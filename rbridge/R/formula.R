@@ -75,7 +75,7 @@ expand_piece <- function(piece, source, dot, where) {
 foreign_calls <- list(
   "For replicates give clusters=, and for batches strata=." =
     c("|", "||", "cluster", "frailty", "frailty.gamma", "frailty.gaussian", "Error", "re"),
-  "offset() and strata() must be added as terms of their own." = c("offset", "strata"),
+  "offset() and strata() must be terms of their own." = c("offset", "strata"),
   "qutsparse() and sparse_additive() find curves unaided." =
     c("s", "te", "ti", "t2", "lo", "pspline"),
   "To adjust for a column, name it in unpenalized=." = "ridge",
@@ -99,6 +99,8 @@ refuse_other_grammars <- function(term, source, where) {
   }
   if (name %in% c("(", "+", "-", "*", ":", "/", "^", "%in%")) {
     lapply(as.list(term)[-1], refuse_other_grammars, source, where)
+  } else if (any(c("offset", "strata") %in% setdiff(all.names(term), c(all.vars(term), name)))) {
+    stop_input("In ", deparse1(term), ", offset() and strata() must be terms of their own.")
   }
 }
 
@@ -130,7 +132,8 @@ read_formula <- function(formula, source, reserved, covariates) {
   }
   where <- environment(formula)
   response <- formula[[2]]
-  y <- eval(response, as_doubles(find_variables(free_variables(response), source, where)), where)
+  used <- find_variables(free_variables(response), source, where)
+  y <- eval(response, as_doubles(used, response), where)
   by_row <- special_formulas(signed_pieces(formula[[3]]), where)
   chosen <- choose_terms(formula, source, c(reserved, unlist(lapply(by_row, all.vars))))
   covariates <- intersect(covariates, names(source$columns))
@@ -158,7 +161,7 @@ learn_terms <- function(chosen, source, where, n) {
   # How an interaction codes a factor depends on which main effects are there.
   mains <- vapply(lapply(intersect(used, chosen$plain), as.name), deparse1, "", backtick = TRUE)
   formula <- stats::reformulate(c(mains, computed), env = where)
-  frame <- stats::model.frame(formula, as_doubles(values), na.action = stats::na.pass)
+  frame <- stats::model.frame(formula, as_doubles(values, formula), na.action = stats::na.pass)
   terms <- stats::terms(frame)
   list(
     terms = terms,
@@ -168,14 +171,24 @@ learn_terms <- function(chosen, source, where, n) {
   )
 }
 
-# Integers would overflow in a product.
-as_doubles <- function(values) {
-  lapply(values, function(column) {
-    if (inherits(column, "integer64")) {
-      return(integer64_values(column))
-    }
+# Integers would overflow in a product. As doubles, the labels that `expression` makes of them would
+# change, with 100000 as 1e+05, so those stay.
+as_doubles <- function(values, expression = NULL) {
+  changed <- !names(values) %in% labelling(expression)
+  values[changed] <- lapply(values[changed], function(column) {
     if (is.integer(column) && !is.object(column)) column + 0 else column
   })
+  lapply(values, integer64_values)
+}
+
+labelling <- function(expression) {
+  makers <- "^((as\\.)?(factor|ordered|character)|paste0?|interaction)$"
+  if (!is.call(expression)) {
+    return(NULL)
+  }
+  parts <- as.list(unclass(expression))[-1]
+  own <- if (grepl(makers, deparse1(expression[[1]]))) Filter(is.name, parts)
+  c(vapply(own, as.character, ""), unlist(lapply(Filter(is.call, parts), labelling)))
 }
 
 # The features `x` of a recipe, and in `term` the term that each column belongs to.
@@ -199,7 +212,7 @@ computed_columns <- function(recipe, source) {
   values <- source$columns[intersect(all.vars(recipe$terms), names(source$columns))]
   terms <- recipe$terms
   frame <- stats::model.frame(
-    terms, as_doubles(values),
+    terms, as_doubles(values, terms),
     na.action = stats::na.pass, xlev = recipe$levels
   )
   coded <- stats::model.matrix(terms, frame, recipe$contrasts)

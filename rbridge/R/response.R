@@ -63,7 +63,7 @@ survival_columns <- function(y) {
 # The row arguments with a formula's offset() and strata(). For two classes, strata() are the
 # matched sets, as in clogit().
 with_specials <- function(rows, specials, family) {
-  if (identical(family, "binomial")) {
+  if (identical(family, "binomial") && length(specials)) {
     names(specials)[names(specials) == "strata"] <- "matched"
   }
   for (name in names(specials)) {

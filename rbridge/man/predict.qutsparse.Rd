@@ -4,7 +4,17 @@
 \alias{predict.qutsparse}
 \title{Predict from a fit}
 \usage{
-\method{predict}{qutsparse}(object, newx = NULL, type = NULL, newdata = NULL, ..., average = FALSE)
+\method{predict}{qutsparse}(
+  object,
+  newx = NULL,
+  type = NULL,
+  newdata = NULL,
+  ...,
+  average = FALSE,
+  times = NULL,
+  offset = NULL,
+  strata = NULL
+)
 }
 \arguments{
 \item{object}{A fit.}
@@ -16,15 +26,20 @@ needles and covariates are needed. Without new rows, those of the fit are predic
 many classes' probabilities, or the relative hazard. \code{"link"} is the score. For classes,
 \code{"class"} is the likeliest and \code{"prob"} has a named column for each. A support vector machine
 also has \code{"bounds"} on the probability. The default is \code{"response"}, or \code{"class"} for a machine
-whose loss estimates no probability.}
+whose loss estimates no probability. \code{"survival"} is the chance of no event by each of \code{times}.}
 
 \item{...}{Not used.}
 
 \item{average}{Whether to average over the plausible models, background included. That predicts
 better, and needs every feature.}
+
+\item{times}{For \code{type = "survival"}. The default is the times of the fit's events.}
+
+\item{offset, strata}{The new rows' log exposures, and for survival their strata, if the fit had
+them. If the fit took them from its data, the default is to take them from the new data.}
 }
 \value{
-A vector named by row, or a matrix with a column for each class.
+A vector named by row, or a matrix with a column for each class or time.
 }
 \description{
 Predict from a fit

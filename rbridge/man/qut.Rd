@@ -26,7 +26,11 @@ qut(
   progress = NULL,
   data = NULL,
   assay = NULL,
-  normalize = NULL
+  normalize = NULL,
+  offset = NULL,
+  trials = NULL,
+  matched = NULL,
+  entry = NULL
 )
 }
 \arguments{
@@ -36,8 +40,9 @@ are coded, and enter as a whole. Or a formula. Or a Bioconductor \code{Expressio
 
 \item{y}{The response. With it the null is a permutation, and without it Gaussian noise.}
 
-\item{family}{\code{"gaussian"}, \code{"binomial"}, \code{"multinomial"} or \code{"cox"}, which a \code{Surv} response
-implies.}
+\item{family}{\code{"gaussian"}, \code{"binomial"}, \code{"multinomial"}, \code{"poisson"} or \code{"negative_binomial"};
+\code{"ordinal"}, which an ordered factor implies; or \code{"cox"}, which a \code{Surv} response implies.
+\code{\link[=gaussian]{gaussian()}}, \code{\link[=binomial]{binomial()}} and \code{\link[=poisson]{poisson()}} serve too.}
 
 \item{hidden}{The widths of a published network, for its threshold. Without it the threshold is
 the square-root lasso's.}
@@ -47,8 +52,9 @@ the square-root lasso's.}
 \item{alpha}{The chance of reporting any needle when there is none. Unlike glmnet's \code{alpha}, it
 is not a mix of penalties.}
 
-\item{weights, strata, clusters, status}{For each row: its weight, its batch, its subject (for
-replicates and pairs), and for survival 1 for an event or 0 for censoring. Each is a vector or
+\item{weights, strata, clusters, status}{For each row: its weight, its batch (for survival, with a
+baseline hazard of its own), its subject (for replicates and pairs),
+and for survival 1 for an event or 0 for censoring. Each is a vector or
 names a column, which is then not a feature. Named vectors, and a named \code{y}, are lined up
 with the row names.}
 
@@ -78,6 +84,11 @@ generator, which is otherwise left alone.}
 \item{assay}{The name or position of a Bioconductor object's assay. The default is the first.}
 
 \item{normalize}{\code{"log_cpm"} turns raw counts into log2(1 + counts per million).}
+
+\item{offset, trials, matched, entry}{For each row, as \code{weights} is: the log of a count's exposure;
+the trials behind its successes; its matched set of cases and controls; and the time after
+which it is at risk. A formula may say \code{offset()}, \code{cbind(successes, failures)}, \code{strata()} and
+\code{Surv(start, stop, event)} instead.}
 }
 \value{
 A list with \code{lambda}, its Monte Carlo error \code{mc_error}, the simulated \code{draws} and the

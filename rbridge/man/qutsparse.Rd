@@ -36,7 +36,11 @@ qutsparse(
   background = FALSE,
   effort = 1,
   positive = NULL,
-  normalize = NULL
+  normalize = NULL,
+  offset = NULL,
+  trials = NULL,
+  matched = NULL,
+  entry = NULL
 )
 }
 \arguments{
@@ -44,11 +48,13 @@ qutsparse(
 are coded, and enter as a whole. Or a formula. Or a Bioconductor \code{ExpressionSet} or
 \code{SummarizedExperiment}, with genes in rows.}
 
-\item{y}{The response: numbers, class labels or a \code{\link[survival:Surv]{survival::Surv()}} object. Or the name of a
-column of \code{x}, or of its table of samples. After a formula, the data.}
+\item{y}{The response: numbers, counts, class labels, an ordered factor, a matrix of successes and
+failures, or a \code{\link[survival:Surv]{survival::Surv()}} object. Or the name of a column of \code{x}, or of its table of
+samples. After a formula, the data.}
 
-\item{family}{\code{"gaussian"}, \code{"binomial"}, \code{"multinomial"} or \code{"cox"}, which a \code{Surv} response
-implies.}
+\item{family}{\code{"gaussian"}, \code{"binomial"}, \code{"multinomial"}, \code{"poisson"} or \code{"negative_binomial"};
+\code{"ordinal"}, which an ordered factor implies; or \code{"cox"}, which a \code{Surv} response implies.
+\code{\link[=gaussian]{gaussian()}}, \code{\link[=binomial]{binomial()}} and \code{\link[=poisson]{poisson()}} serve too.}
 
 \item{hidden}{The most neurons in each hidden layer. By default there is one layer, as wide as
 the data ask for.}
@@ -63,8 +69,9 @@ is not a mix of penalties.}
 
 \item{lambda}{The penalty. \code{NULL} means the threshold, and \code{"cv"} cross-validation.}
 
-\item{weights, strata, clusters, status}{For each row: its weight, its batch, its subject (for
-replicates and pairs), and for survival 1 for an event or 0 for censoring. Each is a vector or
+\item{weights, strata, clusters, status}{For each row: its weight, its batch (for survival, with a
+baseline hazard of its own), its subject (for replicates and pairs),
+and for survival 1 for an event or 0 for censoring. Each is a vector or
 names a column, which is then not a feature. Named vectors, and a named \code{y}, are lined up
 with the row names.}
 
@@ -110,6 +117,11 @@ give a kinship matrix, which is matched to the rows by its names if it has any.}
 sorts last, with a warning if a factor's levels are in the other order.}
 
 \item{normalize}{\code{"log_cpm"} turns raw counts into log2(1 + counts per million).}
+
+\item{offset, trials, matched, entry}{For each row, as \code{weights} is: the log of a count's exposure;
+the trials behind its successes; its matched set of cases and controls; and the time after
+which it is at risk. A formula may say \code{offset()}, \code{cbind(successes, failures)}, \code{strata()} and
+\code{Surv(start, stop, event)} instead.}
 }
 \value{
 A list of plain R data, so it survives \code{\link[=saveRDS]{saveRDS()}} and parallel workers. It holds:
@@ -126,7 +138,8 @@ and the \code{probability} of that, which is 0.95 or more. See also \code{\link[
 \item \code{model}: the bytes of the file that Python's \code{qutsparse.load} opens.
 }
 
-The coefficients have no standard errors, which selection would make wrong.
+The coefficients have no standard errors, which selection would make wrong. For intervals, see
+\code{\link[=effects.qutsparse]{effects.qutsparse()}}.
 }
 \description{
 Fits a network whose first layer is penalised at the quantile universal threshold, so that there

@@ -36,7 +36,11 @@ sparse_linear(
   background = FALSE,
   effort = 1,
   positive = NULL,
-  normalize = NULL
+  normalize = NULL,
+  offset = NULL,
+  trials = NULL,
+  matched = NULL,
+  entry = NULL
 )
 
 sparse_additive(
@@ -69,7 +73,11 @@ sparse_additive(
   background = FALSE,
   effort = 1,
   positive = NULL,
-  normalize = NULL
+  normalize = NULL,
+  offset = NULL,
+  trials = NULL,
+  matched = NULL,
+  entry = NULL
 )
 }
 \arguments{
@@ -77,11 +85,13 @@ sparse_additive(
 are coded, and enter as a whole. Or a formula. Or a Bioconductor \code{ExpressionSet} or
 \code{SummarizedExperiment}, with genes in rows.}
 
-\item{y}{The response: numbers, class labels or a \code{\link[survival:Surv]{survival::Surv()}} object. Or the name of a
-column of \code{x}, or of its table of samples. After a formula, the data.}
+\item{y}{The response: numbers, counts, class labels, an ordered factor, a matrix of successes and
+failures, or a \code{\link[survival:Surv]{survival::Surv()}} object. Or the name of a column of \code{x}, or of its table of
+samples. After a formula, the data.}
 
-\item{family}{\code{"gaussian"}, \code{"binomial"}, \code{"multinomial"} or \code{"cox"}, which a \code{Surv} response
-implies.}
+\item{family}{\code{"gaussian"}, \code{"binomial"}, \code{"multinomial"}, \code{"poisson"} or \code{"negative_binomial"};
+\code{"ordinal"}, which an ordered factor implies; or \code{"cox"}, which a \code{Surv} response implies.
+\code{\link[=gaussian]{gaussian()}}, \code{\link[=binomial]{binomial()}} and \code{\link[=poisson]{poisson()}} serve too.}
 
 \item{penalty}{\code{"lasso"}, \code{"concave"}, \code{"group"}, \code{"coop"} and \code{"adaptive"} are set by the
 threshold. \code{"lhalf"}, \code{"subset"} and \code{"ridge"} have none, and are cross-validated unless given
@@ -97,8 +107,9 @@ is not a mix of penalties.}
 
 \item{lambda}{The penalty. \code{NULL} means the threshold, and \code{"cv"} cross-validation.}
 
-\item{weights, strata, clusters, status}{For each row: its weight, its batch, its subject (for
-replicates and pairs), and for survival 1 for an event or 0 for censoring. Each is a vector or
+\item{weights, strata, clusters, status}{For each row: its weight, its batch (for survival, with a
+baseline hazard of its own), its subject (for replicates and pairs),
+and for survival 1 for an event or 0 for censoring. Each is a vector or
 names a column, which is then not a feature. Named vectors, and a named \code{y}, are lined up
 with the row names.}
 
@@ -142,6 +153,11 @@ give a kinship matrix, which is matched to the rows by its names if it has any.}
 sorts last, with a warning if a factor's levels are in the other order.}
 
 \item{normalize}{\code{"log_cpm"} turns raw counts into log2(1 + counts per million).}
+
+\item{offset, trials, matched, entry}{For each row, as \code{weights} is: the log of a count's exposure;
+the trials behind its successes; its matched set of cases and controls; and the time after
+which it is at risk. A formula may say \code{offset()}, \code{cbind(successes, failures)}, \code{strata()} and
+\code{Surv(start, stop, event)} instead.}
 
 \item{df}{The number of spline functions for each feature. 1 is a straight line.}
 }

@@ -148,7 +148,7 @@ REFUSED = {
     "three classes": ({"y": SITE, "family": "binomial"}, "multinomial"),
     "tiny class": ({"y": np.arange(N) == 0, "family": "binomial"}, "False: 39, True: 1"),
     "infinite class": ({"y": np.where(CLASSES, np.inf, 0), "family": "binomial"}, "infinite"),
-    "unknown family": ({"family": "poisson"}, "'gaussian'.*'poisson'"),
+    "unknown family": ({"family": "gamma"}, "'gaussian'.*'gamma'"),
     "no status": ({"family": "cox"}, "needs status="),
     "stray status": ({"status": CLASSES}, "belongs to family='cox'"),
     "status of 1 and 2": ({"family": "cox", "status": CLASSES + 1}, "1 for an event.*2"),

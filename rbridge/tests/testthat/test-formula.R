@@ -33,7 +33,7 @@ test_that("a formula's mistakes are named", {
   expect_input_error(sparse_linear(mpg ~ . - wtt, mtcars), "removes 'wtt'")
   expect_input_error(sparse_linear(mpg ~ . - 1, mtcars), "intercept")
   expect_input_error(sparse_linear(mpg ~ 0 + wt, mtcars), "intercept")
-  expect_input_error(sparse_linear(mpg ~ wt + offset(hp), mtcars), "offset(hp)")
+  expect_input_error(sparse_linear(mpg ~ wt + offset(hp), mtcars), "offset= belongs")
   expect_input_error(sparse_linear(mpg ~ 1, mtcars), "no features")
   expect_input_error(sparse_linear(~wt, mtcars), "response ~ features")
 })

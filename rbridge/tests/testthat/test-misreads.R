@@ -94,3 +94,12 @@ test_that("no method drops an argument in silence", {
   }
   expect_lt(max(abs(tapply(residuals(fit, within = TRUE), d$batch, mean))), 1e-4)
 })
+
+test_that("a factor made from whole numbers keeps their digits in its levels", {
+  d <- haystack()$frame
+  d$site <- c(1L, 100000L)
+  d$y <- d$y + 9 * (d$site > 1)
+  fit <- sparse_linear(y ~ g3 + g7 + factor(site), d)
+  expect_identical(fit$recipe$levels[["factor(site)"]], c("1", "100000"))
+  expect_equal(predict(fit, d[1:2, ]), fitted(fit)[1:2])
+})

@@ -41,7 +41,7 @@ test_that("survival comes as Surv, as glmnet's two columns or with status", {
   expect_setequal(fit$needles, c("g3", "g7"))
   expect_equal(coef(sparse_linear(d$x, cbind(status = event, time), family = "cox")), coef(fit))
   expect_equal(coef(sparse_linear(d$x, time, family = "cox", status = event == 1)), coef(fit))
-  expect_input_error(sparse_linear(d$x, survival::Surv(time, time + 1, event)), "right-censored")
+  expect_input_error(sparse_linear(d$x, survival::Surv(time, event, type = "left")), "right-cens")
 })
 
 test_that("every coding of two classes gives the same named probabilities", {
