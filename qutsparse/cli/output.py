@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from operator import attrgetter, methodcaller
 from pathlib import Path
@@ -20,13 +20,13 @@ from ..report.text import spreadsheet_text
 
 MODEL, REPORT = "model.qutsparse", "report.html"
 # The tables that a folder may hold, and how the results give each.
-_SELECTED = {
+_SELECTED: dict[str, Callable[[Any], Any]] = {
     "needles.csv": attrgetter("table"),
     "findings.csv": attrgetter("findings"),
     "features.csv": attrgetter("features"),
     "effects.csv": methodcaller("effects"),
 }
-_MACHINE = {"support_vectors.csv": attrgetter("table")}
+_MACHINE: dict[str, Callable[[Any], Any]] = {"support_vectors.csv": attrgetter("table")}
 _FILE_ENCODING = "utf-8-sig"  # without the mark, Excel garbles accents
 
 

@@ -68,10 +68,9 @@ def refit(design: Design, columns: np.ndarray, others: np.ndarray) -> Refit:
         along = _stretched(design, directions, 1) * _stretched(design, fit.gradient, -1)
         widening = np.sqrt(np.maximum(along, 1))
         covariance, cautious = covariance * np.outer(widening, widening), cautious * widening**2
-    return Refit(
-        *(scale * coef[:, : len(columns)].ravel(), scale**2 * covariance, scale**2 * cautious),
-        *(bounded[own], dof, response.pearson(eta, spare), spare),
-    )
+    coef, pearson = scale * coef[:, : len(columns)].ravel(), response.pearson(eta, spare)
+    covariance, cautious = scale**2 * covariance, scale**2 * cautious
+    return Refit(coef, covariance, cautious, bounded[own], dof, pearson, spare)
 
 
 def _summed(values: np.ndarray, units: np.ndarray | None) -> np.ndarray:

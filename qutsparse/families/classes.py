@@ -66,7 +66,7 @@ class Classes(Response):
     def label(self, codes: np.ndarray) -> np.ndarray:
         return pd.Series(self.classes).to_numpy()[codes.astype(int)]
 
-    def balance(self) -> tuple[np.ndarray, dict[Any, int]]:
+    def balance(self) -> tuple[np.ndarray | None, dict[Any, int]]:
         return self.values, pd.Series(self.labels).value_counts().to_dict()
 
     def mean(self, scores: np.ndarray) -> np.ndarray:

@@ -141,7 +141,7 @@ def _propose(weights: np.ndarray, rest: int, wanted: np.ndarray, rng: Any) -> tu
     share = f32(rest + 1) / total
     for t in range(len(weights)):
         wanted[t] += weights[t] * share
-    return _pick(weights, len(weights), rng.random() * total), raised
+    return _pick(weights, len(weights), rng.random() * total), float(raised)
 
 
 @kernel

@@ -128,7 +128,8 @@ def _with_less_noise(calibrator: Calibrator, charges: Charges, found: Verified) 
     response, eta = charges.hay.response, found.fit.state.eta
     while found.strengths and (before := response.variances(eta)) is not None:
         response = response.working(found.fit.state.jacobian[1:])
-        if np.sum(response.variances(eta)) < _WORTH_ANOTHER_SEARCH * before.sum():
+        after = response.variances(eta)
+        if after is None or after.sum() < _WORTH_ANOTHER_SEARCH * before.sum():
             break
         found = _again(calibrator, charges, found, response)
         eta = found.fit.state.eta
