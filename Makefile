@@ -28,15 +28,15 @@ test-python: setup
 test-r: r-package
 	cd rbridge/tests && $(RUN) NOT_CRAN=true Rscript testthat.R
 
+# AnnData is tested only here, because on Python 3.11 it would hold pandas back.
 FLOORS := $(BUILD)/floors
 QUICK_TESTS := tests/design tests/storage tests/files tests/models/test_misleading.py
 
 test-floors:
 	$(PYTHON) -m venv "$(FLOORS)"
-	"$(FLOORS)/bin/python" -m pip install --quiet uv pytest pytest-xdist hypothesis polars xlwt \
-		bed-reader
+	"$(FLOORS)/bin/python" -m pip install --quiet uv pytest pytest-xdist hypothesis polars xlwt
 	"$(FLOORS)/bin/uv" pip install --quiet --python "$(FLOORS)/bin/python" \
-		--resolution lowest-direct --editable .
+		--resolution lowest-direct --editable ".[plink,anndata]"
 	CI= "$(FLOORS)/bin/python" -m pytest -n 2 --dist loadfile $(QUICK_TESTS)
 
 lint: r-package

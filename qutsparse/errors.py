@@ -7,6 +7,8 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from importlib import import_module
+from typing import Any
 
 NOT_CONVERGED = "The solver stopped before it converged. Treat the result with caution."
 _inner = ContextVar("inner", default=False)
@@ -61,3 +63,14 @@ def inner_fits() -> Iterator[None]:
         yield
     finally:
         _inner.reset(token)
+
+
+def extra(module: str, name: str) -> Any:
+    """A module that only the extra `name` installs."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"This needs {module.replace('_', '-')}, which cannot be imported ({error}). "
+            f"Install it with: pip install 'qutsparse[{name}]'"
+        ) from None

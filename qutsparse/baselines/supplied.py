@@ -22,7 +22,7 @@ class Supplied(Baseline):
         coding, response, columns = design.coding, design.response, design.coded_columns
 
         def frame(source: Design) -> pd.DataFrame:
-            values = source.held_out().values(columns)
+            values = source.held_out().coded(columns)
             return pd.DataFrame(values.T, columns=[str(coding.labels[j]) for j in columns])
 
         arguments = {

@@ -122,7 +122,7 @@ _MODELS = {
 def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values: Any) -> None:
     """Find the features of FILE that explain the target.
 
-    FILE is CSV or TSV (compressed too), Excel, Parquet, RData or RDS.
+    FILE is CSV or TSV (compressed too), Excel, Parquet, RData, RDS, a PLINK .bed or an .h5ad.
 
     \b
     Examples:
@@ -216,7 +216,8 @@ def _read(file: str, target: str, reading: dict[str, Any], values: dict[str, Any
     roles = [name for name in ROW_ARGUMENTS if name in values]
     keep = [*(values[role] for role in roles), *values.get("unpenalized", ())]
     y, X = qs.files.read(file, target, keep=keep, **reading)
-    names = [*X.columns.tolist(), y.name]
+    beside = X.samples.columns if isinstance(X, qs.files.Measurements) else [y.name]
+    names = [*X.columns.tolist(), *beside]
     spelled = [names[find(name, names)] for name in keep]
     if y.name in spelled:
         raise InputError(f"{y.name!r} is the target, so it can have no other role.")

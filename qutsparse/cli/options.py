@@ -82,6 +82,7 @@ PROGRESS = option("--progress/--no-progress", "Show progress (default: on a term
 file_options = section(
     "Reading the file (needed only where it is ambiguous)",
     option("--sheet", "The sheet of a workbook, or the object of an R file.", metavar="NAME"),
+    option("--layer", "The layer of an .h5ad file.", metavar="NAME"),
     option("--samples", "The column of sample names.", **COLUMN),
     option("--drop", "Leave a column out. Repeat for more.", **COLUMNS),
     option("--categorical", "Read a column as labels. Repeat for more.", **COLUMNS),

@@ -33,6 +33,7 @@ from .options import JSON, OVERWRITE, option, section
     option(
         "--strata", "For survival: each row's stratum (default: as in the fit).", **shared.COLUMN
     ),
+    option("--response", "A second file with the covariates, joined by sample.", metavar="FILE"),
     option("--average", "Average the plausible models. It needs every feature.", is_flag=True),
     option("--out", "Write the CSV here instead of printing it.", type=Path, metavar="FILE"),
     OVERWRITE,
@@ -70,7 +71,13 @@ def predict(model: Path, file: str, which: str | None, out: Path | None, **value
     named = {role: name for role, name in named.items() if isinstance(name, str)}
     if "strata" in named and any(isinstance(level, str) for level in results.response.levels):
         options["categorical"] = [*options.get("categorical", ()), named["strata"]]
-    X = output.numbered(_read(file, inputs, list(named.values()), options))
+    if inputs.coding.layer is not None and file.lower().endswith(".h5ad"):
+        options.setdefault("layer", inputs.coding.layer)
+    further = list(named.values())
+    if values["response"] is None:
+        X = output.numbered(_read(file, inputs, further, options))
+    else:
+        X = _joined(file, values["response"], inputs, further, options)
     predicted = results.predict(X, **asked)
     table = _headed(predicted, results.response.classes, which)
     table = table.rename_axis("row" if X.index.name == "row" else "sample").reset_index()
@@ -90,15 +97,30 @@ def _read(file: str, inputs: Any, further: list[str], options: dict[str, Any]) -
         with suppress(InputError):
             first = [str(inputs.coding.names[0])]
             return qs.files.read_table(file, columns=first, **options)
+    options = _with_labels(inputs, columns, options)
+    fitted = [str(name) for name in inputs.coding.names]
+    return qs.files.read_table(file, columns=columns, fitted=fitted, **options)
+
+
+def _joined(file: str, other: str, inputs: Any, further: list[str], options: dict[str, Any]) -> Any:
+    """The features of one file, with the covariates from another."""
+    names = [*map(str, inputs.coding.sources(inputs.covariates.columns)), *further]
+    if not names:
+        raise InputError("--response gives the covariates, and this model has none.")
+    options = _with_labels(inputs, names, options)
+    y, X = qs.files.read(file, names[0], response=other, keep=names[1:], **options)
+    return X if isinstance(X, qs.files.Measurements) else X.assign(**{y.name: y})
+
+
+def _with_labels(inputs: Any, columns: list[str], options: dict[str, Any]) -> dict[str, Any]:
     labelled = {
         str(coded.name)
         for special in inputs.coding.special.values()
         for coded in getattr(special, "categories", [special])
         if any(isinstance(level, str) for level in coded.levels)
     }
-    options["categorical"] = [*options.get("categorical", ()), *labelled.intersection(columns)]
-    fitted = [str(name) for name in inputs.coding.names]
-    return qs.files.read_table(file, columns=columns, fitted=fitted, **options)
+    categorical = [*options.get("categorical", ()), *labelled.intersection(columns)]
+    return options | {"categorical": categorical}
 
 
 def _headed(predicted: Any, classes: tuple[Any, ...], which: str | None) -> Any:

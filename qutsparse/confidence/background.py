@@ -15,6 +15,8 @@ from .terms import Dictionary
 
 # With more rows than the first, only this many directions are told apart, and nothing is n x n.
 _MOST_ROWS, _LOW_RANK = 2048, 512
+# On very large data the rank is what this many products allow, down to the least.
+_RANK_WORK, _LEAST_RANK = 1e11, 32
 _BLOCK_VALUES = 1 << 21
 _NO_VARIANCE = 1e-6  # of the largest eigenvalue; less is rounding error in single precision
 
@@ -77,20 +79,22 @@ def spectrum_of(dictionary: Dictionary, kinship: np.ndarray | None) -> Spectrum:
     def times(vectors: np.ndarray) -> np.ndarray:
         if kinship is not None:
             return vectors @ kinship
-        single = vectors.astype(np.float32)
-        return summed(lambda block: single @ block.T @ block)
+        return matrix.combined(matrix.products(vectors.astype(np.float32)).T)
 
     def cleared_times(vectors: np.ndarray) -> np.ndarray:
         return dictionary.cleared(times((vectors - vectors @ fixed.T @ fixed) * root))
 
-    own = summed(lambda block: (block**2).sum(axis=0)) if kinship is None else kinship.diagonal()
+    own = matrix.row_squares() if kinship is None else kinship.diagonal()
     whole, free = own @ root**2, n - len(fixed)
     if n <= min(2 * most_rank, _MOST_ROWS):
         square = summed(lambda block: block.T @ block) if kinship is None else kinship
         values, axes = np.linalg.eigh(dictionary.cleared(dictionary.cleared(square).T))
         values, axes = values[::-1], axes.T[::-1]
     else:
-        values, axes = _leading(cleared_times, min(most_rank, _LOW_RANK), n)
+        affordable = int(_RANK_WORK / matrix.work)
+        values, axes = _leading(
+            cleared_times, min(most_rank, max(affordable, _LEAST_RANK), _LOW_RANK), n
+        )
     least = _NO_VARIANCE * max(values[0], whole / n)
     rank = min(int(np.sum(values > least)), free)
     rest = (whole - np.vdot(times(fixed * root), fixed * root) - values[:rank].sum()) / max(

@@ -10,16 +10,14 @@ import pandas as pd
 from ..errors import InputError, warn_of_data
 from ..families import FAMILIES, KINDS, VARIANTS, Response
 from ..kernels.threads import serial_blas
-from ..matrix.base import BLOCK_VALUES
 from ..matrix.dense import Dense
-from ..matrix.scaling import standardize
 from ..options import check_choice
 from ..values import as_numbers, group_codes
 from ..wording import listed, plain
-from . import suspects
-from .coding import Coding, coding_of, refuse_non_finite
-from .design import FEWEST_ROWS, Design, Rows, fill_gaps
-from .groups import assign_groups, locate_covariates
+from . import cells, suspects
+from .coding import Coding, coding_of
+from .design import FEWEST_ROWS, Design, Rows
+from .groups import assign_groups, covariate_names, locate_covariates
 from .kinship import read_kinship
 from .labels import line_up
 from .table import Table, as_table, as_vector
@@ -35,7 +33,6 @@ _OWNERS = {
 }
 ROW_ARGUMENTS = (*_OWNERS, *_STUDY_ARGUMENTS)
 _MOST_SUBJECTS = 1000  # coding more of them as a feature would cost the square of the rows
-_DROP_REMEDY = " Pass missing='drop' to leave such rows out, or missing='impute' to fill features."
 
 
 @dataclass(frozen=True)
@@ -58,6 +55,7 @@ class DesignArguments:
     trials: Any = None
     matched: Any = None
     entry: Any = None
+    layer: str | None = None
 
     @classmethod
     def among(cls, arguments: dict[str, Any]) -> "DesignArguments":
@@ -74,7 +72,9 @@ def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
     check_choice("missing", study.missing, ("raise", "drop", "impute"))
     if study.normalize is not None:
         check_choice("normalize", study.normalize, ("log_cpm",))
-    table = as_table(exog)
+    table = as_table(exog, layer=study.layer).with_samples(covariate_names(study.unpenalized))
+    if isinstance(endog, str) and table.samples is not None:
+        endog = table.sample_column(endog, "endog")
     response_values = as_vector(endog, table, "endog")
     if len(table.index) < FEWEST_ROWS:
         raise InputError(f"A fit needs at least {FEWEST_ROWS} rows, not {len(table.index)}.")
@@ -106,9 +106,9 @@ def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
     per_row = response.extras | vars(rows)
     given = [name for name in ROW_ARGUMENTS if per_row.get(name) is not None]
     values = np.array([response.values, *(per_row[name] for name in given)])
-    gaps = _gaps(values, [response.name, *given], index, study.missing)
-    coded, x_gaps = _read_columns(table, coding, columns, study.missing)
-    covariate_values, z_gaps = _read_columns(table, coding, covariate_columns, study.missing)
+    gaps = cells.rows_with_gaps(values, [response.name, *given], index, study.missing)
+    coded, x_gaps = cells.read_features(table, coding, columns, study.missing)
+    covariate_values, z_gaps = cells.read_dense(table, coding, covariate_columns, study.missing)
 
     impute = study.missing == "impute"
     incomplete = gaps if impute else gaps | x_gaps | z_gaps
@@ -123,25 +123,29 @@ def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
             f"complete and have a positive weight.{''.join(f' {own}' for own in left_out)}"
         )
     if dropped:
-        coded, covariate_values = np.take(coded, kept, axis=1), covariate_values[:, kept]
+        coded, covariate_values = cells.some_rows(coded, kept), covariate_values[:, kept]
     rows = Rows(**{**vars(rows), "dropped": dropped}).take(kept)
     response = response.take(kept, rows.weights).without_empty_classes()
     response = response.with_positive(study.positive, response_values)
     rows = _within_sets(rows, response) if response.whole_sets else rows
-    parts, filled = ((coded, columns), (covariate_values, covariate_columns)), None
+    filled = None
     if impute:
-        filled = np.hstack([fill_gaps(own, places, rows.weights, coding) for own, places in parts])
+        coded, own = cells.filled(coded, columns, rows.weights, coding)
+        others = cells.fill_gaps(covariate_values, covariate_columns, rows.weights, coding)
+        filled = np.hstack([own, others])
 
+    parts = (coded, columns), (Dense(covariate_values), covariate_columns)
     notes = [
         *left_out,
         *(suspects.about_subjects(own, len(index), j in out) for j, own in subjects.items()),
         *suspects.many_dropped(int(incomplete.sum()), len(index), bool((incomplete != gaps).any())),
         *_odd_numbers(response, coding, rows, *parts),
     ]
-    center, scale = standardize(coded, rows.weights)
+    del parts
+    coded, center, scale = cells.standardised_in_place(coded, rows.weights)
     kinship = read_kinship(study.background, index, rows.indexed, kept)
     design = Design(
-        *(coding, response, rows, Dense(coded), center, scale, columns, starts, group_names),
+        *(coding, response, rows, coded, center, scale, columns, starts, group_names),
         *(covariate_columns, covariate_values, study.adjust),
         *(kinship is not None or bool(study.background), kinship),
         filled=filled,
@@ -162,16 +166,14 @@ def _odd_numbers(
 ) -> Iterator[str]:
     """`features` and `covariates` are values in the user's units, with their coded columns."""
     if (labels := response.labels).dtype.kind in "iuf":
-        yield from suspects.missing_codes(labels[None], lambda _: response.name, rows.index)
+        yield from suspects.missing_codes(Dense(labels[None]), lambda _: response.name, rows.index)
     for values, columns in (features, covariates):
         yield from suspects.missing_codes(
             values, lambda j, columns=columns: coding.labels[columns[j]], rows.index
         )
     if coding.counted is None:
         plain_numbers = ~np.isin(coding.feature_of[features[1]], list(coding.special))
-        yield from suspects.raw_counts(
-            features[0] if plain_numbers.all() else features[0][plain_numbers]
-        )
+        yield from suspects.raw_counts(features[0], np.flatnonzero(plain_numbers))
 
 
 def _read_response(study: DesignArguments, endog: pd.Series, vectors: dict[str, Any]) -> Response:
@@ -214,6 +216,8 @@ def _row_vectors(study: DesignArguments, table: Table) -> tuple[dict[str, pd.Ser
         given = getattr(study, argument)
         if isinstance(given, str) and table.source:  # a formula's data
             vectors[argument] = table.source.column(table.source.locate(given, f"{argument}="))
+        elif isinstance(given, str) and given in table.sample_names:
+            vectors[argument] = table.sample_column(given, f"{argument}=")
         elif isinstance(given, str):
             place = table.locate(given, f"{argument}=")
             vectors[argument] = table.column(place)
@@ -264,32 +268,6 @@ def _layout(
     columns = np.argsort(group, kind="stable")[(group < 0).sum() :]
     starts = np.concatenate([[0], np.cumsum(np.bincount(group[columns]))])
     return columns.astype(np.int64), starts.astype(np.int64), names
-
-
-def _gaps(values: np.ndarray, names: list[Any], index: pd.Index, missing: str) -> np.ndarray:
-    """The rows with a missing value, if those may be dropped. Infinity is always an error."""
-    gaps = np.isnan(values)
-    if len(empty := np.flatnonzero(gaps.all(axis=1))):
-        raise InputError(f"{names[empty[0]]!r} has no values: it is missing in every row.")
-    checked = np.where(gaps, 0, values) if missing != "raise" else values
-    refuse_non_finite(checked, names, index, _DROP_REMEDY)
-    return gaps.any(axis=0)
-
-
-def _read_columns(
-    table: Table, coding: Coding, columns: np.ndarray, missing: str
-) -> tuple[np.ndarray, np.ndarray]:
-    """A private copy of the coded columns, read in blocks, and the rows that have gaps."""
-    n = len(table.index)
-    values, gaps = np.empty((len(columns), n)), np.zeros(n, dtype=bool)
-    step = max(64, 8 * BLOCK_VALUES // n)
-    for start in range(0, len(columns), step):
-        block, wanted = values[start : start + step], columns[start : start + step]
-        block[:] = coding.encode(table, wanted)
-        if not np.isfinite(block).all():
-            names = [coding.names[feature] for feature in coding.feature_of[wanted]]
-            gaps |= _gaps(block, names, table.index, missing)
-    return values, gaps
 
 
 def _refuse_constant_batches(response: Response, strata: np.ndarray | None) -> None:

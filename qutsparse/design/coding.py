@@ -1,6 +1,6 @@
 """How the columns of a table become numbers, at fit and again at prediction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 from ..errors import InputError
 from ..values import as_numbers, label_codes, parse_numbers, sorted_labels
 from ..wording import listed, plain
+from .measurements import counted_otherwise, is_anndata
 from .table import Table, as_table
 
 
@@ -69,12 +70,15 @@ class Coding:
     `special` holds, by position, the features that are categorical or computed by a formula.
     Each has `sources`, `labels` and `encode`. Every other feature is one numeric column.
     Those at `counted` are counts, and become the log of their share of the row's total.
+    `sites` and `layer` are those of `Measurements`.
     """
 
     names: tuple[Any, ...]
     named: bool
     special: dict[int, Any]
     counted: np.ndarray | None = None
+    sites: pd.DataFrame | None = None
+    layer: str | None = None
 
     @cached_property
     def offsets(self) -> np.ndarray:
@@ -97,6 +101,13 @@ class Coding:
             labels[place : place + 1] = self.special[place].labels
         return tuple(labels)
 
+    def located(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A frame with a row for each of some features, led by where they lie if that is known."""
+        if self.sites is None or not (frame.empty or frame.index.isin(self.sites.index).any()):
+            return frame
+        sites = self.sites.reindex(frame.index).drop(columns="other_allele")
+        return pd.concat([sites, frame], axis=1)
+
     def sources(self, columns: np.ndarray) -> list[Any]:
         """The names that a table must have to give these coded columns."""
         names: list[Any] = []
@@ -116,15 +127,21 @@ class Coding:
         ):
             return values
         values = values.copy()
-        values[own] = np.log2(
-            1 + 1e6 * values[own] / self._totals(table, self.offsets[self.counted])
-        )
+        values[own] = log_cpm(values[own], self.totals(table))
         return values
 
-    def _totals(self, table: Table, columns: np.ndarray) -> np.ndarray:
+    def totals(self, table: Table) -> np.ndarray:
         """Each row's library size, which the table keeps while it is read in blocks."""
         if table.totals is None:
-            totals = np.zeros(len(table.index))
+            assert self.counted is not None
+            totals, columns = np.zeros(len(table.index)), self.offsets[self.counted]
+            places = self._places(table, self.counted)
+            if not table.packed and (own := table.compact[places]).any():
+                # Only the columns with a fault are written out, to name it.
+                cells = table.stored(places[own])
+                totals += np.bincount(cells.indices, np.nan_to_num(cells.data), len(totals))
+                faulty = np.searchsorted(cells.indptr, np.flatnonzero(cells.data < 0)[:1], "right")
+                columns = np.append(columns[own][faulty - 1], columns[~own])
             for part in np.array_split(columns, 1 + len(columns) * len(totals) // 10**6):
                 counts = self._read(table, part)
                 for j, row in np.argwhere(counts < 0)[:1]:
@@ -140,12 +157,13 @@ class Coding:
             table.totals = totals
         return table.totals
 
-    def _read(self, table: Table, columns: np.ndarray) -> np.ndarray:
-        features = self.feature_of[columns]
+    def _places(self, table: Table, features: np.ndarray) -> np.ndarray:
         if table.names is self.names:
-            places = features
-        else:
-            places = np.array([table.position.get(self.names[j], -1) for j in features], dtype=int)
+            return features
+        return np.array([table.position.get(self.names[j], -1) for j in features], dtype=int)
+
+    def _read(self, table: Table, columns: np.ndarray) -> np.ndarray:
+        places = self._places(table, features := self.feature_of[columns])
         simple = table.numeric[places] & ~np.isin(features, list(self.special))
         if simple.all():
             return table.numbers(places)
@@ -167,14 +185,17 @@ class Coding:
         needed = self.sources(columns)
         if isinstance(exog, pd.Series) and set(needed) <= set(exog.index) and len(self.names) > 1:
             exog = exog.to_frame().T.infer_objects()  # one row of a frame
-        table = as_table(exog)
+        table = as_table(exog, layer=self.layer if is_anndata(exog) else None).with_samples(needed)
+        if table.sites is not None and self.sites is not None:
+            swapped = counted_otherwise(table.sites, self.sites, needed)
+            table = replace(table, data=table.data.with_flipped(swapped))
         if table.named and (self.named or set(needed) <= set(table.names)):
             by_text = {str(name): name for name in needed}
             names = tuple(by_text.get(str(name), name) for name in table.names)
             present = set(names)
             if lacking := [name for name in by_text.values() if name not in present]:
                 raise InputError(f"The new data lack the columns {listed(lacking, most=20)}.")
-            return Table(table.data, names, table.index, True, table.indexed)
+            return replace(table, names=names, totals=None)
         if not table.named and np.ndim(exog) == 1 and len(table.index) == len(self.names) > 1:
             table = as_table(table.data.T)  # one row as a flat array
         if len(table.names) != len(self.names) or not set(needed) <= set(self.names):
@@ -182,7 +203,11 @@ class Coding:
                 f"The new data have {len(table.names)} columns and the fit had {len(self.names)}. "
                 "Give the same columns in the same order, or a data frame with the fit's names."
             )
-        return Table(table.data, self.names, table.index, False, table.indexed)
+        return replace(table, names=self.names, named=False, totals=None)
+
+
+def log_cpm(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    return np.log2(1 + 1e6 * counts / totals)
 
 
 def coding_of(table: Table, skip: set[int]) -> Coding:
@@ -193,7 +218,7 @@ def coding_of(table: Table, skip: set[int]) -> Coding:
             continue
         if categories := categories_of(table.column(place)):
             special[place] = categories
-    return Coding(table.names, table.named, special)
+    return Coding(table.names, table.named, special, sites=table.sites, layer=table.layer)
 
 
 def refuse_non_finite(values: np.ndarray, names: list[Any], index: pd.Index, remedy: str) -> None:

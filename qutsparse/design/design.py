@@ -11,10 +11,13 @@ from scipy.sparse import csr_array
 from ..errors import InputError
 from ..families import Response
 from ..matrix.base import Matrix
+from ..matrix.compact import Compact
 from ..matrix.dense import Dense, standardised
 from ..matrix.scaling import standardize
-from .coding import Coding, refuse_non_finite
+from .cells import fill_gaps
+from .coding import Coding
 from .covariates import Covariates, can_fit_batches, extended, fit_covariates
+from .inputs import Inputs
 from .kinship import Hidden
 
 FEWEST_ROWS = 5
@@ -59,6 +62,7 @@ class Design:
         background: Whether to allow for one, which follows `kinship` or else the features.
         hidden: That background, once a fit has estimated it.
         filled: The coded column and the row of each gap that was filled, or None if none may be.
+            A compact matrix marks its own.
         notes: What deserves a look in the data.
     """
 
@@ -97,6 +101,15 @@ class Design:
     def coded_columns(self) -> np.ndarray:
         """Those of the features and the covariates."""
         return np.union1d(self.columns, self.covariate_columns)
+
+    @cached_property
+    def chromosomes(self) -> np.ndarray | None:
+        """A number for each column's chromosome, if the columns lie on several."""
+        if (sites := self.coding.sites) is None:
+            return None
+        own = sites["chromosome"].reindex(pd.Index(self.coding.names)[self.features])
+        codes = pd.factorize(own, use_na_sentinel=False)[0]
+        return codes if codes.any() else None
 
     @cached_property
     def group_of(self) -> np.ndarray:
@@ -211,20 +224,20 @@ class Design:
 
     def _filled_afresh(self, held: "HeldOut") -> "Design":
         """With the gaps of `held`, which are these rows, filled from these rows alone."""
-        values, filled = [], []
-        for columns in (self.columns, self.covariate_columns):
-            values.append(own := held.values(columns, gaps=True))
+
+        def refilled(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            own = held.coded(columns, gaps=True)
             own[np.isnan(own).all(axis=1)] = 0  # a column unseen in these rows is constant
-            filled.append(fill_gaps(own, columns, self.weights, self.coding))
-        center, scale = standardize(values[0], self.weights)
-        return replace(
-            self,
-            matrix=Dense(values[0]),
-            center=center,
-            scale=scale,
-            covariate_values=values[1],
-            filled=np.hstack(filled),
-        )
+            return own, fill_gaps(own, columns, self.weights, self.coding)
+
+        covariates, filled = refilled(self.covariate_columns)
+        design = replace(self, covariate_values=covariates, filled=filled)
+        if isinstance(self.matrix, Compact):  # filled as it was standardised
+            return design
+        values, own = refilled(self.columns)
+        center, scale = standardize(values, self.weights)
+        filled = np.hstack([own, filled])
+        return replace(design, matrix=Dense(values), center=center, scale=scale, filled=filled)
 
     def with_response(self, response: Response) -> "Design":
         """The same rows with another response, and its weights."""
@@ -235,7 +248,7 @@ class Design:
         """Some rows, or all, in a form that any fit to other rows of this design can predict."""
         return HeldOut(self, np.arange(self.nobs)[rows])
 
-    def inputs(self, used: np.ndarray) -> "Inputs":
+    def inputs(self, used: np.ndarray) -> Inputs:
         """What a fit that uses the columns `used` must read from new data."""
         center, fills = self.center[used], None
         if self.filled is not None:
@@ -245,25 +258,12 @@ class Design:
         )
 
 
-def fill_gaps(
-    values: np.ndarray, columns: np.ndarray, weights: np.ndarray, coding: Coding
-) -> np.ndarray:
-    """Put each column's mean in its gaps, in place. Returns their coded columns and rows."""
-    places, rows = np.nonzero(gaps := np.isnan(values))
-    for j in np.unique(places):
-        if gaps[j].all():
-            raise InputError(f"{coding.labels[columns[j]]!r} is missing in every row that is used.")
-        seen = values[j, ~gaps[j]]
-        values[j, gaps[j]] = seen[0] + np.average(seen - seen[0], weights=weights[~gaps[j]])
-    return np.array([columns[places], rows])
-
-
 @dataclass(frozen=True)
 class HeldOut:
     design: Design
     rows: np.ndarray
 
-    def values(self, columns: np.ndarray, gaps: bool = False) -> np.ndarray:
+    def coded(self, columns: np.ndarray, gaps: bool = False) -> np.ndarray:
         """The given coded columns in the user's units, one to a row. `gaps` unfills those."""
         design = self.design
         place = np.full(design.coding.offsets[-1], -1)
@@ -279,58 +279,8 @@ class HeldOut:
             shape = len(place), design.nobs
             marks = csr_array((np.ones(design.filled.shape[1], bool), tuple(design.filled)), shape)
             values[marks[columns][:, self.rows].nonzero()] = np.nan
+            if isinstance(design.matrix, Compact) and design.matrix.marks is not None:
+                values[(design.matrix.marks[used][:, self.rows] > 0) & (used >= 0)[:, None]] = (
+                    np.nan
+                )
         return values
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """The coded columns that a fit uses, with the centres and scales that it gave them.
-
-    `fills` go in the gaps of those columns and then the covariates'. Without them a gap is refused.
-    """
-
-    coding: Coding
-    columns: np.ndarray
-    center: np.ndarray
-    scale: np.ndarray
-    covariates: Covariates
-    fills: np.ndarray | None = None
-
-    @property
-    def features(self) -> np.ndarray:
-        return self.coding.feature_of[self.columns]
-
-    @property
-    def support(self) -> np.ndarray:
-        return np.bincount(self.features, minlength=len(self.coding.names)) > 0
-
-    def places(self, name: Any) -> np.ndarray:
-        """Where a feature's columns are among those used."""
-        return np.flatnonzero(self.features == self.coding.names.index(name))
-
-    @property
-    def needed(self) -> list[Any]:
-        """The names of the columns that new data must have."""
-        return self.coding.sources(np.concatenate([self.columns, self.covariates.columns]))
-
-    def read(self, exog: Any) -> tuple[np.ndarray, np.ndarray, pd.Index | None]:
-        """New rows as standardised columns, expanded covariates and their index, if any."""
-        columns = np.concatenate([self.columns, self.covariates.columns])
-        if isinstance(exog, HeldOut):
-            values, index = self._filled(exog.values(columns, gaps=True)), None
-        else:
-            table = self.coding.match(exog, columns)
-            values = self._filled(self.coding.encode(table, columns))
-            names = [self.coding.names[j] for j in self.coding.feature_of[columns]]
-            refuse_non_finite(values, names, table.index, " Drop or fill it before predicting.")
-            index = table.index if table.indexed else None
-        count = len(self.columns)
-        used = np.ascontiguousarray((values[:count] - self.center[:, None]) / self.scale[:, None])
-        return used, self.covariates.expand(values[count:]), index
-
-    def _filled(self, values: np.ndarray) -> np.ndarray:
-        return (
-            values
-            if self.fills is None
-            else np.where(np.isnan(values), self.fills[:, None], values)
-        )

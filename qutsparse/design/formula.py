@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from ..errors import InputError
-from .table import Table, as_table
+from .table import Table
 from .terms import QUOTED, parse, syntax_of, term_of
 
 _QUOTES = "|".join(f"{mark}[^{mark}]*{mark}" for mark in "`'\"")
@@ -138,9 +138,9 @@ def read_formula(formula: str, data: Table, reserved: set[Any]) -> tuple[pd.Seri
         raise InputError(f"The formula {formula!r} has no features.")
 
     # A computed feature borrows the first column as a placeholder; its term supplies the values.
-    places = [data.position.get(name, 0) for name in chosen]
-    frame = pd.DataFrame(data.data).iloc[:, places].set_axis(list(chosen), axis=1)
-    table = as_table(frame)
-    table.terms = {j: term_of(n, data) for j, n in enumerate(chosen) if n not in data.position}
-    table.source, table.indexed = data, data.indexed
+    width = data.data.shape[1]
+    names = sorted(chosen, key=lambda name: data.position.get(name, 0) >= width)
+    table = data.select([data.position.get(name, 0) for name in names], names)
+    table.terms = {j: term_of(n, data) for j, n in enumerate(names) if n not in data.position}
+    table.source = data
     return endog, table

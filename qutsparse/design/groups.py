@@ -1,6 +1,6 @@
 """Which features are covariates, and which enter the model together."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,17 @@ def _is_collection(value: Any) -> bool:
 
 def _are_flags(values: Iterable[Any]) -> bool:
     return all(isinstance(item, bool | np.bool_) for item in values)
+
+
+def covariate_names(unpenalized: Any) -> list[Any]:
+    """What `unpenalized` lists, if it lists names. `locate_covariates` checks it."""
+    if isinstance(unpenalized, pd.Series | Mapping) and _are_flags(dict(unpenalized).values()):
+        return [name for name, flag in unpenalized.items() if flag]
+    return (
+        list(unpenalized)
+        if isinstance(unpenalized, Collection) and _is_collection(unpenalized)
+        else [unpenalized]
+    )
 
 
 def locate_covariates(unpenalized: Any, table: Table) -> list[int]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..matrix.base import BLOCK_VALUES, Matrix
 from ..matrix.dense import Dense
+from ..memory import require
 
 # A direction this small beside a column's largest comes from tied values, and is dropped.
 _RANK_TOLERANCE = 1e-8
@@ -44,6 +45,7 @@ class SplineBasis:
 def spline_basis(matrix: Matrix, weights: np.ndarray, df: int) -> SplineBasis:
     """`df` functions for each column, with knots at evenly spaced order statistics."""
     p, n = matrix.shape
+    require(5 * p * df * n, f"The splines of {n:,} x {p:,} values")
     basis = np.empty((p, df, n), np.float32)
     knots, means, rotation = np.empty((p, df + 1)), np.empty((p, df)), np.empty((p, df, df))
     places = np.linspace(0, n - 1, df + 1)

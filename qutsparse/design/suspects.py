@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import fdtrc
 
 from ..errors import InputError
+from ..matrix.base import Matrix
 from ..matrix.scaling import standardize
 from ..wording import listed
 from .coding import Categories, Coding
@@ -25,14 +26,14 @@ _FEWEST_SUBJECTS, _ROWS_PER_SUBJECT = 20, 4
 _SEPARATED = 1e-3  # of the deviance
 
 
-def missing_codes(values: np.ndarray, names: Any, index: pd.Index) -> Iterator[str]:
+def missing_codes(values: Matrix, names: Any, index: pd.Index) -> Iterator[str]:
     """Columns whose least or greatest value is a usual code, and unlike their other values.
 
     `names` gives a column's name from its position.
     """
     if not values.size:
         return
-    ends = np.array([values.min(axis=1), values.max(axis=1)])
+    ends = values.ends()
     for code in np.intersect1d(ends, _CODES):
         # Among thousands of counts, some largest value is 99 by chance, as others are 98 and 101.
         usual = np.count_nonzero((np.abs(ends / code - 1) < 0.2) & (ends != code)) > 1
@@ -63,15 +64,17 @@ def _stands_apart(column: np.ndarray, code: float, usual: bool) -> bool:
     )
 
 
-def raw_counts(values: np.ndarray) -> Iterator[str]:
-    """Many columns of counts, whose totals differ between the rows far more than by chance."""
-    some = values[:: 1 + len(values) // 200]
-    if len(values) < _FEWEST_COUNTED or some.min() < 0 or (some != some.round()).any():
+def raw_counts(values: Matrix, columns: np.ndarray) -> Iterator[str]:
+    """Many `columns` of counts, whose totals differ between the rows far more than by chance."""
+    some = values[columns[:: 1 + len(columns) // 200]]
+    if len(columns) < _FEWEST_COUNTED or some.min() < 0 or (some != some.round()).any():
         return
     if some.max() < _LEAST_COUNT:  # genotypes and scores
         return
     # The halves agree only if the columns share a depth, and not if one large column varies.
-    halves = np.log1p([values[0::2].sum(axis=0), values[1::2].sum(axis=0)])
+    sides = np.zeros((2, len(values)))
+    sides[np.arange(len(columns)) % 2, columns] = 1
+    halves = np.log1p(values.combined(sides))
     low, high = np.quantile(np.expm1(halves).sum(axis=0), [0.05, 0.95])
     if (
         high > _UNEVEN_LIBRARIES * low

@@ -1,8 +1,8 @@
 """One view of arrays, sparse matrices and pandas or polars frames: named columns of values."""
 
-import os
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..matrix.bed import Bed
+from ..memory import require
 from ..wording import listed, plain, suggestion
 from .labels import is_numbered, line_up
-
-# A fit holds one float64 and one float32 copy of the features.
-_BYTES_PER_VALUE = 12
-_ASSUMED_MEMORY = 16 * 2**30
+from .measurements import Measurements, is_anndata
 
 
 @dataclass
@@ -31,6 +30,11 @@ class Table:
     terms: dict[int, Any] = field(default_factory=dict)
     source: "Table | None" = None
     totals: np.ndarray | None = None
+    # As in `Measurements`. `joined` are the columns of `samples` that follow those of `data`.
+    samples: pd.DataFrame | None = None
+    joined: pd.DataFrame | None = None
+    sites: pd.DataFrame | None = None
+    layer: str | None = None
 
     @cached_property
     def position(self) -> dict[Any, int]:
@@ -45,10 +49,41 @@ class Table:
             return name
         raise InputError(
             f"{argument} names the column {name!r}, which the data do not have."
-            + suggestion(name, self.names)
+            + suggestion(name, [*self.names, *self.sample_names])
         )
 
+    @property
+    def sample_names(self) -> list[Any]:
+        return [] if self.samples is None else self.samples.columns.tolist()
+
+    def with_samples(self, names: Iterable[Any]) -> "Table":
+        """With those of `names` that are columns of `samples` after its own columns."""
+        if self.samples is None:
+            return self
+        held = [] if self.joined is None else self.joined.columns.tolist()
+        wanted = {name for name in names if isinstance(name, str)}
+        new = [name for name in self.sample_names if name in wanted and name not in held]
+        if both := [name for name in new if name in self.position]:
+            raise InputError(f"{listed(both)} names a feature and a column of samples. Rename one.")
+        return replace(self, names=(*self.names, *new), joined=self.samples[[*held, *new]])
+
+    def sample_column(self, name: str, argument: str) -> pd.Series:
+        table = self.with_samples([name])
+        return table.column(table.locate(name, argument))
+
+    def select(self, places: list[int], names: list[Any]) -> "Table":
+        """Some columns under new names. Those of `joined` must come last."""
+        width, own = self.data.shape[1], np.array(places)
+        if isinstance(self.data, pd.DataFrame):
+            data = self.data.iloc[:, own[own < width]]
+        else:
+            data = self.data[:, own[own < width]]
+        joined = None if self.joined is None else self.joined.iloc[:, own[own >= width] - width]
+        return replace(self, data=data, names=tuple(names), joined=joined, named=True, totals=None)
+
     def column(self, place: int) -> pd.Series:
+        if self.joined is not None and place >= self.data.shape[1]:
+            return self.joined.iloc[:, place - self.data.shape[1]].rename(self.names[place])
         if isinstance(self.data, pd.DataFrame):
             return self.data.iloc[:, place].rename(self.names[place])
         values = self.data[:, [place]].toarray()[:, 0] if self.sparse else self.data[:, place]
@@ -58,12 +93,39 @@ class Table:
     def sparse(self) -> bool:
         return not isinstance(self.data, pd.DataFrame | np.ndarray)
 
+    @property
+    def packed(self) -> bool:
+        return isinstance(self.data, Bed)
+
+    @cached_property
+    def _dtypes(self) -> tuple[np.ndarray, list[Any]]:
+        """Each column's place in a list of the distinct types."""
+        if not isinstance(self.data, pd.DataFrame):
+            return np.zeros(self.data.shape[1], int), [self.data.dtype]
+        codes, kinds = pd.factorize(self.data.dtypes.to_numpy())
+        return codes, list(kinds)
+
+    def _marked(self, flags: list[bool]) -> np.ndarray:
+        own = np.array(flags, bool)[self._dtypes[0]]
+        return np.append(own, np.zeros(len(self.names) - len(own), bool))
+
     @cached_property
     def numeric(self) -> np.ndarray:
-        """Whether each column is stored as real numbers or booleans."""
-        if not isinstance(self.data, pd.DataFrame):
-            return np.full(len(self.names), self.data.dtype.kind in "biuf")
-        return np.array([dtype.kind in "biuf" for dtype in self.data.dtypes.tolist()], dtype=bool)
+        """Whether each column is one of `data` that is stored as real numbers or booleans."""
+        return self._marked([kind.kind in "biuf" for kind in self._dtypes[1]])
+
+    @cached_property
+    def compact(self) -> np.ndarray:
+        """Whether each column is numbers that are packed, or stored without their zeros."""
+        fills = [getattr(kind, "fill_value", None) for kind in self._dtypes[1]]
+        return self.numeric & self._marked([self.sparse or (pd.notna(f) and f == 0) for f in fills])
+
+    def stored(self, places: np.ndarray) -> Any:
+        """Sparse columns as SciPy's rows x columns, which may share the user's memory."""
+        if isinstance(self.data, pd.DataFrame):
+            return self.data.iloc[:, places].sparse.to_coo().tocsc()
+        whole = np.array_equal(places, np.arange(self.data.shape[1]))
+        return self.data if whole else self.data[:, places]
 
     def numbers(self, places: np.ndarray) -> np.ndarray:
         """Numeric columns as rows of a float array, which may share the user's memory."""
@@ -73,10 +135,21 @@ class Table:
         if isinstance(self.data, pd.DataFrame):
             return self.data.iloc[:, wanted].to_numpy(dtype=float, na_value=np.nan).T
         block = self.data[:, wanted]
+        if self.sparse:
+            rows = len(self.index)
+            require(16 * rows * len(places), f"Writing out {rows:,} x {len(places):,} values")
         return np.asarray(block.toarray() if self.sparse else block, dtype=float).T
 
 
-def as_table(exog: Any, argument: str = "exog") -> Table:
+def as_table(exog: Any, argument: str = "exog", layer: str | None = None) -> Table:
+    if is_anndata(exog):
+        exog = Measurements.of_anndata(exog, layer)
+    if layer is not None and not (isinstance(exog, Measurements | Table) and exog.layer == layer):
+        raise InputError(f"layer= picks a layer of an AnnData, but {argument} is not one.")
+    if isinstance(exog, Measurements):
+        table = as_table(exog.values, argument)
+        labelled = Table(table.data, _distinct(exog.columns, argument), exog.index, True, True)
+        return replace(labelled, samples=exog.samples, sites=exog.sites, layer=exog.layer)
     if isinstance(exog, Table):
         return exog
     indexed = isinstance(exog, pd.DataFrame | pd.Series)
@@ -94,16 +167,23 @@ def as_table(exog: Any, argument: str = "exog") -> Table:
         except ValueError as error:
             raise InputError(f"{argument} is not a table: {error}.") from None
     if isinstance(exog, pd.DataFrame):
-        names = tuple(n if type(n) is str else plain(n) for n in exog.columns.tolist())
-        if len(set(names)) < len(names):
-            repeated = [name for name, count in Counter(names).items() if count > 1]
-            raise InputError(
-                f"{argument} has duplicated column names: {listed(repeated)}. Rename or drop them."
-            )
-        return Table(exog, names, exog.index, named=True, indexed=indexed)
-    data = _checked_sparse(exog) if hasattr(exog, "tocsc") else _as_matrix(exog, argument)
+        return Table(exog, _distinct(exog.columns, argument), exog.index, True, indexed)
+    if hasattr(exog, "tocsc"):
+        data = _by_columns(exog, argument)
+    else:
+        data = exog if isinstance(exog, Bed) else _as_matrix(exog, argument)
     names = tuple(f"x{place}" for place in range(1, data.shape[1] + 1))
     return Table(data, names, pd.RangeIndex(data.shape[0]), named=False, indexed=False)
+
+
+def _distinct(columns: pd.Index, argument: str) -> tuple[Any, ...]:
+    names = tuple(n if type(n) is str else plain(n) for n in columns.tolist())
+    if len(set(names)) < len(names):
+        repeated = [name for name, count in Counter(names).items() if count > 1]
+        raise InputError(
+            f"{argument} has duplicated column names: {listed(repeated)}. Rename or drop them."
+        )
+    return names
 
 
 def _from_polars(frame: Any) -> pd.DataFrame:
@@ -133,20 +213,13 @@ def _as_matrix(exog: Any, argument: str) -> np.ndarray:
     return data[:, None] if data.ndim == 1 else data
 
 
-def _checked_sparse(matrix: Any) -> Any:
-    """Centring makes a sparse matrix dense, so refuse one whose dense form would not fit."""
-    try:
-        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    except (AttributeError, ValueError, OSError):
-        memory = _ASSUMED_MEMORY
-    rows, columns = matrix.shape
-    if rows * columns * _BYTES_PER_VALUE > 0.75 * memory:
-        raise InputError(
-            f"The sparse matrix is {rows:,} x {columns:,}. Centring makes it dense, which takes "
-            f"{rows * columns * 8 / 1e9:,.1f} GB, and a fit needs half as much again; this machine "
-            f"has {memory / 1e9:,.1f} GB. Filter the columns first."
-        )
-    return matrix.tocsc()
+def _by_columns(matrix: Any, argument: str) -> Any:
+    """With no cell stored twice. The user's matrix stays as it is."""
+    if matrix.ndim != 2:
+        raise InputError(f"{argument} must be rows by features, not of shape {matrix.shape}.")
+    if not (matrix := matrix.tocsc()).has_canonical_format:
+        (matrix := matrix.copy()).sum_duplicates()
+    return matrix
 
 
 def as_vector(values: Any, table: Table, argument: str) -> pd.Series:

@@ -17,15 +17,7 @@ def find_keys(
     table: Source, other: Source, taken: list[int], options: ReadOptions
 ) -> tuple[Source, ReadOptions, int, int]:
     """`table` with samples as rows, the options still due, and each table's column of names."""
-    known = set(identifiers(other, taken)) or {0}
-    # Any other column of whole numbers could match by chance.
-    theirs = {
-        j: cells
-        for j, cells in candidates(other, taken).items()
-        if j in known or not all(map(str.isdigit, cells))
-    }
-    if not theirs:
-        raise InputError("The file of the response has no column of sample names to match by.")
+    theirs = _their_names(other, taken)
     across = max(_overlap(table.names, cells) for cells in theirs.values())
     down, key, other_key = _best_pair(_own_names(table, options), theirs)
     if across == down > 0 and options.transpose is None:
@@ -46,6 +38,34 @@ def find_keys(
             f"{listed(table.names[1:4])} in its header. Name the column to match with --samples."
         )
     return table, options, key, other_key
+
+
+def _their_names(other: Source, taken: list[int]) -> Columns:
+    known = set(identifiers(other, taken)) or {0}
+    # Any other column of whole numbers could match by chance.
+    theirs = {
+        j: cells
+        for j, cells in candidates(other, taken).items()
+        if j in known or not all(map(str.isdigit, cells))
+    }
+    if not theirs:
+        raise InputError("The file of the response has no column of sample names to match by.")
+    return theirs
+
+
+def names_like(names: list[str], other: Source, taken: list[int]) -> list[str]:
+    """The response's names of its samples, from the column that has most of these."""
+    choices = list(_their_names(other, taken).values())
+    families, members = match(["FID", "IID"], [name.lstrip("#") for name in other.names])
+    if families and members:  # as PLINK names them
+        pair = other.text([families[0], members[0]])
+        choices = [pair[1], list(map("_".join, zip(*pair, strict=True)))]
+    if not _overlap(names, best := max(reversed(choices), key=lambda own: _overlap(names, own))):
+        raise InputError(
+            f"No sample has the same name in both files. The file of the response has "
+            f"{listed(choices[0][:3])}, and this one has {listed(names[:3])}."
+        )
+    return best
 
 
 def _own_names(table: Source, options: ReadOptions) -> Columns:

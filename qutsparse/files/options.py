@@ -23,6 +23,7 @@ class ReadOptions:
     drop: Sequence[str] = ()
     categorical: Sequence[str] = ()
     na: Sequence[str] = ()
+    layer: str | None = None
 
     def __post_init__(self) -> None:
         for name in ("skip_rows", "drop", "categorical", "na"):

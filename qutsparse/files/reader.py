@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..design.measurements import Measurements
 from ..errors import InputError, warn_of_data
 from ..wording import listed
-from .joining import find_keys, matching_rows
+from .joining import find_keys, matching_rows, names_like
+from .matrices import open_matrix
 from .names import distinct, find, match, refuse_ambiguous, warn_of_dates, warn_of_near_labels
 from .options import ReadOptions
 from .orientation import has_in_rows, turned
@@ -27,14 +29,15 @@ def read(
     response_sheet: str | None = None,
     keep: Sequence[str] = (),
     **options: Any,
-) -> tuple[pd.Series, pd.DataFrame]:
+) -> tuple[pd.Series, Any]:
     """Read `(y, X)`, indexed by sample name, ready for a model.
 
     Parameters
     ----------
     source
         A path (delimited text, Excel, Parquet, RData or RDS), or a pandas or polars frame.
-        Features may be in columns or in rows.
+        Features may be in columns or in rows. For a PLINK .bed, an .h5ad or an AnnData, `X` is a
+        `Measurements`, which stays on disk or sparse, and `keep` goes to its `samples`.
     target
         The name of the response. Case and padding do not matter.
     response, response_sheet
@@ -43,12 +46,18 @@ def read(
         Further columns to have in `X` from either file, such as covariates or a batch.
     **options
         `sheet`, `encoding`, `separator`, `decimal`, `header`, `skip_rows`, `transpose`,
-        `samples`, `drop`, `categorical` and `na`, as on the command line.
+        `samples`, `drop`, `categorical`, `na` and `layer`, as on the command line.
 
     Whatever is left out is named in a `DataWarning`.
     """
     wanted = [target, *([keep] if isinstance(keep, str) else keep)]
-    frame = _read(source, response, response_sheet, wanted, ReadOptions(**options))
+    settings = ReadOptions(**options)
+    with _naming(source):
+        matrix = open_matrix(source, settings)
+    if matrix is not None:
+        matrix = _with_samples(matrix, source, response, response_sheet, wanted, settings)
+        return matrix.samples.iloc[:, find(target, matrix.samples.columns.tolist())], matrix
+    frame = _read(source, response, response_sheet, wanted, settings)
     frame = _without_useless(frame, wanted)
     y = frame[frame.columns[find(target, frame.columns.tolist())]]
     if frame.shape[1] == 1:
@@ -58,14 +67,17 @@ def read(
 
 def read_table(
     source: Any, *, columns: Sequence[str] | None = None, fitted: Sequence[str] = (), **options: Any
-) -> pd.DataFrame:
+) -> Any:
     """Read a table with a row per sample, indexed by sample name. `options` are as for `read`.
 
     With `columns`, only those are read, and they come back in that order and spelling. `fitted`
     names every column of the fit that wants them, so that a repeated name is not mistaken.
+    A .bed or an .h5ad gives all its `Measurements`.
     """
     settings = ReadOptions(**options)
     with _naming(source):
+        if (matrix := open_matrix(source, settings)) is not None:
+            return matrix
         table, settings = _upright(open_table(source, settings), columns or [], settings)
         if columns is None:
             return _frame(table, [], settings)
@@ -103,11 +115,7 @@ def _read(
             table, options = _upright(table, wanted, options)
             return _frame(table, [find(name, table.names) for name in wanted], options)
     response = source if response is None else response
-    shared = ReadOptions(sheet, options.encoding, decimal=options.decimal, na=options.na)
-    with _naming(response):
-        other, _ = _upright(open_table(response, shared), wanted[:1], shared)
-        there = [name for name in wanted if name == wanted[0] or match([name], other.names)[0]]
-        taken = list(dict.fromkeys(find(name, other.names) for name in there))
+    other, shared, there, taken = _open_response(response, sheet, wanted, options)
     with _naming(source):
         table, options, key, other_key = find_keys(table, other, taken, options)
         rows, other_rows = matching_rows(table.text([key])[0], other.text([other_key])[0])
@@ -122,6 +130,61 @@ def _read(
         shared = replace(shared, categorical=theirs)
         extra = _frame(other.rows(other_rows), taken, shared, key=other_key, only=True)
     return pd.concat([extra.set_axis(features.index), features], axis=1)
+
+
+def _open_response(
+    response: Any, sheet: str | None, wanted: list[str], options: ReadOptions
+) -> tuple[Source, ReadOptions, list[str], list[int]]:
+    """The table, its options, the wanted names that it has, and their columns."""
+    shared = ReadOptions(sheet, options.encoding, decimal=options.decimal, na=options.na)
+    with _naming(response):
+        other, _ = _upright(open_table(response, shared), wanted[:1], shared)
+        there = [name for name in wanted if name == wanted[0] or match([name], other.names)[0]]
+        return other, shared, there, list(dict.fromkeys(find(name, other.names) for name in there))
+
+
+def _with_samples(
+    matrix: Measurements,
+    source: Any,
+    response: Any,
+    sheet: str | None,
+    wanted: list[str],
+    options: ReadOptions,
+) -> Measurements:
+    """With the wanted columns in `samples`, from the file of the response if that has them."""
+    there: list[str] = []
+    samples, labels = matrix.samples.copy(), options.categorical
+    if response is not None:
+        other, shared, there, taken = _open_response(response, sheet, wanted, options)
+        with _naming(source):
+            names = matrix.index.astype(str).tolist()
+            rows, other_rows = matching_rows(names, names_like(names, other, taken))
+        with _naming(response):
+            shared = replace(shared, categorical=[n for n in labels if match([n], there)[0]])
+            joined = _frame(other.rows(other_rows), taken, shared, only=True)
+        matrix = matrix[np.array(rows)]
+        copies = [j for found in match(there, samples.columns.tolist()) for j in found]
+        samples = matrix.samples.drop(columns=samples.columns[copies])
+        samples = pd.concat([joined.set_axis(matrix.index), samples], axis=1)
+    names = samples.columns.tolist()
+    with _naming(source):
+        covariates = [name for name in wanted[1:] if name not in matrix.columns]
+        roles = [names[find(name, names)] for name in (wanted[0], *covariates)]
+        factors = [names[find(name, names)] for name in labels]
+    codes = [*options.na, *pd.to_numeric(list(options.na), "coerce")]
+    for name in roles:
+        samples[name] = samples[name].mask(samples[name].isin(codes))
+    samples = _with_whole_numbers(samples, roles).astype(dict.fromkeys(factors, "category"))
+    return replace(matrix, samples=samples)
+
+
+def _with_whole_numbers(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Whole-numbered labels get their usual look."""
+    for name in names:
+        column = frame[name]
+        if column.dtype.kind == "f" and np.all((column == column.round()) & (column.abs() < 2**53)):
+            frame[name] = column.astype(np.int64)
+    return frame
 
 
 def _upright(
@@ -170,13 +233,10 @@ def _frame(
 
 
 def _without_useless(frame: pd.DataFrame, wanted: list[str]) -> pd.DataFrame:
-    """Leave out what cannot be a feature, and give whole-numbered labels their usual look."""
+    """Leave out what cannot be a feature."""
     names = frame.columns.tolist()
     roles = [names[find(name, names)] for name in wanted]
-    for name in roles:
-        column = frame[name]
-        if column.dtype.kind == "f" and np.all((column == column.round()) & (column.abs() < 2**53)):
-            frame[name] = column.astype(np.int64)
+    frame = _with_whole_numbers(frame, roles)
     empty = frame.columns[frame.isna().to_numpy().all(axis=0)].difference(roles).tolist()
     textual = frame.select_dtypes(exclude=["number", "bool"])
     levels = {name: column.dropna().astype(str) for name, column in textual.items()}

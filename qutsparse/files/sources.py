@@ -3,6 +3,8 @@
 import io
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,7 @@ from .layout import find_table
 from .options import ReadOptions
 from .r_objects import read_r
 from .typed import Typed
-from .unpacking import ZIP, check_cells, read_bytes
+from .unpacking import BED, HDF5, ZIP, check_cells, read_bytes
 
 Source = Grid | Typed
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -38,8 +40,14 @@ def open_table(source: Any, options: ReadOptions) -> Source:
         raise InputError("There is no such file.")
     if path.is_dir():
         raise InputError("It is a folder, not a file.")
-    try:
+    with refusing_damage():
         return _open_file(path, options)
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    try:
+        yield
     except (InputError, Warning):
         raise
     except PermissionError as error:
@@ -55,6 +63,11 @@ def open_table(source: Any, options: ReadOptions) -> Source:
 
 def _open_file(path: Path, options: ReadOptions) -> Source:
     content = read_bytes(path)
+    if content.startswith((HDF5, BED)):
+        raise InputError(
+            "It holds an .h5ad or .bed file, which is read only as the features, and not from an "
+            "archive or a pipe."
+        )
     if content.startswith((ZIP, _OLD_EXCEL)):
         return find_table(workbooks.read_rows(content, options.sheet), options, padded=True)
     if _R_FILE.match(content):

@@ -16,7 +16,7 @@ MAX_CELLS = 500_000_000  # as many numbers as fit in MAX_BYTES
 MAX_RATIO = 200
 RATIO_FROM_BYTES = 128 * 2**20
 _CHUNK = 2**22
-ZIP, _HDF5 = b"PK\x03\x04", b"\x89HDF\r\n"
+ZIP, HDF5, BED = b"PK\x03\x04", b"\x89HDF\r\n", b"\x6c\x1b"
 
 
 def _open_zstd(packed: IO[bytes]) -> Any:
@@ -37,12 +37,6 @@ def read_bytes(path: Path) -> bytes:
     """The content of a plain, gzip, bzip2, xz, zstd or one-file zip file. A workbook stays one."""
     with path.open("rb") as file:
         _check_size(path.stat().st_size)
-        if path.is_file() and file.peek(len(_HDF5)).startswith(_HDF5):
-            raise InputError(
-                "It is an HDF5 file, such as AnnData's .h5ad, which cannot be read directly. "
-                "Install anndata, and give the frame anndata.read_h5ad(path).to_df() or save that "
-                "as Parquet."
-            )
         content = file.read() if path.is_file() else _drain(file)
     packed = io.BytesIO(content)
     for magic, opener in _OPENERS.items():

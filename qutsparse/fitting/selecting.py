@@ -182,8 +182,9 @@ def _table(design: Design, solved: Solved, slopes: np.ndarray) -> pd.DataFrame:
         rows.append((names[feature], row))
     rows.sort(key=lambda pair: -pair[1]["importance"])
     grouped = ["group"] if design.group_names is not None else []
-    return pd.DataFrame(
+    table = pd.DataFrame(
         [row for _, row in rows],
         index=pd.Index([name for name, _ in rows], name="needle"),
         columns=[*grouped, "importance", "direction", "slope", *solved.columns, "stand_ins"],
     )
+    return design.coding.located(table)

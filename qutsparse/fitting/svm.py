@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ..design.coding import Coding
-from ..design.design import Design, Inputs
+from ..design.design import Design
 from ..design.folds import make_folds
+from ..design.inputs import Inputs
 from ..errors import InputError, check_outcome
 from ..kernels.svm_gram import Gram, MixedGram, StoredGram
 from ..options import FitOptions
@@ -109,7 +110,7 @@ def _kept(
 
 def _positions(design: Design) -> np.ndarray:
     """Where the rows of the design are in the precomputed matrices."""
-    return np.rint(design.held_out().values(np.zeros(1, int))[0]).astype(np.int64)
+    return np.rint(design.held_out().coded(np.zeros(1, int))[0]).astype(np.int64)
 
 
 def _grams(design: Design, spec: MachineSpec) -> list[Gram]:

@@ -1,4 +1,7 @@
-"""Passes over every column that look for effects with no linear trace."""
+"""Passes over every column that look for effects with no linear trace.
+
+Most read a `Tally`: the columns' values end to end, their bounds, and sums over the rows with each.
+"""
 
 import math
 
@@ -16,41 +19,51 @@ def _clip(value: np.float32) -> np.float32:
     return value if value > -_CLIP else -_CLIP
 
 
+@inner
+def _own(sums: np.ndarray, bounds: np.ndarray, j: int) -> np.ndarray:
+    """A column's part of the sums, or all of them if they are shared."""
+    first = bounds[j] % len(sums)
+    return sums[first : first + bounds[j + 1] - bounds[j]]
+
+
 @kernel
-def clip_moments(block: np.ndarray, moments: np.ndarray) -> None:
-    """Each clipped row's mean and inverse sd, and its standardised 3rd, 4th and 6th moments."""
-    n = block.shape[1]
-    for j in range(len(block)):
-        column, total, squares = block[j], 0.0, 0.0
-        for i in range(n):
-            value = np.float64(_clip(column[i]))
-            total, squares = total + value, squares + value * value
+def clip_moments(
+    values: np.ndarray, bounds: np.ndarray, sums: np.ndarray, moments: np.ndarray
+) -> None:
+    """Each clipped column's mean and inverse sd, and its standardised 3rd, 4th and 6th moments."""
+    for j in range(len(moments)):
+        column, counts = values[bounds[j] : bounds[j + 1]], _own(sums[0], bounds, j)
+        n = total = squares = 0.0
+        for i in range(len(column)):
+            value, count = np.float64(_clip(column[i])), np.float64(counts[i])
+            n, total, squares = n + count, total + count * value, squares + count * value * value
         mean = np.float32(total / n)
         scale = np.float32(1 / math.sqrt(max(squares / n - (total / n) ** 2, 1e-12)))
         third = fourth = sixth = np.float32(0)
-        for i in range(n):
+        for i in range(len(column)):
             x = (_clip(column[i]) - mean) * scale
-            cube = x * x * x
-            third, fourth, sixth = third + cube, fourth + cube * x, sixth + cube * cube
-        for k, moment in enumerate((mean, scale, third, fourth, sixth)):
-            moments[j, k] = moment if k < 2 else moment / n
+            cube = counts[i] * x * x * x
+            third, fourth, sixth = third + cube, fourth + cube * x, sixth + cube * x * x * x
+        moments[j, 0], moments[j, 1] = mean, scale
+        moments[j, 2], moments[j, 3], moments[j, 4] = third / n, fourth / n, sixth / n
 
 
 @kernel
-def clip_block(block: np.ndarray, moments: np.ndarray) -> np.ndarray:
-    out = np.empty(block.shape, np.float32)
-    for j in range(len(block)):
+def clip_values(values: np.ndarray, bounds: np.ndarray, moments: np.ndarray) -> np.ndarray:
+    out = np.empty(len(values), np.float32)
+    for j in range(len(moments)):
         mean, scale = np.float32(moments[j, 0]), np.float32(moments[j, 1])
-        for i in range(block.shape[1]):
-            out[j, i] = (_clip(block[j, i]) - mean) * scale
+        for i in range(np.uint64(bounds[j]), np.uint64(bounds[j + 1])):
+            out[i] = (_clip(values[i]) - mean) * scale
     return out
 
 
 @kernel
-def power_sums(block: np.ndarray, residual: np.ndarray, size: np.ndarray, out: np.ndarray) -> None:
-    """Each row's sums of residual times x, x^2 and x^3, and of size times x and x^2."""
-    for j in range(len(block)):
-        column = block[j]
+def power_sums(values: np.ndarray, bounds: np.ndarray, sums: np.ndarray, out: np.ndarray) -> None:
+    """Each column's sums of a residual times x, x^2 and x^3, and of its size times x and x^2."""
+    for j in range(len(out)):
+        column = values[bounds[j] : bounds[j + 1]]
+        residual, size = _own(sums[0], bounds, j), _own(sums[1], bounds, j)
         first = second = third = spread_first = spread_second = np.float32(0)
         for i in range(len(column)):
             x = column[i]
@@ -85,17 +98,18 @@ def score_pairs(
 
 
 @kernel
-def score_bands(block: np.ndarray, residual: np.ndarray, out: np.ndarray) -> None:
-    """Each row's sum of squares between the residual's means in eight bands of half an sd."""
-    sums, counts = np.empty(8, np.float32), np.empty(8, np.float32)
-    for j in range(len(block)):
-        column = block[j]
+def score_bands(values: np.ndarray, bounds: np.ndarray, sums: np.ndarray, out: np.ndarray) -> None:
+    """Each column's sum of squares between a residual's means in eight bands of half an sd."""
+    totals, sizes = np.empty(8, np.float32), np.empty(8, np.float32)
+    for j in range(len(out)):
+        column = values[bounds[j] : bounds[j + 1]]
+        residual, counts = _own(sums[0], bounds, j), _own(sums[1], bounds, j)
         for band in range(8):
-            sums[band] = counts[band] = 0
+            totals[band] = sizes[band] = 0
         for i in range(len(column)):
             band = min(max(int(2 * column[i] + 4), 0), 7)
-            sums[band] += residual[i]
-            counts[band] += 1
+            totals[band] += residual[i]
+            sizes[band] += counts[i]
         out[j] = 0
         for band in range(8):
-            out[j] += sums[band] * sums[band] / max(counts[band], 1)
+            out[j] += totals[band] * totals[band] / max(sizes[band], 1)

@@ -13,6 +13,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -23,6 +24,7 @@ Result = TypeVar("Result")
 # A pass over fewer values than this ends before another thread has started.
 _WORK_PER_THREAD = 1 << 20
 _worker = threading.local()
+_allowed = ContextVar("threads", default=1)
 
 
 @cache
@@ -39,6 +41,22 @@ def thread_count(n_jobs: int | None) -> int:
     if n_jobs is None:
         return cores
     return max(1, min(cores, n_jobs if n_jobs > 0 else cores + 1 + n_jobs))
+
+
+def spare_threads() -> int:
+    """Those that a pass over the features may use. A worker starts in a fresh context, with 1."""
+    return _allowed.get()
+
+
+@contextmanager
+def on_threads(n_jobs: int | None) -> Iterator[None]:
+    """Share the passes over the features between threads, with BLAS held to one each."""
+    token = _allowed.set(thread_count(n_jobs))
+    try:
+        with serial_blas():
+            yield
+    finally:
+        _allowed.reset(token)
 
 
 @cache

@@ -7,10 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from ..kernels.threads import in_parts
+from ..kernels.threads import spare_threads, thread_map
 
 # Columns are handled in blocks of about this many values, which stay in the processor's cache.
 BLOCK_VALUES = 1 << 17
+# A pass is cut into tasks of about this many values, or this many products with several vectors.
+# Each is worth a thread, and ends promptly after Ctrl-C.
+_TASK_VALUES, _TASK_PRODUCTS, _MOST_TASKS = 1 << 22, 1 << 27, 64
+
+# Some columns' distinct values, end to end; where each column's start; and for each of some vectors
+# its sum over the rows with each value. If those are only n sums, every column shares them.
+Tally = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 class Matrix(ABC):
@@ -28,6 +35,11 @@ class Matrix(ABC):
     def size(self) -> int:
         return self.shape[0] * self.shape[1]
 
+    @property
+    def work(self) -> int:
+        """What a product costs, as a number of dense values."""
+        return self.size
+
     @abstractmethod
     def __getitem__(self, which: Any) -> np.ndarray:
         """The columns at a slice or an array of positions, in double precision. Only read them."""
@@ -36,23 +48,51 @@ class Matrix(ABC):
         """The same in single precision, for scans."""
         return self[which].astype(np.float32)
 
-    def parts(self, values: int = BLOCK_VALUES) -> list[slice]:
+    def parts(self, values: float = BLOCK_VALUES, within: slice = slice(None)) -> list[slice]:
         """Runs of consecutive columns with about this many values each."""
-        step = max(1, values // self.shape[1])
-        return [slice(k, min(k + step, len(self))) for k in range(0, len(self), step)]
+        step, (first, end, _) = max(1, int(values // self.shape[1])), within.indices(len(self))
+        return [slice(k, min(k + step, end)) for k in range(first, end, step)]
+
+    def _in_tasks(self, task: Callable[[slice], Any], vectors: int) -> list[Any]:
+        """The tasks are the same on any number of threads, and so is the rounding."""
+        values = max(min(_TASK_VALUES, _TASK_PRODUCTS / max(vectors, 1)), self.work / _MOST_TASKS)
+        if values >= self.work:
+            return [task(slice(0, len(self)))]
+        return thread_map(task, self.parts(values * self.size / self.work), spare_threads())
 
     def products(self, vectors: np.ndarray) -> np.ndarray:
         """The products with m vectors as p x m, in the vectors' precision."""
-        return np.vstack([vectors[:, :0].T, *self.products_in(self.parts(), vectors)])
+        found = self._in_tasks(self._multiplier(vectors), len(vectors))
+        return found[0] if len(found) == 1 else np.vstack(found)
 
     def products_in(self, parts: Iterable[slice], vectors: np.ndarray) -> Iterator[np.ndarray]:
         """The rows of `products`, a part at a time."""
-        read = self.block if vectors.dtype == np.float32 else self.__getitem__
-        return (read(part) @ vectors.T for part in parts)
+        return map(self._multiplier(vectors), parts)
+
+    def across(self, parts: Iterable[slice], vectors: np.ndarray) -> Iterator[np.ndarray]:
+        """The same with a row for each vector, in single precision."""
+        return (vectors @ self.block(part).T for part in parts)
+
+    def _multiplier(self, vectors: np.ndarray) -> Callable[[Any], np.ndarray]:
+        """What gives the products of some columns, once the vectors are in the form it needs."""
+        read = self._reader(vectors)
+        return lambda part: np.vstack(
+            [vectors[:, :0].T, *(read(own) @ vectors.T for own in self.parts(within=part))]
+        )
+
+    def _reader(self, other: np.ndarray) -> Callable[[Any], np.ndarray]:
+        return self.block if other.dtype == np.float32 else self.__getitem__
 
     def refresh(self, which: np.ndarray, vectors: np.ndarray, products: np.ndarray) -> None:
         """Bring the rows `which` of `products` up to date."""
         products[which] = self[which] @ vectors.T
+
+    def combined(self, coef: np.ndarray) -> np.ndarray:
+        """`coef @ matrix[:]` as m x n, in the precision of `coef`."""
+        read, total = self._reader(coef), np.zeros((len(coef), self.shape[1]), coef.dtype)
+        for part in self.parts(_TASK_VALUES):
+            total += coef[:, part] @ read(part)
+        return total
 
     @cached_property
     def squares(self) -> np.ndarray:
@@ -60,12 +100,34 @@ class Matrix(ABC):
         blocks = map(self.__getitem__, self.parts())
         return np.concatenate([[], *(np.einsum("ij,ij->i", block, block) for block in blocks)])
 
-    def scan(self, task: Callable[[np.ndarray, slice], object], threads: int) -> None:
-        """Call `task` with each block and its part, on several threads if that pays."""
-        parts = self.parts()
+    def row_squares(self) -> np.ndarray:
+        """Each row's sum of squares, in single precision."""
+        return np.sum([(self.block(part) ** 2).sum(axis=0) for part in self.parts(1 << 21)], axis=0)
 
-        def run(share: slice) -> None:
-            for part in parts[share]:
-                task(self.block(part), part)
+    def ends(self) -> np.ndarray:
+        """The least and the greatest value of each column, as 2 x p."""
+        blocks = map(self.__getitem__, self.parts())
+        return np.hstack([np.empty((2, 0)), *([b.min(axis=1), b.max(axis=1)] for b in blocks)])
 
-        in_parts(run, len(parts), self.size, threads)
+    def scan(self, kernel: Callable[..., None], vectors: Any, out: np.ndarray) -> np.ndarray:
+        """`out`, once `kernel` has filled each column's entry from its `Tally` of the vectors."""
+        tallies = self._tallier(np.array(vectors, np.float32))
+
+        def task(share: slice) -> None:
+            for part in self.parts(BLOCK_VALUES * self._spread, share):
+                kernel(*tallies(part), out[part])
+
+        self._in_tasks(task, 16)
+        return out
+
+    @property
+    def _spread(self) -> float:
+        """How many values there are for each that a tally holds."""
+        return 1
+
+    def _tallier(self, vectors: np.ndarray) -> Callable[[slice], Tally]:
+        def tally(part: slice) -> Tally:
+            values = self.block(part).ravel()
+            return values, np.arange(0, len(values) + 1, self.shape[1]), vectors
+
+        return tally

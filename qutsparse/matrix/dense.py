@@ -1,5 +1,6 @@
 """Features in one array."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from ..kernels.screening import row_products
 from .base import Matrix
+from .compact import Compact
 from .scaling import standardize
 
 
@@ -29,8 +31,9 @@ class Dense(Matrix):
     def block(self, which: Any) -> np.ndarray:
         return self._single[which]
 
-    def products(self, vectors: np.ndarray) -> np.ndarray:
-        return next(self.products_in([slice(None)], vectors))
+    def _multiplier(self, vectors: np.ndarray) -> Callable[[Any], np.ndarray]:
+        values = self._reader(vectors)(slice(None))
+        return lambda part: values[part] @ vectors.T
 
     def refresh(self, which: np.ndarray, vectors: np.ndarray, products: np.ndarray) -> None:
         row_products(self.values, which, vectors, products)
@@ -40,6 +43,8 @@ def standardised(
     matrix: Matrix, rows: np.ndarray, weights: np.ndarray
 ) -> tuple[Matrix, np.ndarray, np.ndarray]:
     """Some rows alone, standardised afresh, with each column's centre and scale."""
+    if isinstance(matrix, Compact):
+        return matrix.take(rows).standardised(weights)
     values = np.empty((len(matrix), len(rows)))
     for part in matrix.parts():
         np.take(matrix[part], rows, axis=1, out=values[part], mode="clip")

@@ -8,6 +8,11 @@ from .base import BLOCK_VALUES
 _ROUNDING = 8 * np.finfo(float).eps
 
 
+def varies(reach: np.ndarray, origin: np.ndarray) -> np.ndarray:
+    """Whether columns that go this far from one of their values are more than a constant."""
+    return reach > _ROUNDING * np.abs(origin) + np.finfo(float).tiny
+
+
 def standardize(columns: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Give each row of `columns` weighted mean 0 and sd 1 (with n - 1), in place.
 
@@ -21,13 +26,13 @@ def standardize(columns: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, n
         origin = block[:, 0].copy()
         block -= origin[:, None]
         reach = np.abs(block).max(axis=1)
-        varies = reach > _ROUNDING * np.abs(origin) + np.finfo(float).tiny
-        reach[~varies] = 1
-        block *= (varies / reach)[:, None]
+        moves = varies(reach, origin)
+        reach[~moves] = 1
+        block *= (moves / reach)[:, None]
         mean = np.einsum("ij,j->i", block, weights) / n
         block -= mean[:, None]
         spread = np.sqrt(np.einsum("ij,j->i", block * block, weights) / (n - 1))
-        spread[~varies] = 1
+        spread[~moves] = 1
         block *= (1 / spread)[:, None]
         center[start : start + step] = origin + mean * reach
         scale[start : start + step] = spread * reach

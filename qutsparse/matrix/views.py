@@ -5,16 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from ..kernels.scans import clip_block, clip_moments
+from ..kernels.scans import clip_moments, clip_values
 from .base import BLOCK_VALUES, Matrix
+from .compact import Compact
 
 _EMPTY = 1e-10  # a direction with less than this share of a column's variance is rounding error
+
+
+def _inverse_root(spread: np.ndarray) -> np.ndarray:
+    return (spread > _EMPTY) / np.sqrt(np.maximum(spread, _EMPTY))
 
 
 class Adjusted(Matrix):
     """What each group adds to the nuisance columns, as uncorrelated columns with sd 1, or zeros.
 
-    The nuisance columns are uncorrelated with sd 1. Group g starts at the column `starts[g]`.
+    All have sd 1 under the weights, and the nuisance columns are uncorrelated.
+    Group g starts at the column `starts[g]`.
     """
 
     def __init__(
@@ -27,16 +33,21 @@ class Adjusted(Matrix):
         self.scale, self.rotations = np.ones((len(base), 1), np.float32), []
         for size in np.unique(sizes):
             members = starts[:-1][sizes == size, None] + np.arange(size)
+            if size == 1:
+                spread = (base.squares > 0) - np.square(base.products(self.fitting)).sum(axis=1)
+                self.scale[members[:, 0], 0] = _inverse_root(spread[members[:, 0]])
+                continue
             step = 1 + BLOCK_VALUES // (size * len(weights))
             blocks = (self._residuals(members[k : k + step]) for k in range(0, len(members), step))
             spread, axes = np.linalg.eigh(
                 np.vstack([b * weights @ b.swapaxes(1, 2) for b in blocks])
             )
-            axes *= ((spread > _EMPTY) / np.sqrt(np.maximum(spread, _EMPTY)))[:, None]
-            if size == 1:
-                self.scale[members] = axes
-            else:
-                self.rotations.append((members, axes.swapaxes(1, 2).astype(np.float32)))
+            axes *= _inverse_root(spread)[:, None]
+            self.rotations.append((members, axes.swapaxes(1, 2).astype(np.float32)))
+
+    @property
+    def work(self) -> int:
+        return self.base.work
 
     def _residuals(self, which: np.ndarray) -> np.ndarray:
         columns = self.base[which.ravel()]
@@ -72,16 +83,26 @@ class Adjusted(Matrix):
         return products
 
 
-class Clipped(Matrix):
-    """The columns with their far values pulled in, standardised again without weights."""
-
-    def __init__(self, base: Matrix, threads: int) -> None:
-        self.base, self.shape, self._moments = base, base.shape, np.empty((len(base), 5))
-        base.scan(lambda block, part: clip_moments(block, self._moments[part]), threads)
-        self.third, self.fourth, self.sixth = self._moments[:, 2:].T.copy()
+class _Clipped(Matrix):
+    def __init__(self, base: Matrix, moments: np.ndarray) -> None:
+        self.base, self.shape, self.moments = base, base.shape, moments
 
     def __getitem__(self, which: Any) -> np.ndarray:
         return self.block(which).astype(float)
 
     def block(self, which: Any) -> np.ndarray:
-        return clip_block(self.base.block(which), self._moments[which])
+        values = self.base.block(which)
+        bounds = np.arange(0, values.size + 1, self.shape[1])
+        return clip_values(values.ravel(), bounds, self.moments[which]).reshape(values.shape)
+
+
+def clipped(base: Matrix) -> tuple[Matrix, np.ndarray]:
+    """The columns with their far values pulled in, and their third, fourth and sixth moments.
+
+    They are standardised again, without weights.
+    """
+    moments = base.scan(clip_moments, np.ones((1, base.shape[1])), np.empty((len(base), 5)))
+    if isinstance(base, Compact):
+        levels = clip_values(base.levels.astype(np.float32), base.bounds, moments)
+        return base.but(levels=levels.astype(float)), moments[:, 2:].T.copy()
+    return _Clipped(base, moments), moments[:, 2:].T.copy()

@@ -32,7 +32,9 @@ class Model:
         """
         from ..design.formula import read_formula
 
-        table, reserved = as_table(data, "data"), set()
+        table = as_table(data, "data", options.get("layer"))
+        reserved = {name for name in table.sample_names if name not in table.position}
+        table = table.with_samples(reserved)
         for argument in ROW_ARGUMENTS:
             if isinstance(name := options.get(argument), str):
                 table.locate(name, f"{argument}=")
@@ -69,7 +71,7 @@ class Model:
     @property
     def exog(self) -> np.ndarray:
         """The features and covariates as numbers in the user's units, under `exog_names`."""
-        return self.design.held_out().values(self.design.coded_columns).T
+        return self.design.held_out().coded(self.design.coded_columns).T
 
     @property
     def exog_names(self) -> list[Any]:

@@ -14,7 +14,7 @@ from ..fitting.linear import PENALTIES, BestSubset, LinearSpec
 from ..fitting.paths import solve_penalised, trace
 from ..fitting.penalised import FIT_TOLERANCE, PATH_STEPS, PATH_TOLERANCE, Grid, Penalised
 from ..fitting.selecting import describe
-from ..kernels.threads import serial_blas
+from ..kernels.threads import on_threads
 from ..options import FitOptions, check_choice, check_count, check_positive, check_tol
 from ..solvers.linear.least_squares import METHODS
 from .base import Model
@@ -72,7 +72,7 @@ class PenalisedModel(Model):
             Grid(lams and lams[::-1], check_count("steps", steps), ratio),
             self._penalised(solver, tol),
         )
-        with serial_blas():
+        with on_threads(options.n_jobs):
             model = replace(model, design=with_hidden(self.design, options))
             path = trace(model, model.setup(options), grid, options, validate=folds is not None)[1]
         check_outcome(path.table["objective"].sum(), path.table["converged"].all())
@@ -106,6 +106,7 @@ class SparseLinear(PenalisedModel):
             fitted rows in the gaps of features and covariates, at `predict` too.
         positive: Of two classes, the one whose odds are modelled. By default it sorts last.
         normalize: "log_cpm" turns raw counts into log2(1 + counts per million), at `predict` too.
+        layer: The layer of an AnnData to use in place of its X.
         background: True allows for hidden batches and relatedness, as the features show them. A
             kinship matrix says how the rows are related instead.
     """
@@ -136,6 +137,7 @@ class SparseLinear(PenalisedModel):
         trials: Any = None,
         matched: Any = None,
         entry: Any = None,
+        layer: str | None = None,
     ) -> None:
         check_choice("penalty", penalty, ["concave", *PENALTIES])
         study = DesignArguments.among(locals())
@@ -179,7 +181,7 @@ class SparseLinear(PenalisedModel):
         )
         model = self._penalised(solver, tol)
         size = self.spec.size if size is None else self._checked_size(size)
-        with serial_blas():
+        with on_threads(options.n_jobs):
             model = replace(model, design=with_hidden(self.design, options))
             if self.spec.penalty == "concave":
                 options.refuse_idle_folds()
@@ -247,6 +249,7 @@ class SparseAdditive(PenalisedModel):
         trials: Any = None,
         matched: Any = None,
         entry: Any = None,
+        layer: str | None = None,
     ) -> None:
         df = check_count("df", df)
         study = DesignArguments.among(locals())
@@ -275,7 +278,7 @@ class SparseAdditive(PenalisedModel):
             **{"alpha": alpha, "lam": lam, "seed": seed, "n_jobs": n_jobs, "progress": progress},
             **{"null": null, "draws": draws, "folds": folds, "effort": effort},
         )
-        with serial_blas():
+        with on_threads(options.n_jobs):
             model = replace(self._penalised(solver, tol), design=with_hidden(self.design, options))
             fit = describe(
                 model.design, solve_penalised(model, options), options, solver=solver, tol=tol

@@ -6,7 +6,7 @@ from ..confidence.hidden import with_hidden
 from ..design.build import DesignArguments, build_design
 from ..fitting.network import NetworkSpec, fit_network
 from ..fitting.start_params import read_start
-from ..kernels.threads import serial_blas
+from ..kernels.threads import on_threads
 from ..options import FitOptions, check_choice, check_count, check_hidden
 from ..solvers.network.published import Plan
 from ..thresholds.published import SLOPE_AT_ZERO
@@ -19,7 +19,8 @@ class SparseNetwork(Model):
 
     Args:
         endog: The response: numbers, class labels, grades, counts or survival times.
-        exog: The features, as an array or a data frame.
+        exog: The features: an array, a data frame, a sparse matrix, an AnnData, or the genotypes
+            that `files.read` gives. With the last two, `endog` may name a column of the samples.
         hidden: The most neurons in each hidden layer. By default there is one layer, as wide as
             the data ask for; the paper's method has 8 neurons. The default method finds the same
             needles at any shape.
@@ -41,6 +42,7 @@ class SparseNetwork(Model):
             fitted rows in the gaps of features and covariates, at `predict` too.
         positive: Of two classes, the one whose odds are modelled. By default it sorts last.
         normalize: "log_cpm" turns raw counts into log2(1 + counts per million), at `predict` too.
+        layer: The layer of an AnnData to use in place of its X.
         background: True allows for hidden batches and relatedness, as the features show them. A
             kinship matrix says how the rows are related instead.
     """
@@ -71,6 +73,7 @@ class SparseNetwork(Model):
         trials: Any = None,
         matched: Any = None,
         entry: Any = None,
+        layer: str | None = None,
     ) -> None:
         self.spec = NetworkSpec(
             None if hidden is None else check_hidden(hidden),
@@ -121,7 +124,7 @@ class SparseNetwork(Model):
         options.refuse_idle_folds()
         starts = None if starts is None else check_count("starts", starts)
         given = None if start_params is None else read_start(start_params, design, spec.hidden)
-        with serial_blas():
+        with on_threads(options.n_jobs):
             fit = fit_network(
                 with_hidden(design, options), options, spec, Plan(starts, refit, given)
             )

@@ -9,7 +9,7 @@ from ..design.build import DesignArguments, build_design
 from ..design.table import as_table
 from ..errors import InputError
 from ..families import FAMILIES
-from ..kernels.threads import serial_blas
+from ..kernels.threads import on_threads
 from ..options import FitOptions, check_choice, check_hidden
 from ..thresholds.published import SLOPE_AT_ZERO, kappa, published_threshold
 from ..thresholds.quantile import Threshold
@@ -41,6 +41,7 @@ def qut(
     trials: Any = None,
     matched: Any = None,
     entry: Any = None,
+    layer: str | None = None,
 ) -> Threshold:
     """The penalty that keeps every feature out in a share 1 - alpha of samples with no signal.
 
@@ -67,8 +68,8 @@ def qut(
             need = "A permutation null" if null == "permutation" else f"family={family!r}"
             raise InputError(f"{need} needs the response. Pass it as endog.")
         # Gaussian draws use only the length of the observed gradient, so any response will do.
-        response = np.sin(np.arange(len(as_table(exog).index)) ** 2.0)
+        response = np.sin(np.arange(len(as_table(exog, layer=layer).index)) ** 2.0)
     study = DesignArguments.among(locals())
-    with serial_blas():
+    with on_threads(options.n_jobs):
         threshold = published_threshold(build_design(response, exog, study), options).scaled(factor)
     return replace(threshold, observed=None) if endog is None else threshold

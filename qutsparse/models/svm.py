@@ -52,6 +52,7 @@ class SupportVectorMachine(Model):
             fitted rows in the gaps of features and covariates, at `predict` too.
         positive: Of two classes, the one whose odds are modelled. By default it sorts last.
         normalize: "log_cpm" turns raw counts into log2(1 + counts per million), at `predict` too.
+        layer: The layer of an AnnData to use in place of its X.
     """
 
     spec: MachineSpec
@@ -72,6 +73,7 @@ class SupportVectorMachine(Model):
         missing: str = "raise",
         positive: Any = None,
         normalize: str | None = None,
+        layer: str | None = None,
     ) -> None:
         rule = DecisionRule(check_choice("loss", loss, LOSSES), _check_interval(loss, interval))
         entries = read_entries(kernel, {"gamma": gamma, "degree": degree, "coef0": coef0})
@@ -91,7 +93,7 @@ class SupportVectorMachine(Model):
             exog = np.arange(len(first.index))
             exog = pd.DataFrame({"row": exog}, first.index) if first.indexed else exog
 
-        table = as_table(exog)
+        table = as_table(exog, layer=layer)
         study = DesignArguments.among(locals() | {"family": "multinomial"})
         self.design = build_design(endog, table, study)
         if rule.rejects and REJECT in self.design.response.classes:

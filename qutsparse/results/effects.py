@@ -12,7 +12,6 @@ from ..design.splines import natural_splines
 from ..kernels.activation import activate
 from ..kernels.bends import bends_of
 from ..matrix.base import Matrix
-from ..matrix.dense import Dense
 
 
 @dataclass(frozen=True)
@@ -110,13 +109,9 @@ class AveragedEffect:
     neurons: NetworkEffect
     reach: float = np.inf
 
-    def values(self, used: np.ndarray) -> np.ndarray:
-        return self.on(Dense(used.clip(-self.reach, self.reach)))
-
     def on(self, matrix: Matrix) -> np.ndarray:
         bent = np.tensordot(self.bends, bends_of(matrix[self.curved], self.bends.shape[2]))
-        straight = sum(self.linear[:, part] @ matrix[part] for part in matrix.parts())
-        return straight + bent + self.neurons.values(matrix[self.wired])
+        return matrix.combined(self.linear) + bent + self.neurons.values(matrix[self.wired])
 
     def times(self, factor: float) -> "AveragedEffect":
         neurons = self.neurons.times(factor)

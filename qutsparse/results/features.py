@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..design.design import Inputs
+from ..design.inputs import Inputs
 from .confidence import Association, Confidence
 
 
@@ -24,4 +24,5 @@ def features_frame(
     columns = {name: np.append(values, np.nan)[group] for name, values in figures.items()}
     if "group" in table:
         columns = {"group": np.array([*confidence.names, None], dtype=object)[group]} | columns
-    return pd.DataFrame(columns | {"role": roles}, names)[(group >= 0) | (roles == "covariate")]
+    frame = pd.DataFrame(columns | {"role": roles}, names)
+    return coding.located(frame[(group >= 0) | (roles == "covariate")])

@@ -19,6 +19,7 @@ def _row_values(fit: Any, exog: Any, name: str, given: Any, remedy: str) -> pd.S
         table = Table(np.empty((fit.nobs, 0)), (), rows.index, False, rows.indexed)
     else:
         table = fit.inputs.coding.match(exog, np.zeros(0, int))
+        table = table.with_samples([source if given is None else given])
     if given is None and source not in table.position:
         lacking = f", and the new data lack its column {source!r}" * (source is not None)
         raise InputError(f"The fit had {name}={lacking}. Give {name}= to predict too: {remedy}")

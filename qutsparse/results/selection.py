@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..design.design import Inputs
+from ..design.inputs import Inputs
 from ..errors import InputError, warn_of, warn_of_data
-from ..kernels.threads import serial_blas
+from ..kernels.threads import on_threads
 from ..options import FitOptions, check_choice, check_fdr
 from ..thresholds.quantile import Threshold
 from .base import Fitted, part
 from .confidence import Association, Confidence
+from .effects import AveragedEffect
 from .estimates import Estimates
 from .features import features_frame
 from .path import Steps
@@ -30,9 +31,10 @@ class Predictor:
 
     def scores(self, exog: Any) -> tuple[np.ndarray, pd.Index | None]:
         """The scores of new rows as outputs x n, and the rows' labels if they have any."""
-        used, covariates, index = self.inputs.read(exog)
+        averaged = isinstance(effect := self.effect, AveragedEffect)
+        used, covariates, index = self.inputs.view(exog, effect.reach if averaged else np.inf)
         scores = self.offset[:, None] + self.covariate_coef @ covariates
-        return scores + self.effect.values(used), index
+        return scores + (effect.on(used) if averaged else effect.values(used[:])), index
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Answers:
                     "This model was saved before findings existed. Findings, features, effects, "
                     "the background and the averaged prediction need a new fit."
                 )
-            with serial_blas():
+            with on_threads(self.pending.options.n_jobs):
                 setattr(self, name, value := getattr(self.pending, name)())
             warn_of(filter(None, [getattr(value, "caution", None)]))
         return getattr(self, name)
@@ -159,12 +161,12 @@ class SelectedFit(Fitted):
         `probability_given_background` what is left once hidden batches are allowed for.
         """
         confidence = self.answers.get("confidence")
-        return confidence.frame(range(confidence.found))
+        return self.inputs.coding.located(confidence.frame(range(confidence.found)))
 
     def discoveries(self, fdr: float = 0.1) -> pd.DataFrame:
         """As `findings`, with as many and as narrow sets as keep the false share within `fdr`."""
         check_fdr(fdr)
-        return self.answers.get("confidence").discoveries(fdr)
+        return self.inputs.coding.located(self.answers.get("confidence").discoveries(fdr))
 
     @property
     def features(self) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..design.design import Inputs
+from ..design.inputs import Inputs
 from ..kernels.svm_gram import MixedGram
 from ..options import check_choice
 from .base import Fitted

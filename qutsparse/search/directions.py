@@ -6,7 +6,7 @@ from operator import itemgetter
 import numpy as np
 
 from ..kernels.scans import power_sums, score_bands, score_pairs
-from ..kernels.threads import in_parts
+from ..kernels.threads import in_parts, stop_if_abandoned
 from .haystack import Haystack, largest
 from .model import Fit
 
@@ -41,7 +41,7 @@ def find_directions(hay: Haystack, fit: Fit, wide: bool) -> list[Direction]:
     singles: dict[int, None] = {}
     pairs: dict[tuple[int, int], None] = {}
     for residual in gradient:
-        squares, even, odd, spread = _single_scores(hay, residual)
+        squares, even, odd, spread = single_scores(hay, residual)
         promise = even + spread
         needles = model.columns[largest((even + odd)[model.columns], 4 * _SINGLES)]
         promise[needles] = np.inf
@@ -50,7 +50,8 @@ def find_directions(hay: Haystack, fit: Fit, wide: bool) -> list[Direction]:
         if not wide:
             found = [*largest(even, _SINGLES), *needles[:_SINGLES]]
             singles |= dict.fromkeys(found)
-    directions = [(np.array([column]), _ONE) for column in singles if hay.clipped.fourth[column]]
+    varying = hay.varying
+    directions = [(np.array([column]), _ONE) for column in singles if varying[column]]
     directions += [(np.array(pair), weights) for pair in pairs for weights in (_SUM, _DIFFERENCE)]
     if wide or len(model.columns) < 2:
         return directions
@@ -61,17 +62,15 @@ def find_directions(hay: Haystack, fit: Fit, wide: bool) -> list[Direction]:
     return directions
 
 
-def _single_scores(hay: Haystack, residual: np.ndarray) -> tuple[np.ndarray, ...]:
+def single_scores(hay: Haystack, residual: np.ndarray) -> tuple[np.ndarray, ...]:
     """Each column's sum of residual * x^2, and squared scores for x^2, x^3 and uneven spread.
 
     A column that acts only through a product leaves no trace in the mean, but does in the spread.
     """
-    third, fourth, sixth = hay.clipped.third, hay.clipped.fourth, hay.clipped.sixth
+    third, fourth, sixth = hay.moments
     size = np.abs(residual) - np.abs(residual).mean()
     size /= size.std() or 1.0
-    by_column, vectors = np.empty((len(third), 5), np.float32), np.array([residual, size], "f4")
-    hay.clipped.scan(lambda block, part: power_sums(block, *vectors, by_column[part]), hay.threads)
-    sums = by_column.T.copy()
+    sums = hay.clipped.scan(power_sums, [residual, size], np.empty((len(third), 5), "f4")).T.copy()
     variance = np.maximum(fourth - third**2 - 1, 0.05)
     even = (sums[1] - third * sums[0]) ** 2 / variance
     odd = (sums[2] - fourth * sums[0]) ** 2 / np.maximum(sixth - fourth**2 - third**2, 0.05)
@@ -93,25 +92,26 @@ def _best_pairs(
             part = slice(start, start + _TILE_ANCHORS)
             own = columns.block(anchors[part])
             probes = np.vstack([own * residual.astype(np.float32), own / np.float32(hay.n)])
-            for _, (k, first) in run:
-                tile = slice(first, first + _TILE_COLUMNS)
-                scores, correlations = np.split(probes @ columns.block(tile).T, 2)
+            spans = {k: slice(first, first + _TILE_COLUMNS) for _, (k, first) in run}
+            found = columns.across(spans.values(), probes)
+            for (k, tile), products in zip(spans.items(), found, strict=True):
+                stop_if_abandoned()
+                scores, correlations = np.split(products, 2)
                 score_pairs(scores, correlations, squares[anchors[part]], squares[tile])
                 at = scores.argmax(axis=1)
-                tops[k, part], places[k, part] = scores[np.arange(len(own)), at], first + at
+                tops[k, part], places[k, part] = scores[np.arange(len(own)), at], tile.start + at
 
-    in_parts(scan, len(tiles), columns.size * len(anchors) // _PRODUCTS_PER_PASS, hay.threads)
+    in_parts(scan, len(tiles), columns.work * len(anchors) // _PRODUCTS_PER_PASS, hay.threads)
     best, partners = tops.max(axis=0), places[tops.argmax(axis=0), np.arange(len(anchors))]
-    varying = (columns.fourth[anchors] > 0) & (columns.fourth[partners] > 0)
+    varying = hay.varying[anchors] & hay.varying[partners]
     picks = [k for k in largest(best * varying, 2 * _PAIRS) if best[k] > 0 and varying[k]]
     pairs = [(min(anchors[k], partners[k]), max(anchors[k], partners[k])) for k in picks]
     return list(dict.fromkeys(pairs))[:_PAIRS]
 
 
 def _band_scores(hay: Haystack, residual: np.ndarray) -> np.ndarray:
-    scores = np.empty(len(hay.matrix), np.float32)
-    hay.clipped.scan(lambda block, part: score_bands(block, residual, scores[part]), hay.threads)
-    return scores
+    vectors = [residual, np.ones(hay.n)]
+    return hay.clipped.scan(score_bands, vectors, np.empty(len(hay.matrix), np.float32))
 
 
 def find_waves(hay: Haystack, fit: Fit) -> list[Direction]:
@@ -124,7 +124,7 @@ def find_waves(hay: Haystack, fit: Fit) -> list[Direction]:
         directions += [(np.array([j]), _ONE) for j in largest(_band_scores(hay, residual), 2)]
         if len(columns) < 3:
             continue
-        spread = _single_scores(hay, residual)[3]
+        spread = single_scores(hay, residual)[3]
         spread[fit.model.columns[fit.model.weights.any(axis=0)][: _TRIPLE_POOL // 2]] = np.inf
         pool = largest(spread, _TRIPLE_POOL)
         one, two = np.triu_indices(len(pool), 1)
@@ -136,4 +136,4 @@ def find_waves(hay: Haystack, fit: Fit) -> list[Direction]:
         if two[pair] < third:
             triple = pool[[one[pair], two[pair], third]]
             directions += [(triple, np.array([1.0, a, b])) for a in (1, -1) for b in (1, -1)]
-    return [direction for direction in directions if columns.fourth[direction[0]].all()]
+    return [direction for direction in directions if hay.varying[direction[0]].all()]

@@ -10,7 +10,7 @@ from ..design.design import Design
 from ..families import Response
 from ..kernels.null import EUCLIDEAN
 from ..matrix.base import Matrix
-from ..matrix.views import Adjusted, Clipped
+from ..matrix.views import Adjusted, clipped
 from ..thresholds.quantile import DualNorm, group_squares
 
 MOST_NEURONS = 64  # four times what the largest benchmark needs; reaching it gives a warning
@@ -45,8 +45,21 @@ class Haystack:
         return Adjusted(self.matrix, self.design.nuisance, self.weights, self.starts)
 
     @cached_property
-    def clipped(self) -> Clipped:
-        return Clipped(self.matrix, self.threads)
+    def _clipping(self) -> tuple[Matrix, np.ndarray]:
+        return clipped(self.matrix)
+
+    @property
+    def clipped(self) -> Matrix:
+        return self._clipping[0]
+
+    @property
+    def moments(self) -> np.ndarray:
+        """The third, fourth and sixth of each clipped column."""
+        return self._clipping[1]
+
+    @property
+    def varying(self) -> np.ndarray:
+        return self.moments[1] > 0
 
     @cached_property
     def dofs(self) -> np.ndarray:

@@ -10,7 +10,8 @@ from typing import Any
 from ..baselines.comparison import Comparison
 from ..design.coding import Categories, Coding
 from ..design.covariates import Covariates
-from ..design.design import Design, Inputs, Rows
+from ..design.design import Design, Rows
+from ..design.inputs import Inputs
 from ..design.terms import Term
 from ..families import KINDS
 from ..fitting.additive import AdditiveSpec
@@ -18,6 +19,8 @@ from ..fitting.linear import LinearSpec
 from ..fitting.network import NetworkSpec
 from ..fitting.svm import MachineSpec
 from ..matrix.dense import Dense
+from ..matrix.genotypes import Genotypes
+from ..matrix.sparse import Sparse
 from ..options import FitOptions
 from ..results import (
     confidence,
@@ -54,8 +57,10 @@ _SCHEMA: dict[str, tuple[type, str]] = {
     ),
     **{name: (kind, _RESPONSE) for name, kind in KINDS.items()},
     "dense": (Dense, "values"),
+    "sparse": (Sparse, "n bounds rows levels gaps"),
+    "genotypes": (Genotypes, "n packed levels"),
     "rows": (Rows, "index indexed weights strata clusters dropped"),
-    "coding": (Coding, "names named special counted"),
+    "coding": (Coding, "names named special counted sites layer"),
     "categories": (Categories, "name levels"),
     "formula_term": (Term, "text sources categories state labels"),
     "covariates": (Covariates, "columns low high terms knots mean rotation"),

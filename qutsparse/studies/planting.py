@@ -89,13 +89,15 @@ def planted(
     table = as_table(exog)
     covariates = np.isin(np.arange(len(table.names)), locate_covariates(unpenalized, table))
     places = np.flatnonzero(table.numeric & ~covariates)
-    values = table.numbers(places)
-    if len(gaps := places[~np.isfinite(values).all(axis=1)]):
+    blocks = map(table.numbers, np.array_split(places, 1 + len(places) * len(table.index) // 10**7))
+    with np.errstate(invalid="ignore"):
+        ranges = np.concatenate([np.ptp(block, axis=1) for block in blocks])
+    if len(gaps := places[~np.isfinite(ranges)]):
         raise InputError(
             f"The column {table.names[gaps[0]]!r} has a missing or infinite value. Fill it in, or "
             "leave out the row or the column."
         )
-    candidates = places[np.ptp(values, axis=1) > 0]
+    candidates = places[ranges > 0]
     if needles > len(candidates):
         raise InputError(
             f"Cannot plant {needles} needles: exog has {len(candidates)} numeric columns that vary."

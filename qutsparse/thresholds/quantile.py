@@ -7,7 +7,7 @@ gradient there. The threshold is the 1 - alpha quantile of that statistic when t
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -143,14 +143,19 @@ def simulate(
     """
     outputs, n = null.gradient.shape
     total = options.draws or default_draws(options.alpha, matrix.size * outputs)
-    span = max(1, int(_TASK_WORK / (_TILE_COLUMNS * _BLOCK_DRAWS * outputs * n)))
+    each_tile = _TILE_COLUMNS * _BLOCK_DRAWS * outputs * matrix.work / max(len(matrix), 1)
+    span = max(1, int(_TASK_WORK / max(each_tile, 1)))
     parts = [slice(start, start + span) for start in range(0, len(norm.tiles), span)]
     tasks = [(start, part) for start in range(0, total, _BLOCK_DRAWS) for part in parts]
 
-    def block(task: tuple[int, slice]) -> np.ndarray:
-        start, part = task
+    @lru_cache(maxsize=2 * (len(parts) > 1))
+    def drawn(start: int) -> tuple[np.ndarray, np.ndarray]:
         rng = np.random.default_rng([options.seed, start])
         gradients, factors = null.draw(min(_BLOCK_DRAWS, total - start), rng)
+        return np.asfortranarray(gradients.reshape(-1, n)).reshape(gradients.shape), factors
+
+    def block(task: tuple[int, slice]) -> np.ndarray:
+        (gradients, factors), part = drawn(task[0]), task[1]
         return norm.of(matrix, gradients, part) * factors
 
     observed = None if gradient is None else float(norm.of(matrix, gradient[:, None])[0])

@@ -1,0 +1,123 @@
+"""Copy a table's coded columns into the storage that suits them, and deal with their gaps."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ..errors import InputError
+from ..matrix.base import BLOCK_VALUES, Matrix
+from ..matrix.compact import Compact
+from ..matrix.dense import Dense
+from ..matrix.scaling import standardize
+from ..matrix.sparse import Sparse
+from ..memory import require
+from .coding import Coding, log_cpm, refuse_non_finite
+from .table import Table
+
+_DROP_REMEDY = " Pass missing='drop' to leave such rows out, or missing='impute' to fill features."
+_BYTES_PER_VALUE = 12  # a fit holds dense features in double precision and in single
+
+
+def rows_with_gaps(values: np.ndarray, names: Any, index: pd.Index, missing: str) -> np.ndarray:
+    """The rows with a missing value, if those may be dropped. Infinity is always an error."""
+    gaps = np.isnan(values)
+    if len(empty := np.flatnonzero(gaps.all(axis=1))):
+        raise InputError(f"{names[empty[0]]!r} has no values: it is missing in every row.")
+    checked = np.where(gaps, 0, values) if missing != "raise" else values
+    refuse_non_finite(checked, names, index, _DROP_REMEDY)
+    return gaps.any(axis=0)
+
+
+def read_dense(
+    table: Table, coding: Coding, columns: np.ndarray, missing: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """A private copy of the coded columns, read in blocks, and the rows that have gaps."""
+    n = len(table.index)
+    require(_BYTES_PER_VALUE * n * len(columns), f"A fit of {n:,} x {len(columns):,} dense values")
+    values, gaps = np.empty((len(columns), n)), np.zeros(n, dtype=bool)
+    step = max(64, 8 * BLOCK_VALUES // n)
+    for start in range(0, len(columns), step):
+        block, wanted = values[start : start + step], columns[start : start + step]
+        block[:] = coding.encode(table, wanted)
+        if not np.isfinite(block).all():
+            gaps |= rows_with_gaps(block, _names(coding, wanted), table.index, missing)
+    return values, gaps
+
+
+def _names(coding: Coding, columns: np.ndarray) -> list[Any]:
+    return [coding.names[feature] for feature in coding.feature_of[columns]]
+
+
+def read_features(
+    table: Table, coding: Coding, columns: np.ndarray, missing: str
+) -> tuple[Matrix, np.ndarray]:
+    """As `read_dense`, but what is sparse or packed stays so. Filled gaps need no rows marked."""
+    if (matrix := _compact(table, coding, columns)) is None:
+        values, gaps = read_dense(table, coding, columns, missing)
+        return Dense(values), gaps
+    unknown = np.isnan(matrix.levels)
+    faulty = matrix.having(np.isinf(matrix.levels) | (unknown & (missing == "raise")))
+    empty = np.setdiff1d(np.arange(len(matrix)), matrix.having(~unknown))
+    if len(first := np.append(empty, faulty)[:1]):
+        rows_with_gaps(matrix[first], _names(coding, columns[first]), table.index, missing)
+    return matrix, matrix.rows_having(unknown & (missing == "drop"))
+
+
+def _compact(table: Table, coding: Coding, columns: np.ndarray) -> Compact | None:
+    features = coding.feature_of[columns]
+    own = table.compact[features] & ~np.isin(features, list(coding.special))
+    if table.packed:
+        whole = own.all() and coding.counted is None
+        return table.data[:, features].packed() if whole else None
+    if 2 * own.sum() <= len(own):
+        return None
+    cells = table.stored(features[own])
+    if coding.counted is not None:
+        counts = log_cpm(cells.data.astype(float), coding.totals(table)[cells.indices])
+        cells = sparse.csc_array((counts, cells.indices, cells.indptr), cells.shape)
+    if not own.all():
+        cells = sparse.hstack([cells, sparse.csc_array(coding.encode(table, columns[~own]).T)])
+        cells = cells.tocsc()[:, np.argsort(np.argsort(~own, kind="stable"))]
+    return Sparse.of(cells)
+
+
+def some_rows(matrix: Matrix, rows: np.ndarray) -> Matrix:
+    if isinstance(matrix, Compact):
+        return matrix.take(rows)
+    return Dense(np.take(matrix[:], rows, axis=1))
+
+
+def fill_gaps(
+    values: np.ndarray, columns: np.ndarray, weights: np.ndarray, coding: Coding
+) -> np.ndarray:
+    """Put each column's mean in its gaps, in place. Returns their coded columns and rows."""
+    places, rows = np.nonzero(gaps := np.isnan(values))
+    for j in np.unique(places):
+        if gaps[j].all():
+            raise InputError(f"{coding.labels[columns[j]]!r} is missing in every row that is used.")
+        seen = values[j, ~gaps[j]]
+        values[j, gaps[j]] = seen[0] + np.average(seen - seen[0], weights=weights[~gaps[j]])
+    return np.array([columns[places], rows])
+
+
+def filled(
+    matrix: Matrix, columns: np.ndarray, weights: np.ndarray, coding: Coding
+) -> tuple[Matrix, np.ndarray]:
+    """As `fill_gaps`. A compact matrix marks its own gaps, so none are listed for it."""
+    if not isinstance(matrix, Compact):
+        return matrix, fill_gaps(matrix[:], columns, weights, coding)
+    unknown = np.isnan(matrix.levels)
+    empty = np.setdiff1d(np.arange(len(matrix)), matrix.having(~unknown))[:1]
+    listed = fill_gaps(matrix[empty], columns[empty], weights, coding)
+    if len(matrix.having(unknown)):
+        means = matrix.each_level(matrix.standardised(weights)[1])
+        matrix = matrix.but(levels=np.where(unknown, means, matrix.levels))
+    return matrix, listed
+
+
+def standardised_in_place(matrix: Matrix, weights: np.ndarray) -> tuple[Matrix, Any, Any]:
+    if isinstance(matrix, Compact):
+        return matrix.standardised(weights)
+    return Dense(values := matrix[:]), *standardize(values, weights)

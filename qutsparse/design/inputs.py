@@ -1,0 +1,90 @@
+"""What a fit reads from new rows, and how it puts them on its own scale."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+import pandas as pd
+
+from ..matrix.base import Matrix
+from .coding import Coding, refuse_non_finite
+from .covariates import Covariates
+
+
+@runtime_checkable
+class CodedRows(Protocol):
+    """Rows that are already coded, as those held out of a design are."""
+
+    rows: np.ndarray
+
+    def coded(self, columns: np.ndarray, gaps: bool = False) -> np.ndarray: ...
+
+
+class _OnDemand(Matrix):
+    def __init__(self, read: Callable[[np.ndarray], np.ndarray], shape: tuple[int, int]) -> None:
+        self.read, self.shape = read, shape
+
+    def __getitem__(self, which: Any) -> np.ndarray:
+        return self.read(np.arange(len(self))[which])
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The coded columns that a fit uses, with the centres and scales that it gave them.
+
+    `fills` go in the gaps of those columns and then the covariates'. Without them a gap is refused.
+    """
+
+    coding: Coding
+    columns: np.ndarray
+    center: np.ndarray
+    scale: np.ndarray
+    covariates: Covariates
+    fills: np.ndarray | None = None
+
+    @property
+    def features(self) -> np.ndarray:
+        return self.coding.feature_of[self.columns]
+
+    @property
+    def support(self) -> np.ndarray:
+        return np.bincount(self.features, minlength=len(self.coding.names)) > 0
+
+    def places(self, name: Any) -> np.ndarray:
+        """Where a feature's columns are among those used."""
+        return np.flatnonzero(self.features == self.coding.names.index(name))
+
+    @property
+    def needed(self) -> list[Any]:
+        """The names of the columns that new data must have."""
+        return self.coding.sources(np.concatenate([self.columns, self.covariates.columns]))
+
+    def read(self, exog: Any) -> tuple[np.ndarray, np.ndarray, pd.Index | None]:
+        """New rows as standardised columns, expanded covariates and their index, if any."""
+        used, covariates, index = self.view(exog)
+        return used[:], covariates, index
+
+    def view(self, exog: Any, reach: float = np.inf) -> tuple[Matrix, np.ndarray, pd.Index | None]:
+        """The same with the columns read on demand, and held within `reach` sd."""
+        columns, coding = np.concatenate([self.columns, self.covariates.columns]), self.coding
+        table = None if isinstance(exog, CodedRows) else coding.match(exog, columns)
+
+        def values(places: np.ndarray) -> np.ndarray:
+            wanted = columns[places]
+            own = exog.coded(wanted, gaps=True) if table is None else coding.encode(table, wanted)
+            if self.fills is not None:
+                own = np.where(np.isnan(own), self.fills[places, None], own)
+            if table is not None:
+                names = [coding.names[j] for j in coding.feature_of[wanted]]
+                refuse_non_finite(own, names, table.index, " Drop or fill it before predicting.")
+            return own
+
+        def standardised(places: np.ndarray) -> np.ndarray:
+            own = (values(places) - self.center[places, None]) / self.scale[places, None]
+            return np.ascontiguousarray(own.clip(-reach, reach, out=own))
+
+        shape = len(self.columns), len(exog.rows if table is None else table.index)
+        covariates = self.covariates.expand(values(np.arange(shape[0], len(columns))))
+        index = table.index if table is not None and table.indexed else None
+        return _OnDemand(standardised, shape), covariates, index

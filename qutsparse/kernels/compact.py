@@ -1,0 +1,93 @@
+"""Products and columns from features that are sparse, or packed four to a byte."""
+
+import numpy as np
+
+from .jit import kernel
+
+# A run of 64 bytes holds 256 rows, 64 in each pair of bits, so that every loop reads straight on.
+RUN_BYTES, RUN_ROWS = 64, 256
+
+
+@kernel
+def unpack(
+    packed: np.ndarray, levels: np.ndarray, which: np.ndarray, first: int, out: np.ndarray
+) -> None:
+    """Fill `out` (columns x runs x rows) from the run `first` on. `levels` is columns x 4."""
+    for k in range(len(which)):
+        none, one, two, gap = levels[k, 0], levels[k, 1], levels[k, 2], levels[k, 3]
+        for run in range(out.shape[1]):
+            own, row = packed[which[k], first + run], out[k, run]
+            for i in range(RUN_BYTES):
+                byte = np.int32(own[i])
+                for pair in range(4):
+                    odd, high = byte & np.int32(1 << 2 * pair), byte & np.int32(2 << 2 * pair)
+                    lower, upper = one if odd else none, gap if odd else two
+                    row[pair * RUN_BYTES + i] = upper if high else lower
+
+
+@kernel
+def code_sums(packed: np.ndarray, which: np.ndarray, vector: np.ndarray, out: np.ndarray) -> None:
+    """The sums of `vector` (4 pairs of bits x bytes) over the rows with each code from 1."""
+    zero = out.dtype.type(0)
+    for k in range(len(which)):
+        own, odds, highs, both = packed[which[k]], zero, zero, zero
+        for i in range(len(own)):
+            byte = np.int32(own[i])
+            for pair in range(4):
+                odd, high = byte & np.int32(1 << 2 * pair), byte & np.int32(2 << 2 * pair)
+                value = vector[pair, i]
+                part = value if odd else zero
+                odds += part
+                highs += value if high else zero
+                both += part if high else zero
+        out[k, 1], out[k, 2], out[k, 3] = odds - both, highs - both, both
+
+
+@kernel
+def scatter(
+    bounds: np.ndarray, rows: np.ndarray, levels: np.ndarray, which: np.ndarray, out: np.ndarray
+) -> None:
+    """Write out sparse columns. The last level of each is that of the rows it does not list."""
+    for k in range(len(which)):
+        column, last = out[k], bounds[which[k] + 1] - 1
+        for i in range(len(column)):
+            column[i] = levels[last]
+        for at in range(bounds[which[k]], last):
+            column[rows[at]] = levels[at]
+
+
+@kernel
+def sparse_products(
+    bounds: np.ndarray,
+    rows: np.ndarray,
+    levels: np.ndarray,
+    which: np.ndarray,
+    vectors: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """`vectors` is (n + 1) x m, with each one's sum in the last row, which centres the columns."""
+    real, (end, count) = out.dtype.type, vectors.shape
+    for k in range(len(which)):
+        own, first, last = out[k], bounds[which[k]], bounds[which[k] + 1] - 1
+        rest, fours = levels[last], first + (last - first) // 4 * 4
+        for m in range(count):
+            own[m] = rest * vectors[end - 1, m]
+        if count < 4:
+            for m in range(count):
+                total = 0.0
+                for at in range(np.uint64(first), np.uint64(last)):
+                    total += (levels[at] - rest) * vectors[np.uint64(rows[at]), m]
+                own[m] += total
+            continue
+        # Four rows at once keep more reads in flight.
+        for at in range(first, fours, 4):
+            a, b = real(levels[at] - rest), real(levels[at + 1] - rest)
+            c, d = real(levels[at + 2] - rest), real(levels[at + 3] - rest)
+            s, t = vectors[rows[at]], vectors[rows[at + 1]]
+            u, v = vectors[rows[at + 2]], vectors[rows[at + 3]]
+            for m in range(count):
+                own[m] += a * s[m] + b * t[m] + c * u[m] + d * v[m]
+        for at in range(fours, last):
+            a, s = real(levels[at] - rest), vectors[rows[at]]
+            for m in range(count):
+                own[m] += a * s[m]

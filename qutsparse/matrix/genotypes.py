@@ -1,0 +1,126 @@
+"""Calls of 0, 1 or 2, or missing, packed four to a byte."""
+
+import shutil
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from ..errors import InputError
+from ..kernels.compact import RUN_BYTES, RUN_ROWS, code_sums, unpack
+from ..kernels.threads import stop_if_abandoned
+from ..memory import fits
+from ..progress import progress_bar
+from .compact import Compact
+
+_PACKED_AT_ONCE = 1 << 23
+# For several vectors, tiles of this many columns and runs of rows are unpacked for BLAS.
+_TILE_COLUMNS, _TILE_RUNS, _FEW_VECTORS = 512, 2, 4
+
+
+@dataclass(eq=False)
+class Genotypes(Compact):
+    """`packed` is columns x runs x bytes. Each column has four levels, and the last is a gap."""
+
+    n: int
+    packed: np.ndarray
+    levels: np.ndarray
+
+    @classmethod
+    def of(cls, calls: Callable[[slice], np.ndarray], shape: tuple[int, int]) -> Self:
+        """`calls` gives some of the columns x rows as bytes, in which anything above 2 is a gap."""
+        (count, n), runs = shape, -(-shape[1] // RUN_ROWS)
+        packed, step = _room((count, runs, RUN_BYTES)), max(1, _PACKED_AT_ONCE // n)
+        codes = np.zeros((min(step, count), runs * RUN_ROWS), np.uint8)
+        with progress_bar(count, "Reading", None) as bar:
+            for start in range(0, count, step):
+                own = packed[part := slice(start, start + step)].view(np.uint64)
+                np.minimum(calls(part), 3, out=codes[: len(own), :n])
+                pairs = codes[: len(own)].view(np.uint64).reshape(len(own), runs, 4, -1)
+                own[:] = np.einsum("jrkb,k->jrb", pairs, 4 ** np.arange(4, dtype=np.uint64))
+                bar.update(len(own))
+        return cls(n, packed, np.tile([0, 1, 2, np.nan], count))
+
+    @cached_property
+    def bounds(self) -> np.ndarray:  # type: ignore[override]
+        return 4 * np.arange(len(self.packed) + 1)
+
+    @cached_property
+    def gaps(self) -> np.ndarray:  # type: ignore[override]
+        return np.tile([False, False, False, True], len(self.packed))
+
+    def take(self, rows: np.ndarray) -> Self:
+        runs, within = np.divmod(rows, RUN_ROWS)
+        places, shifts = runs * RUN_BYTES + within % RUN_BYTES, 2 * (within // RUN_BYTES)
+        flat, shifts = self.packed.reshape(len(self), -1), shifts.astype(np.uint8)
+        own = self.of(lambda part: flat[part].take(places, 1) >> shifts & 3, (len(self), len(rows)))
+        return own.but(levels=self.levels)
+
+    def _written(self, which: np.ndarray, precision: type) -> np.ndarray:
+        out: np.ndarray = np.empty((len(which), self.packed.shape[1], RUN_ROWS), precision)
+        unpack(self.packed, self._levels_of(which, precision), which, 0, out)
+        return np.ascontiguousarray(out.reshape(len(which), out.shape[1] * RUN_ROWS)[:, : self.n])
+
+    def _levels_of(self, which: np.ndarray, precision: Any) -> np.ndarray:
+        return self.levels.reshape(-1, 4)[which].astype(precision)
+
+    def _padded(self, vectors: np.ndarray) -> np.ndarray:
+        """As rows x vectors, with zeros to the end of the last run."""
+        by_row = np.zeros((self.packed.shape[1] * RUN_ROWS, len(vectors)), vectors.dtype)
+        by_row[: self.n] = vectors.T
+        return by_row
+
+    def _summer(self, vector: np.ndarray) -> Callable[[Any], np.ndarray]:
+        by_pair = self._padded(vector[None]).reshape(-1, 4, RUN_BYTES).swapaxes(0, 1).reshape(4, -1)
+        flat, total = self.packed.reshape(len(self), -1), vector.sum(dtype=float)
+
+        def sums(part: Any) -> np.ndarray:
+            out = np.empty((len(which := self._places(part)), 4), vector.dtype)
+            code_sums(flat, which, by_pair, out)
+            out[:, 0] = total - out[:, 1] - out[:, 2] - out[:, 3]
+            return out.ravel()
+
+        return sums
+
+    def _multiplier(self, vectors: np.ndarray) -> Callable[[Any], np.ndarray]:
+        few, real = len(vectors) <= _FEW_VECTORS, vectors.dtype
+        summers, by_row = [self._summer(own) for own in vectors if few], self._padded(vectors)
+
+        def products(part: Any) -> np.ndarray:
+            which = self._places(part)
+            levels, out = self._levels_of(which, real), np.zeros((len(which), len(vectors)), real)
+            for m, summer in enumerate(summers):
+                out[:, m] = np.einsum("jk,jk->j", summer(part).reshape(-1, 4), levels)
+            for start in range(0, len(which) * (not few), _TILE_COLUMNS):
+                own = slice(start, start + _TILE_COLUMNS)
+                self._add_tiles(which[own], levels[own], by_row, out[own])
+            return out
+
+        return products
+
+    def _add_tiles(
+        self, which: np.ndarray, levels: np.ndarray, by_row: np.ndarray, out: np.ndarray
+    ) -> None:
+        room = np.empty(len(which) * _TILE_RUNS * RUN_ROWS, out.dtype)
+        for run in range(0, self.packed.shape[1], _TILE_RUNS):
+            stop_if_abandoned()
+            own = by_row[run * RUN_ROWS : (run + _TILE_RUNS) * RUN_ROWS]
+            tile = room[: len(which) * len(own)].reshape(len(which), -1)
+            unpack(self.packed, levels, which, run, tile.reshape(len(which), -1, RUN_ROWS))
+            out += tile @ own
+
+
+def _room(shape: tuple[int, int, int]) -> np.ndarray:
+    """In memory if that leaves as much again, and otherwise in a temporary file."""
+    if fits(2 * (size := shape[0] * shape[1] * shape[2])):
+        return np.empty(shape, np.uint8)
+    if size > (free := shutil.disk_usage(folder := tempfile.gettempdir()).free):
+        raise InputError(
+            f"The packed genotypes take {size / 1e9:,.1f} GB, which is too much for memory and for "
+            f"the {free / 1e9:,.1f} GB free in {folder}. Set TMPDIR to a larger disk."
+        )
+    with tempfile.TemporaryFile() as file:
+        return np.asarray(np.memmap(file, np.uint8, "w+", shape=shape))
