@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ..design.design import Design
+from ..families.jacobian import Jacobian
 from ..families.newton import FAINT_RIDGE
 
 # The data bound a coefficient if this many times the faint ridge leaves it half of its variance.
@@ -40,10 +41,9 @@ def refit(design: Design, columns: np.ndarray, others: np.ndarray) -> Refit:
     response, _, scale = design.response.estimated(terms).standardised()
     fit, outputs = response.fit(terms), response.outputs
     eta, coef = fit.scores(terms), fit.coef[1:] - fit.coef[0] if outputs > 1 else fit.coef
-    jacobian = np.kron(np.eye(outputs)[-len(coef) :], np.vstack([terms, np.ones(n)]))
+    jacobian = Jacobian.of(np.vstack([terms, np.ones(n)]), outputs, outputs - len(coef))
     own = (np.arange(len(coef))[:, None] * (len(terms) + 1) + np.arange(len(columns))).ravel()
-    curved = response.information(eta, jacobian)
-    sizes, axes = np.linalg.eigh(jacobian @ curved.T)
+    sizes, axes = np.linalg.eigh(response.information(eta, jacobian))
     inverse, stiffer = (
         axes / (sizes.clip(0) + ridge) @ axes.T for ridge in (FAINT_RIDGE, _STIFFER * FAINT_RIDGE)
     )
@@ -52,7 +52,7 @@ def refit(design: Design, columns: np.ndarray, others: np.ndarray) -> Refit:
     covariance = inverse[np.ix_(own, own)] * response.dispersion(fit.deviance, spare)
     influence, dof = inverse[own] @ response.contributions(eta, jacobian), np.inf
 
-    leverage = np.einsum("ai,ai->i", stiffer @ jacobian, curved).reshape(outputs, n).sum(axis=0)
+    leverage = response.leverages(eta, jacobian, stiffer)
     corrected = _summed(influence / (1 - leverage / len(coef)).clip(0.1, 1), design.units)
     cautious = np.square(corrected).sum(axis=1)
     dof = response.interval_dof(spare)
@@ -64,8 +64,8 @@ def refit(design: Design, columns: np.ndarray, others: np.ndarray) -> Refit:
     cautious = np.maximum(cautious, covariance.diagonal())
     if design.hidden:
         # What is left of the background moves a coefficient most along its own axes.
-        directions = (inverse[own] @ jacobian).reshape(len(own), outputs, n)
-        along = _stretched(design, directions, 1) * _stretched(design, fit.gradient, -1)
+        along = np.array([_stretched(design, jacobian.combined(row), 1) for row in inverse[own]])
+        along = along * _stretched(design, fit.gradient, -1)
         widening = np.sqrt(np.maximum(along, 1))
         covariance, cautious = covariance * np.outer(widening, widening), cautious * widening**2
     coef, pearson = scale * coef[:, : len(columns)].ravel(), response.pearson(eta, spare)

@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..kernels.evidence import Glm
 from ..kernels.losses import Target, address, deviance_gradient, hessian_product
 from ..values import as_numbers
+from .jacobian import Jacobian
 from .newton import FAINT_RIDGE, GlmFit, fit_by_newton
 
 SMALLEST_VARIANCE = 1e-10  # keeps the working residual of a badly misfitted row finite
@@ -158,6 +159,16 @@ class Response(ABC):
         hessian_product(self.target, eta, np.ascontiguousarray(vectors), products)
         return products
 
+    def gram(self, eta: np.ndarray, left: Jacobian, right: Jacobian) -> np.ndarray:
+        """The Hessian of half the deviance between two sets of directions."""
+        products = self.curved(eta, left.rows) @ right.rows.T
+        return products[left.source[:, None], right.source] * left.mixing * right.mixing.T
+
+    def own_grams(self, eta: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        """For each of the candidates x terms x n, `gram` within `Jacobian.of` its terms."""
+        each = (Jacobian.of(own, self.outputs) for own in terms)
+        return np.array([self.gram(eta, own, own) for own in each])
+
     def whiten(
         self, eta: np.ndarray, gradient: np.ndarray, rows: np.ndarray, outputs: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -171,7 +182,7 @@ class Response(ABC):
 
     def fit(self, columns: np.ndarray, ridge: float = FAINT_RIDGE, offset: Any = 0.0) -> GlmFit:
         """Minimise deviance + ridge * |coef|^2 over an intercept and the rows of `columns`."""
-        return fit_by_newton(self.target, self.outputs, columns, ridge, offset)
+        return fit_by_newton(self, columns, ridge, offset)
 
     def null_gradient(self, nuisance: np.ndarray) -> np.ndarray:
         """Minus the gradient of `loss` at the fit with the unpenalised columns alone."""
@@ -262,15 +273,23 @@ class Response(ABC):
 
     # Intervals
 
-    def information(self, eta: np.ndarray, jacobian: np.ndarray) -> np.ndarray:
-        """`jacobian` times the expected Hessian where there is one, as in R's `glm`."""
-        if (variances := self.variances(eta)) is None:
-            return self.curved(eta, jacobian)
-        return jacobian * (self.weights * variances)
+    def information(self, eta: np.ndarray, jacobian: Jacobian) -> np.ndarray:
+        """The expected Hessian where there is one, as in R's `glm`, and otherwise `gram`."""
+        if self.variances(eta) is None:
+            return self.gram(eta, jacobian, jacobian)
+        return self._informed(eta, jacobian.rows) @ jacobian.rows.T
 
-    def contributions(self, eta: np.ndarray, jacobian: np.ndarray) -> np.ndarray:
-        """Each row's own part in the gradient along each row of `jacobian`."""
-        return (jacobian.reshape(-1, *eta.shape) * self.evaluate(eta)[1]).sum(axis=1)
+    def _informed(self, eta: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        variances = self.variances(eta)
+        return self.curved(eta, rows) if variances is None else rows * (self.weights * variances)
+
+    def leverages(self, eta: np.ndarray, jacobian: Jacobian, inverse: np.ndarray) -> np.ndarray:
+        """Each row's part in the trace of `inverse` times the information."""
+        return np.einsum("ai,ai->i", inverse @ jacobian.rows, self._informed(eta, jacobian.rows))
+
+    def contributions(self, eta: np.ndarray, jacobian: Jacobian) -> np.ndarray:
+        """Each row's own part in the gradient along each direction."""
+        return jacobian.written * (jacobian.mixing @ self.evaluate(eta)[1])
 
     def interval_dof(self, spare: float) -> float:
         """Those of the t law of an estimate, with `spare` degrees of freedom left."""

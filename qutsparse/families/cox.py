@@ -12,6 +12,7 @@ from ..values import group_codes, refuse_rows
 from ..wording import listed
 from . import risk_sets
 from .base import SMALLEST_VARIANCE, Response
+from .jacobian import Jacobian
 from .ranks import somers_d
 
 _FEWEST_EVENTS = 2  # one event can always be explained by some feature
@@ -93,11 +94,12 @@ class Cox(Response):
         arrays = map(np.ascontiguousarray, (eta, vectors))
         return moments, *risk_sets.event_sums(y, self.weights, layout, *arrays)
 
-    def contributions(self, eta: np.ndarray, jacobian: np.ndarray) -> np.ndarray:
+    def contributions(self, eta: np.ndarray, jacobian: Jacobian) -> np.ndarray:
         """The score residuals of Lin and Wei (1989)."""
-        (moments, _, sums), events = self._event_sums(eta, jacobian), self.weights * self.status
+        rows = jacobian.rows
+        (moments, _, sums), events = self._event_sums(eta, rows), self.weights * self.status
         means = sums / np.maximum(np.bincount(moments, events), 1e-300)
-        return events * (jacobian - means[:, moments]) - self.curved(eta, jacobian)
+        return events * (rows - means[:, moments]) - self.curved(eta, rows)
 
     def survival(
         self, fitted: np.ndarray, scores: np.ndarray, strata: np.ndarray | None, times: np.ndarray

@@ -5,48 +5,64 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.linalg.lapack import dpstrf
 from scipy.special import softmax
 
+from ..kernels.decay import decayed
 from ..kernels.jit import inner
 from .base import SMALLEST_VARIANCE
 from .classes import Classes
+from .jacobian import Jacobian
+
+_SPENT = 1e-14  # a smaller curvature for each row is rounding error
 
 
 @inner
-def _softmax(eta: np.ndarray, out: np.ndarray, i: int) -> float:
-    """Row i's class probabilities into `out`. Returns the log of their normaliser."""
-    top, total = eta[0, i], 0.0
+def _softmax(eta: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """The class probabilities into `out`. Returns the log of each row's normaliser."""
+    n = eta.shape[1]
+    top, total = np.empty(n), np.zeros(n)
     for k in range(len(eta)):
-        top = max(top, eta[k, i])
+        score = eta[k]
+        for i in range(n):
+            top[i] = score[i] if k == 0 or score[i] > top[i] else top[i]
     for k in range(len(eta)):
-        out[k, i] = math.exp(eta[k, i] - top)
-        total += out[k, i]
+        score, own = eta[k], out[k]
+        for i in range(n):
+            own[i] = decayed(score[i] - top[i])
+            total[i] += own[i]
     for k in range(len(eta)):
-        out[k, i] /= total
-    return top + math.log(total)
+        own = out[k]
+        for i in range(n):
+            own[i] /= total[i]
+    for i in range(n):
+        top[i] += math.log(total[i])
+    return top
 
 
 def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
-    total = 0.0
-    for i in range(len(w)):
-        normaliser = _softmax(eta, gradient, i)
-        for k in range(len(y)):
-            total += 2.0 * w[i] * y[k, i] * (normaliser - eta[k, i])
-            gradient[k, i] = w[i] * (y[k, i] - gradient[k, i])
+    total, normaliser = 0.0, _softmax(eta, gradient)
+    for k in range(len(y)):
+        marks, score, own = y[k], eta[k], gradient[k]
+        for i in range(len(w)):
+            total += 2.0 * w[i] * marks[i] * (normaliser[i] - score[i])
+            own[i] = w[i] * (marks[i] - own[i])
     return total
 
 
 def _hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> float:
-    chances, n = np.empty(eta.shape), len(w)
-    for i in range(n):
-        _softmax(eta, chances, i)
+    chances, mean, n = np.empty(eta.shape), np.empty(len(w)), len(w)
+    _softmax(eta, chances)
     for m in range(len(vectors)):
-        for i in range(n):
-            mean = 0.0
-            for k in range(len(y)):
-                mean += chances[k, i] * vectors[m, k * n + i]
-            for k in range(len(y)):
-                out[m, k * n + i] = w[i] * chances[k, i] * (vectors[m, k * n + i] - mean)
+        for k in range(len(y)):
+            chance, part = chances[k], vectors[m, k * n :]
+            for i in range(n):
+                mean[i] = (mean[i] if k else 0.0) + chance[i] * part[i]
+        for k in range(len(y)):
+            chance, part, own = chances[k], vectors[m, k * n :], out[m, k * n :]
+            for i in range(n):
+                own[i] = w[i] * chance[i] * (part[i] - mean[i])
     return 0.0
 
 
@@ -61,15 +77,54 @@ class Multinomial(Classes):
     def arrays(self) -> tuple[np.ndarray, np.ndarray]:
         return 1.0 * (self.values == np.arange(len(self.classes))[:, None]), np.zeros(0, np.int64)
 
+    # One row's Hessian is diag(p) - pp'. The first part ties no two classes, and the second is the
+    # square of a direction's mean over the classes.
+
+    def _means(self, chances: np.ndarray, jacobian: Jacobian) -> np.ndarray:
+        means = jacobian.mixing @ (chances * np.sqrt(self.weights))
+        return np.multiply(means, jacobian.written, out=means)
+
+    def gram(self, eta: np.ndarray, left: Jacobian, right: Jacobian) -> np.ndarray:
+        return self._gram(softmax(eta, axis=0), left, right)
+
+    def _gram(self, chances: np.ndarray, left: Jacobian, right: Jacobian) -> np.ndarray:
+        means = self._means(chances, left)
+        gram = -(means @ (means if right is left else self._means(chances, right)).T)
+        for k, weights in enumerate(chances * self.weights):
+            a, b = (np.flatnonzero(own.mixing[:, k]) for own in (left, right))
+            products = left.rows[left.source[a]] @ (right.rows[right.source[b]] * weights).T
+            gram[a[:, None], b] += products * np.outer(left.mixing[a, k], right.mixing[b, k])
+        return gram
+
+    def own_grams(self, eta: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        chances, (count, each, n) = softmax(eta, axis=0), terms.shape
+        means = (chances[:, None] * np.sqrt(self.weights) * terms[:, None]).reshape(count, -1, n)
+        grams, k = -(means @ means.swapaxes(1, 2)), np.arange(self.outputs)
+        within = (means * np.sqrt(self.weights)) @ terms.swapaxes(1, 2)
+        blocks = grams.reshape(count, len(k), each, len(k), each)
+        blocks[:, k, :, k] += within.reshape(count, len(k), each, each).swapaxes(0, 1)
+        return grams
+
+    def leverages(self, eta: np.ndarray, jacobian: Jacobian, inverse: np.ndarray) -> np.ndarray:
+        means = self._means(chances := softmax(eta, axis=0), jacobian)
+        leverages = -np.einsum("ai,ai->i", inverse @ means, means)
+        for k, weights in enumerate(chances * self.weights):
+            own = np.flatnonzero(jacobian.mixing[:, k])
+            rows = jacobian.written[own] * jacobian.mixing[own, k, None]
+            leverages += weights * np.einsum("ai,ai->i", inverse[own[:, None], own] @ rows, rows)
+        return leverages
+
     def whiten(
         self, eta: np.ndarray, gradient: np.ndarray, rows: np.ndarray, outputs: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        # For one row, diag(p) - pp' has the factor diag(sqrt(p)) (I - 1p').
+        """Cholesky's factor of the Hessian along `rows`, which is far shorter than they are."""
         chances = np.maximum(self.arrays[0] - gradient / self.weights, SMALLEST_VARIANCE)
-        chances /= chances.sum(axis=0)
-        root = np.sqrt(chances * self.weights)
-        factor = root * (np.eye(self.outputs)[:, :, None] - chances[:, None])
-        return (factor[outputs] * rows[:, None]).reshape(len(rows), -1), (gradient / root).ravel()
+        jacobian = Jacobian(rows, np.arange(len(rows)), np.eye(self.outputs)[outputs])
+        gram = self._gram(chances / chances.sum(axis=0), jacobian, jacobian)
+        factor, order, rank, _ = dpstrf(gram, _SPENT * self.weights.sum(), lower=True)
+        factor, slopes = np.tril(factor)[:, :rank], np.einsum("ai,ai->a", rows, gradient[outputs])
+        residual = solve_triangular(factor[:rank], slopes[order[:rank] - 1], lower=True)
+        return factor[np.argsort(order)], residual
 
     @classmethod
     def draw(cls, rng: np.random.Generator, score: np.ndarray, noise: np.ndarray) -> Any:

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..kernels.losses import Target, deviance_gradient, hessian_product
+from ..kernels.losses import deviance_gradient
+from .jacobian import Jacobian
 
 # Keeps coefficients finite when classes separate, and is too small to move any other fit.
 FAINT_RIDGE = 1e-8
@@ -25,23 +26,20 @@ class GlmFit:
         return self.intercept[:, None] + self.coef @ columns
 
 
-def fit_by_newton(
-    target: Target, outputs: int, columns: np.ndarray, ridge: float, offset: Any
-) -> GlmFit:
-    n = len(target.weights)
-    jacobian = np.kron(np.eye(outputs), np.vstack([np.ones(n), columns]))
+def fit_by_newton(response: Any, columns: np.ndarray, ridge: float, offset: Any) -> GlmFit:
+    target, outputs, n = response.target, response.outputs, len(response.weights)
+    jacobian = Jacobian.of(terms := np.vstack([np.ones(n), columns]), outputs)
     penalty = np.tile(np.append(FAINT_RIDGE, np.full(len(columns), ridge)), outputs)
-    gradient, curved = np.empty((outputs, n)), np.empty(jacobian.shape)
+    gradient = np.empty((outputs, n))
 
     def evaluate(theta: np.ndarray) -> tuple[np.ndarray, float]:
-        eta = (theta @ jacobian).reshape(outputs, n) + offset
+        eta = theta.reshape(outputs, -1) @ terms + offset
         return eta, deviance_gradient(target, eta, gradient) + penalty @ theta**2
 
     eta, value = evaluate(theta := np.zeros(len(jacobian)))
     for _ in range(_STEPS):
-        hessian_product(target, eta, jacobian, curved)
-        slope = jacobian @ gradient.ravel() - penalty * theta
-        step = np.linalg.solve(jacobian @ curved.T + np.diag(penalty), slope)
+        slope = (gradient @ terms.T).ravel() - penalty * theta
+        step = np.linalg.solve(response.gram(eta, jacobian, jacobian) + np.diag(penalty), slope)
         gain = step @ slope
         for _ in range(_HALVINGS):
             eta, trial = evaluate(theta + step)

@@ -19,6 +19,7 @@ from ..values import label_codes
 from ..wording import listed, plain
 from .base import SMALLEST_VARIANCE, Response
 from .classes import SMALLEST_CHANCE, Classes
+from .jacobian import Jacobian
 from .ranks import somers_d
 
 _REACH = 300.0  # the exponential of twice this is finite
@@ -200,9 +201,9 @@ class Ordinal(Classes):
         rows = rows - (rows @ axes.T * (1 - left)) @ axes
         return rows, residual + (axes @ residual * (1 / left - 1)) @ axes
 
-    def contributions(self, eta: np.ndarray, jacobian: np.ndarray) -> np.ndarray:
+    def contributions(self, eta: np.ndarray, jacobian: Jacobian) -> np.ndarray:
         hessian, cross, own = self._linearised(eta)
-        through_cuts = np.linalg.solve(hessian, cross @ jacobian.T).T @ own
+        through_cuts = np.linalg.solve(hessian, cross @ jacobian.rows.T).T @ own
         return super().contributions(eta, jacobian) + through_cuts
 
     def at(self, scores: np.ndarray) -> Self:

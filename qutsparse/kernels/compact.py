@@ -28,18 +28,19 @@ def unpack(
 @kernel
 def code_sums(packed: np.ndarray, which: np.ndarray, vector: np.ndarray, out: np.ndarray) -> None:
     """The sums of `vector` (4 pairs of bits x bytes) over the rows with each code from 1."""
-    zero = out.dtype.type(0)
+    o, first, second, third, fourth = out.dtype.type(0), vector[0], vector[1], vector[2], vector[3]
     for k in range(len(which)):
-        own, odds, highs, both = packed[which[k]], zero, zero, zero
+        own, odds, highs, both = packed[which[k]], o, o, o
+        # Written out, because a loop over the pairs of bits is not vectorised.
         for i in range(len(own)):
-            byte = np.int32(own[i])
-            for pair in range(4):
-                odd, high = byte & np.int32(1 << 2 * pair), byte & np.int32(2 << 2 * pair)
-                value = vector[pair, i]
-                part = value if odd else zero
-                odds += part
-                highs += value if high else zero
-                both += part if high else zero
+            bits, a, b, c, d = own[i], first[i], second[i], third[i], fourth[i]
+            highs += (a if bits & 2 else o) + (b if bits & 8 else o)
+            highs += (c if bits & 32 else o) + (d if bits & 128 else o)
+            a, b = a if bits & 1 else o, b if bits & 4 else o
+            c, d = c if bits & 16 else o, d if bits & 64 else o
+            odds += (a + b) + (c + d)
+            both += (a if bits & 2 else o) + (b if bits & 8 else o)
+            both += (c if bits & 32 else o) + (d if bits & 128 else o)
         out[k, 1], out[k, 2], out[k, 3] = odds - both, highs - both, both
 
 

@@ -1,7 +1,8 @@
 """How kernels are compiled, and where the result is kept.
 
 Numba checks only the file that defines a function, so it would keep stale code when a callee in
-another file changes. Here the cache folder is named by a hash of all the files beside it too.
+another file changes. Here the cache folder is named by a hash of the files beside it and all the
+kernels.
 """
 
 import hashlib
@@ -45,7 +46,7 @@ def cache_root() -> Path | None:
 
 @cache
 def _sources_hash(folder: Path) -> str:
-    files = sorted({Path(__file__), *folder.glob("*.py")})
+    files = sorted({*Path(__file__).parent.glob("*.py"), *folder.glob("*.py")})
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
 
 

@@ -24,7 +24,11 @@ class Ridges(NamedTuple):
 
     `terms` holds the base rows and then the neurons' values. Neuron k reads the base rows
     `inputs[starts[k] : starts[k + 1]]`. `inside` holds each neuron's w . x, and its derivatives in
-    u and in log s. `penalty` is each parameter's ridge.
+    u and in log s. `penalty` is each parameter's ridge, and `damping` lasts from call to call.
+
+    `jacobian` holds the terms, then the scores' derivatives in the neurons' own parameters. With
+    several outputs those lack the neuron's output weights, and the caller must fill `hessian` and
+    `slope` for the deviance before each step.
     """
 
     terms: np.ndarray
@@ -39,6 +43,8 @@ class Ridges(NamedTuple):
     gradient: np.ndarray
     jacobian: np.ndarray
     hessian: np.ndarray
+    slope: np.ndarray
+    damping: np.ndarray
 
 
 @inner
@@ -83,39 +89,42 @@ def _evaluate(model: Ridges, target: Target, theta: np.ndarray) -> float:
 
 
 @inner
-def _linearise(
-    model: Ridges, target: Target, theta: np.ndarray, curved: np.ndarray, slope: np.ndarray
-) -> None:
-    """Fill the Jacobian, the Gauss-Newton Hessian and the downhill `slope` after `_evaluate`."""
-    terms, jacobian, hessian = model.terms, model.jacobian, model.hessian
-    (outputs, n), neurons = model.eta.shape, len(model.tilts)
-    inner_start = outputs * len(terms)
+def _linearise(model: Ridges, target: Target, theta: np.ndarray, curved: np.ndarray) -> None:
+    """Fill the Jacobian, the Gauss-Newton Hessian and the downhill slope after `_evaluate`."""
+    terms, jacobian = model.terms, model.jacobian
+    (outputs, n), neurons, width = model.eta.shape, len(model.tilts), len(model.terms)
+    for c in range(width):
+        row, term = jacobian[c], terms[c]
+        for i in range(n):
+            row[i] = term[i]
+    for k in range(neurons):
+        out = theta[width - neurons + k] if outputs == 1 else 1.0
+        along, rise, growth = model.inside[0, k], model.inside[1, k], model.inside[2, k]
+        by_bias, by_sharpness = jacobian[width + k], jacobian[width + neurons + k]
+        for i in range(n):
+            by_bias[i], by_sharpness[i] = out * rise[i], out * growth[i]
+        for e in range(model.starts[k], model.starts[k + 1]):
+            row, column = jacobian[width + 2 * neurons + e], terms[model.inputs[e]]
+            weight = theta[outputs * width + 2 * neurons + e]
+            for i in range(n):
+                row[i] = by_bias[i] * (column[i] - weight * along[i])
+    if outputs == 1:
+        hessian_product(target, model.eta, jacobian, curved)
+        np.dot(jacobian, curved.T, model.hessian)
+        for c in range(len(theta)):
+            total, row, gradient = 0.0, jacobian[c], model.gradient[0]
+            for i in range(n):
+                total += row[i] * gradient[i]
+            model.slope[c] = total
+
+
+@inner
+def _penalise(model: Ridges, theta: np.ndarray) -> None:
+    hessian, neurons = model.hessian, len(model.tilts)
+    inner_start = len(model.eta) * len(model.terms)
     first = inner_start + 2 * neurons
-    for o in range(outputs):
-        for c in range(len(terms)):
-            row, term = jacobian[o * len(terms) + c, o * n :], terms[c]
-            for i in range(n):
-                row[i] = term[i]
-        for k in range(neurons):
-            out = theta[(o + 1) * len(terms) - neurons + k]
-            along, rise, growth = model.inside[0, k], model.inside[1, k], model.inside[2, k]
-            by_bias = jacobian[inner_start + k, o * n :]
-            by_sharpness = jacobian[inner_start + neurons + k, o * n :]
-            for i in range(n):
-                by_bias[i], by_sharpness[i] = out * rise[i], out * growth[i]
-            for e in range(model.starts[k], model.starts[k + 1]):
-                row, column = jacobian[first + e, o * n :], terms[model.inputs[e]]
-                weight = theta[first + e]
-                for i in range(n):
-                    row[i] = by_bias[i] * (column[i] - weight * along[i])
-    hessian_product(target, model.eta, jacobian, curved)
-    np.dot(jacobian, curved.T, hessian)
-    gradient = model.gradient.reshape(outputs * n)
     for c in range(len(theta)):
-        total = 0.0
-        for i in range(len(gradient)):
-            total += jacobian[c, i] * gradient[i]
-        slope[c] = total - model.penalty[c] * theta[c]
+        model.slope[c] -= model.penalty[c] * theta[c]
         hessian[c, c] += model.penalty[c]
     # The length of a neuron's weights changes nothing, so that direction gets a curvature here.
     for k in range(neurons):
@@ -150,21 +159,24 @@ def _solve(
 
 @kernel
 def minimise(
-    model: Ridges, target: Target, theta: np.ndarray, steps: int, tolerance: float
+    model: Ridges, target: Target, theta: np.ndarray, first: int, last: int, tolerance: float
 ) -> tuple[float, bool]:
     """Improve `theta` in place until a step gains less than `tolerance` in units of chi-square.
 
-    Returns the penalised deviance and whether it settled. `model` is left linearised at `theta`.
+    It takes the steps from `first` up to `last`, and returns the penalised deviance and whether it
+    settled. `model` is left linearised at `theta`.
     """
     size, neurons, n = len(theta), len(model.tilts), model.eta.shape[1]
     inner_start = len(model.eta) * len(model.terms)
     curved, factor = np.empty(model.jacobian.shape), np.empty((size, size))
-    slope, extra, step, trial = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
+    slope, extra, step, trial = model.slope, np.empty(size), np.empty(size), np.empty(size)
     value = _evaluate(model, target, theta)
-    damping, settled = 1e-4 if neurons else 1e-11, False
-    for done in range(steps + 1):
-        _linearise(model, target, theta, curved, slope)
-        if settled or done == steps:
+    damping, settled = model.damping[0], False
+    for done in range(first, last + 1):
+        _linearise(model, target, theta, curved)
+        if len(model.eta) == 1 or done == first:
+            _penalise(model, theta)
+        if settled or done == last:
             break
         unit = value / n if target.least_squares else 1.0
         settled = True
@@ -200,4 +212,5 @@ def minimise(
             damping = max(6 * damping, 1e-4)
         if settled:
             _evaluate(model, target, theta)
+    model.damping[0] = damping
     return value, settled

@@ -18,6 +18,7 @@ _TILE_ANCHORS, _TILE_COLUMNS = 128, 1024  # a tile stays in the cache
 # BLAS does about this many products in the time that a plain pass takes over one value.
 _PRODUCTS_PER_PASS = 8
 _SINGLES, _PAIRS, _TRIPLE_POOL = 6, 10, 16  # shortlists, which trade time for reach
+_MOST_RESIDUALS = 3
 # A weight below this share of a direction's largest is left out of it.
 _SMALL_WEIGHT = 0.2
 _ONE, _SUM, _DIFFERENCE = np.ones(1), np.ones(2), np.array([1.0, -1.0])
@@ -36,11 +37,24 @@ def anchor_count(hay: Haystack, wide: bool) -> int:
     return min(len(hay.matrix), max(fewest, int(work / hay.matrix.size)))
 
 
+def _most_bent(hay: Haystack, gradient: np.ndarray) -> np.ndarray:
+    """The residuals to scan. Of many classes, those with the strongest sign of a bend."""
+    if len(gradient) <= _MOST_RESIDUALS:
+        return gradient
+    strengths = []
+    for residual in gradient:
+        residual = residual / (residual.std() or 1.0)
+        squares, even, _, spread = single_scores(hay, residual)
+        anchors = largest(even + spread, anchor_count(hay, False))
+        strengths.append(max(even.max(), _pair_scores(hay, residual, squares, anchors)[0].max()))
+    return gradient[largest(np.array(strengths), _MOST_RESIDUALS)]
+
+
 def find_directions(hay: Haystack, fit: Fit, wide: bool) -> list[Direction]:
     model, gradient = fit.model, normalised(fit.state.gradient)
     singles: dict[int, None] = {}
     pairs: dict[tuple[int, int], None] = {}
-    for residual in gradient:
+    for residual in _most_bent(hay, gradient):
         squares, even, odd, spread = single_scores(hay, residual)
         promise = even + spread
         needles = model.columns[largest((even + odd)[model.columns], 4 * _SINGLES)]
@@ -78,9 +92,10 @@ def single_scores(hay: Haystack, residual: np.ndarray) -> tuple[np.ndarray, ...]
     return sums[1], even, odd, spread
 
 
-def _best_pairs(
+def _pair_scores(
     hay: Haystack, residual: np.ndarray, squares: np.ndarray, anchors: np.ndarray
-) -> list[tuple[int, int]]:
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each anchor's best score with another column, and that column."""
     columns = hay.clipped
     firsts = range(0, len(columns), _TILE_COLUMNS)
     tops = np.empty((len(firsts), len(anchors)), np.float32)
@@ -103,8 +118,14 @@ def _best_pairs(
 
     in_parts(scan, len(tiles), columns.work * len(anchors) // _PRODUCTS_PER_PASS, hay.threads)
     best, partners = tops.max(axis=0), places[tops.argmax(axis=0), np.arange(len(anchors))]
-    varying = hay.varying[anchors] & hay.varying[partners]
-    picks = [k for k in largest(best * varying, 2 * _PAIRS) if best[k] > 0 and varying[k]]
+    return best * (hay.varying[anchors] & hay.varying[partners]), partners
+
+
+def _best_pairs(
+    hay: Haystack, residual: np.ndarray, squares: np.ndarray, anchors: np.ndarray
+) -> list[tuple[int, int]]:
+    best, partners = _pair_scores(hay, residual, squares, anchors)
+    picks = [k for k in largest(best, 2 * _PAIRS) if best[k] > 0]
     pairs = [(min(anchors[k], partners[k]), max(anchors[k], partners[k])) for k in picks]
     return list(dict.fromkeys(pairs))[:_PAIRS]
 
@@ -120,7 +141,7 @@ def find_waves(hay: Haystack, fit: Fit) -> list[Direction]:
     They are lone columns, and the signed sums of three columns whose product matters.
     """
     columns, directions = hay.clipped, []
-    for residual in normalised(fit.state.gradient).astype(np.float32):
+    for residual in _most_bent(hay, normalised(fit.state.gradient)).astype(np.float32):
         directions += [(np.array([j]), _ONE) for j in largest(_band_scores(hay, residual), 2)]
         if len(columns) < 3:
             continue

@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ..families import Response
+from ..families.jacobian import Jacobian
 from ..families.newton import FAINT_RIDGE
 from ..kernels.ridges import Ridges, minimise
 from .haystack import Haystack
@@ -134,6 +136,10 @@ class Fit:
         return self.model.coef.size + self.model.out.size
 
     @cached_property
+    def jacobian(self) -> Jacobian:
+        return _jacobian(self.state, self.theta)
+
+    @cached_property
     def covariance(self) -> np.ndarray:
         """The inverse curvature. A vague prior covers what the data leave open about a bend."""
         hessian = self.state.hessian.copy()
@@ -176,13 +182,10 @@ def refit(hay: Haystack, model: Candidate, steps: int = 20, tolerance: float = 0
         *(terms, np.searchsorted(owners, np.arange(neurons + 1)), places + fixed),
         *(model.bends[2].copy(), lower, upper, penalty, np.empty((3, neurons, n))),
         *(np.empty((outputs, n)), np.empty((outputs, n))),
-        *(np.zeros((size, outputs * n)), np.empty((size, size))),
+        *(np.empty((width + size - start, n)), np.zeros((size, size)), np.zeros(size)),
+        np.array([1e-4 if neurons else 1e-11]),
     )
-    target, most = hay.response.target, max(2, int(_CALL_WORK / (size * size * outputs * n)))
-    for done in range(0, steps, most):
-        deviance, settled = minimise(state, target, theta, min(most, steps - done), tolerance)
-        if settled:
-            break
+    deviance, settled = _minimise(hay.response, state, theta, steps, tolerance)
     outer, weights = theta[:start].reshape(outer.shape), np.zeros(model.weights.shape)
     weights[owners, places] = theta[start + 2 * neurons :]
     bends = np.vstack([theta[start : start + 2 * neurons].reshape(2, -1), model.bends[2]])
@@ -190,3 +193,40 @@ def refit(hay: Haystack, model: Candidate, steps: int = 20, tolerance: float = 0
     fitted = Candidate(model.groups, model.columns, coef, weights, out, bends)
     noise = hay.response.dispersion(deviance, max(n - size, 1))
     return Fit(fitted, theta, state, deviance, settled, noise)
+
+
+def _minimise(
+    response: Response, state: Ridges, theta: np.ndarray, steps: int, tolerance: float
+) -> tuple[float, bool]:
+    target = response.target
+    if response.outputs == 1:
+        most = max(2, int(_CALL_WORK / state.jacobian.size / len(theta)))
+        for done in range(0, steps, most):
+            found = minimise(state, target, theta, done, min(done + most, steps), tolerance)
+            if found[1]:
+                break
+        return found
+
+    def advance(first: int, last: int) -> tuple[float, bool]:
+        jacobian = _jacobian(state, theta)
+        state.hessian[:] = response.gram(state.eta, jacobian, jacobian)
+        state.slope[:] = jacobian.along(state.gradient)
+        return minimise(state, target, theta, first, last, tolerance)
+
+    minimise(state, target, theta, 0, 0, tolerance)
+    for done in range(steps):
+        before = theta.copy()
+        if (found := advance(done, done + 1))[1]:
+            break
+    return (found[0] if np.allclose(theta, before, 1e-14, 0) else advance(0, 0)[0]), found[1]
+
+
+def _jacobian(state: Ridges, theta: np.ndarray) -> Jacobian:
+    (outputs, _), width, neurons = state.eta.shape, len(state.terms), len(state.tilts)
+    if outputs == 1:
+        return Jacobian.of(state.jacobian, 1)
+    outer, each = Jacobian.of(state.terms, outputs), np.arange(neurons)
+    owners = np.concatenate([each, each, each.repeat(np.diff(state.starts))])
+    out = theta[: len(outer)].reshape(outputs, width)[:, width - neurons :]
+    source = np.append(outer.source, np.arange(width, len(state.jacobian)))
+    return Jacobian(state.jacobian, source, np.vstack([outer.mixing, out.T[owners]]))

@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from ..families.jacobian import Jacobian
 from .charges import Charges
 from .directions import Direction, anchor_count, find_directions, find_waves, normalised
 from .haystack import Haystack, largest
@@ -42,32 +43,41 @@ def propose(charges: Charges, fit: Fit, *, wide: bool) -> Iterator[Proposal]:
             yield _crossing(hay, fit)
 
 
-def _beyond(hay: Haystack, fit: Fit, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The slope and curvature along changes in the scores, once the fit has adjusted to them.
-
-    `vectors` is candidates x directions x (outputs * n).
-    """
-    state, (count, each, length) = fit.state, vectors.shape
-    curved = hay.response.curved(state.eta, vectors.reshape(-1, length))
-    shared = curved @ state.jacobian.T
+def _left(hay: Haystack, fit: Fit, own: np.ndarray, shared: np.ndarray) -> np.ndarray:
+    """The curvature along each candidate's directions, once the fit has adjusted to them."""
+    count, each, _ = own.shape
     adjusted = (shared @ fit.covariance).reshape(count, each, -1)
-    own = vectors @ curved.reshape(vectors.shape).swapaxes(1, 2)
-    left = own - adjusted @ shared.reshape(adjusted.shape).swapaxes(1, 2)
     guard = 1e-7 * own.max(axis=(1, 2), keepdims=True) + hay.response.ridge + 1e-12
-    return vectors @ state.gradient.ravel(), left + guard * np.eye(each)
+    return own - adjusted @ shared.reshape(adjusted.shape).swapaxes(1, 2) + guard * np.eye(each)
 
 
-def _gains(hay: Haystack, fit: Fit, vectors: np.ndarray) -> np.ndarray:
-    slope, curvature = _beyond(hay, fit, vectors)
+def _beyond(hay: Haystack, fit: Fit, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The slope and that curvature along changes in the scores (candidates x outputs x n)."""
+    flat = moves.reshape(len(moves), -1)
+    curved = hay.response.curved(fit.state.eta, flat)
+    own = np.einsum("ci,ci->c", flat, curved)[:, None, None]
+    shared = fit.jacobian.along(curved.reshape(moves.shape))
+    return flat @ fit.state.gradient.ravel(), _left(hay, fit, own, shared)[:, 0, 0]
+
+
+def _gains(hay: Haystack, fit: Fit, terms: np.ndarray) -> np.ndarray:
+    """The fall in deviance if every output may use a candidate's terms (candidates x terms x n)."""
+    (count, each, n), response, state = terms.shape, hay.response, fit.state
+    if count > 1 and terms.size * response.outputs > _BLOCK_VALUES:
+        return np.concatenate([_gains(hay, fit, half) for half in np.array_split(terms, 2)])
+    rows = terms.reshape(-1, n)
+    if response.outputs == 1:
+        curved = response.curved(state.eta, rows)
+        own, shared = terms @ curved.reshape(terms.shape).swapaxes(1, 2), curved @ state.jacobian.T
+    else:
+        shared = response.gram(state.eta, Jacobian.of(rows, response.outputs), fit.jacobian)
+        shared = shared.reshape(-1, count, each, len(fit.theta)).swapaxes(0, 1)
+        own, shared = response.own_grams(state.eta, terms), shared.reshape(-1, len(fit.theta))
+    slope = (state.gradient @ terms.swapaxes(1, 2)).reshape(count, -1)
+    curvature = _left(hay, fit, own, shared)
     if slope.shape[1] == 1:
         return slope[:, 0] ** 2 / np.abs(curvature[:, 0, 0])
     return (slope * np.linalg.solve(curvature, slope[..., None])[..., 0]).sum(axis=1)
-
-
-def _for_each_output(hay: Haystack, terms: np.ndarray) -> np.ndarray:
-    """Candidates x terms x n, as directions in which any output may use any term."""
-    outputs = hay.response.outputs
-    return terms if outputs == 1 else np.kron(np.eye(outputs)[None], terms)
 
 
 def _entry_prices(hay: Haystack, charges: Charges, model: Candidate) -> np.ndarray:
@@ -82,11 +92,11 @@ def _needles(hay: Haystack, charges: Charges, fit: Fit) -> Iterator[Proposal]:
     scores[list(fit.model.groups)] = 0
     groups = largest(scores, _SHORTLIST)
     groups = groups[(scores[groups] > 0) & (hay.dofs[groups] <= charges.most_parameters)]
-    if hay.grouped or len(groups) * gradient.size * len(gradient) > _BLOCK_VALUES:
+    if hay.grouped:
         blocks = [hay.matrix[hay.columns(g)][None] for g in groups]
     else:
         blocks = [hay.matrix[groups][:, None]] if len(groups) else []
-    gains = np.concatenate([[], *(_gains(hay, fit, _for_each_output(hay, b)) for b in blocks)])
+    gains = np.concatenate([[], *(_gains(hay, fit, b) for b in blocks)])
     for k in largest(gains / fit.noise - prices[groups], 2):
         yield fit.model.with_groups(hay, groups[[k]]), gains[k]
 
@@ -105,7 +115,8 @@ def _weights(hay: Haystack, charges: Charges, fit: Fit) -> Iterator[Proposal]:
     if not len(columns):
         return
     vectors = model.out.T[neurons, :, None] * (rises[neurons] * hay.matrix[columns])[:, None]
-    gains = _gains(hay, fit, vectors.reshape(len(columns), 1, -1))
+    slope, curvature = _beyond(hay, fit, vectors)
+    gains = slope**2 / np.abs(curvature)
     for k in largest(gains / fit.noise - prices[columns], _PUT_FORWARD):
         yield model.with_weight(hay, neurons[k], columns[k]), gains[k]
 
@@ -116,7 +127,7 @@ def _neurons(
     if not directions:
         return
     gains, spreads = np.empty((len(_KNOTS), len(directions))), np.empty(len(directions))
-    step = max(1, _BLOCK_VALUES // (fit.state.eta.size * len(fit.state.eta)))
+    step = max(1, _BLOCK_VALUES // hay.n)
     for start in range(0, len(directions), step):
         part = slice(start, start + step)
         along = np.array([weights @ hay.matrix[columns] for columns, weights in directions[part]])
@@ -125,7 +136,7 @@ def _neurons(
         for k, knot in enumerate(_KNOTS):
             bend = np.sqrt((along - knot) ** 2 + (0.0 if hay.relu else 0.2))
             bend -= along * (np.einsum("ij,ij->i", bend, along) / hay.n)[:, None]
-            gains[k, part] = _gains(hay, fit, _for_each_output(hay, bend[:, None]))
+            gains[k, part] = _gains(hay, fit, bend[:, None])
     prices = _entry_prices(hay, charges, fit.model) + 2 * charges.prices.further_weight + 2
     merits = gains.max(axis=0) / fit.noise - [prices[columns].sum() for columns, _ in directions]
     for d in largest(merits, _PUT_FORWARD).tolist():
@@ -144,7 +155,7 @@ def _waves(hay: Haystack, fit: Fit) -> Iterator[Proposal]:
     along = (along / spreads[:, None])[:, None]
     for knots in _WAVES[: max(hay.most_neurons - fit.model.neurons - 1, 0)]:
         terms = np.hstack([along, np.sqrt((along - np.array(knots)[:, None]) ** 2 + 0.05)])
-        gains = _gains(hay, fit, _for_each_output(hay, terms))
+        gains = _gains(hay, fit, terms)
         sizes = np.array([len(columns) for columns, _ in directions])
         for size in np.unique(sizes):
             d, model = int(np.where(sizes == size, gains, -np.inf).argmax()), fit.model
@@ -161,7 +172,7 @@ def _crossing(hay: Haystack, fit: Fit) -> Proposal:
     pairs = model.weights[np.array(list(combinations(strongest, 2)))]
     rows = np.stack([pairs[:, 0] + pairs[:, 1], pairs[:, 0] - pairs[:, 1]], axis=1)
     along = rows @ hay.matrix[model.columns]
-    gains = _gains(hay, fit, _for_each_output(hay, np.abs(along)))
+    gains = _gains(hay, fit, np.abs(along))
     best = int(np.where(along.std(axis=2).min(axis=1) > 0.1, gains, 0).argmax())
     for row in rows[best][along[best].std(axis=1) > 0.1]:
         wired = np.abs(row) > 0.05 * np.abs(row).max()
@@ -193,7 +204,7 @@ def _swaps(hay: Haystack, fit: Fit) -> Iterator[Proposal]:
     moves = signs[:, None] * hay.matrix[columns] - hay.matrix[model.columns[places]]
     through = (model.out[None] * model.weights.T[places, None]) @ fit.state.inside[1]
     vectors = (model.linear.T[places, :, None] + through) * moves[:, None]
-    slope, curvature = _beyond(hay, fit, vectors.reshape(len(places), 1, -1))
-    gains = 2 * slope[:, 0] - curvature[:, 0, 0]
+    slope, curvature = _beyond(hay, fit, vectors)
+    gains = 2 * slope - curvature
     for k in largest(gains, 2):
         yield model.swapped(hay, places[k], columns[k], signs[k]), gains[k]

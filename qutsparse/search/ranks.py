@@ -1,11 +1,11 @@
 """How much of the residuals' ranks a change in the fit explains, and what the rows are worth."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtri
 
-from ..families.noise import unexplained
 from ..thresholds.draws import LIGHTEST
 from .charges import Charges
 from .haystack import Haystack
@@ -36,10 +36,10 @@ def rank_fit(
     if (sets := hay.response.sets) is not None:  # each has a baseline of its own
         change, known = _within(change, sets), _within(known, sets)
         rows -= (len(np.unique(sets)) - 1) * (not hay.design.fits_batches)
-    known = known * np.tile(root, len(state.eta))
+    known = known * root
     # A likelihood rescales the terms already in, and class scores can all shift. Neither is new.
     change = root * (change - change.mean(axis=0) * (len(change) > 1))
-    change = unexplained(change.ravel(), known, 1.0).reshape(change.shape)
+    change = replace(reduced.jacobian, rows=known).unexplained(change)
     for group in groups:
         change = root * _on_carriers(hay, group, change / root)
     residual = _normal_scores(hay.response.resistant(state.gradient / root, known).ravel())

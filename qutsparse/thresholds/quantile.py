@@ -110,11 +110,17 @@ class DualNorm:
         self, matrix: Matrix, gradients: np.ndarray, runs: list[tuple[int, int]]
     ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         outputs, count, n = gradients.shape
-        vectors = np.asfortranarray(gradients.reshape(-1, n), dtype=np.float32)
+        vectors = _for_tiles(gradients, len(runs)).reshape(-1, n)
         parts = [slice(self.starts[low], self.starts[high]) for low, high in runs]
         for (low, high), products in zip(runs, matrix.products_in(parts, vectors), strict=True):
             starts, factors = self.starts[low : high + 1], self._factors[low:high]
             yield products.reshape(-1, outputs, count), starts, factors
+
+
+def _for_tiles(gradients: np.ndarray, tiles: int) -> np.ndarray:
+    """BLAS reads them faster by rows, which repays the copy if there are several tiles."""
+    flat = gradients.reshape(-1, gradients.shape[2])
+    return np.asarray(flat, np.float32, "F" if tiles > 2 else "K").reshape(gradients.shape)
 
 
 def group_squares(matrix: Matrix, gradient: np.ndarray, starts: np.ndarray) -> np.ndarray:
@@ -152,7 +158,7 @@ def simulate(
     def drawn(start: int) -> tuple[np.ndarray, np.ndarray]:
         rng = np.random.default_rng([options.seed, start])
         gradients, factors = null.draw(min(_BLOCK_DRAWS, total - start), rng)
-        return np.asfortranarray(gradients.reshape(-1, n)).reshape(gradients.shape), factors
+        return _for_tiles(gradients, len(norm.tiles)), factors
 
     def block(task: tuple[int, slice]) -> np.ndarray:
         (gradients, factors), part = drawn(task[0]), task[1]

@@ -12,6 +12,7 @@ import pytest
 import qutsparse as qs
 from qutsparse.design.build import DesignArguments, build_design
 from qutsparse.families import KINDS
+from qutsparse.families.jacobian import Jacobian
 
 N = 150
 each_family = pytest.mark.parametrize("family", KINDS)
@@ -47,6 +48,30 @@ def test_the_derivatives_match_finite_differences(case):
         np.testing.assert_allclose(curved, expected.ravel(), atol=1e-6)
 
 
+def directions(response, moves):
+    """Some for one output and some for all, with their scores written out."""
+    each = Jacobian.of(moves[:, :N].copy(), response.outputs)
+    if response.outputs > 1:
+        mixed = np.vstack([each.mixing, moves[:, : response.outputs]])
+        each = Jacobian(each.rows, np.append(each.source, [1, 0]), mixed)
+    return each, (each.mixing[..., None] * each.written[:, None]).reshape(len(each), -1)
+
+
+def test_the_structured_products_are_those_of_the_directions_written_out(case):
+    response, eta, moves = case
+    jacobian, whole = directions(response, moves)
+    hessian, count = whole @ response.curved(eta, whole).T, 2 * response.outputs
+    np.testing.assert_allclose(response.gram(eta, jacobian, jacobian), hessian, atol=1e-9)
+    own = response.own_grams(eta, np.array([jacobian.rows] * 2))
+    np.testing.assert_allclose(own[1], hessian[:count, :count], atol=1e-9)
+    np.testing.assert_allclose(jacobian.along(eta), whole @ eta.ravel())
+    np.testing.assert_allclose(jacobian.combined(whole[:, 0]).ravel(), whole[:, 0] @ whole)
+    np.testing.assert_allclose(whole @ jacobian.unexplained(eta).ravel(), 0, atol=1e-6)
+    inverse = np.linalg.inv((information := response.information(eta, jacobian)) + np.eye(len(whole)))
+    leverages = response.leverages(eta, jacobian, inverse)
+    assert leverages.sum() == pytest.approx(np.vdot(inverse, information))
+
+
 def test_whitening_factors_the_hessian(case):
     response, eta, moves = case
     gradient, rows, outputs = response.evaluate(eta)[1], moves[:, :N], np.zeros(2, int)
@@ -60,7 +85,8 @@ def test_whitening_factors_the_hessian(case):
 def test_a_row_contributes_what_its_weight_does_to_the_gradient(case):
     response, eta, moves = case
     sets = response.sets if response.whole_sets else np.arange(N)
-    own, parts = sets == sets[3], response.contributions(eta, moves)
+    jacobian, moves = directions(response, moves)
+    own, parts = sets == sets[3], response.contributions(eta, jacobian)
 
     def along(change):
         moved = response.take(slice(None), response.weights * (1 + change * own))

@@ -91,4 +91,5 @@ def test_the_small_models_jacobian_matches_finite_differences(family, outcome):
         return (outer.reshape(response.outputs, -1) @ np.vstack([fixed, xt[:3], bends])).ravel()
 
     np.testing.assert_allclose(fit.state.eta.ravel(), scores(fit.theta), atol=1e-9)
-    np.testing.assert_allclose(fit.state.jacobian, differences(scores, fit.theta), atol=1e-6)
+    whole = np.array([fit.jacobian.combined(unit).ravel() for unit in np.eye(len(fit.theta))])
+    np.testing.assert_allclose(whole, differences(scores, fit.theta), atol=1e-6)
