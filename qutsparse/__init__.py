@@ -10,7 +10,7 @@ from ._version import __version__
 from .errors import ConvergenceWarning, DataWarning, FitError, InputError
 
 _HOMES = {"SparseNetwork": "network", "SparseLinear": "linear", "SparseAdditive": "linear"}
-_HOMES |= {"SupportVectorMachine": "svm", "load": "loading", "qut": "qut"}
+_HOMES |= {"SupportVectorMachine": "svm", "load": "loading", "qut": "qut", "fit_many": "many"}
 _SUBMODULES = ("datasets", "files", "r", "sklearn", "studies")
 
 __all__ = ["ConvergenceWarning", "DataWarning", "FitError", "InputError", "__version__"]

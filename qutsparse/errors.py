@@ -5,13 +5,14 @@ import math
 import os
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from importlib import import_module
 from typing import Any
 
 NOT_CONVERGED = "The solver stopped before it converged. Treat the result with caution."
 _inner = ContextVar("inner", default=False)
+_collected: ContextVar[list[Warning] | None] = ContextVar("collected", default=None)
 
 
 def callers_level() -> int:
@@ -38,31 +39,47 @@ class DataWarning(UserWarning):
     """The data were usable, but something in them deserves a look."""
 
 
+def _warn(warning: Warning) -> None:
+    if (collected := _collected.get()) is None:
+        warnings.warn(warning, stacklevel=callers_level())
+    else:
+        collected.append(warning)
+
+
+@contextmanager
+def setting(variable: ContextVar[Any], value: Any) -> Iterator[Any]:
+    token = variable.set(value)
+    try:
+        yield value
+    finally:
+        variable.reset(token)
+
+
+def collecting_warnings() -> AbstractContextManager[list[Warning]]:
+    """This thread's warnings go to a list. `catch_warnings` would take those of every thread."""
+    return setting(_collected, [])
+
+
 def check_outcome(objective: float, converged: bool) -> None:
     """Raise if a fit diverged, and warn once if it only stopped early."""
     if not math.isfinite(objective):
         raise FitError("The fit diverged: its objective is not finite. There is no result.")
     if not converged:
-        warnings.warn(NOT_CONVERGED, ConvergenceWarning, stacklevel=callers_level())
+        _warn(ConvergenceWarning(NOT_CONVERGED))
 
 
 def warn_of_data(message: str) -> None:
-    warnings.warn(message, DataWarning, stacklevel=callers_level())
+    _warn(DataWarning(message))
 
 
 def warn_of(cautions: Iterable[str]) -> None:
     for caution in () if _inner.get() else cautions:
-        warnings.warn(caution, ConvergenceWarning, stacklevel=callers_level())
+        _warn(ConvergenceWarning(caution))
 
 
-@contextmanager
-def inner_fits() -> Iterator[None]:
+def inner_fits() -> AbstractContextManager[bool]:
     """Fits to folds and subsamples, whose cautions would be taken for those of the whole fit."""
-    token = _inner.set(True)
-    try:
-        yield
-    finally:
-        _inner.reset(token)
+    return setting(_inner, True)
 
 
 def extra(module: str, name: str) -> Any:

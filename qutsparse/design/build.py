@@ -1,6 +1,5 @@
 """From the arguments of a model's constructor to a `Design`."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -17,6 +16,7 @@ from ..wording import listed, plain
 from . import cells, suspects
 from .coding import Coding, coding_of
 from .design import FEWEST_ROWS, Design, Rows
+from .features import Features
 from .groups import assign_groups, covariate_names, locate_covariates
 from .kinship import read_kinship
 from .labels import line_up
@@ -107,11 +107,13 @@ def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
     given = [name for name in ROW_ARGUMENTS if per_row.get(name) is not None]
     values = np.array([response.values, *(per_row[name] for name in given)])
     gaps = cells.rows_with_gaps(values, [response.name, *given], index, study.missing)
-    coded, x_gaps = cells.read_features(table, coding, columns, study.missing)
+    shared = {} if table.shared is None else table.shared
+    if (stored := shared.get("features")) is None:
+        stored = shared["features"] = Features(table, coding, columns, study.missing)
     covariate_values, z_gaps = cells.read_dense(table, coding, covariate_columns, study.missing)
 
     impute = study.missing == "impute"
-    incomplete = gaps if impute else gaps | x_gaps | z_gaps
+    incomplete = gaps if impute else gaps | stored.gaps | z_gaps
     kept = np.flatnonzero(~incomplete & (rows.weights > 0))
     informative, fault = response.take(kept).informative()
     left_out = [f"{fault}, so {np.sum(~informative)} rows are left out."] * (not informative.all())
@@ -122,30 +124,37 @@ def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
             f"A fit needs at least {FEWEST_ROWS} rows, but only {len(kept)} of {len(index)} are "
             f"complete and have a positive weight.{''.join(f' {own}' for own in left_out)}"
         )
-    if dropped:
-        coded, covariate_values = cells.some_rows(coded, kept), covariate_values[:, kept]
+    covariate_values = covariate_values[:, kept]
     rows = Rows(**{**vars(rows), "dropped": dropped}).take(kept)
     response = response.take(kept, rows.weights).without_empty_classes()
     response = response.with_positive(study.positive, response_values)
     rows = _within_sets(rows, response) if response.whole_sets else rows
-    filled = None
+    ready, filled = stored.of_rows(kept, rows), None
     if impute:
-        coded, own = cells.filled(coded, columns, rows.weights, coding)
         others = cells.fill_gaps(covariate_values, covariate_columns, rows.weights, coding)
-        filled = np.hstack([own, others])
+        filled = np.hstack([ready.filled, others])
 
-    parts = (coded, columns), (Dense(covariate_values), covariate_columns)
     notes = [
         *left_out,
         *(suspects.about_subjects(own, len(index), j in out) for j, own in subjects.items()),
         *suspects.many_dropped(int(incomplete.sum()), len(index), bool((incomplete != gaps).any())),
-        *_odd_numbers(response, coding, rows, *parts),
+        *suspects.coded_response(response, rows.index),
+        *ready.notes,
+        *suspects.coded_columns(Dense(covariate_values), covariate_columns, coding, rows.index),
     ]
-    del parts
-    coded, center, scale = cells.standardised_in_place(coded, rows.weights)
     kinship = read_kinship(study.background, index, rows.indexed, kept)
     design = Design(
-        *(coding, response, rows, coded, center, scale, columns, starts, group_names),
+        *(
+            coding,
+            response,
+            rows,
+            ready.matrix,
+            ready.center,
+            ready.scale,
+            columns,
+            starts,
+            group_names,
+        ),
         *(covariate_columns, covariate_values, study.adjust),
         *(kinship is not None or bool(study.background), kinship),
         filled=filled,
@@ -159,21 +168,6 @@ def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
     for note in notes:
         warn_of_data(note)
     return design.but(response=response, notes=tuple(notes))
-
-
-def _odd_numbers(
-    response: Response, coding: Coding, rows: Rows, features: Any, covariates: Any
-) -> Iterator[str]:
-    """`features` and `covariates` are values in the user's units, with their coded columns."""
-    if (labels := response.labels).dtype.kind in "iuf":
-        yield from suspects.missing_codes(Dense(labels[None]), lambda _: response.name, rows.index)
-    for values, columns in (features, covariates):
-        yield from suspects.missing_codes(
-            values, lambda j, columns=columns: coding.labels[columns[j]], rows.index
-        )
-    if coding.counted is None:
-        plain_numbers = ~np.isin(coding.feature_of[features[1]], list(coding.special))
-        yield from suspects.raw_counts(features[0], np.flatnonzero(plain_numbers))
 
 
 def _read_response(study: DesignArguments, endog: pd.Series, vectors: dict[str, Any]) -> Response:

@@ -10,7 +10,6 @@ from ..errors import InputError
 from ..matrix.base import BLOCK_VALUES, Matrix
 from ..matrix.compact import Compact
 from ..matrix.dense import Dense
-from ..matrix.scaling import standardize
 from ..matrix.sparse import Sparse
 from ..memory import require
 from .coding import Coding, log_cpm, refuse_non_finite
@@ -83,12 +82,6 @@ def _compact(table: Table, coding: Coding, columns: np.ndarray) -> Compact | Non
     return Sparse.of(cells)
 
 
-def some_rows(matrix: Matrix, rows: np.ndarray) -> Matrix:
-    if isinstance(matrix, Compact):
-        return matrix.take(rows)
-    return Dense(np.take(matrix[:], rows, axis=1))
-
-
 def fill_gaps(
     values: np.ndarray, columns: np.ndarray, weights: np.ndarray, coding: Coding
 ) -> np.ndarray:
@@ -100,24 +93,3 @@ def fill_gaps(
         seen = values[j, ~gaps[j]]
         values[j, gaps[j]] = seen[0] + np.average(seen - seen[0], weights=weights[~gaps[j]])
     return np.array([columns[places], rows])
-
-
-def filled(
-    matrix: Matrix, columns: np.ndarray, weights: np.ndarray, coding: Coding
-) -> tuple[Matrix, np.ndarray]:
-    """As `fill_gaps`. A compact matrix marks its own gaps, so none are listed for it."""
-    if not isinstance(matrix, Compact):
-        return matrix, fill_gaps(matrix[:], columns, weights, coding)
-    unknown = np.isnan(matrix.levels)
-    empty = np.setdiff1d(np.arange(len(matrix)), matrix.having(~unknown))[:1]
-    listed = fill_gaps(matrix[empty], columns[empty], weights, coding)
-    if len(matrix.having(unknown)):
-        means = matrix.each_level(matrix.standardised(weights)[1])
-        matrix = matrix.but(levels=np.where(unknown, means, matrix.levels))
-    return matrix, listed
-
-
-def standardised_in_place(matrix: Matrix, weights: np.ndarray) -> tuple[Matrix, Any, Any]:
-    if isinstance(matrix, Compact):
-        return matrix.standardised(weights)
-    return Dense(values := matrix[:]), *standardize(values, weights)

@@ -8,7 +8,9 @@ import pandas as pd
 from scipy.special import fdtrc
 
 from ..errors import InputError
+from ..families import Response
 from ..matrix.base import Matrix
+from ..matrix.dense import Dense
 from ..matrix.scaling import standardize
 from ..wording import listed
 from .coding import Categories, Coding
@@ -24,6 +26,17 @@ _LIGHTEST_REST = 1e-5  # of one row's weight; single precision sees nothing of l
 _FEWEST_BATCHES, _ROWS_PER_BATCH, _ROUGH = 6, 3, 1e-3
 _FEWEST_SUBJECTS, _ROWS_PER_SUBJECT = 20, 4
 _SEPARATED = 1e-3  # of the deviance
+
+
+def coded_response(response: Response, index: pd.Index) -> Iterator[str]:
+    if (labels := response.labels).dtype.kind in "iuf":
+        yield from missing_codes(Dense(labels[None]), lambda _: response.name, index)
+
+
+def coded_columns(
+    values: Matrix, columns: np.ndarray, coding: Coding, index: pd.Index
+) -> Iterator[str]:
+    return missing_codes(values, lambda j: coding.labels[columns[j]], index)
 
 
 def missing_codes(values: Matrix, names: Any, index: pd.Index) -> Iterator[str]:

@@ -35,6 +35,8 @@ class Table:
     joined: pd.DataFrame | None = None
     sites: pd.DataFrame | None = None
     layer: str | None = None
+    # If this is a dict, models with the same arguments leave their features in it for the next.
+    shared: dict[str, Any] | None = None
 
     @cached_property
     def position(self) -> dict[Any, int]:

@@ -18,6 +18,8 @@ from functools import cache
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
+from ..errors import setting
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -51,12 +53,8 @@ def spare_threads() -> int:
 @contextmanager
 def on_threads(n_jobs: int | None) -> Iterator[None]:
     """Share the passes over the features between threads, with BLAS held to one each."""
-    token = _allowed.set(thread_count(n_jobs))
-    try:
-        with serial_blas():
-            yield
-    finally:
-        _allowed.reset(token)
+    with setting(_allowed, thread_count(n_jobs)), serial_blas():
+        yield
 
 
 @cache

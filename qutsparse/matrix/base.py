@@ -95,6 +95,11 @@ class Matrix(ABC):
         return total
 
     @cached_property
+    def kept(self) -> dict[str, Any]:
+        """What was worked out from the columns alone, for other responses to use."""
+        return {}
+
+    @cached_property
     def squares(self) -> np.ndarray:
         """Each column's sum of squares, which is 0 for one that was constant."""
         blocks = map(self.__getitem__, self.parts())

@@ -8,7 +8,9 @@ import numpy as np
 from ..kernels.scans import clip_moments, clip_values
 from .base import BLOCK_VALUES, Matrix
 from .compact import Compact
+from .dense import Dense
 
+_SMALL = 1 << 22  # clipped columns of no more values than this are worth keeping
 _EMPTY = 1e-10  # a direction with less than this share of a column's variance is rounding error
 
 
@@ -101,8 +103,12 @@ def clipped(base: Matrix) -> tuple[Matrix, np.ndarray]:
 
     They are standardised again, without weights.
     """
-    moments = base.scan(clip_moments, np.ones((1, base.shape[1])), np.empty((len(base), 5)))
+    if (moments := base.kept.get("moments")) is None:
+        moments = base.scan(clip_moments, np.ones((1, base.shape[1])), np.empty((len(base), 5)))
+        base.kept["moments"] = moments
     if isinstance(base, Compact):
         levels = clip_values(base.levels.astype(np.float32), base.bounds, moments)
         return base.but(levels=levels.astype(float)), moments[:, 2:].T.copy()
-    return _Clipped(base, moments), moments[:, 2:].T.copy()
+    if base.size <= _SMALL and "clipped" not in base.kept:
+        base.kept["clipped"] = Dense(_Clipped(base, moments).block(slice(None)))
+    return base.kept.get("clipped", _Clipped(base, moments)), moments[:, 2:].T.copy()

@@ -29,17 +29,20 @@ class Calibrator:
             hay.norm(options.alpha),
         )
         self.noise, self.threshold = self.gradient if noise is None else noise, None
+        shared = design.rows.strata, design.rows.clusters, design.hidden
+        self.dependent = any(kind is not None for kind in shared)
         if options.lam is None:
             self.null = null_draws(design, self.noise, options.null)
-            self.threshold = simulate(hay.adjusted, self.null, self.norm, options, self.gradient)
+            plain = not (self.dependent or design.rows.weighted)  # or it sets the rows' worth too
+            self.threshold = simulate(
+                hay.adjusted, self.null, self.norm, options, self.gradient, only_first=plain
+            )
         self.lam = float(self.threshold or options.lam or 0.0)
         self.null_fit, self.free_rows = (
             polish(hay, Candidate.empty(hay)),
             hay.n - len(hay.fixed) - 1.5,
         )
         self.union_bound = float(chdtri(hay.free_outputs, options.alpha / hay.width))
-        shared = design.rows.strata, design.rows.clusters, design.hidden
-        self.dependent = any(kind is not None for kind in shared)
 
     def leader(self) -> tuple[int, float]:
         """The group with the largest statistic, and that statistic over the threshold."""

@@ -6,12 +6,16 @@ gradient there. The threshold is the 1 - alpha quantile of that statistic when t
 
 import math
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
+from scipy.special import bdtr, bdtrc
 
+from ..errors import setting
 from ..kernels.null import raise_to_dual_norm
 from ..kernels.threads import thread_count, thread_map
 from ..matrix.base import Matrix
@@ -26,6 +30,9 @@ _TASK_WORK = 2e10
 # By default, draw as many as this much work allows, within these limits.
 _DEFAULT_WORK, _FEWEST_DRAWS, _MOST_DRAWS = 1.2e9, 1000, 10_000
 _TAIL_DRAWS = 50
+_BLOCK_VALUES = 1 << 24  # long draws come in smaller blocks
+_SURELY = 1e-4
+_sequential = ContextVar("sequential", default=False)
 # The threshold is simulated in single precision. A statistic this close to it is a tie, which
 # discrete data make common, and a tie selects nothing.
 TIE = 1e-5
@@ -136,28 +143,35 @@ def default_draws(alpha: float, values: float) -> int:
     return max(min(affordable, _MOST_DRAWS), _FEWEST_DRAWS, math.ceil(_TAIL_DRAWS / alpha))
 
 
+def stopping_when_clear(allowed: bool) -> AbstractContextManager[bool]:
+    """For fits that report only their needles: stop once more draws would not change them."""
+    return setting(_sequential, allowed)
+
+
 def simulate(
     matrix: Matrix,
     null: NullDraws,
     norm: DualNorm,
     options: FitOptions,
     gradient: np.ndarray | None = None,
+    only_first: bool = False,
 ) -> Threshold:
     """The threshold for these columns, beside the statistic of the observed `gradient`.
 
     Each block of draws has its own random stream, so the result does not depend on `n_jobs`.
+    With `only_first`, the threshold decides no needle but the first.
     """
     outputs, n = null.gradient.shape
     total = options.draws or default_draws(options.alpha, matrix.size * outputs)
-    each_tile = _TILE_COLUMNS * _BLOCK_DRAWS * outputs * matrix.work / max(len(matrix), 1)
+    size = int(np.clip(_BLOCK_VALUES // (outputs * n), 1, _BLOCK_DRAWS))
+    each_tile = _TILE_COLUMNS * size * outputs * matrix.work / max(len(matrix), 1)
     span = max(1, int(_TASK_WORK / max(each_tile, 1)))
     parts = [slice(start, start + span) for start in range(0, len(norm.tiles), span)]
-    tasks = [(start, part) for start in range(0, total, _BLOCK_DRAWS) for part in parts]
 
     @lru_cache(maxsize=2 * (len(parts) > 1))
     def drawn(start: int) -> tuple[np.ndarray, np.ndarray]:
         rng = np.random.default_rng([options.seed, start])
-        gradients, factors = null.draw(min(_BLOCK_DRAWS, total - start), rng)
+        gradients, factors = null.draw(min(size, total - start), rng)
         return _for_tiles(gradients, len(norm.tiles)), factors
 
     def block(task: tuple[int, slice]) -> np.ndarray:
@@ -165,14 +179,26 @@ def simulate(
         return norm.of(matrix, gradients, part) * factors
 
     observed = None if gradient is None else float(norm.of(matrix, gradient[:, None])[0])
-    with progress_bar(len(tasks), "Threshold", options.progress) as bar:
-        found = thread_map(block, tasks, thread_count(options.n_jobs), bar.update)
-    each = len(parts)
-    draws = np.concatenate(
-        [np.max(found[k : k + each], axis=0) for k in range(0, len(found), each)]
-    )
+    in_rounds = observed is not None and options.draws is None and _sequential.get()
+    draws, each = np.zeros(0), len(parts)
+    with progress_bar(-(-total // size) * each, "Threshold", options.progress) as bar:
+        while len(draws) < total:
+            end = min(max(2 * len(draws), size), total) if in_rounds else total
+            tasks = [(start, part) for start in range(len(draws), end, size) for part in parts]
+            found = thread_map(block, tasks, thread_count(options.n_jobs), bar.update)
+            blocks = (np.max(found[k : k + each], axis=0) for k in range(0, len(found), each))
+            draws = np.concatenate([draws, *blocks])
+            if in_rounds and _is_clear(draws, observed or 0.0, options.alpha, only_first):
+                break
     lam, mc_error = upper_quantile(draws, options.alpha)
     return Threshold(lam, options.alpha, options.null, draws, mc_error, observed)
+
+
+def _is_clear(draws: np.ndarray, observed: float, alpha: float, either_side: bool) -> bool:
+    """Whether the observed statistic is surely below the threshold, or on `either_side` of it."""
+    beyond = int(np.sum(draws >= observed * (1 - TIE)))
+    below = beyond > 0 and bdtrc(beyond - 1, len(draws), alpha) < _SURELY
+    return below or (either_side and bdtr(beyond, len(draws), alpha) < _SURELY)
 
 
 def upper_quantile(draws: np.ndarray, alpha: float) -> tuple[float, float]:

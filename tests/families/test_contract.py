@@ -67,7 +67,9 @@ def test_the_structured_products_are_those_of_the_directions_written_out(case):
     np.testing.assert_allclose(jacobian.along(eta), whole @ eta.ravel())
     np.testing.assert_allclose(jacobian.combined(whole[:, 0]).ravel(), whole[:, 0] @ whole)
     np.testing.assert_allclose(whole @ jacobian.unexplained(eta).ravel(), 0, atol=1e-6)
-    inverse = np.linalg.inv((information := response.information(eta, jacobian)) + np.eye(len(whole)))
+    inverse = np.linalg.inv(
+        (information := response.information(eta, jacobian)) + np.eye(len(whole))
+    )
     leverages = response.leverages(eta, jacobian, inverse)
     assert leverages.sum() == pytest.approx(np.vdot(inverse, information))
 

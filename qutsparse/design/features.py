@@ -1,0 +1,69 @@
+"""The penalised columns, from a table to the standardised matrix of the rows that are kept."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..matrix.base import Matrix
+from ..matrix.compact import Compact
+from ..matrix.dense import Dense
+from ..matrix.scaling import standardize
+from . import suspects
+from .cells import fill_gaps, read_features
+from .coding import Coding
+from .design import Rows
+from .table import Table
+
+
+@dataclass(frozen=True)
+class Ready:
+    """As in `Design`."""
+
+    matrix: Matrix
+    center: np.ndarray
+    scale: np.ndarray
+    filled: np.ndarray
+    notes: list[str]
+
+
+class Features:
+    """`gaps` flags the rows that lack one. Responses that keep the same rows share one matrix."""
+
+    def __init__(self, table: Table, coding: Coding, columns: np.ndarray, missing: str) -> None:
+        self.coding, self.columns, self.impute = coding, columns, missing == "impute"
+        self._source = table, coding, columns, missing
+        raw, self.gaps = read_features(*self._source)
+        self._unused = [raw]
+        self._last: dict[bytes, Ready] = {}
+
+    def of_rows(self, kept: np.ndarray, rows: Rows) -> Ready:
+        if (key := kept.tobytes()) not in self._last:
+            self._last.clear()
+            self._last[key] = self._prepared(kept, rows)
+        return self._last[key]
+
+    def _prepared(self, kept: np.ndarray, rows: Rows) -> Ready:
+        raw = self._unused.pop() if self._unused else read_features(*self._source)[0]
+        if len(kept) < raw.shape[1]:
+            raw = raw.take(kept) if isinstance(raw, Compact) else Dense(raw[:].take(kept, axis=1))
+        raw, filled = self._filled(raw, rows.weights) if self.impute else (raw, kept[:0])
+        coding, columns = self.coding, self.columns
+        notes = list(suspects.coded_columns(raw, columns, coding, rows.index))
+        if coding.counted is None:
+            plain = ~np.isin(coding.feature_of[columns], list(coding.special))
+            notes += suspects.raw_counts(raw, np.flatnonzero(plain))
+        if isinstance(raw, Compact):
+            return Ready(*raw.standardised(rows.weights), filled, notes)
+        return Ready(Dense(values := raw[:]), *standardize(values, rows.weights), filled, notes)
+
+    def _filled(self, raw: Matrix, weights: np.ndarray) -> tuple[Matrix, np.ndarray]:
+        """As `fill_gaps`. A compact matrix marks its own gaps, so none are listed for it."""
+        if not isinstance(raw, Compact):
+            return raw, fill_gaps(raw[:], self.columns, weights, self.coding)
+        unknown = np.isnan(raw.levels)
+        empty = np.setdiff1d(np.arange(len(raw)), raw.having(~unknown))[:1]
+        listed = fill_gaps(raw[empty], self.columns[empty], weights, self.coding)
+        if len(raw.having(unknown)):
+            means = raw.each_level(raw.standardised(weights)[1])
+            raw = raw.but(levels=np.where(unknown, means, raw.levels))
+        return raw, listed
