@@ -50,7 +50,8 @@ class Assessment:
 
     def for_prediction(self) -> Posterior:
         curved, options = priors.CURVED_IN_PREDICTION * self.curved, self.options
-        problem = problem_of(self.units, self.start, curved, options).with_background()
+        units = replace(self.units, design=self.design.but(foreground=None))
+        problem = problem_of(units, self.start, curved, options).with_background()
         return sample(problem, replace(options, effort=_AVERAGING * options.effort))
 
     def confidence(self) -> Confidence:

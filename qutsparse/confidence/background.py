@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..matrix.dense import zeroed
 from . import priors
 from .terms import Dictionary
 
@@ -69,8 +70,11 @@ class Spectrum:
 
 
 def spectrum_of(dictionary: Dictionary, kinship: np.ndarray | None) -> Spectrum:
-    """That of a kinship, or else of Z'Z for the standardised features Z."""
-    matrix, fixed, root = dictionary.design.matrix, dictionary.fixed, dictionary.root
+    """That of a kinship, or else of Z'Z for the standardised features Z of the background."""
+    design, fixed, root = dictionary.design, dictionary.fixed, dictionary.root
+    matrix = (
+        design.matrix if design.foreground is None else zeroed(design.matrix, design.foreground)
+    )
     n, most_rank = len(root), len(matrix if kinship is None else kinship)
 
     def summed(part: Callable[[np.ndarray], np.ndarray]) -> Any:

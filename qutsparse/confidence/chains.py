@@ -16,6 +16,7 @@ from ..options import FitOptions
 from ..progress import progress_bar
 from ..results.confidence import UNSETTLED
 from .problem import Problem
+from .promise import promise
 
 CHAINS = 8  # enough for their spread to measure the error. Half start from the search's needles.
 # A pool has about this many columns, of which a share is spread evenly over the terms, and lasts
@@ -30,6 +31,7 @@ _ROWS_PER_COST, _LIKELIHOOD_COST = 250, 3  # how a step's time grows, measured
 _FAR_BEHIND = 10.0  # in logs; a chain this far behind another, with or without the prior, is lost
 # At most this many values of the terms' columns are held, or made by rotation.
 _MOST_VALUES, _MOST_PRODUCTS, _FEWEST_COLUMNS = 8e6, 4e9, 2000
+_MOST_SURVEYED = 1e8  # values. Of more, only the terms with most promise are looked at closely.
 
 
 @dataclass(frozen=True)
@@ -131,10 +133,13 @@ class _Sampler:
         problem, size, n = self.problem, self.problem.dictionary.size, self.data.y.shape[1]
         room = min(_MOST_VALUES / n, _MOST_PRODUCTS / n**2 if problem.spectrum else math.inf)
         room = max(room, _FEWEST_COLUMNS, 4 * size[0])
-        blocks = np.split(np.arange(len(size)), np.flatnonzero(np.diff(size.cumsum() // room)) + 1)
+        among = np.arange(len(size))
+        if interest is None and size.sum() > max(_MOST_SURVEYED / n, room):
+            among = _first(promise(problem), size, max(_MOST_SURVEYED / n, room))
+        blocks = np.split(among, np.flatnonzero(np.diff(size[among].cumsum() // room)) + 1)
         if interest is not None:
             self.interest += interest / interest.sum()
-        elif len(blocks) > 1:
+        elif size.sum() >= room:
             seed = int(self.streams[0].integers(2**63))
 
             def survey(place: int) -> tuple[np.ndarray, np.ndarray]:
@@ -144,8 +149,7 @@ class _Sampler:
 
             for which, wanted in thread_map(survey, range(len(blocks)), self.threads, bar.update):
                 self.interest[which] = wanted
-        order = np.argsort(-self.interest, kind="stable")
-        self.which = np.union1d(order[size[order].cumsum() <= room], problem.start)
+        self.which = np.union1d(_first(self.interest, size, room), problem.start)
         self.terms = problem.terms(self.which)
         if not self.interest.any():
 
@@ -214,6 +218,12 @@ class _Sampler:
             np.minimum(whole[best] - whole, evidence[best] - evidence) > _FAR_BEHIND
         ):
             self.chains[k] = Chain(*(part.copy() for part in self.chains[best]))
+
+
+def _first(merit: np.ndarray, size: np.ndarray, room: float) -> np.ndarray:
+    """The best terms that have this many columns between them, in their own order."""
+    order = np.argsort(-merit, kind="stable")
+    return np.sort(order[size[order].cumsum() <= room])
 
 
 def _chances(interest: np.ndarray, size: np.ndarray) -> np.ndarray:

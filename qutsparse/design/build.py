@@ -144,18 +144,8 @@ def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
     ]
     kinship = read_kinship(study.background, index, rows.indexed, kept)
     design = Design(
-        *(
-            coding,
-            response,
-            rows,
-            ready.matrix,
-            ready.center,
-            ready.scale,
-            columns,
-            starts,
-            group_names,
-        ),
-        *(covariate_columns, covariate_values, study.adjust),
+        *(coding, response, rows, ready.matrix, ready.center, ready.scale, columns, starts),
+        *(group_names, covariate_columns, covariate_values, study.adjust),
         *(kinship is not None or bool(study.background), kinship),
         filled=filled,
     )

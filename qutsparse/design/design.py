@@ -61,6 +61,7 @@ class Design:
         covariate_values: The coded columns `covariate_columns`, in the user's units.
         background: Whether to allow for one, which follows `kinship` or else the features.
         hidden: That background, once a fit has estimated it.
+        foreground: Flags for the columns that it is not made of.
         filled: The coded column and the row of each gap that was filled, or None if none may be.
             A compact matrix marks its own.
         notes: What deserves a look in the data.
@@ -83,6 +84,7 @@ class Design:
     hidden: Hidden | None = None
     filled: np.ndarray | None = None
     notes: tuple[str, ...] = ()
+    foreground: np.ndarray | None = None
 
     @property
     def nobs(self) -> int:

@@ -115,8 +115,18 @@ def describe(design: Design, solved: Solved, options: FitOptions, **arguments: A
         cautions=cautions,
         answers=Answers(pending=pending),
         background=design.background,
-        notes=design.notes,
+        notes=(*design.notes, *_left_out(design)),
     )
+
+
+def _left_out(design: Design) -> Iterable[str]:
+    if design.foreground is not None and (sites := design.coding.sites) is not None:
+        names = pd.Index(design.coding.names)[design.features[design.foreground]]
+        own = sites["chromosome"].reindex(names).dropna().unique()
+        yield (
+            f"The background leaves out chromosome{'s' * (len(own) > 1)} {', '.join(own)}, so "
+            "that a variant does not compete with its own neighbours."
+        )
 
 
 def slopes_and_means(design: Design, score: Score) -> tuple[np.ndarray, np.ndarray]:

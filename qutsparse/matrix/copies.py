@@ -3,8 +3,7 @@
 import numpy as np
 
 from .base import Matrix
-from .compact import Compact
-from .dense import Dense
+from .dense import zeroed
 
 _SAME = 1e-9  # between the products of standardised columns with a vector of length 1
 
@@ -23,9 +22,4 @@ def without_copies(matrix: Matrix, eligible: np.ndarray) -> Matrix:
     starts = np.flatnonzero(np.append(True, ~same))
     if not len(copies := np.setdiff1d(order, np.minimum.reduceat(order, starts))):
         return matrix
-    if isinstance(matrix, Compact):
-        kept = ~np.isin(np.arange(len(matrix)), copies)
-        return matrix.but(levels=matrix.levels * matrix.each_level(kept))
-    values = matrix[np.arange(len(matrix))]
-    values[copies] = 0
-    return Dense(values)
+    return zeroed(matrix, np.isin(np.arange(len(matrix)), copies))

@@ -49,3 +49,9 @@ def standardised(
     for part in matrix.parts():
         np.take(matrix[part], rows, axis=1, out=values[part], mode="clip")
     return Dense(values), *standardize(values, weights)
+
+
+def zeroed(matrix: Matrix, flags: np.ndarray) -> Matrix:
+    if isinstance(matrix, Compact):
+        return matrix.but(levels=matrix.levels * matrix.each_level(~flags))
+    return Dense(np.where(flags[:, None], 0, matrix[:]))

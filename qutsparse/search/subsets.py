@@ -4,6 +4,7 @@ Each start depends only on those before it, so more starts continue the work of 
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -104,7 +105,7 @@ class _Pool:
             return
         columns = largest(self.marginal, self.room)
         if len(known) and not whole:
-            gains = self._gains(self._rows(known))
+            gains = entry_gains(self._products, self._rows(known), self.response[None])
             beside = largest(gains, 2 * self.room // 3)
             columns = np.concatenate([known, beside, columns[: self.room // 3]])
         self.columns, self.around = np.unique(columns), known
@@ -152,13 +153,18 @@ class _Pool:
                 return best
             best = found
 
-    def _gains(self, chosen: np.ndarray) -> np.ndarray:
-        """What each column would gain if added to `chosen`, or swapped for one of them."""
-        duals, basis, y = np.linalg.pinv(chosen.T), np.linalg.qr(chosen.T)[0].T, self.response
-        duals /= np.linalg.norm(duals, axis=1, keepdims=True)
-        products = self._products(np.vstack([y - basis @ y @ basis, basis, duals]))
-        inside, freed = np.split(products[1:], 2)
-        left = np.maximum(1 - np.square(inside).sum(axis=0), _SPENT)
-        lost = (duals @ y)[:, None].astype(np.float32)
-        swaps = (products[0] + freed * lost) ** 2 / (left + freed**2) - lost**2
-        return np.vstack([products[0] ** 2 / left, swaps]).max(axis=0)
+
+def entry_gains(
+    products_with: Callable[[np.ndarray], np.ndarray], chosen: np.ndarray, y: np.ndarray
+) -> np.ndarray:
+    """What each column of length 1 would gain if added to `chosen`, or swapped for one of them."""
+    duals, basis = np.linalg.pinv(chosen.T), np.linalg.qr(chosen.T)[0].T
+    duals /= np.linalg.norm(duals, axis=1, keepdims=True) + 1e-300
+    products = products_with(np.vstack([y - y @ basis.T @ basis, basis, duals]))
+    crossed, inside, freed = np.split(products, [len(y), len(y) + len(basis)])
+    left = np.maximum(1 - np.square(inside).sum(axis=0), _SPENT)
+    gains = np.square(crossed).sum(axis=0) / left
+    for own, lost in zip(freed, (duals @ y.T).astype(np.float32), strict=True):
+        swaps = np.square(crossed + own * lost[:, None]).sum(axis=0) / (left + own**2)
+        np.maximum(gains, swaps - lost @ lost, out=gains)
+    return gains

@@ -1,0 +1,64 @@
+"""Which chromosomes the background must leave out, so that their variants do not compete with it.
+
+A background made of a variant's own neighbours takes up that variant's effect (Yang et al. 2014).
+"""
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.special import chdtri
+
+from .problem import Problem
+
+_BLOCK_VALUES = 1 << 22
+_MOST_LEFT_OUT = 0.5  # of the variants, so that the rest still show how the rows are related
+
+
+def foreground(problem: Problem, variances: np.ndarray) -> np.ndarray:
+    """Flags for the columns of each chromosome on which a variant might pass the threshold.
+
+    Those are the ones where, given the other chromosomes, it beats what chance offers once in the
+    whole genome. `variances` are the background's in each rotated row, over the noise's.
+    """
+    design = problem.dictionary.design
+    chromosomes = design.chromosomes
+    assert chromosomes is not None
+    sizes = np.bincount(chromosomes)
+    best = np.array([own.max() for own in statistics(problem, variances, chromosomes)])
+    order = np.argsort(-best, kind="stable")
+    room = sizes[order].cumsum() <= max(_MOST_LEFT_OUT * sizes.sum(), sizes[order[0]])
+    level = chdtri(design.response.free_outputs, 1 / sizes.sum())
+    return np.isin(chromosomes, order[room & (best[order] > level)])
+
+
+def statistics(
+    problem: Problem, variances: np.ndarray, chromosomes: np.ndarray
+) -> list[np.ndarray]:
+    """Each chromosome's chi-squares in a mixed model whose kinship is that of the others."""
+    dictionary, spectrum, y = problem.dictionary, problem.spectrum, problem.y
+    assert spectrum is not None
+    matrix, root, rank = dictionary.design.matrix, dictionary.root, len(spectrum.axes)
+    size = variances @ spectrum.dimensions / (spectrum.eigenvalues @ spectrum.dimensions)
+    # What the axes leave of the rows has the same variance in every direction.
+    along, outside = y @ spectrum.axes.T, 1 / (1 + size * spectrum.rest)
+    rest = y - along @ spectrum.axes
+    vectors = (np.vstack([spectrum.axes, dictionary.fixed, rest]) * root).astype(np.float32)
+    values, found = (
+        (len(root) - len(dictionary.fixed)) * dictionary.design.response.free_outputs,
+        [],
+    )
+    for chromosome in range(chromosomes.max() + 1):
+        columns = np.flatnonzero(chromosomes == chromosome)
+        products, squares = np.empty((len(columns), len(vectors))), np.empty(len(columns))
+        step = max(1, _BLOCK_VALUES // len(root))
+        for own in (slice(k, k + step) for k in range(0, len(columns), step)):
+            block = matrix.block(columns[own])
+            products[own], squares[own] = block @ vectors.T, block**2 @ (root**2).astype(np.float32)
+        x, fixed, crossed = np.split(products, [rank, len(vectors) - len(y)], axis=1)
+        others = np.diag(spectrum.values * (1 + 1e-4)) - x.T @ x
+        factor = np.linalg.cholesky(np.eye(rank) + size * others)
+        solved, target = (solve_triangular(factor, a.T, lower=True) for a in (x, along))
+        left = squares - np.square(x).sum(axis=1) - np.square(fixed).sum(axis=1)
+        spread = np.square(solved).sum(axis=0) + outside * left.clip(0) + 1e-4 * squares + 1e-300
+        noise = (np.sum(target**2) + outside * np.sum(rest**2)) / values
+        found.append(np.square(solved.T @ target + outside * crossed).sum(axis=1) / spread / noise)
+    return found
