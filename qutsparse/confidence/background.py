@@ -16,8 +16,8 @@ from .terms import Dictionary
 
 # With more rows than the first, only this many directions are told apart, and nothing is n x n.
 _MOST_ROWS, _LOW_RANK = 2048, 512
-# On very large data the rank is what this many products allow, down to the least.
-_RANK_WORK, _LEAST_RANK = 1e11, 32
+# On very large data the rank is what this many products and values allow, down to the least.
+_RANK_WORK, _RANK_VALUES, _LEAST_RANK = 1e11, 3e6, 32
 _BLOCK_VALUES = 1 << 21
 _NO_VARIANCE = 1e-6  # of the largest eigenvalue; less is rounding error in single precision
 
@@ -95,7 +95,7 @@ def spectrum_of(dictionary: Dictionary, kinship: np.ndarray | None) -> Spectrum:
         values, axes = np.linalg.eigh(dictionary.cleared(dictionary.cleared(square).T))
         values, axes = values[::-1], axes.T[::-1]
     else:
-        affordable = int(_RANK_WORK / matrix.work)
+        affordable = int(min(_RANK_WORK / matrix.work, _RANK_VALUES / n))
         values, axes = _leading(
             cleared_times, min(most_rank, max(affordable, _LEAST_RANK), _LOW_RANK), n
         )

@@ -17,6 +17,7 @@ from ..progress import progress_bar
 from ..results.confidence import UNSETTLED
 from .problem import Problem
 from .promise import promise
+from .shortening import shortened
 
 CHAINS = 8  # enough for their spread to measure the error. Half start from the search's needles.
 # A pool has about this many columns, of which a share is spread evenly over the terms, and lasts
@@ -114,8 +115,6 @@ class _Sampler:
     def __init__(self, problem: Problem, options: FitOptions) -> None:
         self.problem, self.threads = problem, thread_count(options.n_jobs)
         self.data, self.glm = problem.likelihood()
-        outputs, n = problem.y.shape
-        self.cost = (1 + n / _ROWS_PER_COST) * (_LIKELIHOOD_COST * outputs**2 if self.glm else 1)
         self.streams = [np.random.default_rng([options.seed, 1, k]) for k in range(CHAINS)]
         self.interest, self.chains = np.zeros(len(problem.dictionary)), []
         for k in range(CHAINS):
@@ -124,6 +123,11 @@ class _Sampler:
             self.chains.append(
                 Chain(terms, scales + 1, np.array([len(problem.start) * (1 - k % 2)]))
             )
+
+    @property
+    def cost(self) -> float:
+        outputs, n = min(self.data.y.shape, self.problem.y.shape)
+        return (1 + n / _ROWS_PER_COST) * (_LIKELIHOOD_COST * outputs**2 if self.glm else 1)
 
     def shortlist(self, interest: np.ndarray | None, bar: Any) -> None:
         """Choose the terms to hold, and find out which are worth a place in most pools.
@@ -136,7 +140,8 @@ class _Sampler:
         among = np.arange(len(size))
         if interest is None and size.sum() > max(_MOST_SURVEYED / n, room):
             among = _first(promise(problem), size, max(_MOST_SURVEYED / n, room))
-        blocks = np.split(among, np.flatnonzero(np.diff(size[among].cumsum() // room)) + 1)
+        each = min(room, max(_MOST_VALUES / n, 4 * size[0]))
+        blocks = np.split(among, np.flatnonzero(np.diff(size[among].cumsum() // each)) + 1)
         if interest is not None:
             self.interest += interest / interest.sum()
         elif size.sum() >= room:
@@ -150,7 +155,10 @@ class _Sampler:
             for which, wanted in thread_map(survey, range(len(blocks)), self.threads, bar.update):
                 self.interest[which] = wanted
         self.which = np.union1d(_first(self.interest, size, room), problem.start)
-        self.terms = problem.terms(self.which)
+        if self.glm:
+            self.terms = problem.terms(self.which)
+        else:
+            self.terms, self.data = shortened(problem, self.which, self.data)
         if not self.interest.any():
 
             def whole(k: int) -> np.ndarray:

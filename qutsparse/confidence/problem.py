@@ -20,8 +20,9 @@ from .joints import joints_of
 from .terms import Dictionary
 from .units import Units
 
-# Laplace's approximation costs the cube of the classes. Beyond this many, least squares stands in.
-_MOST_OUTPUTS = 6
+# Least squares stands in for Laplace's approximation beyond this many classes, or this many rows
+# times the square of the classes, where that would take minutes.
+_MOST_OUTPUTS, _MOST_LAPLACE = 6, 10_000
 _NOT_NORMAL = 3.0  # standard errors of the skewness or the kurtosis
 
 
@@ -60,7 +61,7 @@ class Problem:
         design, (outputs, n) = dictionary.design, y.shape
         free = design.response.free_outputs
         values, glm = (n - len(dictionary.fixed)) * free, None
-        if not spectrum and outputs <= _MOST_OUTPUTS:
+        if not spectrum and outputs <= _MOST_OUTPUTS and n * outputs**2 <= _MOST_LAPLACE:
             # One multiple of the covariates' own fit serves for them all, as every term is
             # orthogonal to them.
             own = design.response.fit(design.nuisance).coef @ design.nuisance

@@ -88,7 +88,7 @@ def _at(key: Any, labels: pd.Index) -> np.ndarray:
 
 
 def is_anndata(data: Any) -> bool:
-    return any(kind.__module__.startswith("anndata") for kind in type(data).__mro__)
+    return any(kind.__name__ == "AnnData" for kind in type(data).__mro__)
 
 
 def counted_otherwise(new: pd.DataFrame, fitted: pd.DataFrame, needed: list[Any]) -> np.ndarray:

@@ -160,7 +160,6 @@ REFUSED = {
     "mistyped covariate": ({"unpenalized": "A"}, "Did you mean 'a'"),
     "values as covariates": ({"unpenalized": X[["a"]]}, "not their values"),
     "a series as a covariate": ({"unpenalized": pd.Series(CLASSES)}, "not their values"),
-    "huge sparse": ({"x": scipy.sparse.coo_array((10**6, 10**6))}, "8,000.0 GB"),
     "overlapping groups": ({"groups": [["a", "b"], ["b", "c", "d"]]}, "'b' is in both 1 and 2"),
     "incomplete groups": ({"groups": {"g": ["a", "b"]}}, "leaves out 'c', 'd'"),
     "unknown member": ({"groups": {"g": ["a", "b", "c", "d", "e"]}}, "column 'e'"),

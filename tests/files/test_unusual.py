@@ -1,5 +1,6 @@
 """Valid files that hold more than a table, or are not what their name says."""
 
+import gzip
 import subprocess
 
 import numpy as np
@@ -69,7 +70,7 @@ def test_integer64_is_read_as_its_values(from_r):
         (b"<html><body><table><tr><td>y</td></tr></table>", "HTML"),
         (b"\xef\xbb\xbf\r\n<TABLE border=1><tr><td>y</td></tr></TABLE>", "HTML"),
         (b'<?xml version="1.0"?><Workbook/>', "XML"),
-        (b"\x89HDF\r\n\x1a\n" + bytes(100), "h5ad.*Install anndata"),
+        (gzip.compress(b"\x89HDF\r\n\x1a\n" + bytes(100)), "h5ad.*not from an archive"),
     ],
 )
 def test_a_file_is_called_what_it_is(content, cause, tmp_path):

@@ -64,6 +64,24 @@ def test_stability_on_a_cluster(cluster):
     assert stream.data
 
 
+@pytest.mark.parametrize("backend", ["dask", "loky"])
+def test_many_responses_on_a_cluster(cluster, backend):
+    sample = SMALL(0)
+    Y = pd.DataFrame({k: sample.y + 2 * sample.X[:, k] for k in range(12)} | {"flat": 1.0})
+    with pytest.warns(RuntimeWarning, match="1 of 13"):
+        expected = qs.fit_many(Y, sample.X, n_jobs=1)
+    with (
+        pytest.warns(RuntimeWarning, match="1 of 13"),
+        distributed.get_task_stream(cluster) as stream,
+        joblib.parallel_config(backend=backend),
+    ):
+        found = qs.fit_many(Y, sample.X)
+    pd.testing.assert_frame_equal(found.table, expected.table)
+    assert found.failed == expected.failed
+    assert len(found.table) > 6
+    assert bool(stream.data) == (backend == "dask")
+
+
 def test_a_worker_that_dies_in_a_run_loses_nothing(cluster, serial, tmp_path):
     marker, parent, lasso = str(tmp_path / "died"), os.getpid(), LASSO
 

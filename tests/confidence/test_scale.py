@@ -1,0 +1,101 @@
+"""The shortcuts for large data give what the long way does."""
+
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import qutsparse as qs
+from qutsparse.confidence import chains, chromosomes
+from qutsparse.confidence.shortening import shortened
+
+
+def linked(rng, n, p):
+    X = rng.standard_normal((n, p))
+    for j in range(1, p):
+        X[:, j] = 0.95 * X[:, j - 1] + 0.3 * X[:, j]
+    return X
+
+
+def problem_of(fit):
+    return fit.answers.pending.assessment.problem
+
+
+@pytest.mark.parametrize("background", [False, True])
+def test_shortened_rows_keep_every_product(background):
+    rng = np.random.default_rng(0)
+    X = linked(rng, 500, 12)
+    problem = problem_of(qs.SparseNetwork(abs(X[:, 3]) + rng.standard_normal(500), X).fit())
+    problem = problem.with_background() if background else problem
+    data, which = problem.likelihood()[0], np.arange(len(problem.dictionary))
+
+    def products(terms, data):
+        spans = zip(terms.first, terms.size, strict=True)
+        rows = np.vstack([*(terms.columns[a : a + size] for a, size in spans), data.y])
+        return (rows := rows * data.roots[-1]) @ rows.T
+
+    short = shortened(problem, which, data)
+    assert short[1].y.shape[1] < 100
+    np.testing.assert_allclose(products(*short), products(problem.terms(which), data), atol=1e-3)
+
+
+def test_a_first_look_keeps_the_findings(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = linked(rng, 200, 4000)
+    y = 0.6 * X[:, 100] - 0.6 * X[:, 2000] + 0.5 * X[:, 3000] ** 2 + rng.standard_normal(200)
+    expected = qs.SparseNetwork(y, X).fit().features["probability"]
+    for name in ("_MOST_SURVEYED", "_MOST_VALUES"):
+        monkeypatch.setattr(chains, name, 1e5)
+    fit = qs.SparseNetwork(y, X).fit()
+    assert len(fit.findings) == 3
+    np.testing.assert_allclose(fit.features["probability"], expected, atol=0.1)
+
+
+def on_chromosomes(X, count):
+    names, p = pd.Index([f"x{j + 1}" for j in range(X.shape[1])]), X.shape[1]
+    sites = {"chromosome": (1 + np.arange(p) * count // p).astype(str), "position": range(p)}
+    sites = pd.DataFrame(sites | {"allele": "A", "other_allele": "G"}, names)
+    return qs.files.Measurements(X, pd.DataFrame(index=range(len(X))), names, sites)
+
+
+@pytest.mark.parametrize("p", [40, 400])
+def test_the_statistics_are_those_of_a_mixed_model_on_the_other_chromosomes(p):
+    rng, n = np.random.default_rng(0), 150
+    X = linked(rng, n, p)
+    y = X[:, 5] + rng.standard_normal(n)
+    problem = problem_of(qs.SparseNetwork(y, on_chromosomes(X, 4)).fit()).with_background()
+    design = problem.dictionary.design
+    variances = 0.01 * problem.spectrum.eigenvalues
+    found = chromosomes.statistics(problem, variances, design.chromosomes)
+    Z, y = problem.dictionary.cleared(design.matrix[:]), problem.y[0]
+    for own, values in zip(np.split(np.arange(p), 4), found, strict=True):
+        others = np.delete(Z, own, axis=0)
+        precision = np.linalg.inv(np.eye(n) + 0.01 * others.T @ others)
+        spread = np.einsum("ji,ji->j", Z[own] @ precision, Z[own]) * (y @ precision @ y) / (n - 1)
+        np.testing.assert_allclose(
+            values, (Z[own] @ precision @ y) ** 2 / spread, rtol=0.01, atol=0.01
+        )
+
+
+def test_the_mices_first_needle_for_alp_does_not_compete_with_its_chromosome(public_data):
+    pytest.importorskip("bed_reader")
+    y, X = qs.files.read(public_data("mice.bed"), "alp", response=public_data("mice_traits.csv"))
+    fit = qs.SparseNetwork(y, X, missing="drop", background=True).fit()
+    assert fit.table["chromosome"].iloc[0] == "4"
+    assert fit.table["strength"].iloc[0] > 2  # 1.1 with its own chromosome in the background
+    assert any("leaves out chromosome" in note for note in fit.notes)
+
+
+def test_memory_grows_as_the_classes_do():
+    rng, peaks = np.random.default_rng(0), []
+    X = rng.standard_normal((1500, 20))
+    for classes in (20, 40):
+        scores = X[:, :2] @ rng.standard_normal((2, classes)) + rng.gumbel(size=(1500, classes))
+        tracemalloc.start()
+        fit = qs.SparseNetwork(scores.argmax(axis=1), X, family="multinomial").fit(n_jobs=1)
+        assert sorted(fit.needles) == sorted(fit.findings.index) == ["x1", "x2"]
+        fit.effects()
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < min(2.2 * peaks[0], 400e6)
