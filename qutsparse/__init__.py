@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from ._version import __version__
+from .collector import paused_collection
 from .errors import ConvergenceWarning, DataWarning, FitError, InputError
 
 _HOMES = {"SparseNetwork": "network", "SparseLinear": "linear", "SparseAdditive": "linear"}
@@ -19,7 +20,8 @@ __all__ += list(_HOMES)
 
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
-        return getattr(import_module(f"{__name__}.models.{_HOMES[name]}"), name)
+        with paused_collection():
+            return getattr(import_module(f"{__name__}.models.{_HOMES[name]}"), name)
     if name in _SUBMODULES:
         return import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

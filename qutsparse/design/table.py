@@ -135,6 +135,10 @@ class Table:
         if len(places) and (np.diff(places) == 1).all():
             wanted = slice(places[0], places[-1] + 1)
         if isinstance(self.data, pd.DataFrame):
+            # Slicing the thousands of blocks that `read_csv` makes costs more than copying them.
+            most = 2 * len(places) > len(self.names) and self.numeric.all()
+            if most and all(isinstance(kind, np.dtype) for kind in self._dtypes[1]):
+                return self.data.to_numpy(dtype=float).T[wanted]
             return self.data.iloc[:, wanted].to_numpy(dtype=float, na_value=np.nan).T
         block = self.data[:, wanted]
         if self.sparse:
@@ -150,7 +154,7 @@ def as_table(exog: Any, argument: str = "exog", layer: str | None = None) -> Tab
         raise InputError(f"layer= picks a layer of an AnnData, but {argument} is not one.")
     if isinstance(exog, Measurements):
         table = as_table(exog.values, argument)
-        labelled = Table(table.data, _distinct(exog.columns, argument), exog.index, True, True)
+        labelled = Table(table.data, distinct_names(exog.columns, argument), exog.index, True, True)
         return replace(labelled, samples=exog.samples, sites=exog.sites, layer=exog.layer)
     if isinstance(exog, Table):
         return exog
@@ -169,7 +173,7 @@ def as_table(exog: Any, argument: str = "exog", layer: str | None = None) -> Tab
         except ValueError as error:
             raise InputError(f"{argument} is not a table: {error}.") from None
     if isinstance(exog, pd.DataFrame):
-        return Table(exog, _distinct(exog.columns, argument), exog.index, True, indexed)
+        return Table(exog, distinct_names(exog.columns, argument), exog.index, True, indexed)
     if hasattr(exog, "tocsc"):
         data = _by_columns(exog, argument)
     else:
@@ -178,7 +182,7 @@ def as_table(exog: Any, argument: str = "exog", layer: str | None = None) -> Tab
     return Table(data, names, pd.RangeIndex(data.shape[0]), named=False, indexed=False)
 
 
-def _distinct(columns: pd.Index, argument: str) -> tuple[Any, ...]:
+def distinct_names(columns: pd.Index, argument: str) -> tuple[Any, ...]:
     names = tuple(n if type(n) is str else plain(n) for n in columns.tolist())
     if len(set(names)) < len(names):
         repeated = [name for name, count in Counter(names).items() if count > 1]

@@ -20,6 +20,8 @@ import platformdirs
 from numba.core import event
 from numba.extending import register_jitable
 
+from ..collector import paused_collection
+
 # Reordering sums lets loops vectorise. The flags that assume finite values stay off, because
 # they would remove the checks that catch a diverged fit.
 OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
@@ -64,7 +66,10 @@ def cached(compiler: Callable[..., Any], function: Any, *signature: Any, **optio
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls. It releases the GIL."""
-    return cached(numba.njit, function, nogil=True)
+    compiled = cached(numba.njit, function, nogil=True, no_cfunc_wrapper=True)
+    if hasattr(compiled, "compile"):  # which also loads it from the cache
+        compiled.compile = paused_collection()(compiled.compile)
+    return compiled
 
 
 def inner(function: Callable[..., Any]) -> Any:
@@ -72,7 +77,7 @@ def inner(function: Callable[..., Any]) -> Any:
 
     Left apart, it would round differently when freshly compiled than when read from the cache.
     """
-    return register_jitable(forceinline=True, **OPTIONS)(function)
+    return register_jitable(forceinline=True, no_cfunc_wrapper=True, **OPTIONS)(function)
 
 
 class _Announcer(event.Listener):

@@ -102,18 +102,14 @@ def _best_entry(fit: Sweep, a: int, least: float) -> tuple[int, float]:
 
 
 @inner
-def _swap_while_better(fit: Sweep, k: int, floor: float) -> None:
-    for _ in range(4 * k):
-        place, column, best = -1, -1, 1e-7 * fit.cross[-1] + floor
-        for a in range(k):
-            loss = fit.table[a, -1] ** 2 / fit.inverse[a, a]
-            j, gain = _best_entry(fit, a, loss + best)
-            if j >= 0:
-                place, column, best = a, j, gain - loss
-        if place < 0:
-            return
-        _drop(fit, k, place)
-        _add(fit, k - 1, column)
+def _weakest(fit: Sweep, k: int) -> tuple[int, float]:
+    """The place whose column would be missed least, and by how much."""
+    place, least = 0, np.inf
+    for a in range(k):
+        loss = fit.table[a, -1] ** 2 / fit.inverse[a, a]
+        if loss < least:
+            place, least = a, loss
+    return place, least
 
 
 @kernel
@@ -131,31 +127,37 @@ def overshoot_and_prune(
     Returns the lowest log(RSS + floor) + costs[size] among those, and its size. `best` receives
     its columns.
     """
-    k, most = np.int64(0), len(costs) - 1
-    for j in seed:
-        if k < most and fit.left[j] > _SPENT:
-            _add(fit, k, j)
-            k += 1
-    while k < most:
-        j = _best_entry(fit, np.int64(-1), floor)[0]
-        if j < 0:
-            break
-        _add(fit, k, j)
-        k += 1
+    # Each step is written once, since every call is compiled anew. It drops a column, adds one, or
+    # does both in a swap.
+    k, most, seeded, swaps, growing = np.int64(0), len(costs) - 1, 0, 0, True
     lowest, size = np.inf, 0
     while True:
-        _swap_while_better(fit, k, floor)
-        place, least = 0, np.inf
-        for a in range(k):
-            loss = fit.table[a, -1] ** 2 / fit.inverse[a, a]
-            if loss < least:
-                place, least = a, loss
-        rss = max(fit.cross[-1], 0.0) + floor
-        if math.log1p(least / rss) > entries[k] and math.log(rss) + costs[k] < lowest:
-            lowest, size = math.log(rss) + costs[k], int(k)
-            for a in range(k):
-                best[a] = fit.active[a]
-        if k == 0:
-            return lowest, size
-        _drop(fit, k, place)
-        k -= 1
+        place, column = np.int64(-1), np.int64(-1)
+        while growing and column < 0 and k < most and seeded < len(seed):
+            column, seeded = seed[seeded] if fit.left[seed[seeded]] > _SPENT else -1, seeded + 1
+        first, last = (-1, 0 if column < 0 and k < most else -1) if growing else (0, k)
+        margin = floor if growing else 1e-7 * fit.cross[-1] + floor
+        for a in range(first, last if growing or swaps < 4 * k else 0):
+            loss = fit.table[a, -1] ** 2 / fit.inverse[a, a] if a >= 0 else 0.0
+            j, gain = _best_entry(fit, a, loss + margin)
+            if j >= 0:
+                place, column, margin = a, j, gain - loss
+        if growing and column < 0:
+            growing = False
+            continue
+        swaps = swaps + 1 if place >= 0 else 0
+        if column < 0:
+            place, least = _weakest(fit, k)
+            rss = max(fit.cross[-1], 0.0) + floor
+            if math.log1p(least / rss) > entries[k] and math.log(rss) + costs[k] < lowest:
+                lowest, size = math.log(rss) + costs[k], int(k)
+                for a in range(k):
+                    best[a] = fit.active[a]
+            if k == 0:
+                return lowest, size
+        if place >= 0:
+            _drop(fit, k, place)
+            k -= 1
+        if column >= 0:
+            _add(fit, k, column)
+            k += 1

@@ -18,7 +18,7 @@ import qutsparse as qs
 from ..baselines.glmnet import R_SOURCE
 from ..design.build import ROW_ARGUMENTS
 from ..design.labels import is_numbered, lined_up
-from ..design.table import Table, as_table
+from ..design.table import Table, as_table, distinct_names
 from ..models.loading import load
 from ..r_link import wire
 from ..r_link.inputs import decode, rectangle
@@ -95,9 +95,11 @@ def _features(value: wire.Vector) -> Any:
     table = replace(as_table(data), index=index, indexed=True)
     if columns is None:
         return table
-    names = as_table(pd.DataFrame(np.empty((0, len(columns))), columns=columns)).names
+    if (joined := decode(value.attributes.get("joined"))) is not None:
+        joined, columns = joined.set_axis(index), [*columns, *joined.columns]
+    names = distinct_names(pd.Index(columns), "exog")
     data = data.set_axis(index) if isinstance(data, pd.DataFrame) else table.data
-    return Table(data, names, index, named=True, indexed=True)
+    return Table(data, names, index, named=True, indexed=True, joined=joined)
 
 
 def _condition(raised: Any, kind: str) -> wire.Vector:

@@ -34,7 +34,8 @@ read_arguments <- function(frame, call, caller) {
     options$groups <- data$term
   }
   arguments <- c(list(x = x, response = data$response), read_response(data$y, options))
-  recipe <- if (length(data$recipe)) c(data$recipe, list(features = names(x), assay = frame$assay))
+  made <- list(features = feature_names(x), assay = frame$assay)
+  recipe <- if (length(data$recipe)) c(data$recipe, made)
   arguments <- python_names(arguments)
   warn_of_glmnet_habits(arguments)
   list(arguments = arguments, recipe = recipe, y = data$y, by_row = data$by_row)
@@ -92,7 +93,11 @@ read_table_call <- function(frame, expressions, caller, covariates) {
 # the formula `again` finds it in new data.
 row_values <- function(name, expression, source, frame, caller) {
   uses <- intersect(free_variables(expression), names(source$columns))
-  values <- if (length(uses)) eval(expression, source$columns[uses], caller) else frame[[name]]
+  values <- if (length(uses)) {
+    eval(expression, written_out(source$columns[uses], source), caller)
+  } else {
+    frame[[name]]
+  }
   if (is.character(values) && length(values) == 1) {
     uses <- values
     values <- find_variables(uses, source, emptyenv())[[1]]

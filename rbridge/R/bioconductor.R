@@ -16,7 +16,8 @@ bioconductor_features <- function(x, assay = NULL) {
     choices <- if (is.null(names(assays))) seq_along(assays) else names(assays)
     stop_input("assay must be one of ", quoted(choices), ", not ", quoted(assay), ".")
   }
-  features <- t(as.matrix(assays[[assay]]))
+  values <- assays[[assay]]
+  features <- if (inherits(values, "sparseMatrix")) Matrix::t(values) else t(as.matrix(values))
   if (is.null(colnames(features))) {
     colnames(features) <- paste0("x", seq_len(ncol(features)))
   }

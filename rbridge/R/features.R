@@ -10,10 +10,10 @@ plain_features <- function(x, what = "x", assay = NULL) {
     return(frame_like(columns, x))
   }
   if (inherits(x, "sparseMatrix")) {
-    x <- methods::as(methods::as(methods::as(x, "CsparseMatrix"), "generalMatrix"), "dMatrix")
-    parts <- list(x@x, x@i, x@p, dim(x))
-    # A list can carry dimnames only if it has a dim, so they travel under another name.
-    return(structure(parts, class = "sparse", labels = list(rownames(x), column_names(x))))
+    return(plain_sparse(x))
+  }
+  if (inherits(x, "sparse")) {
+    return(x)
   }
   if (is.list(x) && length(x) && all(lengths(lapply(x, dim)) == 2)) {
     return(lapply(unname(x), plain_features, what))
@@ -124,5 +124,8 @@ frame_like <- function(columns, rows) {
 feature_names <- function(x) {
   sparse <- inherits(x, "sparse")
   names <- if (sparse) attr(x, "labels")[[2]] else colnames(x)
-  if (is.null(names)) paste0("x", seq_len(if (sparse) x[[4]][2] else NCOL(x))) else names
+  if (is.null(names)) {
+    names <- paste0("x", seq_len(if (sparse) x[[4]][2] else NCOL(x)))
+  }
+  c(names, names(attr(x, "joined")))
 }

@@ -5,9 +5,15 @@
 as_source <- function(data, assay = NULL, what = "data") {
   if (is_bioconductor(data)) {
     features <- bioconductor_features(data, assay)
-    genes <- stats::setNames(matrix_columns(features, "x"), colnames(features))
     samples <- as.list(sample_table(data))
+    if (inherits(features, "sparseMatrix")) {
+      return(sparse_source(features, samples))
+    }
+    genes <- stats::setNames(matrix_columns(features, "x"), colnames(features))
     return(list(columns = c(genes, samples), dot = names(genes), rows = features))
+  }
+  if (inherits(data, "sparseMatrix")) {
+    return(sparse_source(data))
   }
   if (length(dim(data)) == 2 && !is.data.frame(data)) {
     data <- if (inherits(data, "DataFrame")) data else as.matrix(data)
@@ -90,7 +96,8 @@ refuse_other_grammars <- function(term, source, where) {
   own <- get0(name, where, mode = "function")
   users <- is.function(own) && !is.primitive(own) && !isNamespace(environment(own))
   is_condition <- function(side) {
-    is.logical(tryCatch(eval(side, source$columns, where), error = function(error) NULL))
+    value <- function() eval(side, find_variables(free_variables(side), source, where), where)
+    is.logical(tryCatch(value(), error = function(error) NULL))
   }
   logical <- name == "|" && all(vapply(as.list(term)[-1], is_condition, TRUE))
   remedy <- names(Filter(function(calls) name %in% calls, foreign_calls))
@@ -105,7 +112,7 @@ refuse_other_grammars <- function(term, source, where) {
 }
 
 # The values of variables, from the data or else from where the formula was written.
-find_variables <- function(names, source, where) {
+find_variables <- function(names, source, where, as_stored = FALSE) {
   known <- names(source$columns)
   repeated <- intersect(known[duplicated(known)], names)
   if (length(repeated)) {
@@ -122,7 +129,7 @@ find_variables <- function(names, source, where) {
     }
     values[[name]] <- value
   }
-  values
+  if (as_stored) values else written_out(values, source)
 }
 
 # The response, the features, and the `recipe` that makes the same features from new data.
@@ -141,7 +148,7 @@ read_formula <- function(formula, source, reserved, covariates) {
   if (!length(unlist(chosen))) {
     stop_input("The formula has no features.")
   }
-  values <- find_variables(chosen$plain, source, where)
+  values <- find_variables(chosen$plain, source, where, as_stored = TRUE)
   recipe <- list(plain = chosen$plain)
   if (length(chosen$computed)) {
     recipe <- c(recipe, learn_terms(chosen, source, where, NROW(y)))
@@ -200,16 +207,19 @@ bake <- function(recipe, values, source, rows) {
     term <- c(term, rep(names(computed), lengths(computed)))
     columns <- c(columns, unlist(unname(computed), recursive = FALSE))
   }
-  odd <- Filter(function(size) size != NROW(rows), lengths(columns))
+  own <- if (is.null(source$sparse)) logical(length(columns)) else is_place(columns)
+  odd <- Filter(function(size) size != NROW(rows), lengths(columns)[!own])
   if (length(odd)) {
     stop_input(quoted(names(odd)[1]), " has ", odd[1], " values, for ", NROW(rows), " rows.")
   }
-  list(x = frame_like(columns, rows), term = term)
+  x <- if (any(own)) sparse_features(columns, own, source) else frame_like(columns, rows)
+  list(x = x, term = c(term[own], term[!own]))
 }
 
 # For each computed term, a list of its columns. A lone vector or factor stays as it is.
 computed_columns <- function(recipe, source) {
   values <- source$columns[intersect(all.vars(recipe$terms), names(source$columns))]
+  values <- written_out(values, source)
   terms <- recipe$terms
   frame <- stats::model.frame(
     terms, as_doubles(values, terms),

@@ -29,3 +29,31 @@ test_that("a SummarizedExperiment is read from the chosen assay", {
   expect_same_as_matrix(object, assay = "logged")
   expect_input_error(sparse_linear(object, "growth", assay = "raw"), "'counts', 'logged'")
 })
+
+counts <- pmax(round(d$x), 0)
+
+test_that("a sparse matrix stays sparse as a formula's data", {
+  skip_if_not_installed("Matrix")
+  x <- Matrix::Matrix(cbind(counts, growth = d$y), sparse = TRUE)
+  age <- samples$age
+  formula <- stats::reformulate(c(".", "age", sprintf("sqrt(%s)", colnames(counts)[9])), "growth")
+  read <- read_formula(formula, as_source(x), NULL, NULL)
+  expect_s3_class(read$x, "sparse")
+  expect_named(attr(read$x, "joined"), c("age", sprintf("sqrt(%s)", colnames(counts)[9])))
+  fit <- sparse_linear(formula, x, unpenalized = "age")
+  plain <- sparse_linear(formula, as.matrix(x), unpenalized = "age")
+  expect_equal(coef(fit), coef(plain), tolerance = 1e-5)
+  expect_equal(predict(fit, cbind(x, age)[1:5, ]), fitted(plain)[1:5], tolerance = 1e-5)
+})
+
+test_that("a SingleCellExperiment stays sparse", {
+  skip_if_not_installed("SingleCellExperiment")
+  assays <- list(counts = Matrix::Matrix(t(counts), sparse = TRUE))
+  object <- SingleCellExperiment::SingleCellExperiment(assays, colData = samples)
+  expect_s4_class(as_source(object)$sparse, "dgCMatrix")
+  fit <- qutsparse(object, "growth", unpenalized = "age", strata = "batch")
+  x <- cbind(counts, age = samples$age)
+  plain <- qutsparse(x, d$y, unpenalized = "age", strata = samples$batch)
+  expect_equal(coef(fit), coef(plain), tolerance = 1e-4)
+  expect_equal(predict(fit, object[, 1:5]), fitted(plain)[1:5], tolerance = 1e-4)
+})
