@@ -4,8 +4,12 @@ Hidden factors move the features and the response of 150 x 500 data. A related t
 tiny effects of every marker, scaled to a heritability of 0.5.
 """
 
+import os
 import warnings
+from dataclasses import replace
 from functools import partial
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -125,13 +129,43 @@ def speed(arguments):
         print_row(f"n_jobs={cores}", milliseconds(own), milliseconds(theirs), ratio)
 
 
+def _on_mice(seed, genotypes, size, by_chromosome):
+    warnings.simplefilter("ignore", qs.ConvergenceWarning)
+    rng = np.random.default_rng(seed)
+    X = genotypes[np.sort(rng.choice(len(genotypes), 600, replace=False)), ::3]
+    Z = np.asarray(X)
+    Z = (Z - Z.mean(axis=0)) / np.maximum(Z.std(axis=0), 1e-9)
+    background, needle = Z @ rng.standard_normal(Z.shape[1]), rng.integers(Z.shape[1])
+    y = background / background.std() + size * Z[:, needle] + rng.standard_normal(len(Z))
+    given = X if by_chromosome else replace(X, sites=None)
+    found = qs.SparseNetwork(y, given, background=True).fit(n_jobs=1).support
+    near = (np.abs(Z[:, found].T @ Z[:, needle]) > 0.5 * len(Z)) & (size > 0)
+    return near.any(), (~near).any()
+
+
+def chromosomes(arguments):
+    """600 mice at every third variant. A needle correlated at 0.5 with the planted one counts."""
+    genotypes = qs.files.read_table(Path(os.environ["QUTSPARSE_DATA"], "mice.bed"))
+    print_header("Planted slope", "Chromosomes left out", "Found", "Any other needle")
+    for size, left_out in product((0.0, 0.35), (False, True)):
+        seeds = ([arguments.seed, run] for run in range(arguments.runs))
+        runs = Parallel(arguments.jobs)(
+            delayed(_on_mice)(s, genotypes, size, left_out) for s in seeds
+        )
+        shares = np.mean(runs, axis=0)
+        errors = np.sqrt(shares * (1 - shares) / len(runs))
+        print_row(
+            size, left_out, *(f"{s:.2f} ± {e:.2f}" for s, e in zip(shares, errors, strict=True))
+        )
+
+
 def main():
     parser = study_parser(__doc__, runs=200)
     parser.add_argument("parts", nargs="*", default=["rates", "speed"])
     parser.add_argument("--scenarios", nargs="+", choices=SCENARIOS, default=list(SCENARIOS))
     arguments = parser.parse_args()
     for part in arguments.parts:
-        {"rates": rates, "speed": speed}[part](arguments)
+        {"rates": rates, "speed": speed, "chromosomes": chromosomes}[part](arguments)
 
 
 if __name__ == "__main__":

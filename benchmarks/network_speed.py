@@ -66,7 +66,6 @@ def main():
     peer = [time_peer(GLMNET, "cv", y, X, runs)[0]] * 2
     for job, ours in {
         "Paper method, 100 starts": fitting(qs.SparseNetwork, y, X, 100, method="paper", hidden=8),
-        "Default network": fitting(qs.SparseNetwork, y, X),
         "Lasso with the threshold": fitting(qs.SparseLinear, y, X),
     }.items():
         report(f"{job}, riboflavin", "`cv.glmnet`", peer, ours, runs)

@@ -1,6 +1,6 @@
 """The cost of a new process: the first fit ever, and import plus a small fit afterwards.
 
-The targets are 30 s, and twice the time to import numba, pandas and statsmodels.api.
+The targets are 10 s and 1.5 s. A summary also needs the findings, and statsmodels.
 """
 
 import argparse
@@ -14,18 +14,19 @@ import numpy as np
 
 from .common import milliseconds, print_header, print_row
 
-IMPORTS = "import numba, pandas, statsmodels.api"
+IMPORTS = "import numba, pandas, scipy.linalg, scipy.sparse, scipy.special"
 FIT = """
 import numpy as np, qutsparse as qs
 X = np.random.default_rng(0).standard_normal((100, 50))
 y = abs(X[:, 0] - X[:, 1]) + X[:, 2] + 0.5 * np.random.default_rng(1).standard_normal(100)
-qs.{}.fit().summary().as_text()
+qs.{}
 """
 MODELS = {
-    "network": "SparseNetwork(y, X)",
-    "paper": "SparseNetwork(y, X, method='paper')",
-    "lasso": "SparseLinear(y, X)",
-    "support vector machine": "SupportVectorMachine(y > 1, X)",
+    "network": "SparseNetwork(y, X).fit()",
+    "network, with its summary": "SparseNetwork(y, X).fit().summary().as_text()",
+    "paper": "SparseNetwork(y, X, method='paper').fit()",
+    "lasso": "SparseLinear(y, X).fit()",
+    "support vector machine": "SupportVectorMachine(y > 1, X).fit()",
 }
 
 

@@ -6,6 +6,7 @@ chance to respond and the hazard of relapse.
 
 from pathlib import Path
 
+import bed_reader
 import numpy as np
 import pandas as pd
 import rdata
@@ -37,6 +38,22 @@ def tables() -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     return known, samples, expression[SAMPLES:]
 
 
+def write_genotypes(path: Path) -> None:
+    """200 samples at 60 variants on three chromosomes. The 25th raises the phenotype."""
+    rng = np.random.default_rng(0)
+    calls = rng.binomial(2, 0.3, (200, 60)).astype(float)
+    properties = {
+        "pheno": (calls[:, 24] + rng.standard_normal(200)).round(2),
+        "sex": rng.integers(1, 3, 200),
+        "chromosome": np.repeat([1, 2, 3], 20),
+        "bp_position": np.tile(10_000 * np.arange(1, 21), 3),
+        "allele_1": ["A"] * 60,
+        "allele_2": ["G"] * 60,
+    }
+    path.parent.mkdir(exist_ok=True)
+    bed_reader.to_bed(path, np.where(rng.random(calls.shape) < 0.02, np.nan, calls), properties)
+
+
 def write(folder: Path) -> None:
     expression, samples, new = tables()
     growth = samples[["growth"]].join(expression)
@@ -53,3 +70,4 @@ def write(folder: Path) -> None:
 
 if __name__ == "__main__":
     write(Path(__file__).parent)
+    write_genotypes(Path(__file__).parents[1] / "rbridge" / "inst" / "extdata" / "example.bed")

@@ -26,8 +26,10 @@ def links(page):
 
 @every_vignette
 def test_a_small_run_gives_the_outline_of_the_committed_page(
-    source, tmp_path, monkeypatch, public_data
+    source, tmp_path, monkeypatch, public_data, request
 ):
+    if "rpy2" in source.read_text(encoding="utf-8"):
+        request.getfixturevalue("needs_r")
     for name in DATA.get(source.stem, []):
         public_data(name)
     monkeypatch.setenv("QUTSPARSE_QUICK", "1")

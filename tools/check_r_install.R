@@ -14,12 +14,16 @@ stopifnot(system2(file.path(R.home(), "../../bin/python"), c("-m venv --without-
 Sys.setenv(PATH = paste0(bare, "/bin:/usr/bin:/bin"))
 setwd(home)
 
-fit <- function() {
-  code <- 'cat(qutsparse::sparse_linear(mpg ~ wt + drat, mtcars)$needles[1], "\\n", sep = "")'
+run <- function(code) {
   rscript <- file.path(R.home("bin"), "Rscript")
-  output <- system2(rscript, c("-e", shQuote(code)), stdout = TRUE, stderr = TRUE)
+  output <- suppressWarnings(system2(rscript, c("-e", shQuote(code)), stdout = TRUE, stderr = TRUE))
   writeLines(output)
-  stopifnot(is.null(attr(output, "status")), "wt" %in% output)
-  any(grepl("setting up", output, fixed = TRUE))
+  output
 }
-stopifnot("the first fit sets up Python" = fit(), "the second finds it" = !fit())
+fit <- 'cat(qutsparse::sparse_linear(mpg ~ wt + drat, mtcars)$needles[1], "\\n", sep = "")'
+stopifnot(
+  "a script is told the call" = any(grepl("qutsparse::install_python()", run(fit), fixed = TRUE)),
+  "nothing is installed unasked" = !dir.exists(file.path(home, "R", "qutsparse")),
+  "the call works" = is.null(attr(run("qutsparse::install_python()"), "status")),
+  "the next fit finds it" = "wt" %in% run(fit)
+)

@@ -13,13 +13,15 @@ writeLines(sprintf("options(repos = c(CRAN = %s))", deparse(paste0("file://", ge
 Sys.setenv(
   R_PROFILE_USER = normalizePath("profile"),
   QUTSPARSE_QUICK = "1",
+  `_R_CHECK_CRAN_INCOMING_` = "false", # these two need the network
+  `_R_CHECK_SYSTEM_CLOCK_` = "false",
   `_R_CHECK_FORCE_SUGGESTS_` = "false" # conda-forge has no Bioconductor
 )
 
 r <- file.path(R.home("bin"), "R")
 stopifnot(system2(r, c("CMD build", shQuote(source_folder))) == 0)
 # `make test` runs the tests, and the build has just run the vignette.
-options <- c("--no-manual", "--no-tests", "--no-vignettes")
+options <- c("--as-cran", "--no-manual", "--no-tests", "--no-vignettes")
 stopifnot(system2(r, c("CMD check", options, Sys.glob("qutsparse_*.tar.gz"))) == 0)
 status <- grep("^Status:", readLines("qutsparse.Rcheck/00check.log"), value = TRUE)
 stopifnot(length(status) == 1, !grepl("ERROR|WARNING", status))

@@ -133,20 +133,37 @@ print(
 )
 
 # %% [markdown]
-# ## Stand-ins
+# ## How sure are the four genes?
 #
-# Genes that are expressed together are hard to tell apart. A stand-in fits nearly as well in a
-# needle's place, so an experiment on the needle should include it.
+# Genes that are expressed together are hard to tell apart, and a batch that nobody recorded can
+# move many of them with the response. So ask for each gene's probability, with and without that
+# [background](../docs/background.md).
 
 # %%
-stand_ins = res.table["stand_ins"]
-pd.Series(
+allowed = qs.SparseNetwork(y, X, background=True).fit()
+pd.DataFrame(
     {
-        needle: ", ".join(f"{gene} ({X[needle].corr(X[gene]):.2f})" for gene in genes) or "none"
-        for needle, genes in stand_ins.items()
-    },
-    name="stand-ins (correlation)",
-).to_frame()
+        "probability": res.features["probability"],
+        "with the background": allowed.features["probability"],
+        "stand-ins": res.table["stand_ins"].map(", ".join),
+    }
+).loc[res.needles].round(2)
+
+# %% caption="Each gene's probability, with the findings marked and the needles ringed"
+res.plot("findings")
+
+# %% tags=["hide"]
+for words, fit in {"Without the background": res, "With it": allowed}.items():
+    found = "; ".join(
+        f"at least one of {', '.join(row.members)} matters ({row.probability:.2f})"
+        for row in fit.findings.itertuples()
+    )
+    print(f"- {words}, {found or 'there is no finding'}.")
+lone = [gene for gene in res.needles if not any(gene in own for own in res.findings["members"])]
+print(
+    f"\nThe background's share of the variance is {res.background_share:.2f}. "
+    f"{', '.join(lone)} are in no finding: they are the best guesses, and are not established."
+)
 
 # %% [markdown]
 # ## Stability
@@ -170,5 +187,5 @@ print(
 # %% [markdown]
 # These frequencies are low. Half the samples have much less power, and correlated genes share their
 # selections, so this does not show that the needles are false. It does show that these data cannot
-# confirm any one of them. The evidence that some genes matter is strong; the needles and their
-# stand-ins are candidates for an experiment.
+# confirm any one of them. The evidence that some genes matter is strong; the findings
+# are where an experiment should start.

@@ -73,6 +73,12 @@ class Table:
         table = self.with_samples([name])
         return table.column(table.locate(name, argument))
 
+    def take(self, rows: np.ndarray) -> "Table":
+        frames = {name: getattr(self, name) for name in ("samples", "joined")}
+        taken = {name: own.iloc[rows] for name, own in frames.items() if own is not None}
+        data = self.data.iloc[rows] if isinstance(self.data, pd.DataFrame) else self.data[rows, :]
+        return replace(self, data=data, index=self.index[rows], totals=None, **taken)
+
     def select(self, places: list[int], names: list[Any]) -> "Table":
         """Some columns under new names. Those of `joined` must come last."""
         width, own = self.data.shape[1], np.array(places)

@@ -68,7 +68,8 @@ def _steps(model: Penalised, setup: Setup, points: list[Point]) -> Steps:
     })  # fmt: skip
     intercepts, slopes = stacked.intercept - slopes @ means, slopes.reshape(*shape, len(means))
     labels = model.path_table(table), design.inputs(stacked.used), design.response.classes
-    return Steps(*labels, slopes, intercepts.reshape(shape), selected)
+    scores = stacked.effect, stacked.intercept, design.covariate_coef(stacked.gamma)
+    return Steps(*labels, slopes, intercepts.reshape(shape), selected, *scores)
 
 
 def _cross_validate(

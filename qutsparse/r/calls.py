@@ -5,7 +5,6 @@ import io
 import re
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +15,16 @@ from joblib import parallel_config
 import qutsparse as qs
 
 from ..baselines.glmnet import R_SOURCE
-from ..design.build import ROW_ARGUMENTS
-from ..design.labels import is_numbered, lined_up
-from ..design.table import Table, as_table, distinct_names
+from ..design.labels import is_numbered
 from ..models.loading import load
 from ..r_link import wire
-from ..r_link.inputs import decode, rectangle
-from ..r_link.outputs import attributed, classed, encode, strings
+from ..r_link.inputs import decode
+from ..r_link.outputs import attributed, classed, data_frame, encode, strings
 from ..r_link.probe import NO_GLMNET, RUnavailableError
 from ..storage import archive
-from .objects import counted_from_one, r_object, sets_frame
+from .objects import r_object, sets_frame, typed_frame
+from .predicting import predict, predict_path
+from .rows import features, in_order, index_of, with_rows
 
 _CONDITIONS = {
     qs.InputError: "qutsparse_input_error",
@@ -43,6 +42,7 @@ _R_WORDS = {
     "C=inf": "C=Inf",
     "folds=": "nfolds= or foldid=",
     "res.layers": "fit$layers",
+    "Y": "y",
     "SparseLinear": "sparse_linear()",
     "which='class'": "type='class'",
     "which='probabilities'": "type='prob'",
@@ -76,7 +76,7 @@ def serve(request: Any, call_r: Callable[[bytes], Any]) -> bytes:
 
 def _run(request: Any, call_r: Callable[[bytes], Any]) -> Any:
     arguments = {
-        name: _features(value) if name == "x" else decode(value)
+        name: features(value) if name == "x" else decode(value)
         for name, value in zip(request.attribute("names"), request.values, strict=True)
         if value is not None
     }
@@ -84,22 +84,6 @@ def _run(request: Any, call_r: Callable[[bytes], Any]) -> Any:
     # Worker processes could not import the R package's copy of this code, and R would not end them.
     with parallel_config(prefer="threads"):
         return _compare(call_r, **arguments) if task == "compare" else _TASKS[task](**arguments)
-
-
-def _features(value: wire.Vector) -> Any:
-    """Features whose rows count from 1 unless they have names, or a list of kernel matrices."""
-    if value.kind == wire.LIST and "class" not in value.attributes:
-        return decode(value)
-    data, rows, columns = rectangle(value)
-    index = pd.RangeIndex(1, data.shape[0] + 1) if rows is None else pd.Index(rows)
-    table = replace(as_table(data), index=index, indexed=True)
-    if columns is None:
-        return table
-    if (joined := decode(value.attributes.get("joined"))) is not None:
-        joined, columns = joined.set_axis(index), [*columns, *joined.columns]
-    names = distinct_names(pd.Index(columns), "exog")
-    data = data.set_axis(index) if isinstance(data, pd.DataFrame) else table.data
-    return Table(data, names, index, named=True, indexed=True, joined=joined)
 
 
 def _condition(raised: Any, kind: str) -> wire.Vector:
@@ -111,36 +95,38 @@ def _condition(raised: Any, kind: str) -> wire.Vector:
     return classed({"message": message, "call": None}, *own, f"qutsparse_{kind}", kind, "condition")
 
 
-def _with_rows(x: Any, y: Any, name: str, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-    """The response under its name and the other arguments, all in the order of the rows of `x`."""
-    index = None if isinstance(x, list) else as_table(x).index
-    named = None if index is None or is_numbered(index) else index
-    given = {"y": y} | {key: options[key] for key in (*ROW_ARGUMENTS, "folds") if key in options}
-    by_row = lined_up(given, named, "x")
-    if (y := by_row.pop("y")) is not None:
-        y = pd.Series(y, name=name)
-        index = pd.RangeIndex(1, len(y) + 1) if index is None else index
-        y = y.set_axis(index) if len(index) == len(y) else y
-    return y, options | by_row
-
-
 def _fit(model: str, x: Any, y: Any, response: str, **options: Any) -> Any:
-    build, (y, options) = getattr(qs, model), _with_rows(x, y, response, options)
+    build, (x, y, options) = getattr(qs, model), with_rows(x, y, response, options)
     own = {key: options.pop(key) for key in inspect.signature(build).parameters if key in options}
     return r_object(build(y, x, **own).fit(**options))
 
 
 def _qut(x: Any, y: Any = None, response: str = "y", **options: Any) -> Any:
-    y, options = _with_rows(x, y, response, options)
+    x, y, options = with_rows(x, y, response, options)
     return r_object(qs.qut(x, y, **options))
 
 
-def _predict(model: bytes, x: Any = None, **options: Any) -> Any:
-    fit = counted_from_one(load(model))
-    index = fit.rows.index if x is None else None if isinstance(x, list) else as_table(x).index
-    rows = {key: options[key] for key in ROW_ARGUMENTS if key in options}
-    rows = lined_up(rows, None if index is None or is_numbered(index) else index, "newx")
-    return fit.predict(x, **options | rows)
+def _many(x: Any, responses: Any, **options: Any) -> Any:
+    if isinstance(responses, pd.DataFrame) and is_numbered(responses.index):
+        responses = {name: own.array for name, own in responses.items()}
+    many = qs.fit_many(responses, x, **options | in_order(index_of(x), options, "x"))
+    needles = {str(name): strings(own) for name, own in many.needles.items()}
+    failed = attributed(strings(many.failed.values()), names=strings(many.failed))
+    return {
+        "table": typed_frame(many.table.set_index("response")),
+        "needles": needles,
+        "failed": failed,
+    }
+
+
+def _plink(file: str) -> Any:
+    calls = qs.files.read_table(file)
+    if not isinstance(calls, qs.files.Measurements) or calls.sites is None:
+        raise qs.InputError(f"{file} is not a PLINK .bed file.")
+    samples = attributed(
+        data_frame(calls.samples.reset_index(drop=True)), **{"row.names": strings(calls.index)}
+    )
+    return {"samples": samples, "variants": data_frame(calls.sites)}
 
 
 def _compare(call_r: Callable[[bytes], Any], model: bytes, has_glmnet: bool, **options: Any) -> Any:
@@ -188,7 +174,10 @@ def _data(name: str) -> Any:
 _TASKS: dict[str, Callable[..., Any]] = {
     "fit": _fit,
     "qut": _qut,
-    "predict": _predict,
+    "many": _many,
+    "plink": _plink,
+    "predict": predict,
+    "predict_path": predict_path,
     "plot": _plot,
     "data": _data,
     "discoveries": lambda model, **options: sets_frame(load(model).discoveries(**options)),

@@ -27,17 +27,8 @@ _FITS = {
         "C gap n_support support_share error_rate reject_rate kernel_weights",
     ),
 }
-_TEXT_COLUMNS = (
-    "needle",
-    "feature",
-    "term",
-    "group",
-    "direction",
-    "shape",
-    "role",
-    "note",
-    "class",
-)
+_TEXT_COLUMNS = {"needle", "feature", "term", "group", "direction", "shape", "role", "note"}
+_TEXT_COLUMNS |= {"class", "response", "chromosome", "allele"}
 _LIST_COLUMNS = ("stand_ins", "acts_with", "members")
 
 
@@ -89,7 +80,7 @@ def _fit(res: Any, own: list[str]) -> dict[str, Any]:
 def _selection(res: results.SelectionResults) -> dict[str, Any]:
     return {
         "needles": strings(res.needles),
-        "table": _typed_frame(res.table),
+        "table": typed_frame(res.table),
         **(_confidence(res) if res.answers.available else {}),
         "residuals_within": None if res.rows.strata is None else res.resid_within,
         "lambda": res.lam,
@@ -107,7 +98,7 @@ def _selection(res: results.SelectionResults) -> dict[str, Any]:
 def _confidence(res: results.SelectionResults) -> dict[str, Any]:
     return {
         "findings": sets_frame(res.findings),
-        "features": _typed_frame(res.features),
+        "features": typed_frame(res.features),
         **(_effects(res) if res.answers.pending or res.answers.estimates else {}),
         "background": res.background,
         "background_share": res.background_share,
@@ -117,17 +108,18 @@ def _confidence(res: results.SelectionResults) -> dict[str, Any]:
 def _effects(res: results.SelectionResults) -> dict[str, Any]:
     estimates = res.answers.get("estimates")
     return {
-        "effects": _typed_frame(estimates.table),
+        "effects": typed_frame(estimates.table),
         "effects_cautions": strings(estimates.cautions),
     }
 
 
 def sets_frame(sets: pd.DataFrame) -> Vector:
     """Findings or discoveries."""
-    return _typed_frame(sets.assign(members=sets["members"].map(lambda own: [*map(str, own)])))
+    frame = typed_frame(sets.assign(members=sets["members"].map(lambda own: [*map(str, own)])))
+    return attributed(frame, **{"class": strings(["qutsparse_findings", "data.frame"])})
 
 
-def _typed_frame(table: pd.DataFrame) -> Vector:
+def typed_frame(table: pd.DataFrame) -> Vector:
     """An empty table has no values to show its columns' types, so they are set here."""
     frame = data_frame(table.rename(index=str))
     if not len(table):

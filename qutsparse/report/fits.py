@@ -142,10 +142,7 @@ def _outlier_notes(fit: SelectedFit) -> Iterator[str]:
 
 def _network_notes(fit: SelectedFit, details: NetworkDetails) -> Iterator[str]:
     if details.method != "paper" and len(fit.table):
-        yield (
-            "Strength is a needle's evidence as a multiple of what the threshold demands. Shape is "
-            "nonlinear when a bend gains more than its extra weights would by chance."
-        )
+        yield "Strength is a needle's evidence as a multiple of what alpha demands."
         if any(fit.table["acts_with"]):
             yield "Needles act together when the effect of one depends on the other."
 
@@ -175,15 +172,10 @@ def _notes(fit: SelectedFit) -> Iterator[str]:
     if len(fit.table) > _MOST_ROWS_SHOWN:
         yield f"The strongest {_MOST_ROWS_SHOWN} needles are shown; see table for all."
     if len(fit.table):
-        yield (
-            "Importance is the standard deviation of a needle's part in the fitted score. The fit "
-            "is measured on the rows that chose the needles, so it is optimistic."
-        )
+        yield "Importance is the standard deviation of a needle's part in the score."
+        yield "The fit is optimistic: it is measured on the rows that chose the needles."
     if any(fit.table["stand_ins"]):
-        yield (
-            "A stand-in is a correlated feature that fits nearly as well in the needle's place. "
-            "These data cannot tell which of them matters."
-        )
+        yield "A stand-in fits nearly as well in the needle's place."
     if names := ", ".join(map(str, coding.sources(covariates.columns))):
         curved = ", ".join(map(str, coding.sources(covariates.columns[covariates.terms > 1])))
         yield f"Adjusted, without penalty, for {names}." + bool(curved) * (
@@ -199,7 +191,4 @@ def _notes(fit: SelectedFit) -> Iterator[str]:
     if rows.clusters is not None:
         yield f"The rows form {rows.clusters.max() + 1} independent clusters."
     elif rows.strata is None and not fit.background:
-        yield (
-            "Rows are assumed independent. For batches give strata=, and for replicates or pairs "
-            "give clusters=."
-        )
+        yield "Rows are assumed independent. If they are not, give strata= or clusters=."

@@ -19,6 +19,7 @@ class Steps:
             cross-validation adds `cv_error` (the mean held-out deviance) and `cv_se`.
         slopes: Steps x outputs x the columns of `inputs`, in the user's units, then covariates.
         selected: Steps x the columns of `inputs`.
+        effect, offsets, covariate_coef: As in a fit, with every step's outputs in turn.
     """
 
     table: pd.DataFrame
@@ -27,6 +28,9 @@ class Steps:
     slopes: np.ndarray
     intercepts: np.ndarray
     selected: np.ndarray
+    effect: Any = None
+    offsets: np.ndarray | None = None
+    covariate_coef: np.ndarray | None = None
 
     @property
     def lams(self) -> np.ndarray:

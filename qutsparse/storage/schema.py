@@ -93,7 +93,10 @@ _SCHEMA: dict[str, tuple[type, str]] = {
     "linear_effect": (effects.LinearEffect, "coef"),
     "spline_effect": (effects.SplineEffect, "knots means coef"),
     "network_effect": (effects.NetworkEffect, "layers activation"),
-    "path": (path.Steps, "table inputs classes slopes intercepts selected"),
+    "path": (
+        path.Steps,
+        "table inputs classes slopes intercepts selected effect offsets covariate_coef",
+    ),
     "svm_results": (
         svm.FittedMachine,
         _FITTED + "gap C cv rule kernels exponents weights scales norms inputs support_rows "

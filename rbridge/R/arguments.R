@@ -13,15 +13,26 @@ read_arguments <- function(frame, call, caller) {
   if (is.null(call$x)) {
     stop_input("x is missing. Give the features, or a formula such as y ~ . with its data.")
   }
-  formals <- setdiff(ls(frame), c("x", "y", "data", "assay"))
+  formals <- setdiff(ls(frame), c("x", "y", "data", "assay", "subset", "na.action"))
   options <- plain_options(mget(setdiff(formals, row_arguments), frame))
-  given <- intersect(row_arguments, names(call))
-  data <- if (is_tabular_call(frame)) {
+  rule <- if (!is.null(frame$na.action)) na_rule(frame$na.action)
+  if (!is.null(rule)) {
+    options$missing <- with_na_rule(options$missing, rule)
+  }
+  given <- intersect(c(row_arguments, "subset"), names(call))
+  data <- if (inherits(frame$x, "qutsparse_genotypes")) {
+    read_genotype_call(frame, as.list(call)[c(given, intersect("y", names(call)))], caller)
+  } else if (is_tabular_call(frame)) {
     read_table_call(frame, as.list(call)[given], caller, options$unpenalized)
   } else {
     read_matrix_call(frame, call, mget(given, frame))
   }
   x <- plain_features(data$x)
+  chosen <- seq_along(row_labels(x))
+  if (!is.null(data$rows$subset)) {
+    options$subset <- chosen <- subset_rows(data$rows$subset, row_labels(x))
+  }
+  data$rows$subset <- NULL
   if (is.null(call$family) && "family" %in% formals) {
     options$family <- implied_family(data$y)
   }
@@ -38,7 +49,10 @@ read_arguments <- function(frame, call, caller) {
   recipe <- if (length(data$recipe)) c(data$recipe, made)
   arguments <- python_names(arguments)
   warn_of_glmnet_habits(arguments)
-  list(arguments = arguments, recipe = recipe, y = data$y, by_row = data$by_row)
+  list(
+    arguments = arguments, recipe = recipe, y = data$y, by_row = data$by_row, rows = chosen,
+    rule = rule
+  )
 }
 
 is_tabular_call <- function(frame) {
@@ -82,11 +96,14 @@ read_table_call <- function(frame, expressions, caller, covariates) {
   rows <- lapply(stats::setNames(nm = names(expressions)), function(name) {
     row_values(name, expressions[[name]], source, frame, caller)
   })
-  reserved <- unlist(lapply(rows, `[[`, "uses"))
+  reserved <- unlist(lapply(rows[names(rows) != "subset"], `[[`, "uses"))
   data <- read_formula(formula, source, reserved, if (is.character(covariates)) covariates)
-  by_row <- Filter(Negate(is.null), lapply(rows, `[[`, "again"))
-  data$by_row <- c(data$by_row, by_row[intersect(names(by_row), c("offset", "strata"))])
+  data$by_row <- c(data$by_row, again_formulas(rows))
   c(data, list(rows = lapply(rows, `[[`, "values")))
+}
+
+again_formulas <- function(rows) {
+  Filter(Negate(is.null), lapply(rows[intersect(names(rows), c("offset", "strata"))], `[[`, "again"))
 }
 
 # An argument such as `weights`, looked for among the columns first, as lm() does. If it is there,

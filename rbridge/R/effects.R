@@ -10,9 +10,10 @@
 #'   unit, and the 95% interval from `low` to `high`. For classes, counts and survival, `ratio`,
 #'   `ratio_low` and `ratio_high` are their exponentials. Where there is no number, as for a curved
 #'   needle, `note` says why.
-#' @examples
+#' @examplesIf has_python()
 #' fit <- sparse_linear(mpg ~ ., mtcars, unpenalized = "am")
 #' effects(fit)
+#' confint(fit)
 #' @importFrom stats effects
 #' @export
 effects.qutsparse <- function(object, ...) {
@@ -27,4 +28,32 @@ effects.qutsparse <- function(object, ...) {
     warn_of_input(caution)
   }
   object[["effects"]]
+}
+
+#' @rdname effects.qutsparse
+#' @param parm The names or positions of the terms. The default is all.
+#' @param level Only 0.95.
+#' @return `confint()` gives `low` and `high` as a matrix.
+#' @importFrom stats confint
+#' @export
+confint.qutsparse <- function(object, parm = NULL, level = 0.95, ...) {
+  refuse_extra_arguments(...)
+  refuse_other_levels(level)
+  table <- effects.qutsparse(object)
+  terms <- if (is.null(table[["class"]])) table$term else paste0(table$class, ":", table$term)
+  limits <- matrix(c(table$low, table$high), ncol = 2, dimnames = list(terms, c("2.5 %", "97.5 %")))
+  if (is.null(parm)) {
+    return(limits)
+  }
+  unknown <- setdiff(parm, if (is.character(parm)) terms else c(-1, 1) %o% seq_along(terms))
+  if (length(unknown)) {
+    stop_input("Only needles and covariates have intervals, and ", quoted(unknown), " is neither.")
+  }
+  limits[parm, , drop = FALSE]
+}
+
+refuse_other_levels <- function(level) {
+  if (!isTRUE(all.equal(level, 0.95))) {
+    stop_input("The intervals are worked out with the fit, at the level 0.95 only.")
+  }
 }

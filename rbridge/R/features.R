@@ -1,5 +1,8 @@
 # Features as a bare matrix, sparse matrix or data frame, which is all that Python reads.
 plain_features <- function(x, what = "x", assay = NULL) {
+  if (inherits(x, "qutsparse_genotypes")) {
+    return(plain_genotypes(x))
+  }
   if (is_bioconductor(x)) {
     x <- bioconductor_features(x, assay)
   }
@@ -123,7 +126,7 @@ frame_like <- function(columns, rows) {
 # The names by which Python knows the columns of plain features.
 feature_names <- function(x) {
   sparse <- inherits(x, "sparse")
-  names <- if (sparse) attr(x, "labels")[[2]] else colnames(x)
+  names <- if (sparse) attr(x, "labels")[[2]] else c(colnames(x), attr(x, "variants"))
   if (is.null(names)) {
     names <- paste0("x", seq_len(if (sparse) x[[4]][2] else NCOL(x)))
   }

@@ -7,6 +7,10 @@ fit_model <- function(model, frame, call, caller) {
   }
   fit <- call_python("fit", c(list(model = model), read$arguments))
   fit$call <- call
+  fit$formula <- if (inherits(frame$x, "formula")) frame$x
+  if (!is.list(read$arguments$x) || is.object(read$arguments$x)) {
+    fit$na.action <- left_out(fit, row_labels(read$arguments$x)[read$rows], read$rule)
+  }
   fit$recipe <- read$recipe
   fit$by_row <- read$by_row
   fit$levels <- levels(read$y)

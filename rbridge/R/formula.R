@@ -3,6 +3,9 @@
 
 # `columns` are all that a formula may name; `dot` are those that `.` stands for.
 as_source <- function(data, assay = NULL, what = "data") {
+  if (inherits(data, "qutsparse_genotypes")) {
+    stop_input("A formula cannot read genotypes. Give them as x, and name the trait as y.")
+  }
   if (is_bioconductor(data)) {
     features <- bioconductor_features(data, assay)
     samples <- as.list(sample_table(data))

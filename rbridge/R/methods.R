@@ -13,7 +13,7 @@
 #'   `fitted()` is what [predict()] gives for the rows of the fit. `residuals()` is the response
 #'   less its fitted mean, or for survival the martingale residuals. `summary()` gives the lines of
 #'   the printed `report`, and the whole `table`.
-#' @examples
+#' @examplesIf has_python()
 #' fit <- sparse_linear(mpg ~ ., mtcars)
 #' summary(fit)
 #' coef(fit)
@@ -77,14 +77,15 @@ coef.qutsparse <- function(object, ...) {
 #' @export
 fitted.qutsparse <- function(object, ...) {
   refuse_extra_arguments(...)
-  object$fitted.values
+  stats::napredict(object$na.action, object$fitted.values)
 }
 
 #' @rdname qutsparse-methods
 #' @export
 residuals.qutsparse <- function(object, ..., within = FALSE) {
   refuse_extra_arguments(...)
-  if (within && !is.null(object$residuals_within)) object$residuals_within else object$residuals
+  within <- within && !is.null(object$residuals_within)
+  stats::naresid(object$na.action, if (within) object$residuals_within else object$residuals)
 }
 
 #' @rdname qutsparse-methods

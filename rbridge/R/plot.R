@@ -8,7 +8,7 @@
 #' @param ... Not used.
 #'
 #' @return `x`, invisibly.
-#' @examples
+#' @examplesIf has_python()
 #' fit <- sparse_linear(mpg ~ ., mtcars)
 #' plot(fit)
 #' plot(fit, "residuals")

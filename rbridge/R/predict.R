@@ -15,14 +15,26 @@
 #' @param offset,strata The new rows' log exposures, and for survival their strata, if the fit had
 #'   them. If the fit took them from its data, the default is to take them from the new data.
 #'
-#' @return A vector named by row, or a matrix with a column for each class or time.
-#' @examples
+#' @return A vector named by row, or a matrix with a column for each class or time. A row that
+#'   lacks a value which the fit needs gets `NA`, unless the fit imputes.
+#' @examplesIf has_python()
 #' fit <- sparse_linear(am ~ ., mtcars, family = "binomial")
 #' predict(fit, mtcars[1:3, ], type = "prob")
 #' @export
 predict.qutsparse <- function(object, newx = NULL, type = NULL, newdata = NULL, ...,
                               average = FALSE, times = NULL, offset = NULL, strata = NULL) {
   refuse_extra_arguments(...)
+  rows <- list(offset = offset, strata = strata, times = times)
+  asked <- prediction_request(object, newx, type, newdata, average, rows)
+  as_prediction(call_python("predict", asked), object, asked)
+}
+
+as_prediction <- function(values, fit, asked) {
+  values <- as_classes(values, fit)
+  if (is.null(asked[["x"]])) stats::napredict(fit$na.action, values) else values
+}
+
+prediction_request <- function(object, newx, type, newdata, average, rows) {
   types <- c(response = "mean", link = "linear", class = "class", prob = "probabilities")
   if (inherits(object, "qutsparse_svm")) {
     types <- c(types, bounds = "bounds")
@@ -42,11 +54,11 @@ predict.qutsparse <- function(object, newx = NULL, type = NULL, newdata = NULL, 
     stop_input("average must be FALSE or, for a model that selects features, TRUE.")
   }
   asked <- list(model = object$model, x = x, which = which, average = if (average) TRUE)
-  rows <- list(offset = offset, strata = strata, times = times)
   wanted <- c("offset", if (identical(which, "survival")) "strata")
   for (name in intersect(wanted, names(object$by_row))) {
     if (is.null(rows[[name]]) && !is.null(newx)) {
-      rows[[name]] <- evaluate_in(object$by_row[[name]], as_source(newx, object$recipe$assay))
+      data <- if (inherits(newx, "qutsparse_genotypes")) newx$samples else newx
+      rows[[name]] <- evaluate_in(object$by_row[[name]], as_source(data, object$recipe$assay))
     }
   }
   rows <- Filter(Negate(is.null), rows)
@@ -57,7 +69,7 @@ predict.qutsparse <- function(object, newx = NULL, type = NULL, newdata = NULL, 
     values <- plain_vector(rows[[name]], name)
     asked[[name]] <- if (name == "times") values else with_labels(values, rows[[name]])
   }
-  as_classes(call_python("predict", asked), object)
+  asked
 }
 
 new_features <- function(fit, newx) {

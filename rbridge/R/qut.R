@@ -9,7 +9,7 @@
 #'
 #' @return A list with `lambda`, its Monte Carlo error `mc_error`, the simulated `draws` and the
 #'   `observed` statistic. It can be printed and plotted.
-#' @examples
+#' @examplesIf has_python()
 #' x <- matrix(rnorm(50 * 200), 50)
 #' qut(x)
 #' qut(x, hidden = 8)$lambda

@@ -5,7 +5,8 @@
 #'
 #' @param x The features, with samples in rows: a matrix, a sparse matrix or a data frame. Factors
 #'   are coded, and enter as a whole. Or a formula. Or a Bioconductor `ExpressionSet` or
-#'   `SummarizedExperiment`, with genes in rows.
+#'   `SummarizedExperiment`, with genes in rows, such as a `SingleCellExperiment`. Or what
+#'   [read_plink()] gives. Sparse data stay sparse.
 #' @param y The response: numbers, counts, class labels, an ordered factor, a matrix of successes and
 #'   failures, or a [survival::Surv()] object. Or the name of a column of `x`, or of its table of
 #'   samples. After a formula, the data.
@@ -52,6 +53,9 @@
 #' @param assay The name or position of a Bioconductor object's assay. The default is the first.
 #' @param background `TRUE` allows for hidden batches and relatedness, learned from the features. Or
 #'   give a kinship matrix, which is matched to the rows by its names if it has any.
+#' @param subset The rows to fit, as flags, positions or names. With a formula it may use the data.
+#' @param na.action [na.omit()] or [na.exclude()], which are `missing = "drop"`. With the second,
+#'   [fitted()] and [residuals()] have `NA` in the rows that were left out. The default is an error.
 #' @param effort Multiplies the length of the chains behind the findings.
 #'
 #' @return A list of plain R data, so it survives [saveRDS()] and parallel workers. It holds:
@@ -75,13 +79,11 @@
 #' `qutsparse_data_warning` or `qutsparse_convergence_warning`.
 #'
 #' @section Python:
-#' The computing is done by a copy of the Python package that is installed with this one. At the
-#' first fit it uses the Python named by `RETICULATE_PYTHON` or [reticulate::use_python()]. Without
-#' those it looks for one that has the dependencies, or else installs them in
-#' `tools::R_user_dir("qutsparse")`.
+#' The computing is done by a copy of the Python package that is installed with this one. See
+#' [install_python()] for what it needs.
 #'
 #' @seealso [predict.qutsparse()], [plot.qutsparse()], [compare_baselines()], [sparse_linear()].
-#' @examples
+#' @examplesIf has_python()
 #' set.seed(1)
 #' x <- matrix(rnorm(100 * 50), 100)
 #' y <- 2 * x[, 3] - x[, 7] + rnorm(100, sd = 0.3)
@@ -99,6 +101,7 @@ qutsparse <- function(x, y = NULL, family = "gaussian", hidden = NULL, activatio
                       start_params = NULL, seed = 0, n_jobs = NULL, progress = NULL, data = NULL,
                       assay = NULL, background = FALSE, effort = 1, positive = NULL,
                       normalize = NULL, offset = NULL, trials = NULL, matched = NULL,
-                      entry = NULL) {
+                      entry = NULL, subset = NULL,
+                      na.action = NULL) { # nolint: object_name_linter.
   fit_model("SparseNetwork", environment(), match.call(), parent.frame())
 }

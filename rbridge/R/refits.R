@@ -13,7 +13,7 @@
 #'
 #' @return A list with a `table` of the methods, the `needles` of each, and `notes`. It can be
 #'   printed and plotted.
-#' @examples
+#' @examplesIf has_python()
 #' fit <- sparse_linear(mpg ~ ., mtcars)
 #' compare_baselines(fit)
 #' @export
@@ -34,7 +34,7 @@ compare_baselines <- function(fit, baselines = NULL, nfolds = NULL, foldid = NUL
 #' @return A list with a `table`, the `frequencies` of all features, the names of the `stable` ones
 #'   and the Meinshausen-Buhlmann `bound` on how many of those are false. It can be printed and
 #'   plotted.
-#' @examples
+#' @examplesIf has_python()
 #' fit <- sparse_linear(mpg ~ ., mtcars)
 #' stability(fit, subsamples = 20)
 #' @export
@@ -56,7 +56,7 @@ stability <- function(fit, subsamples = NULL, cutoff = NULL, seed = fit$seed, n_
 #' @return A list with a `table` of the steps and, as in glmnet, `lambda`, the slopes `beta` with a
 #'   column for each step, the intercepts `a0`, and after cross-validation `lambda.min` and
 #'   `lambda.1se`. It can be printed and plotted.
-#' @examples
+#' @examplesIf has_python()
 #' path <- solution_path(sparse_linear(mpg ~ ., mtcars), nfolds = 5)
 #' path$lambda.min
 #' plot(path)
@@ -72,6 +72,7 @@ solution_path <- function(fit, lambda = NULL, steps = NULL, ratio = NULL, nfolds
   names(arguments)[names(arguments) == "lam"] <- "lams"
   path <- call_python("path", arguments)
   path$family <- fit$family
+  path$fit <- fit
   path
 }
 
@@ -111,7 +112,7 @@ summary.qutsparse_report <- function(object, ...) {
 #'
 #' @return A data frame with a row for each set: its likeliest `feature`, its `members`, the
 #'   `probability` that one of them matters, and `purity`, the least absolute correlation in it.
-#' @examples
+#' @examplesIf has_python()
 #' fit <- qutsparse(mpg ~ ., mtcars)
 #' fit$findings
 #' discoveries(fit, fdr = 0.2)

@@ -16,7 +16,7 @@
 #'
 #' @return A fit like that of [qutsparse()], with the duality `gap` in place of the network.
 #' @seealso [solution_path()].
-#' @examples
+#' @examplesIf has_python()
 #' fit <- sparse_linear(mpg ~ ., mtcars)
 #' coef(fit)
 #'
@@ -30,7 +30,8 @@ sparse_linear <- function(x, y = NULL, family = "gaussian", penalty = "lasso", l
                           n_jobs = NULL, progress = NULL, data = NULL, assay = NULL,
                           background = FALSE, effort = 1, positive = NULL,
                           normalize = NULL, offset = NULL, trials = NULL, matched = NULL,
-                          entry = NULL) {
+                          entry = NULL, subset = NULL,
+                          na.action = NULL) { # nolint: object_name_linter.
   fit_model("SparseLinear", environment(), match.call(), parent.frame())
 }
 
@@ -44,6 +45,7 @@ sparse_additive <- function(x, y = NULL, family = "gaussian", df = NULL, loss = 
                             n_jobs = NULL, progress = NULL, data = NULL, assay = NULL,
                             background = FALSE, effort = 1, positive = NULL,
                             normalize = NULL, offset = NULL, trials = NULL, matched = NULL,
-                            entry = NULL) {
+                            entry = NULL, subset = NULL,
+                            na.action = NULL) { # nolint: object_name_linter.
   fit_model("SparseAdditive", environment(), match.call(), parent.frame())
 }

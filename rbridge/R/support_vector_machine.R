@@ -23,7 +23,7 @@
 #' @return A fit with the methods of [qutsparse()]'s. It has no needles, but `support_vectors` (row
 #'   names, or positions from 1), their `table`, `support_share`, `C`, `cv`, `gap`,
 #'   `kernel_weights`, `error_rate` and `reject_rate`.
-#' @examples
+#' @examplesIf has_python()
 #' flowers <- droplevels(iris[51:150, ])
 #' fit <- support_vector_machine(Species ~ ., flowers, loss = "double_hinge", C = 1)
 #' table(predict(fit), flowers$Species)
@@ -34,6 +34,7 @@ support_vector_machine <- function(x, y = NULL, loss = "hinge", interval = NULL,
                                    C = NULL, # nolint: object_name_linter.
                                    missing = "raise", nfolds = NULL, foldid = NULL, tol = NULL,
                                    seed = 0, n_jobs = NULL, progress = NULL, data = NULL,
-                                   assay = NULL, positive = NULL, normalize = NULL) {
+                                   assay = NULL, positive = NULL, normalize = NULL, subset = NULL,
+                                   na.action = NULL) { # nolint: object_name_linter.
   fit_model("SupportVectorMachine", environment(), match.call(), parent.frame())
 }

@@ -12,40 +12,102 @@ generics::augment
 
 #' A fit as data frames
 #'
-#' @param x A fit.
+#' @param x A fit, its `findings`, [discoveries()], or a path.
 #' @param exponentiate Whether `estimate` is a ratio of odds or hazards, and not its logarithm.
+#' @param conf.int,conf.level Whether to give the estimates and intervals of [effects.qutsparse()],
+#'   covariates included. Those estimates are refitted without shrinkage. The level is 0.95.
+#' @param what `"findings"` gives a row for each member of each finding, and with `conf.int` the
+#'   effects of those that are needles.
+#' @param return_zeros Whether a path keeps the rows of slopes that are zero.
 #' @param ... Not used.
 #' @param data The data that were fitted, to put the new columns beside.
 #' @param newdata New rows to predict.
 #'
 #' @return `tidy()` has a row for each needle, with its slope as `estimate`, or for each support
-#'   vector. `glance()` has one row for the fit. `augment()` adds `.fitted` to the data, and for the
+#'   vector. For findings it has one for each member, and for a path one for each slope at each
+#'   step. `glance()` has one row for the fit. `augment()` adds `.fitted` to the data, and for the
 #'   rows of the fit `.resid`; with many classes there is one of each for every class.
-#' @examples
+#' @examplesIf has_python()
 #' fit <- sparse_linear(mpg ~ ., mtcars)
-#' tidy(fit)
+#' tidy(fit, conf.int = TRUE)
+#' tidy(fit$findings)
+#' head(tidy(solution_path(fit)))
 #' glance(fit)
 #' head(augment(fit, mtcars))
 #' @name qutsparse-tidiers
 NULL
 
+# nolint start: object_name_linter.
 #' @rdname qutsparse-tidiers
 #' @export
-tidy.qutsparse <- function(x, exponentiate = FALSE, ...) {
+tidy.qutsparse <- function(x, exponentiate = FALSE, ..., conf.int = FALSE, conf.level = 0.95,
+                           what = c("needles", "findings")) {
   warn_of_extra_arguments(...)
-  table <- x$table
-  if (exponentiate) {
-    if (inherits(x, "qutsparse_svm")) {
-      stop_input("A support vector machine has no estimates to exponentiate.")
-    }
-    table$slope <- exp(table$slope)
-  }
   if (inherits(x, "qutsparse_svm")) {
-    return(table)
+    if (exponentiate || conf.int) {
+      stop_input("A support vector machine has no estimates to exponentiate or to bound.")
+    }
+    return(x$table)
   }
+  table <- x$table
   names(table)[match(c("needle", "slope"), names(table))] <- c("term", "estimate")
-  table[union(c("term", "estimate"), names(table))]
+  table <- table[union(c("term", "estimate"), names(table))]
+  if (conf.int) {
+    refuse_other_levels(conf.level)
+    own <- effects.qutsparse(x)
+    names(own)[match(c("low", "high"), names(own))] <- c("conf.low", "conf.high")
+    table <- with_columns_of(own[!startsWith(names(own), "ratio")], table)
+  }
+  if (match.arg(what) == "findings") {
+    estimates <- table[intersect(names(table), c("term", "estimate", "conf.low", "conf.high"))]
+    table <- with_columns_of(tidy.qutsparse_findings(x$findings), estimates)
+  }
+  exponentiated(table, exponentiate)
 }
+
+with_columns_of <- function(table, other) {
+  added <- setdiff(names(other), names(table))
+  table[added] <- other[match(table$term, other$term), added, drop = FALSE]
+  table
+}
+
+exponentiated <- function(table, exponentiate) {
+  own <- if (exponentiate) intersect(c("estimate", "conf.low", "conf.high"), names(table))
+  table[own] <- lapply(table[own], exp)
+  table
+}
+
+#' @rdname qutsparse-tidiers
+#' @export
+tidy.qutsparse_findings <- function(x, exponentiate = FALSE, ..., conf.int = FALSE) {
+  warn_of_extra_arguments(...)
+  if (exponentiate || conf.int) {
+    stop_input("A set has no estimate. For its needles', use tidy(fit, what = 'findings').")
+  }
+  finding <- rep(seq_len(nrow(x)), lengths(x$members))
+  own <- intersect(c("probability", "purity", "probability_given_background"), names(x))
+  data.frame(finding, term = as.character(unlist(x$members)), lapply(x[own], `[`, finding))
+}
+
+#' @rdname qutsparse-tidiers
+#' @export
+tidy.qutsparse_path <- function(x, exponentiate = FALSE, ..., conf.int = FALSE,
+                                return_zeros = FALSE) {
+  warn_of_extra_arguments(...)
+  if (conf.int) {
+    stop_input("Shrunken slopes have no intervals. For the needles', use tidy(fit, conf.int = TRUE).")
+  }
+  slopes <- stats::coef(x)
+  cells <- which(return_zeros | slopes != 0, arr.ind = TRUE, useNames = FALSE)
+  step <- cells[, 2]
+  table <- data.frame(
+    term = rownames(slopes)[cells[, 1]], step, estimate = slopes[cells], lambda = x$lambda[step],
+    dev.ratio = x$table$explained[step]
+  )
+  exponentiated(table, exponentiate)
+}
+
+# nolint end
 
 #' @rdname qutsparse-tidiers
 #' @export
@@ -103,7 +165,9 @@ dotted <- function(name, values) {
 }
 
 beside <- function(data, columns) {
-  if (is_bioconductor(data)) {
+  if (inherits(data, "qutsparse_genotypes")) {
+    data <- data$samples
+  } else if (is_bioconductor(data)) {
     data <- sample_table(data)
   } else if (!is.data.frame(data)) {
     data <- as.data.frame(as.matrix(data))

@@ -7,7 +7,7 @@
 #' @param evaluate `FALSE` returns the call.
 #'
 #' @return The new fit.
-#' @examples
+#' @examplesIf has_python()
 #' fit <- sparse_linear(mpg ~ ., mtcars)
 #' update(fit, . ~ . - wt, alpha = 0.01)
 #' @importFrom stats update

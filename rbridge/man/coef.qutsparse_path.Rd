@@ -2,27 +2,46 @@
 % Please edit documentation in R/path.R
 \name{coef.qutsparse_path}
 \alias{coef.qutsparse_path}
-\title{Coefficients along a path}
+\alias{predict.qutsparse_path}
+\title{Coefficients and predictions along a path}
 \usage{
 \method{coef}{qutsparse_path}(object, s = NULL, ...)
+
+\method{predict}{qutsparse_path}(
+  object,
+  newx = NULL,
+  s = NULL,
+  type = NULL,
+  newdata = NULL,
+  ...,
+  times = NULL,
+  offset = NULL,
+  strata = NULL
+)
 }
 \arguments{
 \item{object}{A path from \code{\link[=solution_path]{solution_path()}}.}
 
 \item{s}{Penalties on the path's own scale, or \code{"lambda.min"} or \code{"lambda.1se"} for a
-cross-validated path. Between two steps the coefficients are interpolated. The default is every
-step.}
+cross-validated path. Between two steps the coefficients are interpolated. Beyond the path's
+ends they are solved afresh, with a warning. The default is every step.}
 
 \item{...}{Not used.}
+
+\item{newx, newdata, type, times, offset, strata}{As for \code{\link[=predict.qutsparse]{predict.qutsparse()}}.}
 }
 \value{
-A matrix with a column for each penalty. Its rows are the intercepts, which a Cox model
-lacks, and then those of \code{object$beta}.
+A matrix with a column for each penalty. For \code{coef()} its rows are the intercepts, which a
+Cox model lacks, and then those of \code{object$beta}. Predictions that have several columns
+themselves come as an array, with the penalties last.
 }
 \description{
-Coefficients along a path
+Coefficients and predictions along a path
 }
 \examples{
+\dontshow{if (has_python()) withAutoprint(\{ # examplesIf}
 path <- solution_path(sparse_linear(mpg ~ ., mtcars))
 coef(path, s = 1)
+predict(path, mtcars[1:3, ], s = c(1, 2))
+\dontshow{\}) # examplesIf}
 }

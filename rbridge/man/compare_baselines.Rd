@@ -38,6 +38,8 @@ Runs other methods on the data of a fit. glmnet is called from this R session. A
 fails gives a warning, and the rest are kept.
 }
 \examples{
+\dontshow{if (has_python()) withAutoprint(\{ # examplesIf}
 fit <- sparse_linear(mpg ~ ., mtcars)
 compare_baselines(fit)
+\dontshow{\}) # examplesIf}
 }

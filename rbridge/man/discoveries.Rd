@@ -21,7 +21,9 @@ false if none of its members matters. \code{fit$findings} is the stricter list, 
 probability 0.95 or more.
 }
 \examples{
+\dontshow{if (has_python()) withAutoprint(\{ # examplesIf}
 fit <- qutsparse(mpg ~ ., mtcars)
 fit$findings
 discoveries(fit, fdr = 0.2)
+\dontshow{\}) # examplesIf}
 }

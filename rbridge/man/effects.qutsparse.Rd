@@ -2,26 +2,38 @@
 % Please edit documentation in R/effects.R
 \name{effects.qutsparse}
 \alias{effects.qutsparse}
+\alias{confint.qutsparse}
 \title{The table for the paper}
 \usage{
 \method{effects}{qutsparse}(object, ...)
+
+\method{confint}{qutsparse}(object, parm = NULL, level = 0.95, ...)
 }
 \arguments{
 \item{object}{A fit from \code{\link[=qutsparse]{qutsparse()}}, \code{\link[=sparse_linear]{sparse_linear()}} or \code{\link[=sparse_additive]{sparse_additive()}}.}
 
 \item{...}{Not used.}
+
+\item{parm}{The names or positions of the terms. The default is all.}
+
+\item{level}{Only 0.95.}
 }
 \value{
 A data frame with a row for each column of the needles and covariates: its \code{estimate} per
 unit, and the 95\% interval from \code{low} to \code{high}. For classes, counts and survival, \code{ratio},
 \code{ratio_low} and \code{ratio_high} are their exponentials. Where there is no number, as for a curved
 needle, \code{note} says why.
+
+\code{confint()} gives \code{low} and \code{high} as a matrix.
 }
 \description{
 The needles and covariates are refitted without shrinkage. A needle's interval allows for its
 having been selected. A covariate's is the Wald interval of \code{\link[=glm]{glm()}} or \code{\link[survival:coxph]{survival::coxph()}}.
 }
 \examples{
+\dontshow{if (has_python()) withAutoprint(\{ # examplesIf}
 fit <- sparse_linear(mpg ~ ., mtcars, unpenalized = "am")
 effects(fit)
+confint(fit)
+\dontshow{\}) # examplesIf}
 }

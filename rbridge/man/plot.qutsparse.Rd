@@ -24,7 +24,9 @@
 Draws the same figures as the Python package, on the current graphics device.
 }
 \examples{
+\dontshow{if (has_python()) withAutoprint(\{ # examplesIf}
 fit <- sparse_linear(mpg ~ ., mtcars)
 plot(fit)
 plot(fit, "residuals")
+\dontshow{\}) # examplesIf}
 }

@@ -39,12 +39,15 @@ better, and needs every feature.}
 them. If the fit took them from its data, the default is to take them from the new data.}
 }
 \value{
-A vector named by row, or a matrix with a column for each class or time.
+A vector named by row, or a matrix with a column for each class or time. A row that
+lacks a value which the fit needs gets \code{NA}, unless the fit imputes.
 }
 \description{
 Predict from a fit
 }
 \examples{
+\dontshow{if (has_python()) withAutoprint(\{ # examplesIf}
 fit <- sparse_linear(am ~ ., mtcars, family = "binomial")
 predict(fit, mtcars[1:3, ], type = "prob")
+\dontshow{\}) # examplesIf}
 }

@@ -36,7 +36,8 @@ qut(
 \arguments{
 \item{x}{The features, with samples in rows: a matrix, a sparse matrix or a data frame. Factors
 are coded, and enter as a whole. Or a formula. Or a Bioconductor \code{ExpressionSet} or
-\code{SummarizedExperiment}, with genes in rows.}
+\code{SummarizedExperiment}, with genes in rows, such as a \code{SingleCellExperiment}. Or what
+\code{\link[=read_plink]{read_plink()}} gives. Sparse data stay sparse.}
 
 \item{y}{The response. With it the null is a permutation, and without it Gaussian noise.}
 
@@ -98,7 +99,9 @@ A list with \code{lambda}, its Monte Carlo error \code{mc_error}, the simulated 
 The penalty that keeps every feature out in a share \code{1 - alpha} of samples with no signal.
 }
 \examples{
+\dontshow{if (has_python()) withAutoprint(\{ # examplesIf}
 x <- matrix(rnorm(50 * 200), 50)
 qut(x)
 qut(x, hidden = 8)$lambda
+\dontshow{\}) # examplesIf}
 }

@@ -42,8 +42,10 @@ the printed \code{report}, and the whole \code{table}.
 These methods read plain R data, so they work without Python.
 }
 \examples{
+\dontshow{if (has_python()) withAutoprint(\{ # examplesIf}
 fit <- sparse_linear(mpg ~ ., mtcars)
 summary(fit)
 coef(fit)
 head(cbind(fitted(fit), residuals(fit)))
+\dontshow{\}) # examplesIf}
 }

@@ -3,22 +3,43 @@
 \name{qutsparse-tidiers}
 \alias{qutsparse-tidiers}
 \alias{tidy.qutsparse}
+\alias{tidy.qutsparse_findings}
+\alias{tidy.qutsparse_path}
 \alias{glance.qutsparse}
 \alias{augment.qutsparse}
 \title{A fit as data frames}
 \usage{
-\method{tidy}{qutsparse}(x, exponentiate = FALSE, ...)
+\method{tidy}{qutsparse}(
+  x,
+  exponentiate = FALSE,
+  ...,
+  conf.int = FALSE,
+  conf.level = 0.95,
+  what = c("needles", "findings")
+)
+
+\method{tidy}{qutsparse_findings}(x, exponentiate = FALSE, ..., conf.int = FALSE)
+
+\method{tidy}{qutsparse_path}(x, exponentiate = FALSE, ..., conf.int = FALSE, return_zeros = FALSE)
 
 \method{glance}{qutsparse}(x, ...)
 
 \method{augment}{qutsparse}(x, data = NULL, newdata = NULL, ...)
 }
 \arguments{
-\item{x}{A fit.}
+\item{x}{A fit, its \code{findings}, \code{\link[=discoveries]{discoveries()}}, or a path.}
 
 \item{exponentiate}{Whether \code{estimate} is a ratio of odds or hazards, and not its logarithm.}
 
 \item{...}{Not used.}
+
+\item{conf.int, conf.level}{Whether to give the estimates and intervals of \code{\link[=effects.qutsparse]{effects.qutsparse()}},
+covariates included. Those estimates are refitted without shrinkage. The level is 0.95.}
+
+\item{what}{\code{"findings"} gives a row for each member of each finding, and with \code{conf.int} the
+effects of those that are needles.}
+
+\item{return_zeros}{Whether a path keeps the rows of slopes that are zero.}
 
 \item{data}{The data that were fitted, to put the new columns beside.}
 
@@ -26,15 +47,20 @@
 }
 \value{
 \code{tidy()} has a row for each needle, with its slope as \code{estimate}, or for each support
-vector. \code{glance()} has one row for the fit. \code{augment()} adds \code{.fitted} to the data, and for the
+vector. For findings it has one for each member, and for a path one for each slope at each
+step. \code{glance()} has one row for the fit. \code{augment()} adds \code{.fitted} to the data, and for the
 rows of the fit \code{.resid}; with many classes there is one of each for every class.
 }
 \description{
 A fit as data frames
 }
 \examples{
+\dontshow{if (has_python()) withAutoprint(\{ # examplesIf}
 fit <- sparse_linear(mpg ~ ., mtcars)
-tidy(fit)
+tidy(fit, conf.int = TRUE)
+tidy(fit$findings)
+head(tidy(solution_path(fit)))
 glance(fit)
 head(augment(fit, mtcars))
+\dontshow{\}) # examplesIf}
 }

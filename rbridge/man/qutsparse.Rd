@@ -40,13 +40,16 @@ qutsparse(
   offset = NULL,
   trials = NULL,
   matched = NULL,
-  entry = NULL
+  entry = NULL,
+  subset = NULL,
+  na.action = NULL
 )
 }
 \arguments{
 \item{x}{The features, with samples in rows: a matrix, a sparse matrix or a data frame. Factors
 are coded, and enter as a whole. Or a formula. Or a Bioconductor \code{ExpressionSet} or
-\code{SummarizedExperiment}, with genes in rows.}
+\code{SummarizedExperiment}, with genes in rows, such as a \code{SingleCellExperiment}. Or what
+\code{\link[=read_plink]{read_plink()}} gives. Sparse data stay sparse.}
 
 \item{y}{The response: numbers, counts, class labels, an ordered factor, a matrix of successes and
 failures, or a \code{\link[survival:Surv]{survival::Surv()}} object. Or the name of a column of \code{x}, or of its table of
@@ -122,6 +125,11 @@ sorts last, with a warning if a factor's levels are in the other order.}
 the trials behind its successes; its matched set of cases and controls; and the time after
 which it is at risk. A formula may say \code{offset()}, \code{cbind(successes, failures)}, \code{strata()} and
 \code{Surv(start, stop, event)} instead.}
+
+\item{subset}{The rows to fit, as flags, positions or names. With a formula it may use the data.}
+
+\item{na.action}{\code{\link[=na.omit]{na.omit()}} or \code{\link[=na.exclude]{na.exclude()}}, which are \code{missing = "drop"}. With the second,
+\code{\link[=fitted]{fitted()}} and \code{\link[=residuals]{residuals()}} have \code{NA} in the rows that were left out. The default is an error.}
 }
 \value{
 A list of plain R data, so it survives \code{\link[=saveRDS]{saveRDS()}} and parallel workers. It holds:
@@ -154,13 +162,12 @@ or \code{qutsparse_setup_error}. Warnings inherit from \code{qutsparse_warning},
 
 \section{Python}{
 
-The computing is done by a copy of the Python package that is installed with this one. At the
-first fit it uses the Python named by \code{RETICULATE_PYTHON} or \code{\link[reticulate:use_python]{reticulate::use_python()}}. Without
-those it looks for one that has the dependencies, or else installs them in
-\code{tools::R_user_dir("qutsparse")}.
+The computing is done by a copy of the Python package that is installed with this one. See
+\code{\link[reticulate:install_python]{install_python()}} for what it needs.
 }
 
 \examples{
+\dontshow{if (has_python()) withAutoprint(\{ # examplesIf}
 set.seed(1)
 x <- matrix(rnorm(100 * 50), 100)
 y <- 2 * x[, 3] - x[, 7] + rnorm(100, sd = 0.3)
@@ -169,6 +176,7 @@ fit$needles
 summary(fit)
 
 qutsparse(mpg ~ ., mtcars, unpenalized = "am")
+\dontshow{\}) # examplesIf}
 }
 \seealso{
 \code{\link[=predict.qutsparse]{predict.qutsparse()}}, \code{\link[=plot.qutsparse]{plot.qutsparse()}}, \code{\link[=compare_baselines]{compare_baselines()}}, \code{\link[=sparse_linear]{sparse_linear()}}.

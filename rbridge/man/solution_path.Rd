@@ -48,7 +48,9 @@ column for each step, the intercepts \code{a0}, and after cross-validation \code
 The solutions along a grid of penalties
 }
 \examples{
+\dontshow{if (has_python()) withAutoprint(\{ # examplesIf}
 path <- solution_path(sparse_linear(mpg ~ ., mtcars), nfolds = 5)
 path$lambda.min
 plot(path)
+\dontshow{\}) # examplesIf}
 }

@@ -40,7 +40,9 @@ sparse_linear(
   offset = NULL,
   trials = NULL,
   matched = NULL,
-  entry = NULL
+  entry = NULL,
+  subset = NULL,
+  na.action = NULL
 )
 
 sparse_additive(
@@ -77,13 +79,16 @@ sparse_additive(
   offset = NULL,
   trials = NULL,
   matched = NULL,
-  entry = NULL
+  entry = NULL,
+  subset = NULL,
+  na.action = NULL
 )
 }
 \arguments{
 \item{x}{The features, with samples in rows: a matrix, a sparse matrix or a data frame. Factors
 are coded, and enter as a whole. Or a formula. Or a Bioconductor \code{ExpressionSet} or
-\code{SummarizedExperiment}, with genes in rows.}
+\code{SummarizedExperiment}, with genes in rows, such as a \code{SingleCellExperiment}. Or what
+\code{\link[=read_plink]{read_plink()}} gives. Sparse data stay sparse.}
 
 \item{y}{The response: numbers, counts, class labels, an ordered factor, a matrix of successes and
 failures, or a \code{\link[survival:Surv]{survival::Surv()}} object. Or the name of a column of \code{x}, or of its table of
@@ -159,6 +164,11 @@ the trials behind its successes; its matched set of cases and controls; and the 
 which it is at risk. A formula may say \code{offset()}, \code{cbind(successes, failures)}, \code{strata()} and
 \code{Surv(start, stop, event)} instead.}
 
+\item{subset}{The rows to fit, as flags, positions or names. With a formula it may use the data.}
+
+\item{na.action}{\code{\link[=na.omit]{na.omit()}} or \code{\link[=na.exclude]{na.exclude()}}, which are \code{missing = "drop"}. With the second,
+\code{\link[=fitted]{fitted()}} and \code{\link[=residuals]{residuals()}} have \code{NA} in the rows that were left out. The default is an error.}
+
 \item{df}{The number of spline functions for each feature. 1 is a straight line.}
 }
 \value{
@@ -169,10 +179,12 @@ A fit like that of \code{\link[=qutsparse]{qutsparse()}}, with the duality \code
 curve for each needle; it does not see interactions.
 }
 \examples{
+\dontshow{if (has_python()) withAutoprint(\{ # examplesIf}
 fit <- sparse_linear(mpg ~ ., mtcars)
 coef(fit)
 
 sparse_additive(Ozone ~ ., airquality, missing = "drop")$table
+\dontshow{\}) # examplesIf}
 }
 \seealso{
 \code{\link[=solution_path]{solution_path()}}.

@@ -35,6 +35,8 @@ plotted.
 Redoes the whole fit, scaling and threshold included, on random halves of the rows.
 }
 \examples{
+\dontshow{if (has_python()) withAutoprint(\{ # examplesIf}
 fit <- sparse_linear(mpg ~ ., mtcars)
 stability(fit, subsamples = 20)
+\dontshow{\}) # examplesIf}
 }

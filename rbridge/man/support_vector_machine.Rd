@@ -26,7 +26,9 @@ support_vector_machine(
   data = NULL,
   assay = NULL,
   positive = NULL,
-  normalize = NULL
+  normalize = NULL,
+  subset = NULL,
+  na.action = NULL
 )
 }
 \arguments{
@@ -76,6 +78,11 @@ generator, which is otherwise left alone.}
 sorts last, with a warning if a factor's levels are in the other order.}
 
 \item{normalize}{\code{"log_cpm"} turns raw counts into log2(1 + counts per million).}
+
+\item{subset}{The rows to fit, as flags, positions or names. With a formula it may use the data.}
+
+\item{na.action}{\code{\link[=na.omit]{na.omit()}} or \code{\link[=na.exclude]{na.exclude()}}, which are \code{missing = "drop"}. With the second,
+\code{\link[=fitted]{fitted()}} and \code{\link[=residuals]{residuals()}} have \code{NA} in the rows that were left out. The default is an error.}
 }
 \value{
 A fit with the methods of \code{\link[=qutsparse]{qutsparse()}}'s. It has no needles, but \code{support_vectors} (row
@@ -86,7 +93,9 @@ names, or positions from 1), their \code{table}, \code{support_share}, \code{C},
 A classifier that is sparse in examples: only its support vectors are used to predict.
 }
 \examples{
+\dontshow{if (has_python()) withAutoprint(\{ # examplesIf}
 flowers <- droplevels(iris[51:150, ])
 fit <- support_vector_machine(Species ~ ., flowers, loss = "double_hinge", C = 1)
 table(predict(fit), flowers$Species)
+\dontshow{\}) # examplesIf}
 }

@@ -23,6 +23,8 @@ The new fit.
 Fit again with some arguments changed
 }
 \examples{
+\dontshow{if (has_python()) withAutoprint(\{ # examplesIf}
 fit <- sparse_linear(mpg ~ ., mtcars)
 update(fit, . ~ . - wt, alpha = 0.01)
+\dontshow{\}) # examplesIf}
 }

@@ -1,0 +1,119 @@
+# The conventions of lm() and glm() for choosing rows, and for getting the data back.
+
+# The positions that `subset` picks. As in lm(), a row whose flag is NA is left out.
+subset_rows <- function(subset, labels) {
+  if (is.logical(subset) && length(subset) != length(labels)) {
+    stop_input("subset has ", length(subset), " flags for ", length(labels), " rows.")
+  }
+  mixed <- is.numeric(subset) && any(subset < 0, na.rm = TRUE) && !isTRUE(all(subset <= 0))
+  if (!is_usable(subset) || is.factor(subset) || mixed) {
+    stop_input("subset must be flags, positions or names of rows, not ", kind_of(subset), ".")
+  }
+  rows <- stats::setNames(seq_along(labels), labels)
+  rows <- unname(if (is.logical(subset)) which(subset) else rows[subset])
+  if (anyNA(rows) || !length(rows)) {
+    stop_input("subset picks ", if (length(rows)) "rows that the data lack." else "no rows.")
+  }
+  rows
+}
+
+row_labels <- function(x) {
+  sparse <- inherits(x, "sparse")
+  rows <- if (inherits(x, "genotypes")) x[[2]] else x
+  labels <- if (sparse) attr(x, "labels")[[1]] else rownames(rows)
+  if (is.null(labels)) as.character(seq_len(if (sparse) x[[4]][1] else NROW(rows))) else labels
+}
+
+# "omit", "exclude", "fail" or "pass".
+na_rule <- function(na_action) {
+  for (rule in c("omit", "exclude", "fail", "pass")) {
+    name <- paste0("na.", rule)
+    if (identical(na_action, name) || identical(na_action, getExportedValue("stats", name))) {
+      return(rule)
+    }
+  }
+  stop_input("na.action must be na.omit, na.exclude, na.fail or na.pass.")
+}
+
+with_na_rule <- function(missing, rule) {
+  wanted <- switch(rule, fail = "raise", pass = missing, "drop")
+  if (!missing %in% c("raise", wanted)) {
+    stop_input("na.action = na.", rule, " contradicts missing = '", missing, "'. Give one of them.")
+  }
+  wanted
+}
+
+# The rows that a fit left out, in the form that stats::naresid() reads.
+left_out <- function(fit, labels, rule) {
+  kept <- rownames(as.matrix(fit$residuals))
+  if (length(kept) == length(labels)) {
+    return(NULL)
+  }
+  if (anyDuplicated(labels) && identical(rule, "exclude")) {
+    stop_input("na.exclude needs rows with distinct names, to tell which were left out.")
+  }
+  rows <- which(!labels %in% kept)
+  structure(rows, names = labels[rows], class = if (identical(rule, "exclude")) rule else "omit")
+}
+
+#' The formula and the data of a fit
+#'
+#' @param x,formula A fit.
+#' @param ... Not used.
+#'
+#' @return `formula()` gives the formula as it was written, with any `.` still in it.
+#'   `model.frame()` gives the response, the features and any `(weights)` for the rows that were
+#'   fitted. As for [lm()] with `model = FALSE`, it reads the data again, so they must still exist.
+#' @examplesIf has_python()
+#' fit <- sparse_linear(Ozone ~ ., airquality, subset = Month > 5, na.action = na.exclude)
+#' formula(fit)
+#' head(model.frame(fit))
+#' head(fitted(fit), 10)
+#' @importFrom stats formula
+#' @export
+formula.qutsparse <- function(x, ...) {
+  warn_of_extra_arguments(...)
+  if (is.null(x[["formula"]])) {
+    stop_input("This fit was not made from a formula.")
+  }
+  x[["formula"]]
+}
+
+#' @rdname formula.qutsparse
+#' @importFrom stats model.frame
+#' @export
+model.frame.qutsparse <- function(formula, ...) {
+  refuse_extra_arguments(...)
+  fit <- formula
+  if (is.null(fit$call)) {
+    stop_input("This fit was made in Python, so it has no call to read the data from.")
+  }
+  where <- if (is.null(fit[["formula"]])) parent.frame() else environment(fit[["formula"]])
+  reader <- switch(class(fit)[1],
+    qutsparse_network = qutsparse,
+    qutsparse_linear = sparse_linear,
+    qutsparse_additive = sparse_additive,
+    support_vector_machine
+  )
+  body(reader) <- quote(read_arguments(environment(), match.call(), parent.frame()))
+  read <- suppressWarnings(eval(as.call(c(reader, as.list(fit$call)[-1])), where))
+  x <- read$arguments$x
+  if (!is.data.frame(x) && !is.matrix(x)) {
+    stop_input("The features are sparse or on disk, and a model frame would write them all out.")
+  }
+  labels <- row_labels(x)
+  rows <- read$rows[!seq_along(read$rows) %in% fit$na.action]
+  if (length(rows) != fit$nobs) {
+    stop_input("The data have changed since the fit, which had ", fit$nobs, " rows.")
+  }
+  of_rows <- function(values) {
+    own <- rownames(as.matrix(values))
+    at <- if (setequal(own, labels) && !anyDuplicated(own)) match(labels[rows], own) else rows
+    if (is.null(dim(values))) unname(values[at]) else values[at, , drop = FALSE]
+  }
+  frame <- stats::setNames(as.data.frame(x), feature_names(x))[rows, , drop = FALSE]
+  extras <- read$arguments[intersect(c("weights", "offset"), names(read$arguments))]
+  columns <- c(list(of_rows(read$y)), frame, lapply(extras, of_rows))
+  names(columns) <- c(read$arguments$response, names(frame), sprintf("(%s)", names(extras)))
+  structure(frame_like(columns, frame), na.action = fit$na.action)
+}

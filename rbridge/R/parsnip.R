@@ -1,0 +1,68 @@
+#' The parsnip engine
+#'
+#' Once both packages are loaded, `set_engine("qutsparse")` makes [parsnip::mlp()] fit [qutsparse()],
+#' and makes [parsnip::linear_reg()], [parsnip::logistic_reg()] and [parsnip::multinom_reg()] fit
+#' [sparse_linear()]. There is nothing to tune. If given, `penalty` is `lambda` and `hidden_units` is
+#' `hidden`. Other arguments go in `set_engine()`.
+#'
+#' @examplesIf has_python() && requireNamespace("parsnip", quietly = TRUE)
+#' library(parsnip)
+#' model <- set_engine(mlp("regression"), "qutsparse", alpha = 0.01)
+#' predict(fit(model, mpg ~ ., mtcars), mtcars[1:3, ])
+#' @name qutsparse-parsnip
+NULL
+
+.onLoad <- function(libname, pkgname) {
+  setHook(packageEvent("parsnip", "onLoad"), register_engines)
+  if (isNamespaceLoaded("parsnip")) {
+    register_engines()
+  }
+}
+
+register_engines <- function(...) {
+  if (!"qutsparse" %in% parsnip::get_from_env("mlp")$engine) {
+    register_engine("mlp", "regression", "qutsparse")
+    register_engine("mlp", "classification", "qutsparse")
+    register_engine("linear_reg", "regression", "sparse_linear")
+    register_engine("logistic_reg", "classification", "sparse_linear")
+    register_engine("multinom_reg", "classification", "sparse_linear")
+  }
+}
+
+register_engine <- function(model, mode, fitter) {
+  engine <- "qutsparse"
+  parsnip::set_model_engine(model, mode, engine)
+  parsnip::set_dependency(model, engine, engine, mode)
+  arguments <- c(penalty = "lambda", hidden_units = if (model == "mlp") "hidden")
+  for (name in names(arguments)) {
+    parsnip::set_model_arg(model, engine, name, arguments[[name]], c(pkg = "dials", fun = name), FALSE)
+  }
+  # As in glm(), the second level is the one whose odds are modelled.
+  classes <- list(
+    family = quote(if (nlevels(droplevels(y)) == 2) "binomial" else "multinomial"),
+    positive = quote(if (nlevels(droplevels(y)) == 2) levels(droplevels(y))[2])
+  )
+  parsnip::set_fit(model, mode, engine, list(
+    interface = "data.frame", protect = c("x", "y", "weights"), func = c(pkg = engine, fun = fitter),
+    defaults = if (mode == "classification") classes else list()
+  ))
+  parsnip::set_encoding(model, mode, engine, list(
+    predictor_indicators = "none", compute_intercept = FALSE, remove_intercept = FALSE,
+    allow_sparse_x = TRUE
+  ))
+  types <- if (mode == "regression") c(numeric = "response") else c(class = "class", prob = "prob")
+  for (type in c(names(types), "raw")) {
+    arguments <- list(object = quote(object$fit), newx = quote(new_data))
+    parsnip::set_pred(model, mode, engine, type, list(
+      pre = NULL, post = switch(type, prob = every_level, raw = NULL, function(x, object) unname(x)),
+      func = c(fun = "predict"), args = c(arguments, if (type != "raw") list(type = types[[type]]))
+    ))
+  }
+}
+
+# A column for each level in order, with 0 for one that the fit never saw.
+every_level <- function(chances, object) {
+  chances <- as.data.frame(chances, row.names = seq_len(nrow(chances)))
+  chances[setdiff(object$lvl, names(chances))] <- 0
+  chances[object$lvl]
+}
