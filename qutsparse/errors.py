@@ -77,9 +77,11 @@ def warn_of(cautions: Iterable[str]) -> None:
         _warn(ConvergenceWarning(caution))
 
 
-def inner_fits() -> AbstractContextManager[bool]:
+@contextmanager
+def inner_fits() -> Iterator[None]:
     """Fits to folds and subsamples, whose cautions would be taken for those of the whole fit."""
-    return setting(_inner, True)
+    with setting(_inner, True):
+        yield
 
 
 def extra(module: str, name: str) -> Any:

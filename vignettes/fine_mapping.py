@@ -59,8 +59,8 @@ held = {name: len(truth & set().union(*found)) for name, found in sets.items()}
 strongest = res.features["statistic"].idxmax()
 print(
     f"Our {len(res.findings)} findings hold {held['qutsparse']} of the {len(truth)} true variants, "
-    f"and susieR's sets hold {held['susieR']}. Of the needles, {', '.join(res.needles)}, "
-    f"{len(truth & set(res.needles))} are true: a needle is only its set's best fit, so follow up "
+    f"and susieR's sets hold {held['susieR']}. The needles hold only "
+    f"{len(truth & set(res.needles))}: a needle is only its set's best fit, so follow up "
     f"the whole set. On its own {strongest} is the most associated variant. Given the others, its "
     f"probability is {res.features.loc[strongest, 'probability']:.2f}."
 )

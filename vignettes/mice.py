@@ -44,9 +44,8 @@ plain.findings[["chromosome", "position", "probability", "probability_given_back
 # %% tags=["hide"]
 print(
     f"There are {len(plain.needles)} needles and {len(plain.findings)} findings. The background "
-    f"carries {plain.background_share:.0%} of the variance, and only "
-    f"{(plain.findings['probability_given_background'] >= 0.5).sum()} of the findings are likelier "
-    "than not once it is allowed for."
+    f"carries {plain.background_share:.0%} of the variance. The last column is what is left of "
+    "each finding once that is allowed for."
 )
 
 # %% [markdown]

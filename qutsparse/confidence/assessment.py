@@ -11,6 +11,7 @@ from ..options import FitOptions
 from ..results.confidence import Confidence, Sets, Start
 from . import priors
 from .chains import Posterior, sample
+from .chromosomes import foreground_of
 from .fits import background_share
 from .problem import Problem, problem_of
 from .sets import Cover, Covers
@@ -39,19 +40,23 @@ class Assessment:
     @cached_property
     def posterior(self) -> Posterior:
         """The one that the findings come from."""
-        problem = self.problem.with_background() if self.design.background else self.problem
+        design, problem = self.design, self.problem
+        problem = problem.with_background(design.foreground) if design.background else problem
         return sample(problem, self.options, enough=lambda own: not self._covers(own).doubtful)
 
     @cached_property
     def given_background(self) -> Posterior:
         if self.design.background:
             return self.posterior
-        return sample(self.problem.with_background(), self.options, self.posterior.interest)
+        options, interest = self.options, self.posterior.interest
+        whole = sample(self.problem.with_background(), options, interest)
+        if (foreground := foreground_of(whole)) is None:
+            return whole
+        return sample(self.problem.with_background(foreground), options, interest)
 
     def for_prediction(self) -> Posterior:
         curved, options = priors.CURVED_IN_PREDICTION * self.curved, self.options
-        units = replace(self.units, design=self.design.but(foreground=None))
-        problem = problem_of(units, self.start, curved, options).with_background()
+        problem = problem_of(self.units, self.start, curved, options).with_background()
         return sample(problem, replace(options, effort=_AVERAGING * options.effort))
 
     def confidence(self) -> Confidence:

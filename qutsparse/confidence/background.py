@@ -69,12 +69,12 @@ class Spectrum:
         return np.minimum(sized, np.where(self.eigenvalues > self.edge, np.inf, tiny))
 
 
-def spectrum_of(dictionary: Dictionary, kinship: np.ndarray | None) -> Spectrum:
-    """That of a kinship, or else of Z'Z for the standardised features Z of the background."""
-    design, fixed, root = dictionary.design, dictionary.fixed, dictionary.root
-    matrix = (
-        design.matrix if design.foreground is None else zeroed(design.matrix, design.foreground)
-    )
+def spectrum_of(
+    dictionary: Dictionary, kinship: np.ndarray | None, foreground: np.ndarray | None = None
+) -> Spectrum:
+    """That of a kinship, or else of Z'Z for the standardised features Z outside the foreground."""
+    matrix, fixed, root = dictionary.design.matrix, dictionary.fixed, dictionary.root
+    matrix = matrix if foreground is None else zeroed(matrix, foreground)
     n, most_rank = len(root), len(matrix if kinship is None else kinship)
 
     def summed(part: Callable[[np.ndarray], np.ndarray]) -> Any:

@@ -7,33 +7,39 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.special import chdtri
 
+from .chains import Posterior
 from .problem import Problem
 
 _BLOCK_VALUES = 1 << 22
 _MOST_LEFT_OUT = 0.5  # of the variants, so that the rest still show how the rows are related
 
 
-def foreground(problem: Problem, variances: np.ndarray) -> np.ndarray:
-    """Flags for the columns of each chromosome on which a variant might pass the threshold.
+def foreground_of(posterior: Posterior) -> np.ndarray | None:
+    """Flags for the columns of each chromosome on which a variant might pass the threshold, if any.
 
     Those are the ones where, given the other chromosomes, it beats what chance offers once in the
-    whole genome. `variances` are the background's in each rotated row, over the noise's.
+    whole genome. The background of `posterior` is made of them all.
     """
-    design = problem.dictionary.design
-    chromosomes = design.chromosomes
-    assert chromosomes is not None
+    problem, design = posterior.problem, posterior.problem.dictionary.design
+    if design.kinship is not None or (chromosomes := design.chromosomes) is None:
+        return None
+    variances = np.expm1(posterior.log_variances)
     sizes = np.bincount(chromosomes)
     best = np.array([own.max() for own in statistics(problem, variances, chromosomes)])
     order = np.argsort(-best, kind="stable")
     room = sizes[order].cumsum() <= max(_MOST_LEFT_OUT * sizes.sum(), sizes[order[0]])
     level = chdtri(design.response.free_outputs, 1 / sizes.sum())
-    return np.isin(chromosomes, order[room & (best[order] > level)])
+    flags = np.isin(chromosomes, order[room & (best[order] > level)])
+    return flags if flags.any() and design.matrix.squares[~flags].any() else None
 
 
 def statistics(
     problem: Problem, variances: np.ndarray, chromosomes: np.ndarray
 ) -> list[np.ndarray]:
-    """Each chromosome's chi-squares in a mixed model whose kinship is that of the others."""
+    """Each chromosome's chi-squares in a mixed model whose kinship is that of the others.
+
+    `variances` are the whole background's in each rotated row, over the noise's.
+    """
     dictionary, spectrum, y = problem.dictionary, problem.spectrum, problem.y
     assert spectrum is not None
     matrix, root, rank = dictionary.design.matrix, dictionary.root, len(spectrum.axes)

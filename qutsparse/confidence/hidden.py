@@ -9,8 +9,8 @@ from ..design.kinship import Hidden
 from ..options import FitOptions
 from ..results.confidence import Start
 from .chains import sample
-from .chromosomes import foreground
-from .problem import Problem, problem_of
+from .chromosomes import foreground_of
+from .problem import problem_of
 from .units import Units
 
 # Factors with this many times the usual variance are adjusted for. The null keeps the others.
@@ -20,15 +20,15 @@ _LEAST_LEFT = 0.2  # of the deviance; factors that leave less to a likelihood ne
 
 def with_hidden(design: Design, options: FitOptions) -> Design:
     """It is estimated beside lines that come and go, so that needles are not taken for it."""
-    if not design.background or (estimate := _estimate(design, options)) is None:
+    if not design.background or not len(units := Units.of(design.working)):
         return design
-    if design.kinship is None and design.chromosomes is not None:
-        flags = foreground(estimate[0], np.expm1(estimate[1]))
-        if flags.any() and design.matrix.squares[~flags].any():
-            design = replace(design, foreground=flags)
-            estimate = _estimate(design, options) or estimate
-    problem, logs = estimate
-    spectrum, response = problem.spectrum, problem.dictionary.design.response
+    nothing = Start(np.zeros(0, np.int64), np.zeros((0, 0)), np.zeros(0))
+    problem = problem_of(units, nothing, 0.0, options)
+    posterior = sample(problem.with_background(), options)
+    if (foreground := foreground_of(posterior)) is not None:
+        posterior = sample(problem.with_background(foreground), options)
+    spectrum, response = posterior.problem.spectrum, units.design.response
+    logs = posterior.log_variances
     assert spectrum is not None
     rank = len(spectrum.axes)
     usual = np.median(np.append(logs[:rank], np.full(spectrum.spare, logs[-1])))
@@ -44,15 +44,5 @@ def with_hidden(design: Design, options: FitOptions) -> Design:
     ):
         count //= 2
     weak = count + np.flatnonzero(ratios[count:] > _NOTICEABLE)
-    return replace(design, hidden=Hidden(factors[:count], spectrum.axes[weak], ratios[weak] ** 0.5))
-
-
-def _estimate(design: Design, options: FitOptions) -> tuple[Problem, np.ndarray] | None:
-    """With the mean log of the variance in each rotated row, over the noise's."""
-    if not len(units := Units.of(design.working)):
-        return None
-    nothing = Start(np.zeros(0, np.int64), np.zeros((0, 0)), np.zeros(0))
-    problem = problem_of(units, nothing, 0.0, options).with_background()
-    assert problem.spectrum is not None
-    noise, variances = sample(problem, options).draws.noise, problem.spectrum.variances
-    return problem, np.bincount(noise, minlength=len(variances)) @ np.log1p(variances) / len(noise)
+    hidden = Hidden(factors[:count], spectrum.axes[weak], ratios[weak] ** 0.5)
+    return replace(design, hidden=hidden, foreground=foreground)

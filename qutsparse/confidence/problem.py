@@ -42,8 +42,9 @@ class Problem:
     squares_worth: float
     spectrum: Spectrum | None = None
 
-    def with_background(self) -> "Problem":
-        return replace(self, spectrum=spectrum_of(self.dictionary, self.dictionary.design.kinship))
+    def with_background(self, foreground: np.ndarray | None = None) -> "Problem":
+        kinship = self.dictionary.design.kinship
+        return replace(self, spectrum=spectrum_of(self.dictionary, kinship, foreground))
 
     @property
     def most_terms(self) -> int:

@@ -54,7 +54,8 @@ class Features:
             notes += suspects.raw_counts(raw, np.flatnonzero(plain))
         if isinstance(raw, Compact):
             return Ready(*raw.standardised(rows.weights), filled, notes)
-        return Ready(Dense(values := raw[:]), *standardize(values, rows.weights), filled, notes)
+        center, scale = standardize(values := raw[:], rows.weights)
+        return Ready(Dense(values), center, scale, filled, notes)
 
     def _filled(self, raw: Matrix, weights: np.ndarray) -> tuple[Matrix, np.ndarray]:
         """As `fill_gaps`. A compact matrix marks its own gaps, so none are listed for it."""

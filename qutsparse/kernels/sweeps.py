@@ -1,7 +1,7 @@
 """Add, drop and swap columns of a least-squares fit, working on the Gram matrix of a pool."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -132,7 +132,8 @@ def overshoot_and_prune(
     k, most, seeded, swaps, growing = np.int64(0), len(costs) - 1, 0, 0, True
     lowest, size = np.inf, 0
     while True:
-        place, column = np.int64(-1), np.int64(-1)
+        place: Any = np.int64(-1)
+        column: Any = np.int64(-1)
         while growing and column < 0 and k < most and seeded < len(seed):
             column, seeded = seed[seeded] if fit.left[seed[seeded]] > _SPENT else -1, seeded + 1
         first, last = (-1, 0 if column < 0 and k < most else -1) if growing else (0, k)

@@ -28,7 +28,8 @@ class Bed:
 
     @classmethod
     def at(cls, path: Path, whole: tuple[int, int]) -> "Bed":
-        return cls(path.resolve(), whole, *map(np.arange, whole), np.zeros(whole[1], bool))
+        rows, columns = map(np.arange, whole)
+        return cls(path.resolve(), whole, rows, columns, np.zeros(whole[1], bool))
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -152,11 +152,11 @@ def _gathered(outcomes: dict[Any, tuple[Any, list[Warning]]]) -> ManyFits:
     tables = {name: found for name, (found, _) in outcomes.items() if name not in failed}
     if not tables and len(failed) > 1 and len(causes := set(failed.values())) == 1:
         raise InputError(causes.pop())  # the fault of the features or of an argument
-    noted, kinds = defaultdict(list), {}
+    noted, kinds = defaultdict(list), defaultdict(list)
     for name, (_, own) in outcomes.items():
         for warning in own:
             noted[str(warning)].append(name)
-            kinds.setdefault(type(warning), []).append(str(warning))
+            kinds[type(warning)].append(str(warning))
     for kind, texts in kinds.items():
         more = f" See warnings for {len(set(texts)) - 1} more." * (len(set(texts)) > 1)
         text = f"For {listed(noted[texts[0]], 3)}: {texts[0]}{more}"

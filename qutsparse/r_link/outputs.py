@@ -66,6 +66,9 @@ def _vector(values: np.ndarray) -> Vector:
     if values.dtype == object:
         if any(isinstance(item, list | tuple) for item in values):
             return Vector(LIST, [strings(item) for item in values])
+        if pd.api.types.infer_dtype(values) == "boolean":
+            flags = pd.Series(values, dtype="boolean").astype("Int64").fillna(NA_INTEGER)
+            return Vector(LOGICAL, flags.to_numpy(np.int64))
         values = pd.Series(values, dtype=object).infer_objects().to_numpy()
     if values.dtype.kind == "b":
         return Vector(LOGICAL, values)

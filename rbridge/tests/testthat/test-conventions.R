@@ -79,7 +79,8 @@ test_that("a path predicts at any s", {
   expect_equal(tidied$estimate[tidied$step == 30], Filter(abs, unname(coef(path)[, 30])))
   low <- min(path$lambda) / 2
   expect_warning(beyond <- coef(path, low), "solved afresh")
-  expect_equal(beyond[, 1], coef(sparse_linear(y ~ ., d$frame, lambda = low)), tolerance = 1e-4)
+  expect_warning(exact <- sparse_linear(y ~ ., d$frame, lambda = low), "interpolates")
+  expect_equal(beyond[, 1], coef(exact), tolerance = 1e-4)
   fit <- sparse_additive(d$x, cut(d$y, 3), family = "multinomial", unpenalized = "g1")
   path <- solution_path(fit, fit$lambda * c(2, 1))
   expect_equal(predict(path, d$x[1:5, ])[, , 2], predict(fit, d$x[1:5, ]), tolerance = 1e-3)

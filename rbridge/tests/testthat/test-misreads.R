@@ -82,7 +82,7 @@ test_that("a path gives its coefficients at any penalty", {
   expect_equal(coef(path, s = 3)[, 1], coef(sparse_linear(d$x, d$y, lambda = 3)), tolerance = 1e-4)
   expect_equal(coef(path, s = 2)[, 1], rowMeans(coef(path)[, 2:3]))
   expect_equal(coef(path, s = "lambda.min"), coef(path, s = path$lambda.min))
-  expect_input_error(coef(path, s = 0.01), "between 1 and 5")
+  expect_warning(coef(path, s = 0.01), "from 5 to 1, on a scale that is not glmnet's")
 })
 
 test_that("no method drops an argument in silence", {
@@ -102,4 +102,17 @@ test_that("a factor made from whole numbers keeps their digits in its levels", {
   fit <- sparse_linear(y ~ g3 + g7 + factor(site), d)
   expect_identical(fit$recipe$levels[["factor(site)"]], c("1", "100000"))
   expect_equal(predict(fit, d[1:2, ]), fitted(fit)[1:2])
+})
+
+test_that("in Boston, each direction is that of the needle's curve", {
+  skip_if_not_installed("MASS")
+  data <- MASS::Boston
+  for (formula in c(medv ~ ., medv ~ crim + rm)) {
+    fit <- qutsparse(formula, data)
+    for (name in fit$needles[fit$table$direction != "mixed"]) {
+      at <- function(end) mean(predict(fit, replace(data, name, end(data[[name]]))))
+      expect_equal(fit$table$direction[fit$needles == name], if (at(max) > at(min)) "+" else "-")
+    }
+  }
+  expect_equal(fit$table$direction[fit$needles == "crim"], "-")
 })
