@@ -8,7 +8,7 @@ from scipy.sparse import csc_array
 
 from ..design.design import Design
 from ..options import FitOptions
-from ..results.confidence import Confidence, Sets, Start
+from ..results.confidence import LEVEL, Confidence, Sets, Start
 from . import priors
 from .chains import Posterior, sample
 from .chromosomes import foreground_of
@@ -50,7 +50,7 @@ class Assessment:
             return self.posterior
         options, interest = self.options, self.posterior.interest
         whole = sample(self.problem.with_background(), options, interest)
-        if (foreground := foreground_of(whole)) is None:
+        if (foreground := foreground_of(whole, 1 - LEVEL)) is None:
             return whole
         return sample(self.problem.with_background(foreground), options, interest)
 

@@ -14,21 +14,23 @@ _BLOCK_VALUES = 1 << 22
 _MOST_LEFT_OUT = 0.5  # of the variants, so that the rest still show how the rows are related
 
 
-def foreground_of(posterior: Posterior) -> np.ndarray | None:
-    """Flags for the columns of each chromosome on which a variant might pass the threshold, if any.
+def foreground_of(posterior: Posterior, alpha: float) -> np.ndarray | None:
+    """Flags for the columns of each chromosome that has a needle given the others, if any has.
 
-    Those are the ones where, given the other chromosomes, it beats what chance offers once in the
-    whole genome. The background of `posterior` is made of them all.
+    A chromosome's own tiny effects raise all its statistics, so the level rises with their median
+    (Devlin and Roeder 1999). The background of `posterior` is made of every chromosome.
     """
     problem, design = posterior.problem, posterior.problem.dictionary.design
     if design.kinship is not None or (chromosomes := design.chromosomes) is None:
         return None
     variances = np.expm1(posterior.log_variances)
     sizes = np.bincount(chromosomes)
-    best = np.array([own.max() for own in statistics(problem, variances, chromosomes)])
+    found, dof = statistics(problem, variances, chromosomes), design.response.free_outputs
+    best, every = np.array([own.max() for own in found]), np.concatenate(found)
+    usual = np.median(every[every > 0]) / chdtri(dof, 0.5)
     order = np.argsort(-best, kind="stable")
     room = sizes[order].cumsum() <= max(_MOST_LEFT_OUT * sizes.sum(), sizes[order[0]])
-    level = chdtri(design.response.free_outputs, 1 / sizes.sum())
+    level = max(usual, 1) * chdtri(dof, alpha / sizes.sum())
     flags = np.isin(chromosomes, order[room & (best[order] > level)])
     return flags if flags.any() and design.matrix.squares[~flags].any() else None
 

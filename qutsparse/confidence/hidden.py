@@ -25,7 +25,7 @@ def with_hidden(design: Design, options: FitOptions) -> Design:
     nothing = Start(np.zeros(0, np.int64), np.zeros((0, 0)), np.zeros(0))
     problem = problem_of(units, nothing, 0.0, options)
     posterior = sample(problem.with_background(), options)
-    if (foreground := foreground_of(posterior)) is not None:
+    if (foreground := foreground_of(posterior, options.alpha)) is not None:
         posterior = sample(problem.with_background(foreground), options)
     spectrum, response = posterior.problem.spectrum, units.design.response
     logs = posterior.log_variances
