@@ -1,9 +1,11 @@
 """Save a small fit of each kind in the current format, with what it must give when loaded."""
 
 import json
+import tempfile
 from itertools import product
 from pathlib import Path
 
+import bed_reader
 import numpy as np
 import pandas as pd
 
@@ -59,6 +61,12 @@ def fits(X, rng):
         "additive_ordinal": qs.SparseAdditive(grade, X, family="ordinal"),
         "linear_entry": qs.SparseLinear(times, X, family="cox", **late),
     }
+    calls = X[list("abcd")].round().abs().clip(0, 2)
+    selecting["linear_sparse"] = qs.SparseLinear(y, calls.astype(pd.SparseDtype(float, 0)))
+    with tempfile.TemporaryDirectory() as folder:
+        variants = {"sid": list(calls), "chromosome": [1, 1, 2, 2], "pheno": y}
+        bed_reader.to_bed(path := Path(folder, "x.bed"), calls.to_numpy(copy=True), variants)
+        selecting["linear_genotypes"] = qs.SparseLinear(*qs.files.read(path, "phenotype"))
     machines = {
         "svm_polynomial": qs.SupportVectorMachine(ill, X, kernel="polynomial", degree=2),
         "svm": qs.SupportVectorMachine(grade, X),

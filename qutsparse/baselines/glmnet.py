@@ -62,10 +62,19 @@ class Glmnet(Baseline):
             return None if values is None else np.ascontiguousarray(values, dtype=float).ravel()
 
         own = response.for_glmnet()
+        y, status = np.atleast_2d(own["y"]), None
+        if own["family"] == "cox":
+            y, status = y[:-1], y[-1]
         answer = (self.run or _through_rpy2)(
             x=vector(columns),
             family=own["family"],
-            **{name: vector(own.get(name)) for name in ("y", "offset", "strata")},
+            y=vector(y),
+            status=vector(status),
+            **{
+                name: vector(own[name])
+                for name in ("offset", "strata")
+                if own.get(name) is not None
+            },
             weights=vector(design.weights),
             folds=vector(task.tuning_folds()),
             penalty_factor=vector(np.arange(len(columns)) >= free),

@@ -17,10 +17,14 @@ def labelled_arguments(X):
     by_row = {
         "endog": np.exp(X.g1 + rng.normal(0, 0.5, len(X))),
         "status": rng.random(len(X)) < 0.8,
-        "weights": rng.uniform(1, 2, len(X)),
+        "weights": rng.uniform(1, 2, len(X))[rows // 2],
         "strata": rows // 40,
         "clusters": rows // 2,
         "folds": rows // 2 % 3,
+        "entry": rng.uniform(0, 0.01, len(X)),
+        "offset": rng.standard_normal(len(X)),
+        "trials": rng.integers(1, 4, len(X)),
+        "matched": rows // 2,
     }
     assert set(ROW_ARGUMENTS) <= set(by_row)
     shared = pd.DataFrame(rng.standard_normal((len(X), 3)), X.index)
@@ -36,7 +40,13 @@ def labelled_arguments(X):
 )
 def test_shuffling_a_labelled_argument_changes_nothing(name, genes):
     def path(folds, **arguments):
-        model = qs.SparseLinear(exog=X, family="cox", penalty="group", **arguments)
+        family = {"offset": "poisson", "trials": "binomial", "matched": "binomial"}.get(name, "cox")
+        kept = {"status", "entry"} if family == "cox" else {name}
+        for other in {"status", "entry", "offset", "trials", "matched"} - kept:
+            del arguments[other]
+        if family != "cox":
+            arguments["endog"] = given["endog"].groupby(given["matched"]).rank() - 1
+        model = qs.SparseLinear(exog=X, family=family, penalty="group", **arguments)
         return model.path(steps=4, ratio=0.3, folds=folds).table
 
     X = genes[1]

@@ -53,5 +53,5 @@ def test_a_model_of_the_first_version_can_be_fitted_again(name):
 def test_the_schema_leaves_out_no_field(tag):
     cls, names = RECORDS[tag]
     own = [field.name for field in dataclasses.fields(cls)] if tag != "dense" else ["values"]
-    during_a_fit = {"design": {"hidden"}, "answers": {"pending"}}.get(tag, set())
+    during_a_fit = {"design": {"hidden", "foreground"}, "answers": {"pending"}}.get(tag, set())
     assert set(names.values()) == set(own) - during_a_fit

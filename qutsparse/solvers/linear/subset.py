@@ -100,9 +100,10 @@ class SubsetSolver:
         count = min(SHORTLIST, len(scores) - len(blocks))
         shortlist = np.sort(np.argpartition(-scores, count - 1)[:count])
         members, part = self.penalty.restrict(shortlist)
-        columns, resid = fit.quadratic(members)
+        columns, resid = fit.quadratic(np.append(members, self._members(blocks)))
+        columns, held = np.split(columns, [len(members)])
         if blocks:
-            basis = orthonormal_rows(fit.quadratic(self._members(blocks))[0])
+            basis = orthonormal_rows(held)
             columns = columns - (columns @ basis.T) @ basis
         gains, sizes = np.empty(count), np.diff(part.starts)
         for size in np.unique(sizes):
