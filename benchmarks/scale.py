@@ -6,7 +6,8 @@ Our times run from the user's matrix or file to the needles, and then on to the 
 
 import argparse
 import multiprocessing
-import resource
+import os
+import re
 import subprocess
 import tempfile
 import time
@@ -74,8 +75,7 @@ def read_plink(folder):
 
 def ours(read, folder, n_jobs, findings):
     def so_far():
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-        return [f"{time.perf_counter() - start:.1f}", f"{peak:.2f}"]
+        return [f"{time.perf_counter() - start:.1f}", f"{peak_gigabytes():.2f}"]
 
     start, (y, X) = time.perf_counter(), read(folder)
     truth = {f"x{j + 1}" for j in range(0, X.shape[1], X.shape[1] // NEEDLES)}
@@ -87,9 +87,19 @@ def ours(read, folder, n_jobs, findings):
     return [*cells, f"{true} + {len(fit.findings) - true}", *so_far()]
 
 
-def apart(job, *arguments):
+def _pinned(cores, job, *arguments):
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
+    return job(*arguments)
+
+
+def apart(job, *arguments, cores=None):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(job, *arguments).result()
+        return pool.submit(_pinned, cores, job, *arguments).result()
+
+
+def peak_gigabytes():
+    """Linux would carry `ru_maxrss` over from the parent."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e9
 
 
 def printed(*command):
@@ -135,7 +145,7 @@ def main():
         apart(ours, read, folder, 1, True)
         apart(write, folder, *(arguments.shape or shape), rng)
         for threads in arguments.threads:
-            print_row(threads, *apart(ours, read, folder, threads, threads > 1))
+            print_row(threads, *apart(ours, read, folder, threads, threads > 1, cores=threads))
         if arguments.peers:
             peers(arguments.job, folder, arguments)
 

@@ -2,7 +2,6 @@
 
 import argparse
 import io
-import resource
 from functools import partial
 
 import numpy as np
@@ -21,7 +20,7 @@ from .common import (
     time_ours,
     time_peer,
 )
-from .scale import apart
+from .scale import apart, peak_gigabytes
 
 HEADER = "Job", "Cores", "Ours, ms", "Peer", "Peer, ms", "Ratio"
 
@@ -65,7 +64,7 @@ def _classes(count, runs):
         job = partial(fitted, qs.SparseNetwork, y, X, cores, family="multinomial")
         cells.append(milliseconds(time_ours(job, runs)[0]))
     qs.SparseNetwork(y, X, family="multinomial").fit().summary()
-    return *cells, f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9:.2f}"
+    return *cells, f"{peak_gigabytes():.2f}"
 
 
 def classes(runs):
@@ -92,14 +91,15 @@ def peers(runs):
         )
 
 
+def _large(n, p, runs):
+    y, X = simulated("L10", n=n, p=p)
+    return time_ours(partial(fitted, qs.SparseNetwork, y, X, None), runs)[0]
+
+
 def cores(runs):
     print_header("Job", "One core, ms", "Two cores, ms", "Gain")
     for n, p in ((1000, 20_000), (10_000, 2000), (100, 200_000)):
-        y, X = simulated("L10", n=n, p=p)
-        one, two = (
-            time_ours(partial(fitted, qs.SparseNetwork, y, X, count), runs // 4)[0]
-            for count in (1, 2)
-        )
+        one, two = (apart(_large, n, p, runs // 3, cores=count) for count in (1, 2))
         gain = f"{np.median(one) / np.median(two):.2f}"
         print_row(f"{n:,} x {p:,}", milliseconds(one), milliseconds(two), gain)
 

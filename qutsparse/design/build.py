@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..errors import InputError, warn_of_data
 from ..families import FAMILIES, KINDS, VARIANTS, Response
-from ..kernels.threads import serial_blas
+from ..kernels.threads import on_threads
 from ..matrix.dense import Dense
 from ..options import check_choice
 from ..values import as_numbers, group_codes
@@ -65,7 +65,7 @@ class DesignArguments:
         )
 
 
-@serial_blas()
+@on_threads(None)
 def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
     check_choice("family", study.family, FAMILIES)
     check_choice("adjust", study.adjust, ("spline", "linear"))

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from ..errors import InputError
+from ..kernels.threads import spare_threads, thread_map
 from ..matrix.base import BLOCK_VALUES, Matrix
 from ..matrix.compact import Compact
 from ..matrix.dense import Dense
@@ -35,14 +36,19 @@ def read_dense(
     """A private copy of the coded columns, read in blocks, and the rows that have gaps."""
     n = len(table.index)
     require(_BYTES_PER_VALUE * n * len(columns), f"A fit of {n:,} x {len(columns):,} dense values")
-    values, gaps = np.empty((len(columns), n)), np.zeros(n, dtype=bool)
-    step = max(64, 8 * BLOCK_VALUES // n)
-    for start in range(0, len(columns), step):
+    values, step = np.empty((len(columns), n)), max(64, 8 * BLOCK_VALUES // n)
+
+    def read(start: int) -> np.ndarray:
         block, wanted = values[start : start + step], columns[start : start + step]
         block[:] = coding.encode(table, wanted)
-        if not np.isfinite(block).all():
-            gaps |= rows_with_gaps(block, _names(coding, wanted), table.index, missing)
-    return values, gaps
+        if np.isfinite(block).all():
+            return np.zeros(n, bool)
+        return rows_with_gaps(block, _names(coding, wanted), table.index, missing)
+
+    # Frames and formulas hold Python's lock, and may warn.
+    plain = isinstance(table.data, np.ndarray) and not coding.special and coding.counted is None
+    gaps = thread_map(read, range(0, len(columns), step), spare_threads() if plain else 1)
+    return values, np.any([np.zeros(n, bool), *gaps], axis=0)
 
 
 def _names(coding: Coding, columns: np.ndarray) -> list[Any]:

@@ -111,8 +111,12 @@ class Matrix(ABC):
 
     def ends(self) -> np.ndarray:
         """The least and the greatest value of each column, as 2 x p."""
-        blocks = map(self.__getitem__, self.parts())
-        return np.hstack([np.empty((2, 0)), *([b.min(axis=1), b.max(axis=1)] for b in blocks)])
+
+        def task(share: slice) -> np.ndarray:
+            blocks = map(self.__getitem__, self.parts(within=share))
+            return np.hstack([np.empty((2, 0)), *([b.min(axis=1), b.max(axis=1)] for b in blocks)])
+
+        return np.hstack(self._in_tasks(task, 1))
 
     def scan(self, kernel: Callable[..., None], vectors: Any, out: np.ndarray) -> np.ndarray:
         """`out`, once `kernel` has filled each column's entry from its `Tally` of the vectors."""

@@ -48,7 +48,7 @@ class Bed:
         columns, open_bed = self.columns[part], extra("bed_reader", "plink").open_bed
         try:
             with open_bed(self.path, *self.whole) as file:
-                calls = file.read((self.rows, columns), "int8", "F").T.view(np.uint8)
+                calls = file.read((self.rows, columns), "int8", "F", num_threads=1).T.view(np.uint8)
         except (OSError, ValueError) as error:
             raise InputError(f"{self.path} can no longer be read: {error}") from None
         own = self.flipped[columns]

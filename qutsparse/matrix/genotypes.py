@@ -11,12 +11,12 @@ import numpy as np
 
 from ..errors import InputError
 from ..kernels.compact import RUN_BYTES, RUN_ROWS, code_sums, unpack
-from ..kernels.threads import stop_if_abandoned
+from ..kernels.threads import spare_threads, stop_if_abandoned, thread_map
 from ..memory import fits
 from ..progress import progress_bar
 from .compact import Compact
 
-_PACKED_AT_ONCE = 1 << 23
+_PACKED_AT_ONCE = 1 << 22
 # For several vectors, tiles of this many columns and runs of rows are unpacked for BLAS.
 _TILE_COLUMNS, _TILE_RUNS, _FEW_VECTORS = 512, 2, 4
 
@@ -34,14 +34,18 @@ class Genotypes(Compact):
         """`calls` gives some of the columns x rows as bytes, in which anything above 2 is a gap."""
         (count, n), runs = shape, -(-shape[1] // RUN_ROWS)
         packed, step = _room((count, runs, RUN_BYTES)), max(1, _PACKED_AT_ONCE // n)
-        codes = np.zeros((min(step, count), runs * RUN_ROWS), np.uint8)
-        with progress_bar(count, "Reading", None) as bar:
-            for start in range(0, count, step):
-                own = packed[part := slice(start, start + step)].view(np.uint64)
-                np.minimum(calls(part), 3, out=codes[: len(own), :n])
-                pairs = codes[: len(own)].view(np.uint64).reshape(len(own), runs, 4, -1)
-                own[:] = np.einsum("jrkb,k->jrb", pairs, 4 ** np.arange(4, dtype=np.uint64))
-                bar.update(len(own))
+
+        def pack(start: int) -> None:
+            own = packed[part := slice(start, start + step)].view(np.uint64)
+            codes = np.zeros((len(own), runs * RUN_ROWS), np.uint8)
+            np.minimum(calls(part), 3, out=codes[:, :n])
+            pairs = codes.view(np.uint64).reshape(len(own), runs, 4, -1)
+            own[:] = (
+                pairs[:, :, 0] | pairs[:, :, 1] << 2 | pairs[:, :, 2] << 4 | pairs[:, :, 3] << 6
+            )
+
+        with progress_bar(-(-count // step), "Reading", None) as bar:
+            thread_map(pack, range(0, count, step), spare_threads(), bar.update)
         return cls(n, packed, np.tile([0, 1, 2, np.nan], count))
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..kernels.threads import spare_threads, thread_map
 from .base import BLOCK_VALUES
 
 # Values that differ by no more than rounding does are one constant.
@@ -21,7 +22,8 @@ def standardize(columns: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, n
     count, n = columns.shape
     center, scale = np.empty(count), np.empty(count)
     step = max(1, BLOCK_VALUES // n)
-    for start in range(0, count, step):
+
+    def task(start: int) -> None:
         block = columns[start : start + step]
         origin = block[:, 0].copy()
         block -= origin[:, None]
@@ -36,4 +38,9 @@ def standardize(columns: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, n
         block *= (1 / spread)[:, None]
         center[start : start + step] = origin + mean * reach
         scale[start : start + step] = spread * reach
+
+    if count <= step:
+        task(0)
+    else:
+        thread_map(task, range(0, count, step), min(spare_threads(), 1 + count // (8 * step)))
     return center, scale

@@ -1,11 +1,13 @@
 """Ways to grow or rewire a fit, each with the fall in deviance that it promises."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 
 from ..families.jacobian import Jacobian
+from ..kernels.threads import thread_map
 from .charges import Charges
 from .directions import Direction, anchor_count, find_directions, find_waves, normalised
 from .haystack import Haystack, largest
@@ -63,8 +65,9 @@ def _beyond(hay: Haystack, fit: Fit, moves: np.ndarray) -> tuple[np.ndarray, np.
 def _gains(hay: Haystack, fit: Fit, terms: np.ndarray) -> np.ndarray:
     """The fall in deviance if every output may use a candidate's terms (candidates x terms x n)."""
     (count, each, n), response, state = terms.shape, hay.response, fit.state
-    if count > 1 and terms.size * response.outputs > _BLOCK_VALUES:
-        return np.concatenate([_gains(hay, fit, half) for half in np.array_split(terms, 2)])
+    if count > (step := max(1, _BLOCK_VALUES // (2 * each * state.eta.size))):
+        parts = [terms[k : k + step] for k in range(0, count, step)]
+        return np.concatenate(thread_map(partial(_gains, hay, fit), parts, hay.threads))
     rows = terms.reshape(-1, n)
     if response.outputs == 1:
         curved = response.curved(state.eta, rows)
