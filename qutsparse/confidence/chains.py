@@ -32,7 +32,8 @@ _ROWS_PER_COST, _LIKELIHOOD_COST = 250, 3  # how a step's time grows, measured
 _FAR_BEHIND = 10.0  # in logs; a chain this far behind another, with or without the prior, is lost
 # At most this many values of the terms' columns are held, or made by rotation.
 _MOST_VALUES, _MOST_PRODUCTS, _FEWEST_COLUMNS = 8e6, 4e9, 2000
-_MOST_SURVEYED = 1e8  # values. Of more, only the terms with most promise are looked at closely.
+# A survey takes blocks of this many values. Beyond the second, it takes the terms of most promise.
+_BLOCK_VALUES, _MOST_SURVEYED = 2e6, 1e8
 
 
 @dataclass(frozen=True)
@@ -147,7 +148,7 @@ class _Sampler:
         among = np.arange(len(size))
         if interest is None and size.sum() > max(_MOST_SURVEYED / n, room):
             among = _first(promise(problem), size, max(_MOST_SURVEYED / n, room))
-        each = min(room, max(_MOST_VALUES / n, 4 * size[0]))
+        each = min(room, max(_BLOCK_VALUES / n, 4 * size[0]))
         blocks = np.split(among, np.flatnonzero(np.diff(size[among].cumsum() // each)) + 1)
         if interest is not None:
             self.interest += interest / interest.sum()
