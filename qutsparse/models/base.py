@@ -1,5 +1,6 @@
 """What the four model classes share: their data, formulas and row subsets."""
 
+import re
 from typing import Any, Self
 
 import numpy as np
@@ -34,7 +35,8 @@ class Model:
 
         table = as_table(data, "data", options.get("layer"))
         reserved = {name for name in table.sample_names if name not in table.position}
-        table = table.with_samples(reserved)
+        words = re.findall(r"[\w.]+", str(formula))  # one that is a feature too is refused
+        table = table.with_samples([*reserved, *words, *map(options.get, ROW_ARGUMENTS)])
         for argument in ROW_ARGUMENTS:
             if isinstance(name := options.get(argument), str):
                 table.locate(name, f"{argument}=")

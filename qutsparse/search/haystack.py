@@ -1,6 +1,7 @@
 """A design in the forms that the search reads."""
 
 import copy
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -31,6 +32,7 @@ class Haystack:
         self.response, self.center, self.scale = design.response.standardised()
         self.group_of, self.grouped = design.group_of, len(self.starts) <= len(self.matrix)
         self.free_outputs = self.response.free_outputs
+        self.on_step: Callable[[], object] = lambda: None
 
     def with_response(self, response: Response) -> "Haystack":
         """The same features, in the forms already made."""

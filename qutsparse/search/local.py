@@ -20,6 +20,7 @@ def grow(charges: Charges, fit: Fit) -> Fit:
     """Add and prune in turn. Before giving up, look further afield."""
     while True:
         for wide in (False, True):
+            charges.hay.on_step()
             moves = [(m, fit.deviance - gain) for m, gain in propose(charges, fit, wide=wide)]
             if better := _first_better(charges, fit, moves):
                 break

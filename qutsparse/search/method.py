@@ -10,6 +10,7 @@ from ..design.design import Design
 from ..families import Response
 from ..kernels.threads import thread_count
 from ..options import FitOptions
+from ..progress import progress_bar
 from ..thresholds.nulls import Screen, noise_gradient
 from ..thresholds.quantile import Threshold
 from .calibration import Calibrator
@@ -45,11 +46,13 @@ def find_needles(
     only add to a sequence of ever better verdicts, so they never end in a worse objective.
     """
     calibrator = calibrate(hay, options)
-    verdicts = _search(calibrator, calibrator.charges(), starts, given)
-    first = next(verdicts)
-    if higher := calibrator.review(first.charges, first.fit, first.strengths):
-        verdicts = _search(calibrator, higher, starts, first.fit.model)
-    return _in_own_family([first, *verdicts][-1])
+    with progress_bar(None, "Search", options.progress) as bar:
+        hay.on_step = bar.update
+        verdicts = _search(calibrator, calibrator.charges(), starts, given)
+        first = next(verdicts)
+        if higher := calibrator.review(first.charges, first.fit, first.strengths):
+            verdicts = _search(calibrator, higher, starts, first.fit.model)
+        return _in_own_family([first, *verdicts][-1])
 
 
 def _in_own_family(verdict: Verdict) -> Verdict:

@@ -125,6 +125,7 @@ class _Pool:
             gains, rss = cross**2 / np.maximum(left, _SPENT) * (left > _SPENT), residual @ residual
             if gains.max() <= -math.expm1(-charge) * rss + _SPENT:
                 break
+            self.hay.on_step()
             chosen.append(int(gains.argmax()))
             new = self._rows(np.array(chosen[-1:]))[0]
             new -= basis @ new @ basis

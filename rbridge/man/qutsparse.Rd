@@ -163,7 +163,7 @@ or \code{qutsparse_setup_error}. Warnings inherit from \code{qutsparse_warning},
 \section{Python}{
 
 The computing is done by a copy of the Python package that is installed with this one. See
-\code{\link[reticulate:install_python]{install_python()}} for what it needs.
+\code{\link[=install_python]{install_python()}} for what it needs.
 }
 
 \examples{

@@ -55,6 +55,8 @@ def test_mistaken_names_are_refused(cells):
     cells.obs["g7"] = 1.0
     with pytest.raises(qs.InputError, match="'g7' names a feature and a column of samples"):
         qs.SparseNetwork("y", cells, unpenalized="g7")
+    with pytest.raises(qs.InputError, match="'g7' names a feature and a column of samples"):
+        qs.SparseNetwork.from_formula("g7 ~ .", cells)
 
 
 def test_the_command_line_keeps_the_layer(cells, tmp_path, monkeypatch):
