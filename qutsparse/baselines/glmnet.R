@@ -1,8 +1,8 @@
 # Runs cv.glmnet for a comparison, from Python through rpy2 or from the R package.
 #
 # x holds the columns one after another, and so does y: numbers, classes counted from 0, failures
-# and successes, or any entry times and the survival times. The result's coefficients run through the
-# intercept and the columns, then the outputs, then lambda.1se and lambda.min.
+# and successes, or any entry times and the survival times. The result's coefficients run through
+# the intercept and the columns, then the outputs, then lambda.1se and lambda.min.
 function(x, y, family, weights, folds, penalty_factor, status = NULL, offset = NULL,
          strata = NULL) {
   version <- utils::packageVersion("glmnet")

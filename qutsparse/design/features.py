@@ -7,7 +7,9 @@ import numpy as np
 from ..matrix.base import Matrix
 from ..matrix.compact import Compact
 from ..matrix.dense import Dense
+from ..matrix.genotypes import Genotypes
 from ..matrix.scaling import standardize
+from ..wording import listed
 from . import suspects
 from .cells import fill_gaps, read_features
 from .coding import Coding
@@ -46,9 +48,14 @@ class Features:
         raw = self._unused.pop() if self._unused else read_features(*self._source)[0]
         if len(kept) < raw.shape[1]:
             raw = raw.take(kept) if isinstance(raw, Compact) else Dense(raw[:].take(kept, axis=1))
+        coding, columns, notes = self.coding, self.columns, []
+        if isinstance(raw, Genotypes) and len(empty := self._empty(raw)):
+            names = listed(coding.labels[column] for column in columns[empty])
+            notes.append(
+                f"These variants have no call in any sample, and are passed over: {names}."
+            )
         raw, filled = self._filled(raw, rows.weights) if self.impute else (raw, kept[:0])
-        coding, columns = self.coding, self.columns
-        notes = list(suspects.coded_columns(raw, columns, coding, rows.index))
+        notes += suspects.coded_columns(raw, columns, coding, rows.index)
         if coding.counted is None:
             plain = ~np.isin(coding.feature_of[columns], list(coding.special))
             notes += suspects.raw_counts(raw, np.flatnonzero(plain))
@@ -57,14 +64,18 @@ class Features:
         center, scale = standardize(values := raw[:], rows.weights)
         return Ready(Dense(values), center, scale, filled, notes)
 
+    @staticmethod
+    def _empty(raw: Compact) -> np.ndarray:
+        return np.setdiff1d(np.arange(len(raw)), raw.having(~np.isnan(raw.levels)))
+
     def _filled(self, raw: Matrix, weights: np.ndarray) -> tuple[Matrix, np.ndarray]:
         """As `fill_gaps`. A compact matrix marks its own gaps, so none are listed for it."""
         if not isinstance(raw, Compact):
             return raw, fill_gaps(raw[:], self.columns, weights, self.coding)
         unknown = np.isnan(raw.levels)
-        empty = np.setdiff1d(np.arange(len(raw)), raw.having(~unknown))[:1]
-        listed = fill_gaps(raw[empty], self.columns[empty], weights, self.coding)
+        empty = self._empty(raw)[: not isinstance(raw, Genotypes)]
+        none = fill_gaps(raw[empty], self.columns[empty], weights, self.coding)
         if len(raw.having(unknown)):
             means = raw.each_level(raw.standardised(weights)[1])
             raw = raw.but(levels=np.where(unknown, means, raw.levels))
-        return raw, listed
+        return raw, none

@@ -43,6 +43,7 @@ def locate_covariates(unpenalized: Any, table: Table) -> list[int]:
         unpenalized = unpenalized.iloc[
             line_up(unpenalized.index, names, "unpenalized", "exog", lenient=True)
         ]
+    unpenalized = unpenalized.toarray() if hasattr(unpenalized, "toarray") else unpenalized
     given = list(unpenalized) if _is_collection(unpenalized) else [unpenalized]
     values = np.asarray(given if getattr(unpenalized, "ndim", 1) == 1 else unpenalized)
     # A covariate coded 0/1 would otherwise pass for the positions of the first two columns.

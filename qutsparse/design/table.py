@@ -70,8 +70,14 @@ class Table:
         return replace(self, names=(*self.names, *new), joined=self.samples[[*held, *new]])
 
     def sample_column(self, name: str, argument: str) -> pd.Series:
+        if name not in self.sample_names:
+            hint = " It is a feature: take it out of the features and give its values."
+            raise InputError(
+                f"{argument} names {name!r}, which is no column of the samples."
+                + (hint if name in self.position else suggestion(name, self.sample_names))
+            )
         table = self.with_samples([name])
-        return table.column(table.locate(name, argument))
+        return table.column(table.position[name])
 
     def take(self, rows: np.ndarray) -> "Table":
         frames = {name: getattr(self, name) for name in ("samples", "joined")}
@@ -178,6 +184,7 @@ def as_table(exog: Any, argument: str = "exog", layer: str | None = None) -> Tab
             exog = pd.DataFrame(exog)
         except ValueError as error:
             raise InputError(f"{argument} is not a table: {error}.") from None
+        indexed = not exog.index.equals(pd.RangeIndex(len(exog)))  # from labelled columns
     if isinstance(exog, pd.DataFrame):
         return Table(exog, distinct_names(exog.columns, argument), exog.index, True, indexed)
     if hasattr(exog, "tocsc"):

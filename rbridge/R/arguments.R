@@ -103,7 +103,8 @@ read_table_call <- function(frame, expressions, caller, covariates) {
 }
 
 again_formulas <- function(rows) {
-  Filter(Negate(is.null), lapply(rows[intersect(names(rows), c("offset", "strata"))], `[[`, "again"))
+  needed <- rows[intersect(names(rows), c("offset", "strata"))]
+  Filter(Negate(is.null), lapply(needed, `[[`, "again"))
 }
 
 # An argument such as `weights`, looked for among the columns first, as lm() does. If it is there,

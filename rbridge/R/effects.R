@@ -31,7 +31,7 @@ effects.qutsparse <- function(object, ...) {
 }
 
 #' @rdname effects.qutsparse
-#' @param parm The names or positions of the terms. The default is all.
+#' @param parm The names of the terms, or their positions in [coef()]. The default is all.
 #' @param level Only 0.95.
 #' @return `confint()` gives `low` and `high` as a matrix.
 #' @importFrom stats confint
@@ -45,11 +45,15 @@ confint.qutsparse <- function(object, parm = NULL, level = 0.95, ...) {
   if (is.null(parm)) {
     return(limits)
   }
-  unknown <- setdiff(parm, if (is.character(parm)) terms else c(-1, 1) %o% seq_along(terms))
+  if (!is.character(parm)) {
+    parm <- rownames(as.matrix(object$coefficients))[parm]
+  }
+  unknown <- setdiff(parm, c(terms, table$term))
   if (length(unknown)) {
     stop_input("Only needles and covariates have intervals, and ", quoted(unknown), " is neither.")
   }
-  limits[parm, , drop = FALSE]
+  rows <- lapply(parm, function(own) which(terms == own | table$term == own))
+  limits[unlist(rows), , drop = FALSE]
 }
 
 refuse_other_levels <- function(level) {

@@ -11,6 +11,9 @@ fit_model <- function(model, frame, call, caller) {
   if (!is.list(read$arguments$x) || is.object(read$arguments$x)) {
     fit$na.action <- left_out(fit, row_labels(read$arguments$x)[read$rows], read$rule)
   }
+  if (is.data.frame(read$arguments$x) || is.matrix(read$arguments$x)) {
+    fit$checksums <- checksums(read)
+  }
   fit$recipe <- read$recipe
   fit$by_row <- read$by_row
   fit$levels <- levels(read$y)

@@ -56,6 +56,17 @@ left_out <- function(fit, labels, rule) {
   structure(rows, names = labels[rows], class = if (identical(rule, "exclude")) rule else "omit")
 }
 
+# Enough to tell that the data which a call names are no longer those that were fitted.
+checksums <- function(read) {
+  parts <- read$arguments[intersect(c("x", "y", "weights", "offset"), names(read$arguments))]
+  vapply(parts, function(values) {
+    values <- if (is.list(values)) unlist(Filter(is.numeric, values), use.names = FALSE) else values
+    values <- as.numeric(if (is.character(values)) factor(values) else values)
+    values <- values[round(seq(1, length(values), length.out = min(length(values), 1e5)))]
+    sum(values * sqrt(seq_along(values)), na.rm = TRUE)
+  }, 1)
+}
+
 #' The formula and the data of a fit
 #'
 #' @param x,formula A fit.
@@ -63,7 +74,7 @@ left_out <- function(fit, labels, rule) {
 #'
 #' @return `formula()` gives the formula as it was written, with any `.` still in it.
 #'   `model.frame()` gives the response, the features and any `(weights)` for the rows that were
-#'   fitted. As for [lm()] with `model = FALSE`, it reads the data again, so they must still exist.
+#'   fitted. As for [lm()] with `model = FALSE`, it reads the data again, so they must be unchanged.
 #' @examplesIf has_python()
 #' fit <- sparse_linear(Ozone ~ ., airquality, subset = Month > 5, na.action = na.exclude)
 #' formula(fit)
@@ -103,8 +114,8 @@ model.frame.qutsparse <- function(formula, ...) {
   }
   labels <- row_labels(x)
   rows <- read$rows[!seq_along(read$rows) %in% fit$na.action]
-  if (length(rows) != fit$nobs) {
-    stop_input("The data have changed since the fit, which had ", fit$nobs, " rows.")
+  if (length(rows) != fit$nobs || !isTRUE(all.equal(checksums(read), fit$checksums, 1e-12))) {
+    stop_input("The data of this fit's call have changed since, so they are not the fit's.")
   }
   of_rows <- function(values) {
     own <- rownames(as.matrix(values))

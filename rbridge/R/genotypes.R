@@ -27,7 +27,8 @@ read_plink <- function(file, samples = NULL) {
 }
 
 joined_samples <- function(fam, samples) {
-  keys <- c(lapply(samples, as.character), if (.row_names_info(samples) > 0) list(rownames(samples)))
+  named <- .row_names_info(samples) > 0
+  keys <- c(lapply(samples, as.character), if (named) list(rownames(samples)))
   if (all(c("FID", "IID") %in% names(samples))) {
     keys <- list(keys$IID, paste(keys$FID, keys$IID, sep = "_"))
   }

@@ -1,9 +1,9 @@
 #' The parsnip engine
 #'
-#' Once both packages are loaded, `set_engine("qutsparse")` makes [parsnip::mlp()] fit [qutsparse()],
-#' and makes [parsnip::linear_reg()], [parsnip::logistic_reg()] and [parsnip::multinom_reg()] fit
-#' [sparse_linear()]. There is nothing to tune. If given, `penalty` is `lambda` and `hidden_units` is
-#' `hidden`. Other arguments go in `set_engine()`.
+#' Once both packages are loaded, `set_engine("qutsparse")` makes [parsnip::mlp()] fit
+#' [qutsparse()], and makes [parsnip::linear_reg()], [parsnip::logistic_reg()] and
+#' [parsnip::multinom_reg()] fit [sparse_linear()]. There is nothing to tune. If given, `penalty` is
+#' `lambda` and `hidden_units` is `hidden`. Other arguments go in `set_engine()`.
 #'
 #' @examplesIf has_python() && requireNamespace("parsnip", quietly = TRUE)
 #' library(parsnip)
@@ -35,7 +35,8 @@ register_engine <- function(model, mode, fitter) {
   parsnip::set_dependency(model, engine, engine, mode)
   arguments <- c(penalty = "lambda", hidden_units = if (model == "mlp") "hidden")
   for (name in names(arguments)) {
-    parsnip::set_model_arg(model, engine, name, arguments[[name]], c(pkg = "dials", fun = name), FALSE)
+    dial <- list(pkg = "dials", fun = name)
+    parsnip::set_model_arg(model, engine, name, arguments[[name]], dial, has_submodel = FALSE)
   }
   # As in glm(), the second level is the one whose odds are modelled.
   classes <- list(
@@ -43,7 +44,8 @@ register_engine <- function(model, mode, fitter) {
     positive = quote(if (nlevels(droplevels(y)) == 2) levels(droplevels(y))[2])
   )
   parsnip::set_fit(model, mode, engine, list(
-    interface = "data.frame", protect = c("x", "y", "weights"), func = c(pkg = engine, fun = fitter),
+    interface = "data.frame", protect = c("x", "y", "weights"),
+    func = c(pkg = engine, fun = fitter),
     defaults = if (mode == "classification") classes else list()
   ))
   parsnip::set_encoding(model, mode, engine, list(
@@ -54,7 +56,8 @@ register_engine <- function(model, mode, fitter) {
   for (type in c(names(types), "raw")) {
     arguments <- list(object = quote(object$fit), newx = quote(new_data))
     parsnip::set_pred(model, mode, engine, type, list(
-      pre = NULL, post = switch(type, prob = every_level, raw = NULL, function(x, object) unname(x)),
+      pre = NULL,
+      post = switch(type, prob = every_level, raw = NULL, function(x, object) unname(x)),
       func = c(fun = "predict"), args = c(arguments, if (type != "raw") list(type = types[[type]]))
     ))
   }

@@ -7,8 +7,8 @@
 #' @param newx,newdata,type,times,offset,strata As for [predict.qutsparse()].
 #' @param ... Not used.
 #'
-#' @return A matrix with a column for each penalty. For `coef()` its rows are the intercepts, which a
-#'   Cox model lacks, and then those of `object$beta`. Predictions that have several columns
+#' @return A matrix with a column for each penalty. For `coef()` its rows are the intercepts, which
+#'   a Cox model lacks, and then those of `object$beta`. Predictions that have several columns
 #'   themselves come as an array, with the penalties last.
 #' @examplesIf has_python()
 #' path <- solution_path(sparse_linear(mpg ~ ., mtcars))
@@ -35,7 +35,8 @@ predict.qutsparse_path <- function(object, newx = NULL, s = NULL, type = NULL, n
   found <- locate_steps(object, s)
   rows <- list(offset = offset, strata = strata, times = times)
   asked <- prediction_request(object$fit, newx, type, newdata, FALSE, rows)
-  each <- call_python("predict_path", c(asked, list(path = found$path$model, places = found$places)))
+  steps <- list(path = found$path$model, places = found$places)
+  each <- call_python("predict_path", c(asked, steps))
   each <- lapply(each, as_prediction, object$fit, asked)
   first <- as.matrix(each[[1]])
   values <- array(unlist(lapply(each, as.vector)), c(dim(first), length(each)))
@@ -60,8 +61,13 @@ locate_steps <- function(path, s) {
   # Above a first step that selects nothing, every penalty gives that step.
   ends <- range(path$lambda)
   off <- s < ends[1] | (s > ends[2] & path$table$n_needles[1] > 0)
+  if (any(off & s <= 0)) {
+    stop_input("s must be positive. For no penalty, fit with lambda = 0.")
+  }
   if (any(off)) {
-    span <- sprintf("The path runs from %.4g to %.4g, on a scale that is not glmnet's.", ends[2], ends[1])
+    span <- sprintf(
+      "The path runs from %.4g to %.4g, on a scale that is not glmnet's.", ends[2], ends[1]
+    )
     if (is.null(path[["fit"]])) {
       stop_input(span, " s must lie on it.")
     }

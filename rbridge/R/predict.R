@@ -31,6 +31,7 @@ predict.qutsparse <- function(object, newx = NULL, type = NULL, newdata = NULL, 
 
 as_prediction <- function(values, fit, asked) {
   values <- as_classes(values, fit)
+  values[is.na(values)] <- NA # and not NaN
   if (is.null(asked[["x"]])) stats::napredict(fit$na.action, values) else values
 }
 

@@ -7,9 +7,9 @@
 #'   are coded, and enter as a whole. Or a formula. Or a Bioconductor `ExpressionSet` or
 #'   `SummarizedExperiment`, with genes in rows, such as a `SingleCellExperiment`. Or what
 #'   [read_plink()] gives. Sparse data stay sparse.
-#' @param y The response: numbers, counts, class labels, an ordered factor, a matrix of successes and
-#'   failures, or a [survival::Surv()] object. Or the name of a column of `x`, or of its table of
-#'   samples. After a formula, the data.
+#' @param y The response: numbers, counts, class labels, an ordered factor, a matrix of successes
+#'   and failures, or a [survival::Surv()] object. Or the name of a column of `x`, or of its table
+#'   of samples. After a formula, the data.
 #' @param family `"gaussian"`, `"binomial"`, `"multinomial"`, `"poisson"` or `"negative_binomial"`;
 #'   `"ordinal"`, which an ordered factor implies; or `"cox"`, which a `Surv` response implies.
 #'   [gaussian()], [binomial()] and [poisson()] serve too.

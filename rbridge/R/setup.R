@@ -51,7 +51,7 @@ find_python <- function() {
 choose_python <- function() {
   found <- find_python()
   if (is.null(found$ready) && !is.null(found$base) && found$base != found$own) {
-    question <- paste0("qutsparse needs Python libraries (700 MB). Install them in ", found$home, "?")
+    question <- paste0("Install the Python libraries that qutsparse needs in ", found$home, "?")
     if (!interactive() || !isTRUE(utils::askYesNo(question))) {
       stop_setup("qutsparse lacks its Python libraries. Run qutsparse::install_python() once.")
     }

@@ -95,7 +95,7 @@ tidy.qutsparse_path <- function(x, exponentiate = FALSE, ..., conf.int = FALSE,
                                 return_zeros = FALSE) {
   warn_of_extra_arguments(...)
   if (conf.int) {
-    stop_input("Shrunken slopes have no intervals. For the needles', use tidy(fit, conf.int = TRUE).")
+    stop_input("Shrunken slopes have no intervals. Use tidy(fit, conf.int = TRUE).")
   }
   slopes <- stats::coef(x)
   cells <- which(return_zeros | slopes != 0, arr.ind = TRUE, useNames = FALSE)
@@ -132,10 +132,14 @@ augment.qutsparse <- function(x, data = NULL, newdata = NULL, ...) {
   if (!is.null(newdata)) {
     return(beside(newdata, dotted(".fitted", stats::predict(x, newdata))))
   }
-  added <- c(dotted(".fitted", x$fitted.values), dotted(".resid", x$residuals))
-  rows <- rownames(as.matrix(x$residuals))
+  residuals <- stats::residuals(x)
+  added <- c(dotted(".fitted", stats::fitted(x)), dotted(".resid", residuals))
+  rows <- rownames(as.matrix(residuals))
   if (is.null(data)) {
-    data <- frame_like(Filter(length, list(y = x$y, status = x$status)), x$y)
+    known <- lapply(Filter(length, list(y = x$y, status = x$status)), function(values) {
+      unname(stats::naresid(x$na.action, values))
+    })
+    data <- frame_like(known, known$y)
     rownames(data) <- make.unique(rows)
   } else if (!identical(rownames(data), rows)) {
     places <- fitted_places(data, rows)

@@ -31,8 +31,8 @@ ends they are solved afresh, with a warning. The default is every step.}
 \item{newx, newdata, type, times, offset, strata}{As for \code{\link[=predict.qutsparse]{predict.qutsparse()}}.}
 }
 \value{
-A matrix with a column for each penalty. For \code{coef()} its rows are the intercepts, which a
-Cox model lacks, and then those of \code{object$beta}. Predictions that have several columns
+A matrix with a column for each penalty. For \code{coef()} its rows are the intercepts, which
+a Cox model lacks, and then those of \code{object$beta}. Predictions that have several columns
 themselves come as an array, with the penalties last.
 }
 \description{

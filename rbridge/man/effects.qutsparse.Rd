@@ -14,7 +14,7 @@
 
 \item{...}{Not used.}
 
-\item{parm}{The names or positions of the terms. The default is all.}
+\item{parm}{The names of the terms, or their positions in \code{\link[=coef]{coef()}}. The default is all.}
 
 \item{level}{Only 0.95.}
 }

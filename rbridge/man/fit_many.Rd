@@ -9,15 +9,16 @@ fit_many(x, y, model = "network", ...)
 \arguments{
 \item{x}{The features: a matrix, a sparse matrix, a data frame or what \code{\link[=read_plink]{read_plink()}} gives.}
 
-\item{y}{A matrix or data frame with a column for each response.}
+\item{y}{A matrix or data frame with a column for each response. For genotypes, the names of
+columns of their samples.}
 
 \item{model}{\code{"network"}, \code{"linear"} or \code{"additive"}.}
 
 \item{...}{Further arguments of \code{\link[=qutsparse]{qutsparse()}}, \code{\link[=sparse_linear]{sparse_linear()}} or \code{\link[=sparse_additive]{sparse_additive()}}.}
 }
 \value{
-A list. \code{table} has a row for each \code{response} and needle (\code{feature}), \code{needles} lists them
-by response, and \code{failed} gives the cause for each response that could not be fitted.
+A list. \code{table} has a row for each \code{response} and needle (\code{feature}), \code{needles} lists
+them by response, and \code{failed} gives the cause for each response that could not be fitted.
 }
 \description{
 The features are prepared once. \code{alpha} holds for each response, so of m responses with no signal

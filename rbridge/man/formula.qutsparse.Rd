@@ -17,7 +17,7 @@
 \value{
 \code{formula()} gives the formula as it was written, with any \code{.} still in it.
 \code{model.frame()} gives the response, the features and any \code{(weights)} for the rows that were
-fitted. As for \code{\link[=lm]{lm()}} with \code{model = FALSE}, it reads the data again, so they must still exist.
+fitted. As for \code{\link[=lm]{lm()}} with \code{model = FALSE}, it reads the data again, so they must be unchanged.
 }
 \description{
 The formula and the data of a fit

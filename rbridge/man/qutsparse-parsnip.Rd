@@ -4,10 +4,10 @@
 \alias{qutsparse-parsnip}
 \title{The parsnip engine}
 \description{
-Once both packages are loaded, \code{set_engine("qutsparse")} makes \code{\link[parsnip:mlp]{parsnip::mlp()}} fit \code{\link[=qutsparse]{qutsparse()}},
-and makes \code{\link[parsnip:linear_reg]{parsnip::linear_reg()}}, \code{\link[parsnip:logistic_reg]{parsnip::logistic_reg()}} and \code{\link[parsnip:multinom_reg]{parsnip::multinom_reg()}} fit
-\code{\link[=sparse_linear]{sparse_linear()}}. There is nothing to tune. If given, \code{penalty} is \code{lambda} and \code{hidden_units} is
-\code{hidden}. Other arguments go in \code{set_engine()}.
+Once both packages are loaded, \code{set_engine("qutsparse")} makes \code{\link[parsnip:mlp]{parsnip::mlp()}} fit
+\code{\link[=qutsparse]{qutsparse()}}, and makes \code{\link[parsnip:linear_reg]{parsnip::linear_reg()}}, \code{\link[parsnip:logistic_reg]{parsnip::logistic_reg()}} and
+\code{\link[parsnip:multinom_reg]{parsnip::multinom_reg()}} fit \code{\link[=sparse_linear]{sparse_linear()}}. There is nothing to tune. If given, \code{penalty} is
+\code{lambda} and \code{hidden_units} is \code{hidden}. Other arguments go in \code{set_engine()}.
 }
 \examples{
 \dontshow{if (has_python() && requireNamespace("parsnip", quietly = TRUE)) withAutoprint(\{ # examplesIf}

@@ -90,9 +90,9 @@ are coded, and enter as a whole. Or a formula. Or a Bioconductor \code{Expressio
 \code{SummarizedExperiment}, with genes in rows, such as a \code{SingleCellExperiment}. Or what
 \code{\link[=read_plink]{read_plink()}} gives. Sparse data stay sparse.}
 
-\item{y}{The response: numbers, counts, class labels, an ordered factor, a matrix of successes and
-failures, or a \code{\link[survival:Surv]{survival::Surv()}} object. Or the name of a column of \code{x}, or of its table of
-samples. After a formula, the data.}
+\item{y}{The response: numbers, counts, class labels, an ordered factor, a matrix of successes
+and failures, or a \code{\link[survival:Surv]{survival::Surv()}} object. Or the name of a column of \code{x}, or of its table
+of samples. After a formula, the data.}
 
 \item{family}{\code{"gaussian"}, \code{"binomial"}, \code{"multinomial"}, \code{"poisson"} or \code{"negative_binomial"};
 \code{"ordinal"}, which an ordered factor implies; or \code{"cox"}, which a \code{Surv} response implies.

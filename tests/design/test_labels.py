@@ -110,3 +110,9 @@ def test_the_positive_class_can_be_chosen(model, genes):
         model(sick, X, positive="ill", **given)
     with pytest.raises(qs.InputError, match="two classes"):
         qs.SparseLinear(y, X, positive=1)
+
+
+def test_a_dict_of_labelled_columns_is_lined_up(genes):
+    y, X = genes
+    assert qs.SparseLinear(y, {"g1": X.g1[::-1], "g2": X.g2[::-1]}).fit().needles == ["g1"]
+    assert qs.fit_many({"y": y[::-1]}, X, "linear").needles["y"][0] == "g1"

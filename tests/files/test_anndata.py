@@ -52,6 +52,8 @@ def test_mistaken_names_are_refused(cells):
         qs.SparseNetwork("y", cells, layer="count")
     with pytest.raises(qs.InputError, match="Did you mean 'donor'"):
         qs.SparseNetwork("y", cells, clusters="Donor")
+    with pytest.raises(qs.InputError, match="'g7', which is no column of the samples"):
+        qs.SparseNetwork("g7", cells)
     cells.obs["g7"] = 1.0
     with pytest.raises(qs.InputError, match="'g7' names a feature and a column of samples"):
         qs.SparseNetwork("y", cells, unpenalized="g7")

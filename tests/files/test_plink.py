@@ -187,3 +187,13 @@ def test_missing_parts_are_named(study, monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "bed_reader", None)
     with pytest.raises(qs.InputError, match=r"pip install 'qutsparse\[plink\]'"):
         read(study[0])
+
+
+def test_a_variant_with_no_calls_is_passed_over(study, tmp_path):
+    path, _, frame = study
+    y, X = read(write(path, frame.assign(rs9=np.nan).to_numpy()))
+    with pytest.warns(qs.DataWarning, match="no call in any sample.*'rs9'"):
+        fit = qs.SparseNetwork(y, X, missing="impute").fit()
+    assert fit.features.loc["rs9", "probability"] == 0
+    expected = qs.SparseNetwork(y, X[:, X.columns != "rs9"], missing="impute").fit()
+    np.testing.assert_allclose(fit.predict(X), expected.predict(X), atol=1e-6)

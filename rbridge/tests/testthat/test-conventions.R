@@ -4,12 +4,13 @@ gappy$g3[c(2, 9)] <- NA
 
 test_that("subset picks the rows that lm() would", {
   rows <- d$frame$g1 > -0.5
+  named <- setNames(d$y, rownames(d$x))
   expected <- sparse_linear(y ~ ., d$frame[rows, ], weights = (1:80)[rows])
   for (fit in list(
     sparse_linear(y ~ ., d$frame, subset = g1 > -0.5, weights = 1:80),
     sparse_linear(y ~ ., d$frame, subset = ifelse(rows, TRUE, NA), weights = 1:80),
     sparse_linear(d$x, d$y, subset = -which(!rows), weights = 1:80),
-    sparse_linear(d$x, rev(setNames(d$y, rownames(d$x))), subset = rownames(d$x)[rows], weights = 1:80)
+    sparse_linear(d$x, rev(named), subset = rownames(d$x)[rows], weights = 1:80)
   )) {
     expect_equal(coef(fit), coef(expected))
     expect_equal(fitted(fit), fitted(expected))
@@ -32,7 +33,11 @@ test_that("na.action works as in lm()", {
     expect_equal(formula(fit), formula(reference))
   }
   expect_input_error(qutsparse(y ~ ., gappy, na.action = na.fail), "missing value")
-  expect_input_error(qutsparse(y ~ ., gappy, na.action = na.omit, missing = "impute"), "contradicts")
+  expect_input_error(qutsparse(y ~ ., gappy, na.action = na.omit, missing = "impute"), "contra")
+  fit <- sparse_linear(y ~ ., gappy, na.action = na.exclude)
+  expect_equal(augment(fit)$.fitted, unname(fitted(fit)))
+  gappy$g9 <- rev(gappy$g9)
+  expect_input_error(model.frame(fit), "have changed")
   expect_input_error(formula(sparse_linear(d$x, d$y)), "not made from a formula")
 })
 
@@ -54,7 +59,7 @@ test_that("a row with NA gets NA, if the fit needs that value", {
 })
 
 test_that("confint() and tidy() give the effects", {
-  fit <- sparse_linear(y > 0 ~ ., d$frame, family = "binomial", unpenalized = "g1", adjust = "linear")
+  fit <- sparse_linear(y > 0 ~ ., d$frame, family = "binomial", unpenalized = "g1")
   table <- effects(fit)
   expect_equal(confint(fit, "g3")[1, ], unlist(table[table$term == "g3", c("low", "high")]),
     ignore_attr = TRUE
@@ -67,6 +72,7 @@ test_that("confint() and tidy() give the effects", {
   expect_equal(tidy(fit$findings)$term, unlist(fit$findings$members))
   found <- tidy(fit, conf.int = TRUE, what = "findings")
   expect_equal(found$conf.low, table$low[match(found$term, table$term)])
+  expect_equal(confint(fit, 4), confint(fit, "g3"))
   expect_input_error(confint(fit, level = 0.9), "0.95 only")
   expect_input_error(confint(fit, "g20"), "'g20' is neither")
 })
@@ -106,5 +112,6 @@ test_that("a PLINK file is joined to its traits and fitted", {
   expect_equal(predict(fit, x[5:1, ]), fitted(fit)[5:1])
   expect_equal(nobs(sparse_linear(x, trait, subset = site == 1, missing = "impute")), 100)
   expect_input_error(read_plink(file, traits[c(1, 1:200), ]), "more than one row for 'iid200'")
+  expect_equal(fit_many(x, "trait", missing = "impute")$needles, list(trait = "sid25"))
   expect_input_error(read_plink(file, traits[-1]), "No column of samples")
 })

@@ -3,7 +3,9 @@ d <- haystack()
 test_that("autoplot() gives ggplots of the fit's own numbers", {
   skip_if_not_installed("ggplot2")
   fit <- sparse_linear(y ~ ., d$frame)
-  layer <- function(type, k) ggplot2::layer_data(ggplot2::autoplot(fit, type) + ggplot2::theme_bw(), k)
+  layer <- function(type, k) {
+    ggplot2::layer_data(ggplot2::autoplot(fit, type) + ggplot2::theme_bw(), k)
+  }
   expect_equal(layer("findings", 1)$y, fit$features$probability)
   expect_equal(layer("findings", 2)$x, c(3, 7))
   expect_equal(layer("effects", 2)$xmin, effects(fit)$low)
