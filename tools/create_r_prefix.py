@@ -14,6 +14,7 @@ PACKAGES = [
     "python 3.11.*",
     "pip",
     "pandoc",
+    "qpdf",
     "r-base 4.5.*",
     "r-bglr",
     "r-callr",

@@ -106,10 +106,10 @@ def _qut(x: Any, y: Any = None, response: str = "y", **options: Any) -> Any:
     return r_object(qs.qut(x, y, **options))
 
 
-def _many(x: Any, responses: Any, **options: Any) -> Any:
-    if isinstance(responses, pd.DataFrame) and is_numbered(responses.index):
-        responses = {name: own.array for name, own in responses.items()}
-    many = qs.fit_many(responses, x, **options | in_order(index_of(x), options, "x"))
+def _many(x: Any, outcomes: Any, **options: Any) -> Any:
+    if isinstance(outcomes, pd.DataFrame) and is_numbered(outcomes.index):
+        outcomes = {name: own.array for name, own in outcomes.items()}
+    many = qs.fit_many(outcomes, x, **options | in_order(index_of(x), options, "x"))
     needles = {str(name): strings(own) for name, own in many.needles.items()}
     failed = attributed(strings(many.failed.values()), names=strings(many.failed))
     return {

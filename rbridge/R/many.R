@@ -27,6 +27,6 @@ fit_many <- function(x, y, model = "network", ...) {
   rows <- Filter(Negate(is.null), options[intersect(names(options), row_arguments)])
   rows <- Map(function(own, name) with_labels(plain_vector(own, name), own), rows, names(rows))
   options <- c(plain_options(options[setdiff(names(options), row_arguments)]), rows)
-  asked <- list(x = x, responses = plain_features(y, "y"), model = model)
+  asked <- list(x = x, outcomes = plain_features(y, "y"), model = model)
   call_python("many", c(asked, python_names(locate_columns(options, feature_names(x)))))
 }

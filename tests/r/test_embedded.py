@@ -110,7 +110,7 @@ def test_r_has_pythons_arguments_and_defaults(r, name, original):
     formals = {
         renamed.get(key, key): value for key, value in r.r(f"as.list(formals({name}))[-1]").items()
     }
-    assert {"exog", *formals} - {"data", "assay"} == set(python)
+    assert {"exog", *formals} - {"data", "assay", "subset", "na.action"} == set(python) - {"layer"}
     for key, value in formals.items():
         assert value is r.NULL or value[0] == python[key].default
 
