@@ -146,7 +146,7 @@ def _on_mice(seed, genotypes, size, by_chromosome):
 def chromosomes(arguments):
     """600 mice at every third variant. A needle correlated at 0.5 with the planted one counts."""
     genotypes = qs.files.read_table(Path(os.environ["QUTSPARSE_DATA"], "mice.bed"))
-    print_header("Planted slope", "Chromosomes left out", "Found", "Any other needle")
+    print_header("Planted slope", "Positions known", "Found", "Any other needle")
     for size, left_out in product((0.0, 0.35), (False, True)):
         seeds = ([arguments.seed, run] for run in range(arguments.runs))
         runs = Parallel(arguments.jobs)(
