@@ -20,18 +20,9 @@ from qutsparse.studies import Sample
 from qutsparse.studies.measures import score_findings
 
 from . import matrices
-from .common import (
-    GLMNET,
-    mean_of,
-    milliseconds,
-    pooled,
-    print_header,
-    print_row,
-    riboflavin,
-    study_parser,
-    time_ours,
-    time_peer,
-)
+from .runs import pooled, study_parser
+from .tables import mean_of, milliseconds, print_header, print_row
+from .timing import GLMNET, riboflavin, time_ours, time_peer
 
 N, P, FACTORS = 150, 500, 3
 LOADING, SLOPE = 0.6, 0.5  # a factor's sd in each feature, and a needle's effect

@@ -7,7 +7,8 @@ import numpy as np
 
 import qutsparse as qs
 
-from .common import mean_of, print_header, print_row, study_parser, study_rows
+from .runs import study_parser, study_rows
+from .tables import mean_of, print_header, print_row
 
 SCENARIOS = [
     f"N-{name}"

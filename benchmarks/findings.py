@@ -13,20 +13,9 @@ import qutsparse as qs
 from qutsparse.studies.measures import score_findings
 
 from . import matrices, planted, shapes
-from .common import (
-    GLMNET,
-    R_PEERS,
-    mean_of,
-    milliseconds,
-    pooled,
-    print_header,
-    print_row,
-    riboflavin,
-    run_r_peer,
-    study_parser,
-    time_ours,
-    time_peer,
-)
+from .runs import pooled, study_parser
+from .tables import mean_of, milliseconds, print_header, print_row
+from .timing import GLMNET, R_PEERS, riboflavin, run_r_peer, time_ours, time_peer
 
 BESIDE_SUSIE = [
     "riboflavin:lines",

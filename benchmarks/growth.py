@@ -11,7 +11,8 @@ import numpy as np
 
 import qutsparse as qs
 
-from .common import milliseconds, print_header, print_row, time_ours
+from .tables import milliseconds, print_header, print_row
+from .timing import time_ours
 
 SIZES = [((100, 20_000), (100, 200_000)), ((1000, 1000), (10_000, 1000))]
 MODELS = {

@@ -10,7 +10,8 @@ import numpy as np
 
 from qutsparse.studies import Sample
 
-from .common import mean_of, print_header, print_row, study_parser, study_rows
+from .runs import study_parser, study_rows
+from .tables import mean_of, print_header, print_row
 
 CURVES = {
     "U": lambda x: x**2,

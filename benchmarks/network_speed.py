@@ -12,17 +12,8 @@ from threadpoolctl import threadpool_limits
 
 import qutsparse as qs
 
-from .common import (
-    GLMNET,
-    PEERS,
-    milliseconds,
-    print_header,
-    print_row,
-    riboflavin,
-    simulated,
-    time_ours,
-    time_peer,
-)
+from .tables import milliseconds, print_header, print_row
+from .timing import GLMNET, PEERS, riboflavin, simulated, time_ours, time_peer
 
 DRAWS = 10_000
 

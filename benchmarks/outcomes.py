@@ -11,8 +11,10 @@ from qutsparse.baselines.glmnet import Glmnet
 from qutsparse.baselines.rule import Task
 
 from . import matrices
-from .common import print_header, print_row, study_parser, time_ours
 from .outcome_designs import DESIGNS
+from .runs import study_parser
+from .tables import print_header, print_row
+from .timing import time_ours
 
 MODELS = {"network": qs.SparseNetwork, "lasso": qs.SparseLinear, "additive": qs.SparseAdditive}
 PLAIN = {

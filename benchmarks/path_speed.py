@@ -15,17 +15,8 @@ from threadpoolctl import threadpool_limits
 
 import qutsparse as qs
 
-from .common import (
-    GLMNET,
-    PEERS,
-    milliseconds,
-    print_header,
-    print_row,
-    riboflavin,
-    simulated,
-    time_ours,
-    time_peer,
-)
+from .tables import milliseconds, print_header, print_row
+from .timing import GLMNET, PEERS, riboflavin, simulated, time_ours, time_peer
 
 TOLERANCES = (1e-1, 1e-2, 1e-3, 1e-4, 1e-5)
 

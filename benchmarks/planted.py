@@ -6,7 +6,8 @@ The target is more needles than were planted in at most 0.10 of runs.
 import qutsparse as qs
 
 from . import matrices
-from .common import mean_of, print_header, print_row, study_parser, study_rows
+from .runs import study_parser, study_rows
+from .tables import mean_of, print_header, print_row
 
 # The needles and their R-squared. More rows can find a weaker signal.
 USUAL = (3, 0.7)

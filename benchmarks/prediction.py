@@ -14,7 +14,9 @@ import qutsparse as qs
 from qutsparse.design.folds import make_folds
 
 from . import matrices
-from .common import print_header, print_row, run_r_peer, study_parser
+from .runs import study_parser
+from .tables import print_header, print_row
+from .timing import run_r_peer
 
 SETS = [
     *("riboflavin", "gasoline", "wheat", "bardet", "concrete", "alon", "khan", "golub"),

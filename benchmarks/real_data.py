@@ -13,7 +13,7 @@ import pandas as pd
 
 import qutsparse as qs
 
-from .common import print_header, print_row
+from .tables import print_header, print_row
 
 # Each is the response and the model's other arguments.
 DATA = {

@@ -14,7 +14,8 @@ from qutsparse.families import FAMILIES
 from qutsparse.studies import Sample
 
 from . import matrices
-from .common import mean_of, print_header, print_row, study_parser, study_rows
+from .runs import study_parser, study_rows
+from .tables import mean_of, print_header, print_row
 
 MOST_ROWS, MOST_COLUMNS = 600, 1500
 

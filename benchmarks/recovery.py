@@ -2,8 +2,9 @@
 
 from qutsparse.studies import scenario
 
-from .common import mean_of, print_header, print_row, study_parser, study_rows
+from .runs import study_parser, study_rows
 from .shapes import SHAPES, shape
+from .tables import mean_of, print_header, print_row
 
 NONLINEAR = ["P1", "P2", "P4", "A8", "A14", "A20", "A30"]
 HARDER = [

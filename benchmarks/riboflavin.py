@@ -8,7 +8,7 @@ from collections import Counter
 
 import qutsparse as qs
 
-from .common import print_header, print_row
+from .tables import print_header, print_row
 
 MOST_NAMED = 8
 

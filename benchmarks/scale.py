@@ -20,7 +20,9 @@ from scipy import sparse
 
 import qutsparse as qs
 
-from .common import FRESH_SEED, PEERS, print_header, print_row
+from .runs import FRESH_SEED
+from .tables import print_header, print_row
+from .timing import PEERS
 
 NEEDLES, SHARE = 20, 0.3  # of the response's variance
 CHROMOSOMES, BLOCK = 20, 1000

@@ -11,7 +11,8 @@ import numpy as np
 
 from qutsparse.studies import Sample
 
-from .common import print_header, print_row, study_parser, study_rows
+from .runs import study_parser, study_rows
+from .tables import print_header, print_row
 
 P = 300
 METHODS = ["network", "lasso", "additive"]

@@ -12,7 +12,7 @@ import time
 
 import numpy as np
 
-from .common import milliseconds, print_header, print_row
+from .tables import milliseconds, print_header, print_row
 
 IMPORTS = "import numba, pandas, scipy.linalg, scipy.sparse, scipy.special"
 FIT = """

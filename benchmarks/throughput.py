@@ -9,18 +9,10 @@ import pandas as pd
 
 import qutsparse as qs
 
-from .common import (
-    FRESH_SEED,
-    GLMNET,
-    milliseconds,
-    print_header,
-    print_row,
-    riboflavin,
-    simulated,
-    time_ours,
-    time_peer,
-)
+from .runs import FRESH_SEED
 from .scale import apart, peak_gigabytes
+from .tables import milliseconds, print_header, print_row
+from .timing import GLMNET, riboflavin, simulated, time_ours, time_peer
 
 HEADER = "Job", "Cores", "Ours, ms", "Peer", "Peer, ms", "Ratio"
 

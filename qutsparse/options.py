@@ -4,7 +4,7 @@ import math
 import numbers
 import secrets
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -86,6 +86,11 @@ class FitOptions:
     effort: float = 1.0
 
     @classmethod
+    def among(cls, arguments: dict[str, Any]) -> "FitOptions":
+        """Those that are among the arguments of a model's `fit`, checked."""
+        return cls.checked(**{own.name: arguments[own.name] for own in fields(cls)})
+
+    @classmethod
     def checked(cls, **given: Any) -> "FitOptions":
         alpha, lam, seed, n_jobs, progress, null, draws, folds, effort = vars(cls(**given)).values()
         if not is_number(alpha) or not 0 < alpha < 1:
@@ -111,11 +116,9 @@ class FitOptions:
             folds = np.array(folds) if np.ndim(folds) else check_count("folds", folds, 2)
         check_choice("null", null, ("permutation", "gaussian"))
         shown = None if progress is None else bool(progress)
-        seed, n_jobs, effort = (
-            check_seed(seed),
-            check_jobs(n_jobs),
-            check_positive("effort", effort),
-        )
+        seed = check_seed(seed)
+        n_jobs = check_jobs(n_jobs)
+        effort = check_positive("effort", effort)
         return cls(float(alpha), lam, seed, n_jobs, shown, null, draws, folds, effort)
 
     def refuse_idle_folds(self) -> None:

@@ -174,7 +174,7 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
         extras["stability"] = results.stability(**running)
     asked = {} if fdr is None else {"discoveries": results.discoveries(fdr).reset_index()}
     if as_json:
-        output.print_json({"model": model, **_describe(results, extras), **asked})
+        output.print_json({"model": model, **output.facts_of(results, extras), **asked})
     else:
         for frame in asked.values():
             click.echo(f"\nDiscoveries at a false discovery rate of {fdr:g}:")
@@ -245,37 +245,3 @@ def _graded(y: Any, order: str) -> Any:
         )
     graded = pd.Categorical.from_codes(pd.Series(codes).fillna(-1).astype(int), grades, True)
     return pd.Series(graded, y.index, name=y.name)
-
-
-def _describe(results: Any, extras: dict[str, Any]) -> dict[str, Any]:
-    facts = {name: getattr(results, name, None) for name in ("needles", "lam")}
-    facts |= {"target": results.response.name, "family": results.response.family}
-    facts |= {name: getattr(results, name) for name in ("nobs", "objective", "converged")}
-    if results.response.classes:
-        facts["classes"] = results.response.classes
-    if threshold := getattr(results, "threshold", None):
-        facts |= {name: getattr(threshold, name) for name in ("alpha", "mc_error", "observed")}
-    if facts["needles"] is None:
-        facts |= {name: getattr(results, name) for name in ("C", "n_support", "error_rate")}
-    else:
-        facts |= {"findings": results.findings.reset_index()}
-        facts["effects"] = results.effects().reset_index()
-        facts |= {name: getattr(results, name) for name in ("background", "background_share")}
-        facts["features"] = results.features.query(
-            "role != '' or probability >= 0.01"
-        ).reset_index()
-    facts["table"] = results.table.reset_index()
-    if "comparison" in extras:
-        comparison = extras["comparison"]
-        facts["comparison"] = {
-            "table": comparison.table.reset_index(),
-            "needles": comparison.needles,
-        }
-    if "stability" in extras:
-        stability = extras["stability"]
-        facts["stability"] = {
-            "table": stability.table.reset_index(),
-            "stable": stability.stable,
-            "bound": stability.bound,
-        }
-    return facts

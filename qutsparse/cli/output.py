@@ -114,3 +114,37 @@ def _writing(paths: list[Path], overwrite: bool) -> Iterator[list[Path]]:
             stack.callback(signal.signal, signal.SIGTERM, before)
         yield [stack.enter_context(replacing(path)) for path in paths]
     click.echo(f"Wrote {', '.join(map(str, paths))}.", err=True)
+
+
+def facts_of(results: Any, extras: dict[str, Any]) -> dict[str, Any]:
+    """What `fit --json` prints."""
+    facts = {name: getattr(results, name, None) for name in ("needles", "lam")}
+    facts |= {"target": results.response.name, "family": results.response.family}
+    facts |= {name: getattr(results, name) for name in ("nobs", "objective", "converged")}
+    if results.response.classes:
+        facts["classes"] = results.response.classes
+    if threshold := getattr(results, "threshold", None):
+        facts |= {name: getattr(threshold, name) for name in ("alpha", "mc_error", "observed")}
+    if facts["needles"] is None:
+        facts |= {name: getattr(results, name) for name in ("C", "n_support", "error_rate")}
+    else:
+        facts |= {"findings": results.findings.reset_index()}
+        facts["effects"] = results.effects().reset_index()
+        facts |= {name: getattr(results, name) for name in ("background", "background_share")}
+        notable = results.features.query("role != '' or probability >= 0.01")
+        facts["features"] = notable.reset_index()
+    facts["table"] = results.table.reset_index()
+    if "comparison" in extras:
+        comparison = extras["comparison"]
+        facts["comparison"] = {
+            "table": comparison.table.reset_index(),
+            "needles": comparison.needles,
+        }
+    if "stability" in extras:
+        stability = extras["stability"]
+        facts["stability"] = {
+            "table": stability.table.reset_index(),
+            "stable": stability.stable,
+            "bound": stability.bound,
+        }
+    return facts

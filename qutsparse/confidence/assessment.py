@@ -66,10 +66,8 @@ class Assessment:
         of_feature = np.full(len(design.coding.names), -1)
         of_feature[design.features] = design.group_of
         if not len(units):
-            none, sets = (
-                np.zeros(len(names)),
-                Sets(np.zeros(0, int), np.zeros(1, int), *np.zeros((4, 0))),
-            )
+            none = np.zeros(len(names))
+            sets = Sets(np.zeros(0, int), np.zeros(1, int), *np.zeros((4, 0)))
             return Confidence(names, of_feature, none, none, sets, 0, 0.0, design.background)
         # Copies share their unit's probability equally, and a constant has none.
         each = self.posterior.by_chain.mean(axis=0), self.posterior.errors

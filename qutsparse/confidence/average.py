@@ -24,11 +24,9 @@ def average_of(posterior: Posterior) -> Average:
     assert spectrum is not None
     design, root = dictionary.design, dictionary.root
     which, terms, blocks = fits_of(posterior, _DRAWS)
-    coef, background, errors = (
-        np.zeros((len(terms.columns) + 1, len(y))),
-        0 * spectrum.rotate(y),
-        [],
-    )
+    coef = np.zeros((len(terms.columns) + 1, len(y)))
+    background = 0 * spectrum.rotate(y)
+    errors = []
     for fits in blocks:
         np.add.at(coef, fits.places, fits.coef / _DRAWS)
         background += np.einsum("dki,di->ki", fits.residual, fits.variances) / _DRAWS
@@ -98,10 +96,8 @@ def _effect(
     source, shapes = dictionary.source[which], len(dictionary.shapes)
 
     def unmixed(plain: np.ndarray, places: np.ndarray) -> np.ndarray:
-        basis, fitted = (
-            dictionary.cleared(plain),
-            coef[places].swapaxes(-1, -2) @ terms.columns[places],
-        )
+        basis = dictionary.cleared(plain)
+        fitted = coef[places].swapaxes(-1, -2) @ terms.columns[places]
         gram = basis @ basis.swapaxes(-1, -2)
         gram += _FAINT * np.eye(gram.shape[-1]) * (1 + gram.max(axis=(-1, -2), keepdims=True))
         return np.linalg.solve(gram, basis @ fitted.swapaxes(-1, -2))

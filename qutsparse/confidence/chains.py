@@ -176,10 +176,8 @@ class _Sampler:
 
     def _survey(self, which: np.ndarray, terms: Terms, k: int, stream: Any) -> np.ndarray:
         """A few steps from a chain's start, with every term in the pool."""
-        chain, steps = (
-            Chain(*(part.copy() for part in self.chains[k])),
-            4 * len(self.problem.start) + 8,
-        )
+        chain = Chain(*(part.copy() for part in self.chains[k]))
+        steps = 4 * len(self.problem.start) + 8
         return self._walk(which, terms, chain, np.ones(len(which)), stream, 1, steps)[1]
 
     def _walk(
@@ -192,10 +190,8 @@ class _Sampler:
         pools: int,
         steps: int,
     ) -> tuple[Draws, np.ndarray]:
-        thinning, wanted = (
-            min(_THINNING, steps) if steps == _POOL_STEPS else steps,
-            np.zeros(len(which)),
-        )
+        thinning = min(_THINNING, steps) if steps == _POOL_STEPS else steps
+        wanted = np.zeros(len(which))
         each, most = steps // thinning, len(chain.terms)
         draws = Draws(
             *(np.empty((pools * each, most), kind) for kind in (np.int32, np.int8)),

@@ -50,10 +50,8 @@ def statistics(
     along, outside = y @ spectrum.axes.T, 1 / (1 + size * spectrum.rest)
     rest = y - along @ spectrum.axes
     vectors = (np.vstack([spectrum.axes, dictionary.fixed, rest]) * root).astype(np.float32)
-    values, found = (
-        (len(root) - len(dictionary.fixed)) * dictionary.design.response.free_outputs,
-        [],
-    )
+    values = (len(root) - len(dictionary.fixed)) * dictionary.design.response.free_outputs
+    found = []
     for chromosome in range(chromosomes.max() + 1):
         columns = np.flatnonzero(chromosomes == chromosome)
         products, squares = np.empty((len(columns), len(vectors))), np.empty(len(columns))

@@ -43,10 +43,8 @@ def fits_of(posterior: Posterior, count: int) -> tuple[np.ndarray, Terms, Iterat
         terms.size[own].cumsum() - terms.size[own], terms.size[own]
     )
     slot = np.arange(len(owner)) - np.searchsorted(owner, owner)
-    places, ridge = (
-        np.full((count, slot.max(initial=0) + 1), -1),
-        np.ones((count, slot.max(initial=0) + 1)),
-    )
+    places = np.full((count, slot.max(initial=0) + 1), -1)
+    ridge = np.ones((count, slot.max(initial=0) + 1))
     places[owner, slot] = np.repeat(terms.first[own], terms.size[own]) + within
     ridge[owner, slot] = np.repeat(1 / data.scales[draws.scales[rows][held >= 0]], terms.size[own])
     padded = np.vstack([terms.columns, 0 * y[:1]], dtype=float)

@@ -52,9 +52,8 @@ class Dictionary:
         self.lines = np.argsort(order)[: len(units)]
         owners = np.concatenate([plain, *inputs])
         ends = np.r_[: len(plain) + 1, len(plain) + np.cumsum(list(map(len, inputs)), dtype=int)]
-        self.owners = csr_array((np.ones(len(owners)), owners, ends), (len(size), len(units)))[
-            order
-        ]
+        marks = csr_array((np.ones(len(owners)), owners, ends), (len(size), len(units)))
+        self.owners = marks[order]
 
     def __len__(self) -> int:
         return len(self.size)
@@ -87,10 +86,8 @@ class Dictionary:
             columns[start : start + joint.size] = block * math.sqrt(n - 1)
         first, of_unit = np.empty(len(which), np.int64), np.empty(len(units), np.int64)
         of_unit[np.append(lone, wide)] = starts[: len(wanted)]
-        first[source >= 0], first[source < 0] = (
-            of_unit[source[source >= 0]],
-            starts[len(wanted) : -1],
-        )
+        first[source >= 0] = of_unit[source[source >= 0]]
+        first[source < 0] = starts[len(wanted) : -1]
         return Terms(columns, first, self.size[which], self.log_prior[which])
 
     def cleared(self, columns: np.ndarray) -> np.ndarray:

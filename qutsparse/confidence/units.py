@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from ..design.design import Design
+from ..matrix.copies import originals
 
-_SAME = 1e-9  # columns this close in their products with two random vectors are copies
 _FLAT = 1e-11  # a direction with less than this share of the largest variance is rounding error
 
 
@@ -20,17 +20,9 @@ class Units:
 
     @classmethod
     def of(cls, design: Design) -> "Units":
-        probes = np.random.default_rng(0).standard_normal((2, design.nobs))
-        prints = np.add.reduceat(design.matrix.products(probes) ** 2, design.starts[:-1])
-        order = np.argsort(prints[:, 0], kind="stable")
-        gaps = np.abs(np.diff(prints[order], axis=0, prepend=0))
-        kinds = np.empty(len(order), np.int64)
-        kinds[order] = np.cumsum((gaps > _SAME * prints[order].sum(axis=1)[:, None]).any(axis=1))
-        # Units are numbered in the order of their first groups.
-        first = np.full(kinds.max() + 1, len(kinds))
-        np.minimum.at(first, kinds, np.arange(len(kinds)))
-        first[0] = -1
-        return cls(design, np.argsort(np.argsort(first))[kinds] - 1)
+        first = originals(design.matrix, design.starts)
+        numbers = np.cumsum(first == np.arange(len(first))) - 1
+        return cls(design, np.where(first < 0, -1, numbers[first]))
 
     def __len__(self) -> int:
         return len(self.copies)
@@ -55,9 +47,8 @@ class Units:
     def columns(self, units: np.ndarray) -> np.ndarray:
         """The design's columns of these units, one unit after another."""
         widths = self.widths[units]
-        return np.repeat(self.first[units] - widths.cumsum() + widths, widths) + np.arange(
-            widths.sum()
-        )
+        shifts = self.first[units] - (widths.cumsum() - widths)
+        return np.repeat(shifts, widths) + np.arange(widths.sum())
 
     def bases(self, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Orthonormal rows that span each unit's centred columns, and where each unit's start.

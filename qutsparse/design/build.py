@@ -14,12 +14,12 @@ from ..options import check_choice
 from ..values import as_numbers, group_codes
 from ..wording import listed, plain
 from . import cells, suspects
-from .coding import Coding, coding_of
 from .design import FEWEST_ROWS, Design, Rows
 from .features import Features
-from .groups import assign_groups, covariate_names, locate_covariates
+from .groups import covariate_names
 from .kinship import read_kinship
 from .labels import line_up
+from .roles import assign_roles
 from .table import Table, as_table, as_vector
 
 _STUDY_ARGUMENTS = ("weights", "strata", "clusters")
@@ -32,7 +32,6 @@ _OWNERS = {
     if name not in _STUDY_ARGUMENTS
 }
 ROW_ARGUMENTS = (*_OWNERS, *_STUDY_ARGUMENTS)
-_MOST_SUBJECTS = 1000  # coding more of them as a feature would cost the square of the rows
 
 
 @dataclass(frozen=True)
@@ -64,96 +63,123 @@ class DesignArguments:
             **{own.name: arguments[own.name] for own in fields(cls) if own.name in arguments}
         )
 
+    def check(self) -> None:
+        check_choice("family", self.family, FAMILIES)
+        check_choice("adjust", self.adjust, ("spline", "linear"))
+        check_choice("missing", self.missing, ("raise", "drop", "impute"))
+        if self.normalize is not None:
+            check_choice("normalize", self.normalize, ("log_cpm",))
+
 
 @on_threads(None)
 def build_design(endog: Any, exog: Any, study: DesignArguments) -> Design:
-    check_choice("family", study.family, FAMILIES)
-    check_choice("adjust", study.adjust, ("spline", "linear"))
-    check_choice("missing", study.missing, ("raise", "drop", "impute"))
-    if study.normalize is not None:
-        check_choice("normalize", study.normalize, ("log_cpm",))
+    study.check()
     table = as_table(exog, layer=study.layer).with_samples(covariate_names(study.unpenalized))
-    if isinstance(endog, str) and table.samples is not None:
-        endog = table.sample_column(endog, "endog")
-    response_values = as_vector(endog, table, "endog")
-    if len(table.index) < FEWEST_ROWS:
-        raise InputError(f"A fit needs at least {FEWEST_ROWS} rows, not {len(table.index)}.")
-    labelled = isinstance(endog, pd.Series | pd.DataFrame)
-    index = table.index if table.indexed or not labelled else response_values.index
-    vectors, reserved = _row_vectors(study, table)
-    if not table.indexed:
-        _line_up_together({"endog": endog} | vars(study), vectors, response_values)
-    response = _read_response(study, response_values, vectors)
+    given = _read_by_row(endog, table, study)
+    roles = assign_roles(table, given.reserved, study.unpenalized, study.groups, study.normalize)
+    coding, index = roles.coding, given.rows.index
 
-    covariates = locate_covariates(study.unpenalized, table)
-    reserved -= set(covariates)
-    coding = coding_of(table, skip=reserved)
-    features = np.delete(np.arange(len(table.names)), [*reserved, *covariates])
-    subjects = suspects.subject_columns(coding, len(index))
-    if out := [
-        j for j, own in subjects.items() if len(own.levels) > _MOST_SUBJECTS and j in features
-    ]:
-        special = {place: own for place, own in coding.special.items() if place not in out}
-        coding, features = replace(coding, special=special), np.setdiff1d(features, out)
-    if study.normalize:
-        coding = replace(coding, counted=np.setdiff1d(features, list(coding.special)).astype(int))
-    if not len(features):
-        raise InputError("exog has no features to select from.")
-    columns, starts, group_names = _layout(study.groups, table, coding, features)
-    covariate_columns = np.flatnonzero(np.isin(coding.feature_of, covariates))
-
-    rows = _read_rows(vectors, index, table.indexed or labelled)
-    per_row = response.extras | vars(rows)
-    given = [name for name in ROW_ARGUMENTS if per_row.get(name) is not None]
-    values = np.array([response.values, *(per_row[name] for name in given)])
-    gaps = cells.rows_with_gaps(values, [response.name, *given], index, study.missing)
+    gaps = _gaps_by_row(given, study.missing)
     shared = {} if table.shared is None else table.shared
-    if (stored := shared.get("features")) is None:
-        stored = shared["features"] = Features(table, coding, columns, study.missing)
-    covariate_values, z_gaps = cells.read_dense(table, coding, covariate_columns, study.missing)
+    if (features := shared.get("features")) is None:
+        features = shared["features"] = Features(table, coding, roles.columns, study.missing)
+    covariates, covariate_gaps = cells.read_dense(table, coding, roles.covariates, study.missing)
+    incomplete = gaps if study.missing == "impute" else gaps | features.gaps | covariate_gaps
+    kept, left_out = _usable_rows(given, incomplete)
 
-    impute = study.missing == "impute"
-    incomplete = gaps if impute else gaps | stored.gaps | z_gaps
-    kept = np.flatnonzero(~incomplete & (rows.weights > 0))
-    informative, fault = response.take(kept).informative()
-    left_out = [f"{fault}, so {np.sum(~informative)} rows are left out."] * (not informative.all())
-    kept = kept[informative]
-    dropped = len(index) - len(kept)
-    if len(kept) < FEWEST_ROWS:
-        raise InputError(
-            f"A fit needs at least {FEWEST_ROWS} rows, but only {len(kept)} of {len(index)} are "
-            f"complete and have a positive weight.{''.join(f' {own}' for own in left_out)}"
-        )
-    covariate_values = covariate_values[:, kept]
-    rows = Rows(**{**vars(rows), "dropped": dropped}).take(kept)
-    response = response.take(kept, rows.weights).without_empty_classes()
-    response = response.with_positive(study.positive, response_values)
+    rows = replace(given.rows, dropped=len(index) - len(kept)).take(kept)
+    response = given.response.take(kept, rows.weights).without_empty_classes()
+    response = response.with_positive(study.positive, given.endog)
     rows = _within_sets(rows, response) if response.whole_sets else rows
-    ready, filled = stored.of_rows(kept, rows), None
-    if impute:
-        others = cells.fill_gaps(covariate_values, covariate_columns, rows.weights, coding)
+    ready, covariates, filled = features.of_rows(kept, rows), covariates[:, kept], None
+    if study.missing == "impute":
+        others = cells.fill_gaps(covariates, roles.covariates, rows.weights, coding)
         filled = np.hstack([ready.filled, others])
 
-    notes = [
+    kinship = read_kinship(study.background, index, rows.indexed, kept)
+    notes = (
         *left_out,
-        *(suspects.about_subjects(own, len(index), j in out) for j, own in subjects.items()),
+        *roles.notes,
         *suspects.many_dropped(int(incomplete.sum()), len(index), bool((incomplete != gaps).any())),
         *suspects.coded_response(response, rows.index),
         *ready.notes,
-        *suspects.coded_columns(Dense(covariate_values), covariate_columns, coding, rows.index),
-    ]
-    kinship = read_kinship(study.background, index, rows.indexed, kept)
-    design = Design(
-        *(coding, response, rows, ready.matrix, ready.center, ready.scale, columns, starts),
-        *(group_names, covariate_columns, covariate_values, study.adjust),
-        *(kinship is not None or bool(study.background), kinship),
-        filled=filled,
+        *suspects.coded_columns(Dense(covariates), roles.covariates, coding, rows.index),
     )
+    design = Design(
+        coding=coding,
+        response=response,
+        rows=rows,
+        matrix=ready.matrix,
+        center=ready.center,
+        scale=ready.scale,
+        columns=roles.columns,
+        starts=roles.starts,
+        group_names=roles.group_names,
+        covariate_columns=roles.covariates,
+        covariate_values=covariates,
+        adjust=study.adjust,
+        background=kinship is not None or bool(study.background),
+        kinship=kinship,
+        filled=filled,
+        notes=notes,
+    )
+    return _vetted(design)
+
+
+@dataclass(frozen=True)
+class _ByRow:
+    """All the rows, with NaN where a value is missing. `reserved` columns of exog gave some."""
+
+    endog: pd.Series
+    response: Response
+    rows: Rows
+    reserved: set[int]
+
+
+def _read_by_row(endog: Any, table: Table, study: DesignArguments) -> _ByRow:
+    if isinstance(endog, str) and table.samples is not None:
+        endog = table.sample_column(endog, "endog")
+    values = as_vector(endog, table, "endog")
+    if len(table.index) < FEWEST_ROWS:
+        raise InputError(f"A fit needs at least {FEWEST_ROWS} rows, not {len(table.index)}.")
+    labelled = isinstance(endog, pd.Series | pd.DataFrame)
+    index = table.index if table.indexed or not labelled else values.index
+    vectors, reserved = _row_vectors(study, table)
+    if not table.indexed:
+        _line_up_together({"endog": endog} | vars(study), vectors, values)
+    response = _read_response(study, values, vectors)
+    return _ByRow(values, response, _read_rows(vectors, index, table.indexed or labelled), reserved)
+
+
+def _gaps_by_row(given: _ByRow, missing: str) -> np.ndarray:
+    """Flags for the rows that lack the response, or an argument with a value for each row."""
+    response, per_row = given.response, given.response.extras | vars(given.rows)
+    names = [name for name in ROW_ARGUMENTS if per_row.get(name) is not None]
+    values = np.array([response.values, *(per_row[name] for name in names)])
+    return cells.rows_with_gaps(values, [response.name, *names], given.rows.index, missing)
+
+
+def _usable_rows(given: _ByRow, incomplete: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """Their positions, and a note if the likelihood has no use for some complete ones."""
+    kept = np.flatnonzero(~incomplete & (given.rows.weights > 0))
+    informative, fault = given.response.take(kept).informative()
+    notes = [] if informative.all() else [f"{fault}, so {np.sum(~informative)} rows are left out."]
+    if len(kept := kept[informative]) < FEWEST_ROWS:
+        few = (
+            f"A fit needs at least {FEWEST_ROWS} rows, but only {len(kept)} of {len(incomplete)} "
+            "are complete and have a positive weight."
+        )
+        raise InputError(" ".join([few, *notes]))
+    return kept, notes
+
+
+def _vetted(design: Design) -> Design:
+    """Refuse a design that can give no answer, and warn of all that deserves a look."""
     suspects.refuse_lone_weight(design)
     design.check()
-    _refuse_constant_batches(response, rows.strata)
-    response = response.estimated(design.nuisance)
-    notes += suspects.leaks(design)
+    _refuse_constant_batches(design.response, design.rows.strata)
+    response = design.response.estimated(design.nuisance)
+    notes = [*design.notes, *suspects.leaks(design)]
     notes += [*suspects.confounding(design)] or suspects.coded_batches(design)
     for note in notes:
         warn_of_data(note)
@@ -237,21 +263,6 @@ def _read_rows(vectors: dict[str, pd.Series], index: pd.Index, indexed: bool) ->
 
     codes = (group_codes(vectors[n])[0] if n in vectors else None for n in ("strata", "clusters"))
     return Rows(index, indexed, weights, next(codes), next(codes))
-
-
-def _layout(
-    groups: Any, table: Table, coding: Coding, features: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, tuple | None]:
-    """The penalised coded columns in group order, where each group starts, and their names."""
-    group_of_feature = np.full(len(table.names), -1)
-    if groups is None:
-        group_of_feature[features], names = np.arange(len(features)), None
-    else:
-        group_of_feature[features], names = assign_groups(groups, table, features)
-    group = group_of_feature[coding.feature_of]
-    columns = np.argsort(group, kind="stable")[(group < 0).sum() :]
-    starts = np.concatenate([[0], np.cumsum(np.bincount(group[columns]))])
-    return columns.astype(np.int64), starts.astype(np.int64), names
 
 
 def _refuse_constant_batches(response: Response, strata: np.ndarray | None) -> None:

@@ -282,7 +282,6 @@ class HeldOut:
             marks = csr_array((np.ones(design.filled.shape[1], bool), tuple(design.filled)), shape)
             values[marks[columns][:, self.rows].nonzero()] = np.nan
             if isinstance(design.matrix, Compact) and design.matrix.marks is not None:
-                values[(design.matrix.marks[used][:, self.rows] > 0) & (used >= 0)[:, None]] = (
-                    np.nan
-                )
+                marked = design.matrix.marks[used][:, self.rows] > 0
+                values[marked & (used >= 0)[:, None]] = np.nan
         return values

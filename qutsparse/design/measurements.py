@@ -97,10 +97,8 @@ def counted_otherwise(new: pd.DataFrame, fitted: pd.DataFrame, needed: list[Any]
     PLINK orders the alleles by their frequency, so two files of one study often differ.
     """
     places = np.flatnonzero(new.index.isin(needed) & new.index.isin(fitted.index))
-    ours, theirs = (
-        new[ALLELES].to_numpy()[places],
-        fitted.loc[new.index[places], ALLELES].to_numpy(),
-    )
+    ours = new[ALLELES].to_numpy()[places]
+    theirs = fitted.loc[new.index[places], ALLELES].to_numpy()
 
     def agree(own: np.ndarray) -> np.ndarray:
         unknown = np.isin(own, _UNKNOWN_ALLELES) | np.isin(theirs, _UNKNOWN_ALLELES)

@@ -47,9 +47,8 @@ class Classes(Response):
             return super().with_positive(positive, endog)
         if positive is None:
             declared = endog.cat.categories if isinstance(endog.dtype, pd.CategoricalDtype) else ()
-            if [one for one in map(plain, declared) if one in self.classes] == [
-                *self.classes[::-1]
-            ]:
+            order = tuple(one for one in map(plain, declared) if one in self.classes)
+            if order == self.classes[::-1]:
                 warn_of_data(
                     f"The positive class is {self.classes[1]!r}, which sorts last, though the "
                     f"levels put {self.classes[0]!r} last. Every sign follows from that. Choose "

@@ -106,10 +106,8 @@ class Cox(Response):
     ) -> np.ndarray:
         """The baseline is that of Breslow, with Efron's rule for ties, as in R's `survfit`."""
         moments, steps, _ = self._event_sums(fitted, fitted[:0])
-        first, hazards = (
-            np.unique(moments, return_index=True)[1],
-            np.empty((scores.size, len(times))),
-        )
+        first = np.unique(moments, return_index=True)[1]
+        hazards = np.empty((scores.size, len(times)))
         strata = np.zeros(scores.size, int) if strata is None else strata
         for stratum in np.unique(strata):
             own = self._strata[first] == stratum

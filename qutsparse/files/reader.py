@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from ..design.measurements import Measurements
-from ..errors import InputError, warn_of_data
+from ..errors import InputError
 from ..wording import listed
+from .frames import frame_of, with_whole_numbers, without_useless
 from .joining import find_keys, matching_rows, names_like
 from .matrices import open_matrix
-from .names import distinct, find, match, refuse_ambiguous, warn_of_dates, warn_of_near_labels
+from .names import distinct, find, match, refuse_ambiguous
 from .options import ReadOptions
 from .orientation import has_in_rows, turned
-from .samples import identifiers
 from .sources import Source, open_table
 
 
@@ -58,7 +58,7 @@ def read(
         matrix = _with_samples(matrix, source, response, response_sheet, wanted, settings)
         return matrix.samples.iloc[:, find(target, matrix.samples.columns.tolist())], matrix
     frame = _read(source, response, response_sheet, wanted, settings)
-    frame = _without_useless(frame, wanted)
+    frame = without_useless(frame, wanted)
     y = frame[frame.columns[find(target, frame.columns.tolist())]]
     if frame.shape[1] == 1:
         raise InputError(f"There is no feature beside the target {y.name!r}.")
@@ -80,7 +80,7 @@ def read_table(
             return matrix
         table, settings = _upright(open_table(source, settings), columns or [], settings)
         if columns is None:
-            return _frame(table, [], settings)
+            return frame_of(table, [], settings)
         refuse_ambiguous(columns, table.names, fitted)
         hits = match(columns, table.names)
         if any(len(found) != 1 for found in hits):
@@ -92,7 +92,7 @@ def read_table(
         for name in lacking:
             find(name, table.names)
         chosen = [found[0] for found in hits]
-        return _frame(table, chosen, settings, only=True).set_axis(list(columns), axis=1)
+        return frame_of(table, chosen, settings, only=True).set_axis(list(columns), axis=1)
 
 
 @contextmanager
@@ -113,7 +113,7 @@ def _read(
         table = open_table(source, options)
         if response is None and sheet is None:
             table, options = _upright(table, wanted, options)
-            return _frame(table, [find(name, table.names) for name in wanted], options)
+            return frame_of(table, [find(name, table.names) for name in wanted], options)
     response = source if response is None else response
     other, shared, there, taken = _open_response(response, sheet, wanted, options)
     with _naming(source):
@@ -125,10 +125,10 @@ def _read(
         theirs = [name for name in options.categorical if match([name], there)[0]]
         ours = [name for name in options.categorical if name not in theirs]
         options = replace(options, drop=[*options.drop, *copies], categorical=ours)
-        features = _frame(table.rows(rows), here, options, key=key)
+        features = frame_of(table.rows(rows), here, options, key=key)
     with _naming(response):
         shared = replace(shared, categorical=theirs)
-        extra = _frame(other.rows(other_rows), taken, shared, key=other_key, only=True)
+        extra = frame_of(other.rows(other_rows), taken, shared, key=other_key, only=True)
     return pd.concat([extra.set_axis(features.index), features], axis=1)
 
 
@@ -161,7 +161,7 @@ def _with_samples(
             rows, other_rows = matching_rows(names, names_like(names, other, taken))
         with _naming(response):
             shared = replace(shared, categorical=[n for n in labels if match([n], there)[0]])
-            joined = _frame(other.rows(other_rows), taken, shared, only=True)
+            joined = frame_of(other.rows(other_rows), taken, shared, only=True)
         matrix = matrix[np.array(rows)]
         copies = [j for found in match(there, samples.columns.tolist()) for j in found]
         samples = matrix.samples.drop(columns=samples.columns[copies])
@@ -174,17 +174,8 @@ def _with_samples(
     codes = [*options.na, *pd.to_numeric(list(options.na), "coerce")]
     for name in roles:
         samples[name] = samples[name].mask(samples[name].isin(codes))
-    samples = _with_whole_numbers(samples, roles).astype(dict.fromkeys(factors, "category"))
+    samples = with_whole_numbers(samples, roles).astype(dict.fromkeys(factors, "category"))
     return replace(matrix, samples=samples)
-
-
-def _with_whole_numbers(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """Whole-numbered labels get their usual look."""
-    for name in names:
-        column = frame[name]
-        if column.dtype.kind == "f" and np.all((column == column.round()) & (column.abs() < 2**53)):
-            frame[name] = column.astype(np.int64)
-    return frame
 
 
 def _upright(
@@ -192,67 +183,3 @@ def _upright(
 ) -> tuple[Source, ReadOptions]:
     turn = has_in_rows(table, wanted) if options.transpose is None else options.transpose
     return turned(table, options) if turn else (table, options)
-
-
-def _frame(
-    table: Source,
-    wanted: list[int],
-    options: ReadOptions,
-    key: int | None = None,
-    only: bool = False,
-) -> pd.DataFrame:
-    """The `wanted` columns and, unless `only`, all others that are not dropped or sample names."""
-    names = table.names
-    dropped = {j for name in options.drop for j in match([name], names)[0] or [find(name, names)]}
-    if both := [names[j] for j in wanted if j in dropped]:
-        raise InputError(f"{listed(both)} cannot be both used and dropped.")
-    labels = {find(name, names) for name in options.categorical}
-    naming = identifiers(table, {*wanted, *dropped, *labels})
-    if key is None:
-        key = next(iter(naming), None) if options.samples is None else find(options.samples, names)
-    columns = wanted
-    if not only:
-        _leave_out([names[j] for j in naming if j != key and names[j]], "identify samples")
-        unused = {*dropped, *naming, key} - set(wanted)
-        columns = [j for j in range(len(names)) if j not in unused]
-    frame = table.frame(columns, labels, options)
-    if unnamed := [j for j in columns if not names[j]]:
-        if filled := [j for j in unnamed if frame[j].notna().any()]:
-            before = next((name for name in reversed(names[: filled[0]]) if name), None)
-            which = "The first feature" if before is None else f"The feature after {before!r}"
-            raise InputError(
-                f"{which} has values but no name. Name it, or leave out all that have none with "
-                "--drop ''."
-            )
-        frame = frame.drop(columns=unnamed)
-    frame.columns = pd.Index(distinct([names[j] for j in frame.columns]))
-    if key is not None:
-        frame.index = pd.Index(table.text([key])[0], name=names[key] or None)
-    warn_of_dates(frame.columns.tolist())
-    return frame
-
-
-def _without_useless(frame: pd.DataFrame, wanted: list[str]) -> pd.DataFrame:
-    """Leave out what cannot be a feature."""
-    names = frame.columns.tolist()
-    roles = [names[find(name, names)] for name in wanted]
-    frame = _with_whole_numbers(frame, roles)
-    empty = frame.columns[frame.isna().to_numpy().all(axis=0)].difference(roles).tolist()
-    textual = frame.select_dtypes(exclude=["number", "bool"])
-    levels = {name: column.dropna().astype(str) for name, column in textual.items()}
-    unique = [
-        name
-        for name, cells in levels.items()
-        if name not in roles and cells.is_unique and len(cells)
-    ]
-    _leave_out(empty, "are empty")
-    _leave_out(unique, "hold text that never repeats")
-    for name, cells in levels.items():
-        if name not in unique:
-            warn_of_near_labels(name, set(cells))
-    return frame.drop(columns=[*empty, *unique]) if empty or unique else frame
-
-
-def _leave_out(names: list[str], reason: str) -> None:
-    if names:
-        warn_of_data(f"These columns {reason} and are left out: {listed(names)}.")

@@ -156,6 +156,11 @@ class BestSubset(Group):
 
 
 PENALTIES: dict[str, type[Group]] = {
-    **{"lasso": Lasso, "group": Group, "coop": Cooperative, "adaptive": Adaptive},
-    **{"lhalf": Half, "subset": BestSubset, "ridge": Ridge},
+    "lasso": Lasso,
+    "group": Group,
+    "coop": Cooperative,
+    "adaptive": Adaptive,
+    "lhalf": Half,
+    "subset": BestSubset,
+    "ridge": Ridge,
 }

@@ -84,9 +84,8 @@ class Penalised(ABC):
     @property
     def matrix(self) -> Matrix:
         """The columns to select from. Copies would split one coefficient in any way at all."""
-        design, sizes = self.design, np.diff(self.design.starts)
-        lone = design.starts[:-1][sizes == 1]
-        return design.matrix if self.keeps_copies else without_copies(design.matrix, lone)
+        matrix = self.design.matrix
+        return matrix if self.keeps_copies else without_copies(matrix, self.design.starts)
 
     @abstractmethod
     def setup(self, options: FitOptions) -> Setup: ...

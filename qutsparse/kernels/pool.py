@@ -102,11 +102,9 @@ def make_pool(terms: Terms, chosen: np.ndarray, data: Data, noise: int, most: in
     values, squares = np.empty((width, n), f32), np.empty(width, f32)
     for t in range(count):
         for a in range(size[t]):
-            source, row, total = (
-                terms.columns[terms.first[chosen[t]] + a],
-                values[layers[a] + t],
-                f32(0),
-            )
+            source = terms.columns[terms.first[chosen[t]] + a]
+            row = values[layers[a] + t]
+            total = f32(0)
             for i in range(n):
                 row[i] = source[i] * root[i]
                 total += row[i] * row[i]
@@ -204,10 +202,8 @@ def evidence(pool: Pool, work: Work, data: Data, glm: Any, start: int, stop: int
             for i in range(n):
                 row[i] = glm.fixed[a, i]
         else:
-            slots[a], source = (
-                pool.slot[work.places[a - fixed]],
-                pool.values[work.places[a - fixed]],
-            )
+            slots[a] = pool.slot[work.places[a - fixed]]
+            source = pool.values[work.places[a - fixed]]
             for i in range(n):
                 row[i] = source[i] * glm.unweight[i]
         for k in range(outputs):

@@ -38,12 +38,10 @@ def _subtract(out: np.ndarray, rows: np.ndarray, weights: np.ndarray, count: int
     """Take `weights @ rows[:count]` from `out`, four rows to a pass."""
     for b in range(0, count - 3, 4):
         r0, r1, r2, r3 = rows[b], rows[b + 1], rows[b + 2], rows[b + 3]
-        w0, w1, w2, w3 = (
-            f32(weights[b]),
-            f32(weights[b + 1]),
-            f32(weights[b + 2]),
-            f32(weights[b + 3]),
-        )
+        w0 = f32(weights[b])
+        w1 = f32(weights[b + 1])
+        w2 = f32(weights[b + 2])
+        w3 = f32(weights[b + 3])
         for j in range(len(out)):
             out[j] -= w0 * r0[j] + w1 * r1[j] + w2 * r2[j] + w3 * r3[j]
     for b in range(count - count % 4, count):
@@ -60,12 +58,10 @@ def scores(pool: Pool, work: Work, data: Data, glm: Any, count: int, variance: f
     given the model, and a likelihood as least squares on its gradient.
     """
     (outputs, n), width, left = pool.y.shape, len(pool.values), work.totals[1]
-    spread, explained, products, out = (
-        work.scratch[0],
-        work.scratch[1],
-        work.scratch[2],
-        work.scratch[3],
-    )
+    spread = work.scratch[0]
+    explained = work.scratch[1]
+    products = work.scratch[2]
+    out = work.scratch[3]
     if glm is not None:
         residual, left = np.empty((outputs, n), f32), 1e-30
         for k in range(outputs):

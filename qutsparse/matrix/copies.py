@@ -1,25 +1,31 @@
-"""Columns that repeat an earlier one, up to its sign."""
+"""Columns, or groups of them, that repeat an earlier one up to its sign."""
 
 import numpy as np
 
 from .base import Matrix
 from .dense import zeroed
 
-_SAME = 1e-9  # between the products of standardised columns with a vector of length 1
+_SAME = 1e-9  # groups this close in their squared products with two random vectors are copies
 
 
-def without_copies(matrix: Matrix, eligible: np.ndarray) -> Matrix:
-    """The matrix with zeros for each `eligible` column that repeats an earlier eligible one."""
-    n = matrix.shape[1]
-    probes = np.random.default_rng(0).standard_normal((2, n)) / np.sqrt(n)
-    first = np.abs(matrix.products(probes[:1])[:, 0])
-    order = eligible[np.argsort(first[eligible])]
-    order = order[first[order] > 0]
-    same = np.diff(first[order]) < _SAME
-    if not same.any():
-        return matrix
-    same &= np.abs(np.diff(np.abs(matrix.products(probes[1:])[order, 0]))) < _SAME
-    starts = np.flatnonzero(np.append(True, ~same))
-    if not len(copies := np.setdiff1d(order, np.minimum.reduceat(order, starts))):
-        return matrix
-    return zeroed(matrix, np.isin(np.arange(len(matrix)), copies))
+def originals(matrix: Matrix, starts: np.ndarray) -> np.ndarray:
+    """For each group, the first of its copies, which may be itself; or -1 if it is constant."""
+    probes = np.random.default_rng(0).standard_normal((2, matrix.shape[1]))
+    prints = matrix.products(probes) ** 2
+    if len(starts) <= len(matrix):
+        prints = np.add.reduceat(prints, starts[:-1])
+    order = np.argsort(prints[:, 0])
+    one, other = prints[order].T
+    gaps = np.maximum(np.diff(one, prepend=0), np.abs(np.diff(other, prepend=0)))
+    new = gaps > _SAME * (one + other)
+    firsts = np.append(-1, np.minimum.reduceat(order, np.flatnonzero(new)))
+    found = np.empty(len(order), np.int64)
+    found[order] = firsts[new.cumsum()]
+    return found
+
+
+def without_copies(matrix: Matrix, starts: np.ndarray) -> Matrix:
+    """The matrix with zeros for each lone column that repeats an earlier lone one."""
+    first, sizes = originals(matrix, starts), np.diff(starts)
+    repeats = (first >= 0) & (first < np.arange(len(first))) & (sizes == 1) & (sizes[first] == 1)
+    return zeroed(matrix, repeats.repeat(sizes)) if repeats.any() else matrix

@@ -68,10 +68,8 @@ class PenalisedModel(Model):
                 raise InputError("lams is empty.")
         if ratio is not None and check_positive("ratio", ratio) >= 1:
             raise InputError(f"ratio must lie between 0 and 1, not {ratio}.")
-        grid, model = (
-            Grid(lams and lams[::-1], check_count("steps", steps), ratio),
-            self._penalised(solver, tol),
-        )
+        grid = Grid(lams and lams[::-1], check_count("steps", steps), ratio)
+        model = self._penalised(solver, tol)
         with on_threads(options.n_jobs):
             model = replace(model, design=with_hidden(self.design, options))
             path = trace(model, model.setup(options), grid, options, validate=folds is not None)[1]
@@ -175,10 +173,7 @@ class SparseLinear(PenalisedModel):
             tol: The duality gap at which to stop, as a share of the objective.
             effort: Multiplies the length of the chains behind `findings`.
         """
-        options = FitOptions.checked(
-            **{"alpha": alpha, "lam": lam, "seed": seed, "n_jobs": n_jobs, "progress": progress},
-            **{"null": null, "draws": draws, "folds": folds, "effort": effort},
-        )
+        options = FitOptions.among(locals())
         model = self._penalised(solver, tol)
         size = self.spec.size if size is None else self._checked_size(size)
         with on_threads(options.n_jobs):
@@ -274,10 +269,7 @@ class SparseAdditive(PenalisedModel):
         effort: float = 1.0,
     ) -> AdditiveResults:
         """Fit the model. The arguments are those of `SparseLinear.fit`."""
-        options = FitOptions.checked(
-            **{"alpha": alpha, "lam": lam, "seed": seed, "n_jobs": n_jobs, "progress": progress},
-            **{"null": null, "draws": draws, "folds": folds, "effort": effort},
-        )
+        options = FitOptions.among(locals())
         with on_threads(options.n_jobs):
             model = replace(self._penalised(solver, tol), design=with_hidden(self.design, options))
             fit = describe(

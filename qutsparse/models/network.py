@@ -117,10 +117,7 @@ class SparseNetwork(Model):
         plain = spec.method == "paper" and design.rows.strata is design.rows.clusters is None
         if null is None:
             null = design.response.published_null if plain else "permutation"
-        options = FitOptions.checked(
-            **{"alpha": alpha, "lam": lam, "seed": seed, "n_jobs": n_jobs, "progress": progress},
-            **{"null": null, "draws": draws, "folds": folds, "effort": effort},
-        )
+        options = FitOptions.among(locals())
         options.refuse_idle_folds()
         starts = None if starts is None else check_count("starts", starts)
         given = None if start_params is None else read_start(start_params, design, spec.hidden)

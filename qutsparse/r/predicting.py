@@ -66,10 +66,8 @@ def _predict(fit: Any, x: Any, options: dict[str, Any]) -> Any:
 
 def _incomplete(inputs: Inputs, x: Table) -> np.ndarray:
     """Flags for the rows that lack something which the fit needs and would not fill."""
-    gaps, columns = (
-        np.zeros(len(x.index), bool),
-        np.append(inputs.columns, inputs.covariates.columns),
-    )
+    gaps = np.zeros(len(x.index), bool)
+    columns = np.append(inputs.columns, inputs.covariates.columns)
     if inputs.fills is None:
         table = inputs.coding.match(x, columns)
         for part in np.array_split(columns, 1 + len(columns) * len(gaps) // 10**6):

@@ -24,10 +24,8 @@ class Calibrator:
 
     def __init__(self, hay: Haystack, options: FitOptions, noise: np.ndarray | None = None) -> None:
         design, self.hay, self.options = hay.design, hay, options
-        self.gradient, self.norm = (
-            hay.response.null_gradient(design.nuisance),
-            hay.norm(options.alpha),
-        )
+        self.gradient = hay.response.null_gradient(design.nuisance)
+        self.norm = hay.norm(options.alpha)
         self.noise, self.threshold = self.gradient if noise is None else noise, None
         shared = design.rows.strata, design.rows.clusters, design.hidden
         self.dependent = any(kind is not None for kind in shared)
@@ -38,10 +36,8 @@ class Calibrator:
                 hay.adjusted, self.null, self.norm, options, self.gradient, only_first=plain
             )
         self.lam = float(self.threshold or options.lam or 0.0)
-        self.null_fit, self.free_rows = (
-            polish(hay, Candidate.empty(hay)),
-            hay.n - len(hay.fixed) - 1.5,
-        )
+        self.null_fit = polish(hay, Candidate.empty(hay))
+        self.free_rows = hay.n - len(hay.fixed) - 1.5
         self.union_bound = float(chdtri(hay.free_outputs, options.alpha / hay.width))
 
     def leader(self) -> tuple[int, float]:

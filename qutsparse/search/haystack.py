@@ -11,11 +11,11 @@ from ..design.design import Design
 from ..families import Response
 from ..kernels.null import EUCLIDEAN
 from ..matrix.base import Matrix
+from ..matrix.copies import originals
 from ..matrix.views import Adjusted, clipped
 from ..thresholds.quantile import DualNorm, group_squares
 
 MOST_NEURONS = 64  # four times what the largest benchmark needs; reaching it gives a warning
-_SAME_PRODUCT = 1e-9  # columns this close in their product with a random vector are copies
 
 
 class Haystack:
@@ -68,17 +68,15 @@ class Haystack:
         """The number of free coefficients in each group's linear part."""
         if not self.grouped:
             return np.full(len(self.matrix), self.free_outputs)
-        ranks = np.add.reduceat(1 * (self._fingerprints(self.adjusted) > 0), self.starts[:-1])
+        probe = np.random.default_rng(0).standard_normal((1, self.n))
+        ranks = np.add.reduceat(1 * (self.adjusted.products(probe)[:, 0] != 0), self.starts[:-1])
         return np.maximum(ranks, 1) * self.free_outputs
 
     @cached_property
     def width(self) -> int:
         """The number of groups to choose from. Constant ones and exact copies add no choice."""
-        sums = np.sort(np.add.reduceat(self._fingerprints(self.matrix), self.starts[:-1]))
-        return max(int(np.sum(np.diff(sums, prepend=0) > _SAME_PRODUCT * sums)), 1)
-
-    def _fingerprints(self, matrix: Matrix) -> np.ndarray:
-        return matrix.products(np.random.default_rng(0).standard_normal((1, self.n)))[:, 0] ** 2
+        first = originals(self.matrix, self.starts)
+        return max(int(np.sum(first == np.arange(len(first)))), 1)
 
     def norm(self, alpha: float) -> DualNorm:
         """The statistic of `adjusted`, weighted so that each group is as likely a false alarm."""

@@ -164,16 +164,12 @@ def _decide(
 
 def limits_of(verdict: Verdict) -> Iterator[str]:
     """The limits of the search that a verdict sits at, in words for the user."""
-    charges, hay, model, starts = (
-        verdict.charges,
-        verdict.charges.hay,
-        verdict.fit.model,
-        verdict.starts,
-    )
-    others, room = (
-        np.delete(hay.dofs, model.groups),
-        charges.most_parameters - charges.parameters(model),
-    )
+    charges = verdict.charges
+    hay = verdict.charges.hay
+    model = verdict.fit.model
+    starts = verdict.starts
+    others = np.delete(hay.dofs, model.groups)
+    room = charges.most_parameters - charges.parameters(model)
     if model.groups and len(others) and others.min() > room:
         yield (
             f"The fit is as large as the search allows for {hay.n} rows. Needles may be missing, "

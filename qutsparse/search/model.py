@@ -179,11 +179,20 @@ def refit(hay: Haystack, model: Candidate, steps: int = 20, tolerance: float = 0
         lower[tied] = upper[tied] = 0
         np.clip(theta, lower, upper, out=theta)
     state = Ridges(
-        *(terms, np.searchsorted(owners, np.arange(neurons + 1)), places + fixed),
-        *(model.bends[2].copy(), lower, upper, penalty, np.empty((3, neurons, n))),
-        *(np.empty((outputs, n)), np.empty((outputs, n))),
-        *(np.empty((width + size - start, n)), np.zeros((size, size)), np.zeros(size)),
-        np.array([1e-4 if neurons else 1e-11]),
+        terms=terms,
+        starts=np.searchsorted(owners, np.arange(neurons + 1)),
+        inputs=places + fixed,
+        tilts=model.bends[2].copy(),
+        lower=lower,
+        upper=upper,
+        penalty=penalty,
+        inside=np.empty((3, neurons, n)),
+        eta=np.empty((outputs, n)),
+        gradient=np.empty((outputs, n)),
+        jacobian=np.empty((width + size - start, n)),
+        hessian=np.zeros((size, size)),
+        slope=np.zeros(size),
+        damping=np.array([1e-4 if neurons else 1e-11]),
     )
     deviance, settled = _minimise(hay.response, state, theta, steps, tolerance)
     outer, weights = theta[:start].reshape(outer.shape), np.zeros(model.weights.shape)

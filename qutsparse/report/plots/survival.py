@@ -41,10 +41,8 @@ def plot_survival(fit: Any) -> Figure:
         marked = np.unique(own.values[own.status == 0])
         marked = marked[style.thinned(len(marked), _MOST_TIMES)]
         panel.plot(marked, observed[np.searchsorted(times, marked)], "|", color=colour, ms=4)
-        grid, rows = (
-            np.linspace(0, times[-1], _MOST_TIMES),
-            rows[style.thinned(len(rows), _MOST_ROWS)],
-        )
+        grid = np.linspace(0, times[-1], _MOST_TIMES)
+        rows = rows[style.thinned(len(rows), _MOST_ROWS)]
         strata = None if response.sets is None else response.sets[rows]
         predicted = response.survival(scores, scores[:, rows], strata, grid)
         mean = np.average(predicted, 0, response.weights[rows])

@@ -88,9 +88,9 @@ class Iterate:
         most = max(1, int(_CALL_WORK / (len(theta) * problem.matrix.shape[1])))
         for done in range(0, max(steps, 1), most):
             stop_if_abandoned()
+            count, target = min(most, steps - done), problem.response.target
             self.objective, self.step, self.settled = descend(
-                *(net, problem.response.target, theta, starts, lams),
-                *(self.step, min(most, steps - done), tolerance, gradient),
+                net, target, theta, starts, lams, self.step, count, tolerance, gradient
             )
             if self.settled:
                 break
