@@ -20,10 +20,11 @@ demo: $(VENV)/.installed
 
 setup: $(PREFIX)/.installed
 
-test: test-python test-r
+test: setup
+	$(MAKE) --jobs=2 test-python test-r
 
-test-python: setup
-	$(RUN) python -m pytest -n 2 --dist loadfile
+test-python: r-package
+	$(RUN) QUTSPARSE_R_LIBRARY="$(R_LIBRARY)" python -m pytest -n 2 --dist worksteal
 
 test-r: r-package
 	cd rbridge/tests && $(RUN) NOT_CRAN=true Rscript testthat.R

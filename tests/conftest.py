@@ -1,5 +1,7 @@
 import os
+import subprocess
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -36,15 +38,37 @@ def riboflavin(public_data):
 
 @pytest.fixture(scope="session")
 def check_rate():
-    """A function that fails if events are too common for `rate`, or too few to show it doubled."""
+    """A function that fails if events are too common for `rate`, or too few to show `times` it.
 
-    def check(events, rate=0.05):
-        events = np.array(list(events), dtype=float)
-        most = binom.ppf(0.999, len(events), rate)
-        assert binom.sf(most, len(events), 2 * rate) > 0.85, "too few runs"
-        assert events.sum() <= most
+    An iterator is stopped once its events are 50 times likelier at `rate` than at that multiple, as
+    in Wald's sequential test. That lets the multiple through in at most 1 further case in 50.
+    """
+
+    def check(events, rate=0.05, times=2):
+        count = 0
+        for runs, event in enumerate(events, 1):
+            count += bool(event)
+            ratio = times**-count * ((1 - rate) / (1 - times * rate)) ** (runs - count)
+            if ratio > 50 and isinstance(events, Iterator):
+                return
+        most = binom.ppf(0.999, runs, rate)
+        assert binom.sf(most, runs, times * rate) > 0.85, "too few runs"
+        assert count <= most
 
     return check
+
+
+@pytest.fixture(scope="session")
+def false_alarms():
+    """A function from a scenario, a model and its fit's arguments to whether each run alarms."""
+
+    def alarms(scenario, model, runs=500, **fit):
+        for run in range(runs):
+            sample = scenario(run)
+            res = model(sample.y, sample.X, **sample.arguments).fit(seed=run, n_jobs=1, **fit)
+            yield res.support.any()
+
+    return alarms
 
 
 @pytest.fixture(scope="session")
@@ -87,6 +111,16 @@ def in_r():
             return np.array(robjects.r["as.numeric"](answer))
 
     return run
+
+
+@pytest.fixture(scope="session")
+def r_library(needs_r, tmp_path_factory):
+    """A library with the R package. Each copy compiles anew, so `make test` gives its own."""
+    if given := os.environ.get("QUTSPARSE_R_LIBRARY"):
+        return given
+    library, package = tmp_path_factory.mktemp("library"), Path(__file__).parents[1] / "rbridge"
+    subprocess.run(["R", "CMD", "INSTALL", "-l", library, package], check=True, capture_output=True)
+    return str(library)
 
 
 @pytest.fixture

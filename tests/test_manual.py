@@ -40,9 +40,8 @@ def test_the_readmes_command():
 
 
 @pytest.mark.usefixtures("in_r")
-def test_the_readmes_r_example(tmp_path):
-    output_of("R", "CMD", "INSTALL", f"--library={tmp_path}", "rbridge")
-    environment = os.environ | {"R_LIBS": str(tmp_path), "RETICULATE_PYTHON": sys.executable}
+def test_the_readmes_r_example(r_library):
+    environment = os.environ | {"R_LIBS": r_library, "RETICULATE_PYTHON": sys.executable}
     text = output_of("Rscript", "-", input=examples("README.md", "r"), env=environment)
     assert sorted(re.findall(r"^[xV](\d+) ", text, re.M)) == ["1", "2", "3"]
 

@@ -78,8 +78,5 @@ def test_tied_values_groups_covariates_and_cross_validation(curved):
     assert model.fit(lam="cv", folds=3).rsquared > 0.95
 
 
-def test_false_alarms_stay_near_alpha_on_skewed_data(check_rate):
-    runs, scenario = 500, qs.studies.scenario("N-lognormal", p=20)
-    method = qs.studies.method("additive", fit={"draws": 250})
-    study = qs.studies.run(scenario, method, repetitions=runs)
-    check_rate(study.runs["any_needle"])
+def test_false_alarms_stay_near_alpha_on_skewed_data(false_alarms, check_rate):
+    check_rate(false_alarms(qs.studies.scenario("N-lognormal", p=20), qs.SparseAdditive, draws=250))

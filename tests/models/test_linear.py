@@ -128,11 +128,8 @@ def test_the_cooperative_lasso_drops_a_weak_sign_within_a_group():
         "triplicates",
     ],
 )
-def test_false_alarms_stay_near_alpha(name, check_rate):
-    runs, scenario = 500, qs.studies.scenario(f"N-{name}", p=40)
-    method = qs.studies.method("lasso", fit={"draws": 250})
-    study = qs.studies.run(scenario, method, repetitions=runs)
-    check_rate(study.runs["any_needle"])
+def test_false_alarms_stay_near_alpha(name, false_alarms, check_rate):
+    check_rate(false_alarms(qs.studies.scenario(f"N-{name}", p=40), qs.SparseLinear, draws=250))
 
 
 @pytest.mark.parametrize("covariate", [False, True])

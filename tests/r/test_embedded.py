@@ -3,7 +3,6 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -115,19 +114,18 @@ def test_r_has_pythons_arguments_and_defaults(r, name, original):
         assert value is r.NULL or value[0] == python[key].default
 
 
-def test_riboflavin_has_the_same_needles_by_every_route(r, riboflavin, public_data, tmp_path):
+def test_riboflavin_has_the_same_needles_by_every_route(
+    r, r_library, riboflavin, public_data, tmp_path
+):
     res = qs.SparseNetwork(*riboflavin).fit(seed=3)
     assert res.needles
     file = public_data("riboflavin.RData").as_posix()
     fitting = f"load({file!r}); fit <- qutsparse(y ~ x, riboflavin, seed = 3)"
     assert list(r.r(f"{fitting}; fit$needles")) == res.needles
 
-    package = Path(__file__).parents[2] / "rbridge"
-    install = ["R", "CMD", "INSTALL", "--no-docs", "--no-byte-compile", "-l", tmp_path, package]
-    subprocess.run(install, check=True, capture_output=True)
     qs.r.write_rds(res, tmp_path / "fit.rds")
     script = f"""
-        library(qutsparse, lib.loc = "."); {fitting}
+        library(qutsparse, lib.loc = {r_library!r}); {fitting}
         stopifnot(all.equal(predict(readRDS("fit.rds"), riboflavin), fitted(fit)))
         writeLines(fit$needles)
     """

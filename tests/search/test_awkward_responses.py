@@ -6,8 +6,6 @@ from scipy.stats import binom
 
 import qutsparse as qs
 
-RUNS = 100
-
 
 def mostly_zeros(rng):
     y = np.append(rng.integers(1, 6, 6), np.zeros(94))
@@ -85,13 +83,13 @@ def true_rare_variants(rng):
         true_rare_variants,
     ],
 )
-def test_false_needles_stay_rare(draw):
-    wrong = 0
-    for run in range(RUNS):
+def test_false_needles_stay_rare(draw, check_rate):
+    def wrong(run):
         y, X, options, truth = draw(np.random.default_rng(run))
         res = qs.SparseNetwork(y, X, **options).fit(draws=1000, n_jobs=1)
-        wrong += np.flatnonzero(res.support).tolist() != truth
-    assert wrong <= binom.ppf(0.999, RUNS, 0.05)
+        return np.flatnonzero(res.support).tolist() != truth
+
+    check_rate(map(wrong, range(160)), times=3)
 
 
 @pytest.mark.parametrize("model", [qs.SparseLinear, qs.SparseAdditive])

@@ -4,18 +4,11 @@ from scipy import stats
 import qutsparse as qs
 
 
-def alarms(name, runs, **fit):
-    scenario = qs.studies.scenario(name, p=60)
-    method = qs.studies.method("network", fit={"draws": 1000} | fit)
-    found = qs.studies.run(scenario, method, repetitions=runs, progress=False).runs
-    assert found["error"].isna().all()
-    return found["any_needle"]
-
-
 @pytest.mark.parametrize(("name", "alpha"), [("N-normal", 0.05), ("N-lognormal-t", 0.2)])
-def test_noise_gives_a_needle_in_a_share_alpha_of_runs(name, alpha):
+def test_noise_gives_a_needle_in_a_share_alpha_of_runs(name, alpha, false_alarms):
     low, high = stats.binom.interval(0.998, 500, alpha)
-    assert low <= alarms(name, 500, alpha=alpha).sum() <= high
+    scenario = qs.studies.scenario(name, p=60)
+    assert low <= sum(false_alarms(scenario, qs.SparseNetwork, alpha=alpha, draws=1000)) <= high
 
 
 @pytest.mark.parametrize(
@@ -30,5 +23,5 @@ def test_noise_gives_a_needle_in_a_share_alpha_of_runs(name, alpha):
         "N-triplicates",
     ],
 )
-def test_other_studies_keep_the_promise(name, check_rate):
-    check_rate(alarms(name, 500))
+def test_other_studies_keep_the_promise(name, false_alarms, check_rate):
+    check_rate(false_alarms(qs.studies.scenario(name, p=60), qs.SparseNetwork, draws=1000))

@@ -96,13 +96,13 @@ def test_a_vanishing_weight_acts_as_a_small_one(null):
 
 
 def test_outliers_beside_a_covariate_do_not_pass_as_rare_variants(check_rate):
-    passed = []
-    for run in range(500):
+    def alarm(run):
         rng = np.random.default_rng(run)
         X = np.column_stack([rng.standard_normal(40), rng.binomial(2, 0.025, (40, 200))])
         y = 2 * X[:, 0] + rng.permutation(np.r_[rng.lognormal(size=6), np.zeros(34)])
-        passed.append(qs.SparseLinear(y, X, unpenalized=[0]).fit(draws=250).support.any())
-    check_rate(passed)
+        return qs.SparseLinear(y, X, unpenalized=[0]).fit(draws=250).support.any()
+
+    check_rate(map(alarm, range(500)))
 
 
 def louder_sex(rng):
