@@ -72,7 +72,7 @@ effects_plot <- function(effects) {
     ggplot2::geom_pointrange(ggplot2::aes(xmin = .data$low, xmax = .data$high), na.rm = TRUE) +
     ggplot2::labs(x = paste(if (ratio) "Ratio" else "Estimate", "and 95% interval"), y = NULL) +
     list(
-      if (ratio) ggplot2::scale_x_log10(),
+      if (ratio) ggplot2::scale_x_log10(labels = as.character),
       if (!is.null(effects[["class"]])) ggplot2::facet_wrap(~class)
     )
 }
