@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ..design.design import Design
+from ..families.base import SMALLEST_VARIANCE, Response
 from ..families.jacobian import Jacobian
 from ..families.newton import FAINT_RIDGE
 
@@ -21,7 +22,7 @@ class Refit:
     Attributes:
         covariance: What R's functions give: the model's own, or with clusters or with weights in a
             likelihood the sandwich. `dof` are those of its t law.
-        cautious: The variances, raised to the sandwich's where the residuals ask for that.
+        cautious: The variances, raised to the sandwich's or the working likelihood's.
         bounded: False where the column separates the rows, or repeats others.
         pearson: The dispersion, if the family has a law for it.
     """
@@ -62,6 +63,8 @@ def refit(design: Design, columns: np.ndarray, others: np.ndarray) -> Refit:
         if count < _MANY_CLUSTERS:
             covariance, dof = covariance * count / (count - 1), count - 1
     cautious = np.maximum(cautious, covariance.diagonal())
+    if (noise := _noise_beyond_law(response, terms, eta)) is not None:
+        cautious = np.maximum(cautious, np.square(inverse[own] @ jacobian.written) @ noise)
     if design.hidden:
         # What is left of the background moves a coefficient most along its own axes.
         along = np.array([_stretched(design, jacobian.combined(row), 1) for row in inverse[own]])
@@ -71,6 +74,17 @@ def refit(design: Design, columns: np.ndarray, others: np.ndarray) -> Refit:
     coef, pearson = scale * coef[:, : len(columns)].ravel(), response.pearson(eta, spare)
     covariance, cautious = scale**2 * covariance, scale**2 * cautious
     return Refit(coef, covariance, cautious, bounded[own], dof, pearson, spare)
+
+
+def _noise_beyond_law(response: Response, terms: np.ndarray, eta: np.ndarray) -> np.ndarray | None:
+    """The variance of each row's gradient under the working likelihood, which allows for more.
+
+    The sandwich rests on the few largest counts, and is too small when those happen to fit well.
+    """
+    own, working = response.variances(eta), response.working(terms).variances(eta)
+    if own is None or working is None:
+        return None
+    return response.weights * own**2 / np.maximum(working, SMALLEST_VARIANCE)
 
 
 def _summed(values: np.ndarray, units: np.ndarray | None) -> np.ndarray:

@@ -103,3 +103,15 @@ def test_too_many_needles_have_no_estimates(genes):
     with pytest.warns(qs.DataWarning, match="too many"):
         effects = qs.SparseLinear(y[:15], X[:15], penalty="ridge").fit(lam=1.0).effects()
     assert effects["estimate"].isna().all()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_overdispersed_counts_get_at_least_the_spread_of_their_true_law(seed):
+    rng = np.random.default_rng(seed)
+    x, offset = rng.standard_normal(200), 1.5 * rng.standard_normal(200)
+    means, terms = 5 * np.exp(x + offset), sm.add_constant(x)
+    y = rng.poisson(means * rng.exponential(size=200))
+    effect = qs.SparseLinear(y, x, family="poisson", offset=offset).fit(lam=0).effects().loc["x1"]
+    influence = np.linalg.solve(terms.T * means @ terms, terms.T)[1]
+    true_error = np.sqrt(influence**2 @ (means + means**2))
+    assert effect["high"] - effect["low"] > 0.7 * 2 * norm.ppf(0.975) * true_error
