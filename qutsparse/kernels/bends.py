@@ -8,6 +8,9 @@ from .jit import inner, kernel
 
 f32 = np.float32
 _FLAT = 1e-5  # a column with less than this share of its square left is rounding error
+# A bend that rests on fewer rows is no curve. Among genotypes it would mark a lone homozygote or a
+# filled gap, and any large response in that row would make a finding.
+_FEWEST_ROWS = 3.0
 
 
 def bends_of(z: np.ndarray, count: int) -> np.ndarray:
@@ -55,8 +58,11 @@ def lines_and_bends(
                 _remove(row, fixed[k], 1.0)
             for k in range(shape):
                 _remove(row, out[j, k], squares[k])
+            fourths = f32(0)
             for i in range(n):
                 after += row[i] * row[i]
-            factor = f32(math.sqrt(squares[shape] / after) if after > _FLAT * before else 0)
+                fourths += (row[i] * row[i]) ** 2
+            kept = after > _FLAT * before and (shape == 0 or after**2 >= _FEWEST_ROWS * fourths)
+            factor = f32(math.sqrt(squares[shape] / after) if kept else 0)
             for i in range(n):
                 row[i] *= factor

@@ -76,6 +76,17 @@ def test_an_outlier_makes_no_finding(seed):
     assert qs.SparseNetwork(y, X).fit().findings.empty
 
 
+def test_a_lone_homozygote_or_filled_gap_makes_no_curve(check_rate):
+    def alarm(seed):
+        rng = np.random.default_rng(seed)
+        X = rng.binomial(1, 0.2, (400, 150)).astype(float)
+        X[rng.integers(400, size=150), np.arange(150)] = rng.choice([0.2, 2], 150)
+        y = np.maximum(rng.standard_normal(400) - 1.2, 0)
+        return len(qs.SparseNetwork(y, X).fit(draws=500, n_jobs=1).findings) > 0
+
+    check_rate(map(alarm, range(500)))
+
+
 def test_a_factor_and_a_group_are_each_one_feature():
     rng, X = haystack(p=12)
     y = 2 * X["g0"] + X["g1"] + rng.standard_normal(120)
