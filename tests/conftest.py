@@ -65,6 +65,8 @@ def false_alarms():
     def alarms(scenario, model, runs=500, **fit):
         for run in range(runs):
             sample = scenario(run)
+            if min(np.unique(sample.y, return_counts=True)[1]) == 1 and len(set(sample.y)) == 2:
+                continue  # a class of one row is refused
             res = model(sample.y, sample.X, **sample.arguments).fit(seed=run, n_jobs=1, **fit)
             yield res.support.any()
 

@@ -167,9 +167,9 @@ print(
     f"response scores {guessing:.2f}. The network (`qutsparse`) keeps "
     f"{counts['qutsparse']} of the {genes.shape[1]} genes, for an AUC of {auc['qutsparse']:.2f}. "
     f"The lasso at its threshold keeps {counts['lasso_qut']}, for {auc['lasso_qut']:.2f}. The "
-    "shortest list need not predict best: many correlated genes can each add a little, and a few "
-    "unshrunk slopes give overconfident probabilities. To predict from data like these, take the "
-    "cross-validated lasso."
+    "shortest list need not predict best: many correlated genes can each add a little. To predict "
+    "from data like these, take `predict(average=True)`, which uses every gene and has an AUC of "
+    f"{auc['qutsparse_averaged']:.2f}."
 )
 
 # %% [markdown]

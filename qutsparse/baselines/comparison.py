@@ -62,7 +62,8 @@ class Comparison:
         """A matplotlib figure of the needles by method, and of any held-out errors."""
         from ..report.plots.comparison import plot_comparison
 
-        return plot_comparison(self.table, self.selected, FAMILIES[self.family].error_name)
+        selected = self.selected.drop(columns=AVERAGED, errors="ignore")  # it uses every feature
+        return plot_comparison(self.table, selected, FAMILIES[self.family].error_name)
 
     def __repr__(self) -> str:
         return "\n".join([self.table.to_string(), *self.notes])

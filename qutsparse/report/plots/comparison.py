@@ -21,23 +21,24 @@ def plot_comparison(table: pd.DataFrame, selected: pd.DataFrame, error_name: str
         grid.set_subplotspec(layout[:, 0])
         panels[2].remove()
 
+    selecting = table.loc[selected.columns]
     needles, methods = shown.to_numpy(dtype=bool).nonzero()
     ours = shown.iloc[:, 0].to_numpy()[needles]
     grid.scatter(methods, needles, c=[BLUE if own else GREY for own in ours], marker="s")
     name_rows(grid, shown.index)
-    grid.set_xticks(range(len(table)), map(label, table.index), rotation=40, ha="right")
-    grid.set_xlim(-0.5, len(table) - 0.5)
+    grid.set_xticks(range(len(selecting)), map(label, selecting.index), rotation=40, ha="right")
+    grid.set_xlim(-0.5, len(selecting) - 0.5)
     grid.grid(color="0.92")
     part = f" ({len(shown)} of {len(selected)})" if len(shown) < len(selected) else ""
     grid.set_title(f"Needles by method{part}" if len(shown) else "No method selects a feature")
 
-    places = name_rows(counts, table.index)
-    shared = counts.barh(places, table["shared"], color=BLUE)
+    places = name_rows(counts, selecting.index)
+    shared = counts.barh(places, selecting["shared"], color=BLUE)
     others = counts.barh(
-        places, table["n_needles"] - table["shared"], left=table["shared"], color=GREY
+        places, selecting["n_needles"] - selecting["shared"], left=selecting["shared"], color=GREY
     )
-    counts.bar_label(others, table["n_needles"].tolist(), padding=3, fontsize=9)
-    counts.set_xlim(0, 1.15 * max(table["n_needles"].max(), 1))
+    counts.bar_label(others, selecting["n_needles"].tolist(), padding=3, fontsize=9)
+    counts.set_xlim(0, 1.15 * max(selecting["n_needles"].max(), 1))
     counts.xaxis.set_major_locator(MaxNLocator(integer=True))
     counts.set_xlabel("Number of needles")
     if held_out:
