@@ -33,7 +33,9 @@ test_that("na.action works as in lm()", {
     expect_equal(formula(fit), formula(reference))
   }
   expect_input_error(qutsparse(y ~ ., gappy, na.action = na.fail), "missing value")
-  expect_input_error(qutsparse(y ~ ., gappy, na.action = na.omit, missing = "impute"), "contra")
+  expect_input_error(
+    qutsparse(y ~ ., gappy, na.action = na.omit, missing = "impute"), "contradicts"
+  )
   fit <- sparse_linear(y ~ ., gappy, na.action = na.exclude)
   expect_equal(augment(fit)$.fitted, unname(fitted(fit)))
   gappy$g9 <- rev(gappy$g9)
@@ -59,7 +61,9 @@ test_that("a row with NA gets NA, if the fit needs that value", {
 })
 
 test_that("confint() and tidy() give the effects", {
-  fit <- sparse_linear(y > 0 ~ ., d$frame, family = "binomial", unpenalized = "g1")
+  fit <- sparse_linear(
+    y > 0 ~ ., d$frame, family = "binomial", unpenalized = "g1", adjust = "linear"
+  )
   table <- effects(fit)
   expect_equal(confint(fit, "g3")[1, ], unlist(table[table$term == "g3", c("low", "high")]),
     ignore_attr = TRUE
