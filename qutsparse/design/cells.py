@@ -64,9 +64,8 @@ def read_features(
         return Dense(values), gaps
     unknown = np.isnan(matrix.levels)
     faulty = matrix.having(np.isinf(matrix.levels) | (unknown & (missing == "raise")))
-    empty = np.setdiff1d(np.arange(len(matrix)), matrix.having(~unknown))
-    if table.packed and missing == "impute":  # as on chromosome Y in females
-        empty = empty[:0]
+    passed_over = table.packed and missing == "impute"  # as on chromosome Y in females
+    empty = faulty[:0] if passed_over else matrix.empty()
     if len(first := np.append(empty, faulty)[:1]):
         rows_with_gaps(matrix[first], _names(coding, columns[first]), table.index, missing)
     return matrix, matrix.rows_having(unknown & (missing == "drop"))

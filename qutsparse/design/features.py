@@ -49,7 +49,7 @@ class Features:
         if len(kept) < raw.shape[1]:
             raw = raw.take(kept) if isinstance(raw, Compact) else Dense(raw[:].take(kept, axis=1))
         coding, columns, notes = self.coding, self.columns, []
-        if isinstance(raw, Genotypes) and len(empty := self._empty(raw)):
+        if isinstance(raw, Genotypes) and len(empty := raw.empty()):
             names = listed(coding.labels[column] for column in columns[empty])
             notes.append(
                 f"These variants have no call in any sample, and are passed over: {names}."
@@ -64,17 +64,13 @@ class Features:
         center, scale = standardize(values := raw[:], rows.weights)
         return Ready(Dense(values), center, scale, filled, notes)
 
-    @staticmethod
-    def _empty(raw: Compact) -> np.ndarray:
-        return np.setdiff1d(np.arange(len(raw)), raw.having(~np.isnan(raw.levels)))
-
     def _filled(self, raw: Matrix, weights: np.ndarray) -> tuple[Matrix, np.ndarray]:
         """As `fill_gaps`. A compact matrix marks its own gaps, so none are listed for it."""
         if not isinstance(raw, Compact):
             return raw, fill_gaps(raw[:], self.columns, weights, self.coding)
         unknown = np.isnan(raw.levels)
-        empty = self._empty(raw)[: not isinstance(raw, Genotypes)]
-        none = fill_gaps(raw[empty], self.columns[empty], weights, self.coding)
+        refused = np.zeros(0, int) if isinstance(raw, Genotypes) else raw.empty()[:1]
+        none = fill_gaps(raw[refused], self.columns[refused], weights, self.coding)
         if len(raw.having(unknown)):
             means = raw.each_level(raw.standardised(weights)[1])
             raw = raw.but(levels=np.where(unknown, means, raw.levels))

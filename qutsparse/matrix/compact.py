@@ -118,6 +118,10 @@ class Compact(Matrix):
         """The columns in which some row has a marked level."""
         return np.flatnonzero(self._by_column(marks & (self.counts > 0), np.logical_or))
 
+    def empty(self) -> np.ndarray:
+        """The columns that are missing in every row."""
+        return np.setdiff1d(np.arange(len(self)), self.having(~np.isnan(self.levels)))
+
     def rows_having(self, marks: np.ndarray) -> np.ndarray:
         """Whether each row has a marked level in some column."""
         if not len(self.having(marks)):
