@@ -72,6 +72,7 @@ def test_integer64_is_read_as_its_values(from_r):
         (b'<?xml version="1.0"?><Workbook/>', "XML"),
         (gzip.compress(b"\x89HDF\r\n\x1a\n" + bytes(100)), "h5ad.*not from an archive"),
     ],
+    ids=["html", "html after a mark", "xml", "archive"],  # an archive's bytes hold the time
 )
 def test_a_file_is_called_what_it_is(content, cause, tmp_path):
     (tmp_path / "table.xls").write_bytes(content)
