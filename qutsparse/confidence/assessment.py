@@ -50,7 +50,7 @@ class Assessment:
             return self.posterior
         options, interest = self.options, self.posterior.interest
         whole = sample(self.problem.with_background(), options, interest)
-        if (foreground := foreground_of(whole, 1 - LEVEL)) is None:
+        if (foreground := foreground_of(whole, LEVEL)) is None:
             return whole
         return sample(self.problem.with_background(foreground), options, interest)
 

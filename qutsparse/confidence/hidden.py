@@ -25,16 +25,16 @@ def with_hidden(design: Design, options: FitOptions) -> Design:
     nothing = Start(np.zeros(0, np.int64), np.zeros((0, 0)), np.zeros(0))
     problem = problem_of(units, nothing, 0.0, options)
     posterior = sample(problem.with_background(), options)
-    if (foreground := foreground_of(posterior, options.alpha)) is not None:
+    if (foreground := foreground_of(posterior, 1 - options.alpha)) is not None:
         posterior = sample(problem.with_background(foreground), options)
     spectrum, response = posterior.problem.spectrum, units.design.response
     logs = posterior.log_variances
     assert spectrum is not None
     rank = len(spectrum.axes)
     usual = np.median(np.append(logs[:rank], np.full(spectrum.spare, logs[-1])))
-    ratios, factors = np.exp(logs[:rank] - usual), spectrum.axes / problem.dictionary.root
+    factors = spectrum.axes / problem.dictionary.root
     room = (design.nobs - len(design.with_intercept)) // (2 * response.rows_per_batch)
-    strong = (ratios > _STRONG) & (spectrum.values > spectrum.edge)
+    strong = (np.exp(logs[:rank] - usual) > _STRONG) & (spectrum.values > spectrum.edge)
     count, whole = min(int(strong.sum()), room), response.fit(design.nuisance).deviance
     while (
         count
@@ -43,6 +43,9 @@ def with_hidden(design: Design, options: FitOptions) -> Design:
         < _LEAST_LEFT * whole
     ):
         count //= 2
+    # Against the least variance. A null that left the quiet directions as they are would spread
+    # their quiet over the others, where the features lie, and set the threshold too low.
+    ratios = np.exp(logs[:rank] - logs[-1])
     weak = count + np.flatnonzero(ratios[count:] > _NOTICEABLE)
     hidden = Hidden(factors[:count], spectrum.axes[weak], ratios[weak] ** 0.5)
     return replace(design, hidden=hidden, foreground=foreground)

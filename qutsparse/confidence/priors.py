@@ -31,7 +31,7 @@ _STEP_AWAY = 0.1
 
 # The background's variance over the noise's, and the powers of the kinship that it may follow. The
 # square suits a few strong factors. Half of the prior goes to no background.
-BACKGROUND_SIZES, BACKGROUND_POWERS = np.geomspace(0.1, 300, 8), (1, 2)
+BACKGROUND_SIZES, BACKGROUND_POWERS = np.geomspace(0.1, 300, 15), (1, 2)
 # Where the features share no factor, a background gives each at most this expected chi-square.
 # Otherwise a few plain needles among ten features would pass for a background.
 TINY_CHI_SQUARE = 4.0

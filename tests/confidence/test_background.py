@@ -29,6 +29,21 @@ def test_hidden_factors_rarely_make_a_needle(family, outcome, check_rate):
         check_rate(map(alarm, range(500)))
 
 
+def test_relatives_of_every_degree_rarely_make_a_needle(check_rate):
+    """The kinship has no gap between a few strong directions and the rest."""
+
+    def alarm(seed):
+        rng, n = np.random.default_rng(seed), 100
+        ancestry = rng.standard_normal((n, n)) / np.arange(1, n + 1) ** 0.25
+        X = ancestry @ rng.standard_normal((n, 400))
+        trait = X @ (rng.standard_normal(400) / X.std(axis=0))
+        y = 3 * trait / trait.std() + rng.standard_normal(n)
+        return bool(qs.SparseLinear(y, X, background=True).fit(draws=200, n_jobs=1).needles)
+
+    with warnings.catch_warnings(action="ignore", category=qs.ConvergenceWarning):
+        check_rate(map(alarm, range(500)))
+
+
 @pytest.mark.parametrize("model", [qs.SparseNetwork, qs.SparseLinear, qs.SparseAdditive])
 @pytest.mark.parametrize("family", ["gaussian", "binomial", "multinomial", "cox"])
 def test_a_needle_survives_the_background(model, family, outcome):

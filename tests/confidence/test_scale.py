@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import qutsparse as qs
-from qutsparse.confidence import chains, chromosomes
+from qutsparse.confidence import chains
 from qutsparse.confidence.shortening import shortened
 
 
@@ -59,23 +59,19 @@ def on_chromosomes(X, count):
     return qs.files.Measurements(X, pd.DataFrame(index=range(len(X))), names, sites)
 
 
-@pytest.mark.parametrize("p", [40, 400])
-def test_the_statistics_are_those_of_a_mixed_model_on_the_other_chromosomes(p):
-    rng, n = np.random.default_rng(0), 150
-    X = linked(rng, n, p)
-    y = X[:, 5] + rng.standard_normal(n)
-    problem = problem_of(qs.SparseNetwork(y, on_chromosomes(X, 4)).fit()).with_background()
-    design = problem.dictionary.design
-    variances = 0.01 * problem.spectrum.eigenvalues
-    found = chromosomes.statistics(problem, variances, design.chromosomes)
-    Z, y = problem.dictionary.cleared(design.matrix[:]), problem.y[0]
-    for own, values in zip(np.split(np.arange(p), 4), found, strict=True):
-        others = np.delete(Z, own, axis=0)
-        precision = np.linalg.inv(np.eye(n) + 0.01 * others.T @ others)
-        spread = np.einsum("ji,ji->j", Z[own] @ precision, Z[own]) * (y @ precision @ y) / (n - 1)
-        np.testing.assert_allclose(
-            values, (Z[own] @ precision @ y) ** 2 / spread, rtol=0.01, atol=0.01
-        )
+def left_out(seed, slope):
+    """The chromosomes that a fit leaves out, when every variant has a tiny effect."""
+    rng = np.random.default_rng(seed)
+    X = linked(rng, 200, 400)
+    trait = X @ rng.standard_normal(400)
+    y = trait / trait.std() + slope * X[:, 250] + rng.standard_normal(200)
+    design = qs.SparseLinear(y, on_chromosomes(X, 4), background=True).fit().answers.pending.design
+    return set() if design.foreground is None else set(design.chromosomes[design.foreground])
+
+
+def test_only_a_chromosome_with_a_needle_is_left_out():
+    assert sum(left_out(seed, 1.5) == {2} for seed in range(10)) >= 9
+    assert sum(bool(left_out(seed, 0)) for seed in range(40)) <= 1
 
 
 def test_the_mices_first_needle_for_alp_does_not_compete_with_its_chromosome(public_data):
