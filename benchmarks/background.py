@@ -1,7 +1,7 @@
 """Hidden factors and relatedness: false alarms, findings and the background's share.
 
 Hidden factors move the features and the response of 150 x 500 data. A related trait is the sum of
-tiny effects of every marker, scaled to a heritability of 0.5.
+tiny effects of every feature, scaled to a heritability of 0.5.
 """
 
 import os
@@ -24,6 +24,7 @@ from .runs import pooled, study_parser
 from .tables import mean_of, milliseconds, print_header, print_row
 from .timing import GLMNET, riboflavin, time_ours, time_peer
 
+SORLIE = "sorlie_survival"
 N, P, FACTORS = 150, 500, 3
 LOADING, SLOPE = 0.6, 0.5  # a factor's sd in each feature, and a needle's effect
 
@@ -50,10 +51,11 @@ def independent(rng, needles=3):
     return _sample(rng, rng.standard_normal((N, P)), np.zeros(N), needles, "gaussian")
 
 
-def related(rng, name):
+def related(rng, name, family="gaussian"):
     X = matrices.features(name)
     background = X @ (rng.standard_normal(X.shape[1]) / X.std(axis=0))
-    return _sample(rng, X, background / background.std(), 0, "gaussian")
+    background -= background.mean()
+    return _sample(rng, X, background / background.std(), 0, family)
 
 
 # Each is a recipe, and the values of `background` that it is fitted with.
@@ -66,7 +68,12 @@ SCENARIOS = {
     "independent": (partial(independent, needles=0), (True,)),
     "independent, 3 needles": (independent, (False, True)),
     "wheat": (partial(related, name="wheat"), (False, True)),
-    "mice": (partial(related, name="mice"), (True,)),
+    **{
+        name: (partial(related, name=name), (True,))
+        for name in ("mice", "riboflavin", "alon", "gasoline")
+    },
+    "sorlie_survival, classes": (partial(related, name=SORLIE, family="binomial"), (True,)),
+    "sorlie_survival, survival": (partial(related, name=SORLIE, family="cox"), (True,)),
 }
 
 

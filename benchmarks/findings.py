@@ -84,7 +84,7 @@ def coverage(arguments):
             *(recipe.name, "qutsparse", [run.scores[0] for run in runs]),
             [size for run in runs for size in run.sizes],
             f"{np.mean([run.unsettled for run in runs]):.2f}",
-            *(f"{1 - row.coverage:.3f}, {row.power:.2f}" for row in each),
+            *(f"{abs(1 - row.coverage):.3f}, {row.power:.2f}" for row in each),
         )
         stated += [run.stated for run in runs]
     chance, true = np.hstack(stated)

@@ -64,13 +64,6 @@ class Posterior:
         return np.array([np.bincount(own, minlength=units) for own in each]) * CHAINS / count
 
     @property
-    def log_variances(self) -> np.ndarray:
-        """With a background, the mean log of each rotated row's variance over the noise's."""
-        assert self.problem.spectrum is not None
-        noise, variances = self.draws.noise, self.problem.spectrum.variances
-        return np.bincount(noise, minlength=len(variances)) @ np.log1p(variances) / len(noise)
-
-    @property
     def errors(self) -> np.ndarray:
         return standard_error(self.by_chain.T)
 

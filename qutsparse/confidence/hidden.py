@@ -8,7 +8,7 @@ from ..design.design import Design
 from ..design.kinship import Hidden
 from ..options import FitOptions
 from ..results.confidence import Start
-from .chains import sample
+from .chains import Posterior, sample
 from .chromosomes import foreground_of
 from .problem import problem_of
 from .units import Units
@@ -16,6 +16,7 @@ from .units import Units
 # Factors with this many times the usual variance are adjusted for. The null keeps the others.
 _STRONG, _NOTICEABLE = 1.5, 1.02
 _LEAST_LEFT = 0.2  # of the deviance; factors that leave less to a likelihood nearly separate it
+_SPAREST = 0.01  # the share of the draws, with the fewest lines, that the estimate rests on
 
 
 def with_hidden(design: Design, options: FitOptions) -> Design:
@@ -28,7 +29,7 @@ def with_hidden(design: Design, options: FitOptions) -> Design:
     if (foreground := foreground_of(posterior, 1 - options.alpha)) is not None:
         posterior = sample(problem.with_background(foreground), options)
     spectrum, response = posterior.problem.spectrum, units.design.response
-    logs = posterior.log_variances
+    logs = _log_variances(posterior)
     assert spectrum is not None
     rank = len(spectrum.axes)
     usual = np.median(np.append(logs[:rank], np.full(spectrum.spare, logs[-1])))
@@ -49,3 +50,16 @@ def with_hidden(design: Design, options: FitOptions) -> Design:
     weak = count + np.flatnonzero(ratios[count:] > _NOTICEABLE)
     hidden = Hidden(factors[:count], spectrum.axes[weak], ratios[weak] ** 0.5)
     return replace(design, hidden=hidden, foreground=foreground)
+
+
+def _log_variances(posterior: Posterior) -> np.ndarray:
+    """The mean log of each rotated row's variance over the noise's.
+
+    With few rows, doubtful lines take up much of a background, and would then pass the threshold
+    that they had lowered. So this allows only as many lines as the data insist on.
+    """
+    assert posterior.problem.spectrum is not None
+    draws, variances = posterior.draws, posterior.problem.spectrum.variances
+    lines = (draws.terms >= 0).sum(axis=1)
+    noise = draws.noise[lines <= np.quantile(lines, _SPAREST)]
+    return np.bincount(noise, minlength=len(variances)) @ np.log1p(variances) / len(noise)

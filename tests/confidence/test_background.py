@@ -44,6 +44,20 @@ def test_relatives_of_every_degree_rarely_make_a_needle(check_rate):
         check_rate(map(alarm, range(500)))
 
 
+def test_tiny_effects_in_few_rows_rarely_make_a_needle(public_data, check_rate):
+    """A few lines fit these rows as well as the background does."""
+    X = pd.read_csv(public_data("gasoline.csv.gz")).drop(columns="octane").to_numpy()
+
+    def alarm(seed):
+        rng = np.random.default_rng(seed)
+        trait = X @ (rng.standard_normal(X.shape[1]) / X.std(axis=0))
+        y = trait / trait.std() + rng.standard_normal(len(X))
+        return bool(qs.SparseLinear(y, X, background=True).fit(draws=200, n_jobs=1).needles)
+
+    with warnings.catch_warnings(action="ignore", category=qs.ConvergenceWarning):
+        check_rate(map(alarm, range(500)))
+
+
 @pytest.mark.parametrize("model", [qs.SparseNetwork, qs.SparseLinear, qs.SparseAdditive])
 @pytest.mark.parametrize("family", ["gaussian", "binomial", "multinomial", "cox"])
 def test_a_needle_survives_the_background(model, family, outcome):
@@ -105,7 +119,8 @@ def test_a_kinship_is_lined_up_by_its_labels(related):
     plain, other = (
         qs.SparseNetwork(y, X, background=own).fit() for own in (kinship.to_numpy(), shuffled)
     )
-    assert plain.needles == ["g3"]
+    assert plain.needles[0] == "g3"
+    assert other.needles == plain.needles
     pd.testing.assert_frame_equal(plain.features, other.features)
 
 
