@@ -11,7 +11,7 @@ from ..options import FitOptions
 from ..results.confidence import LEVEL, Confidence, Sets, Start
 from . import priors
 from .chains import Posterior, sample
-from .chromosomes import foreground_of
+from .chromosomes import sample_with_background
 from .fits import background_share
 from .problem import Problem, problem_of
 from .sets import Cover, Covers
@@ -48,11 +48,7 @@ class Assessment:
     def given_background(self) -> Posterior:
         if self.design.background:
             return self.posterior
-        options, interest = self.options, self.posterior.interest
-        whole = sample(self.problem.with_background(), options, interest)
-        if (foreground := foreground_of(whole, LEVEL)) is None:
-            return whole
-        return sample(self.problem.with_background(foreground), options, interest)
+        return sample_with_background(self.problem, self.options, LEVEL, self.posterior.interest)[0]
 
     def for_prediction(self) -> Posterior:
         curved, options = priors.CURVED_IN_PREDICTION * self.curved, self.options

@@ -8,12 +8,24 @@ needle against the whole background.
 import numpy as np
 from scipy.sparse import csr_array
 
-from .chains import Posterior
+from ..options import FitOptions
+from .chains import Posterior, sample
+from .problem import Problem
 
 _MOST_LEFT_OUT = 0.5  # of the variants, so that the rest still show how the rows are related
 
 
-def foreground_of(posterior: Posterior, level: float) -> np.ndarray | None:
+def sample_with_background(
+    problem: Problem, options: FitOptions, level: float, interest: np.ndarray | None = None
+) -> tuple[Posterior, np.ndarray | None]:
+    """The posterior given a background, and flags for any columns that it leaves out."""
+    posterior = sample(problem.with_background(), options, interest)
+    if (foreground := _foreground(posterior, level)) is not None:
+        posterior = sample(problem.with_background(foreground), options, interest)
+    return posterior, foreground
+
+
+def _foreground(posterior: Posterior, level: float) -> np.ndarray | None:
     """Flags for the columns of each chromosome that has a needle with this probability, if any has.
 
     The background of `posterior` is made of every chromosome.

@@ -8,8 +8,8 @@ from ..design.design import Design
 from ..design.kinship import Hidden
 from ..options import FitOptions
 from ..results.confidence import Start
-from .chains import Posterior, sample
-from .chromosomes import foreground_of
+from .chains import Posterior
+from .chromosomes import sample_with_background
 from .problem import problem_of
 from .units import Units
 
@@ -25,9 +25,7 @@ def with_hidden(design: Design, options: FitOptions) -> Design:
         return design
     nothing = Start(np.zeros(0, np.int64), np.zeros((0, 0)), np.zeros(0))
     problem = problem_of(units, nothing, 0.0, options)
-    posterior = sample(problem.with_background(), options)
-    if (foreground := foreground_of(posterior, 1 - options.alpha)) is not None:
-        posterior = sample(problem.with_background(foreground), options)
+    posterior, foreground = sample_with_background(problem, options, 1 - options.alpha)
     spectrum, response = posterior.problem.spectrum, units.design.response
     logs = _log_variances(posterior)
     assert spectrum is not None

@@ -29,33 +29,29 @@ def test_hidden_factors_rarely_make_a_needle(family, outcome, check_rate):
         check_rate(map(alarm, range(500)))
 
 
+def tiny_effects_alarm(rng, X, size):
+    """Whether a needle is found when all the features together have this sd over the noise's."""
+    trait = X @ (rng.standard_normal(X.shape[1]) / X.std(axis=0))
+    y = size * trait / trait.std() + rng.standard_normal(len(X))
+    with warnings.catch_warnings(action="ignore", category=qs.ConvergenceWarning):
+        return bool(qs.SparseLinear(y, X, background=True).fit(draws=200, n_jobs=1).needles)
+
+
 def test_relatives_of_every_degree_rarely_make_a_needle(check_rate):
     """The kinship has no gap between a few strong directions and the rest."""
 
     def alarm(seed):
         rng, n = np.random.default_rng(seed), 100
         ancestry = rng.standard_normal((n, n)) / np.arange(1, n + 1) ** 0.25
-        X = ancestry @ rng.standard_normal((n, 400))
-        trait = X @ (rng.standard_normal(400) / X.std(axis=0))
-        y = 3 * trait / trait.std() + rng.standard_normal(n)
-        return bool(qs.SparseLinear(y, X, background=True).fit(draws=200, n_jobs=1).needles)
+        return tiny_effects_alarm(rng, ancestry @ rng.standard_normal((n, 400)), 3)
 
-    with warnings.catch_warnings(action="ignore", category=qs.ConvergenceWarning):
-        check_rate(map(alarm, range(500)))
+    check_rate(map(alarm, range(500)))
 
 
 def test_tiny_effects_in_few_rows_rarely_make_a_needle(public_data, check_rate):
     """A few lines fit these rows as well as the background does."""
     X = pd.read_csv(public_data("gasoline.csv.gz")).drop(columns="octane").to_numpy()
-
-    def alarm(seed):
-        rng = np.random.default_rng(seed)
-        trait = X @ (rng.standard_normal(X.shape[1]) / X.std(axis=0))
-        y = trait / trait.std() + rng.standard_normal(len(X))
-        return bool(qs.SparseLinear(y, X, background=True).fit(draws=200, n_jobs=1).needles)
-
-    with warnings.catch_warnings(action="ignore", category=qs.ConvergenceWarning):
-        check_rate(map(alarm, range(500)))
+    check_rate(tiny_effects_alarm(np.random.default_rng(seed), X, 1) for seed in range(500))
 
 
 @pytest.mark.parametrize("model", [qs.SparseNetwork, qs.SparseLinear, qs.SparseAdditive])
