@@ -14,10 +14,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 import qutsparse as qs
 
-from .design.build import ROW_ARGUMENTS
+from .design.arguments import ROW_ARGUMENTS
+from .design.containers import as_table
 from .design.design import FEWEST_ROWS
 from .design.labels import lined_up
-from .design.table import as_table
 from .options import check_choice
 from .studies.methods import MODELS
 

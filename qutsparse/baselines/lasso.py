@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..design.build import DesignArguments, build_design
+from ..design.arguments import DesignArguments
+from ..design.build import build_design
 from ..design.design import Design
 from ..errors import InputError
 from ..fitting.linear import Lasso, LinearSpec

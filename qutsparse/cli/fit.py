@@ -210,7 +210,7 @@ def _take_fit_arguments(values: dict[str, Any], model_class: Any, model: str) ->
 
 def _read(file: str, target: str, reading: dict[str, Any], values: dict[str, Any]) -> Any:
     """`(y, X)`. The columns that `values` names are respelled there as the file spells them."""
-    from ..design.build import ROW_ARGUMENTS
+    from ..design.arguments import ROW_ARGUMENTS
     from ..files.names import find
 
     roles = [name for name in ROW_ARGUMENTS if name in values]

@@ -1,74 +1,27 @@
 """From the arguments of a model's constructor to a `Design`."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError, warn_of_data
-from ..families import FAMILIES, KINDS, VARIANTS, Response
+from ..families import FAMILIES, VARIANTS, Response
 from ..kernels.threads import on_threads
 from ..matrix.dense import Dense
-from ..options import check_choice
 from ..values import as_numbers, group_codes
 from ..wording import listed, plain
 from . import cells, suspects
+from .arguments import OWNERS, ROW_ARGUMENTS, DesignArguments
+from .containers import as_table, as_vector
 from .design import FEWEST_ROWS, Design, Rows
 from .features import Features
 from .groups import covariate_names
 from .kinship import read_kinship
 from .labels import line_up
 from .roles import assign_roles
-from .table import Table, as_table, as_vector
-
-_STUDY_ARGUMENTS = ("weights", "strata", "clusters")
-_OWNERS = {
-    name: list(
-        dict.fromkeys(k.family for k in KINDS.values() if name in (*k.arguments, *k.options))
-    )
-    for kind in KINDS.values()
-    for name in (*kind.arguments, *kind.options)
-    if name not in _STUDY_ARGUMENTS
-}
-ROW_ARGUMENTS = (*_OWNERS, *_STUDY_ARGUMENTS)
-
-
-@dataclass(frozen=True)
-class DesignArguments:
-    """The arguments that describe the data. Those in `ROW_ARGUMENTS` may name a column of exog."""
-
-    family: str = "gaussian"
-    status: Any = None
-    unpenalized: Any = None
-    adjust: str = "spline"
-    groups: Any = None
-    weights: Any = None
-    strata: Any = None
-    clusters: Any = None
-    missing: str = "raise"
-    background: Any = False
-    positive: Any = None
-    normalize: str | None = None
-    offset: Any = None
-    trials: Any = None
-    matched: Any = None
-    entry: Any = None
-    layer: str | None = None
-
-    @classmethod
-    def among(cls, arguments: dict[str, Any]) -> "DesignArguments":
-        """Those that are among a constructor's arguments."""
-        return cls(
-            **{own.name: arguments[own.name] for own in fields(cls) if own.name in arguments}
-        )
-
-    def check(self) -> None:
-        check_choice("family", self.family, FAMILIES)
-        check_choice("adjust", self.adjust, ("spline", "linear"))
-        check_choice("missing", self.missing, ("raise", "drop", "impute"))
-        if self.normalize is not None:
-            check_choice("normalize", self.normalize, ("log_cpm",))
+from .table import Table
 
 
 @on_threads(None)
@@ -188,11 +141,11 @@ def _vetted(design: Design) -> Design:
 
 def _read_response(study: DesignArguments, endog: pd.Series, vectors: dict[str, Any]) -> Response:
     kind = FAMILIES[study.family]
-    variants = [name for name in VARIANTS if name in vectors and study.family in _OWNERS[name]]
+    variants = [name for name in VARIANTS if name in vectors and study.family in OWNERS[name]]
     if len(variants) > 1:
         raise InputError(f"Give either {'= or '.join(variants)}=, not both.")
     kind = VARIANTS[variants[0]] if variants else kind
-    for name, owners in _OWNERS.items():
+    for name, owners in OWNERS.items():
         if name in kind.arguments and name not in vectors:
             raise InputError(f"family={kind.family!r} needs {name}=: {kind.arguments[name]}.")
         if name in vectors and kind.family not in owners:

@@ -10,8 +10,9 @@ import pandas as pd
 from ..errors import InputError
 from ..values import as_numbers, label_codes, parse_numbers, sorted_labels
 from ..wording import listed, plain
+from .containers import as_table
 from .measurements import counted_otherwise, is_anndata
-from .table import Table, as_table
+from .table import Table
 
 
 @dataclass(frozen=True)

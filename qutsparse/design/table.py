@@ -1,6 +1,5 @@
 """One view of arrays, sparse matrices and pandas or polars frames: named columns of values."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,8 +12,6 @@ from ..errors import InputError
 from ..matrix.bed import Bed
 from ..memory import require
 from ..wording import listed, plain, suggestion
-from .labels import is_numbered, line_up
-from .measurements import Measurements, is_anndata
 
 
 @dataclass
@@ -157,124 +154,3 @@ class Table:
             rows = len(self.index)
             require(16 * rows * len(places), f"Writing out {rows:,} x {len(places):,} values")
         return np.asarray(block.toarray() if self.sparse else block, dtype=float).T
-
-
-def as_table(exog: Any, argument: str = "exog", layer: str | None = None) -> Table:
-    if is_anndata(exog):
-        exog = Measurements.of_anndata(exog, layer)
-    if layer is not None and not (isinstance(exog, Measurements | Table) and exog.layer == layer):
-        raise InputError(f"layer= picks a layer of an AnnData, but {argument} is not one.")
-    if isinstance(exog, Measurements):
-        table = as_table(exog.values, argument)
-        labelled = Table(table.data, distinct_names(exog.columns, argument), exog.index, True, True)
-        return replace(labelled, samples=exog.samples, sites=exog.sites, layer=exog.layer)
-    if isinstance(exog, Table):
-        return exog
-    indexed = isinstance(exog, pd.DataFrame | pd.Series)
-    if isinstance(exog, pd.Series):
-        exog = exog.to_frame("x1" if exog.name is None else exog.name)
-    elif type(exog).__module__.startswith("polars"):
-        exog = _from_polars(exog)
-    elif type(exog).__module__.startswith("rpy2"):
-        from ..r_link.package import from_r
-
-        return as_table(from_r(exog), argument)
-    elif isinstance(exog, dict) or getattr(getattr(exog, "dtype", None), "names", None):
-        try:
-            exog = pd.DataFrame(exog)
-        except ValueError as error:
-            raise InputError(f"{argument} is not a table: {error}.") from None
-        indexed = not exog.index.equals(pd.RangeIndex(len(exog)))  # from labelled columns
-    if isinstance(exog, pd.DataFrame):
-        return Table(exog, distinct_names(exog.columns, argument), exog.index, True, indexed)
-    if hasattr(exog, "tocsc"):
-        data = _by_columns(exog, argument)
-    else:
-        data = exog if isinstance(exog, Bed) else _as_matrix(exog, argument)
-    names = tuple(f"x{place}" for place in range(1, data.shape[1] + 1))
-    return Table(data, names, pd.RangeIndex(data.shape[0]), named=False, indexed=False)
-
-
-def distinct_names(columns: pd.Index, argument: str) -> tuple[Any, ...]:
-    names = tuple(n if type(n) is str else plain(n) for n in columns.tolist())
-    if len(set(names)) < len(names):
-        repeated = [name for name, count in Counter(names).items() if count > 1]
-        raise InputError(
-            f"{argument} has duplicated column names: {listed(repeated)}. Rename or drop them."
-        )
-    return names
-
-
-def _from_polars(frame: Any) -> pd.DataFrame:
-    """Column by column, which needs no pyarrow."""
-    if hasattr(frame, "collect"):
-        frame = frame.collect()
-    columns = frame.get_columns() if hasattr(frame, "get_columns") else [frame]
-
-    def values(column: Any) -> Any:
-        if str(column.dtype).startswith(("Categorical", "Enum")):
-            return pd.Categorical(column.to_list())
-        return column.to_numpy()
-
-    return pd.DataFrame({column.name: values(column) for column in columns})
-
-
-def _as_matrix(exog: Any, argument: str) -> np.ndarray:
-    if isinstance(exog, np.ma.MaskedArray):
-        exog = np.ma.filled(exog.astype(float), np.nan)
-    try:
-        data = np.asarray(exog)
-    except ValueError:
-        raise InputError(f"The rows of {argument} do not all have the same length.") from None
-    if data.ndim not in (1, 2):
-        found = f"an array of shape {data.shape}" if data.ndim else type(exog).__name__
-        raise InputError(f"{argument} must be a table of rows by features, not {found}.")
-    return data[:, None] if data.ndim == 1 else data
-
-
-def _by_columns(matrix: Any, argument: str) -> Any:
-    """With no cell stored twice. The user's matrix stays as it is."""
-    if matrix.ndim != 2:
-        raise InputError(f"{argument} must be rows by features, not of shape {matrix.shape}.")
-    if not (matrix := matrix.tocsc()).has_canonical_format:
-        (matrix := matrix.copy()).sum_duplicates()
-    return matrix
-
-
-def as_vector(values: Any, table: Table, argument: str) -> pd.Series:
-    """One value for each row of `table`, on its index."""
-    if type(values).__module__.startswith("rpy2"):
-        from ..r_link.package import from_r
-
-        values = from_r(values)
-    if values is None or np.isscalar(values):
-        raise InputError(f"{argument} must have one value for each row, not {values!r}.")
-    labelled = isinstance(values, pd.Series | pd.DataFrame)
-    flat_list = isinstance(values, list | tuple) and all(np.ndim(value) == 0 for value in values)
-    if flat_list or isinstance(values, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
-        values = pd.Series(values)
-    else:
-        own = as_table(values, argument)
-        if len(own.names) != 1:
-            raise InputError(f"{argument} must be one column, but it has {len(own.names)}.")
-        values = own.column(0) if own.named else own.column(0).rename(None)
-    by_label = labelled and table.indexed
-    if len(values) != len(table.index) and not (by_label and _may_hold(values.index, table)):
-        hint = ""
-        if len(values) == len(table.names):
-            hint = " Are the features in rows? Transpose exog."
-        raise InputError(
-            f"{argument} has {len(values)} values but exog has {len(table.index)} rows.{hint}"
-        )
-    if by_label:
-        values = values.iloc[line_up(values.index, table.index, argument, "exog")]
-    return values if labelled and not by_label else values.set_axis(table.index)
-
-
-def _may_hold(labels: pd.Index, table: Table) -> bool:
-    """Whether these are the labels of more samples than the table's, as a cohort's sheet has."""
-    return (
-        len(labels) > len(table.index)
-        and not is_numbered(labels)
-        and labels.isin(table.index).any()
-    )

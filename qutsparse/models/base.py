@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ..design.build import ROW_ARGUMENTS
+from ..design.arguments import ROW_ARGUMENTS
+from ..design.containers import as_table
 from ..design.design import Design
-from ..design.table import as_table
 
 
 class Model:

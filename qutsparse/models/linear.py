@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..confidence.hidden import with_hidden
-from ..design.build import DesignArguments, build_design
+from ..design.arguments import DesignArguments
+from ..design.build import build_design
 from ..errors import InputError, check_outcome
 from ..fitting.additive import Additive, AdditiveSpec
 from ..fitting.calibrated import fit_concave

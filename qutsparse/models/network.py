@@ -3,7 +3,8 @@
 from typing import Any
 
 from ..confidence.hidden import with_hidden
-from ..design.build import DesignArguments, build_design
+from ..design.arguments import DesignArguments
+from ..design.build import build_design
 from ..fitting.network import NetworkSpec, fit_network
 from ..fitting.start_params import read_start
 from ..kernels.threads import on_threads

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..design.build import DesignArguments, build_design
-from ..design.table import as_table
+from ..design.arguments import DesignArguments
+from ..design.build import build_design
+from ..design.containers import as_table
 from ..errors import InputError
 from ..families import FAMILIES
 from ..kernels.threads import on_threads

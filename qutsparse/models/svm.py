@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..design.build import DesignArguments, build_design
+from ..design.arguments import DesignArguments
+from ..design.build import build_design
 from ..design.coding import Coding
-from ..design.table import as_table
+from ..design.containers import as_table
 from ..errors import InputError
 from ..fitting.svm import MachineSpec, fit_machine
 from ..kernels.threads import serial_blas, thread_count

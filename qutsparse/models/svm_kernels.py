@@ -9,8 +9,9 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf
 
 from ..design.coding import Coding, refuse_non_finite
+from ..design.containers import as_table
 from ..design.design import Design
-from ..design.table import Table, as_table
+from ..design.table import Table
 from ..errors import InputError
 from ..kernels.svm_gram import StoredGram
 from ..options import check_choice, check_count, check_positive

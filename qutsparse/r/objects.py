@@ -38,7 +38,7 @@ def r_object(value: Any) -> Vector:
     if type(value) in _FITS:
         name, own = _FITS[type(value)]
         fields, classes = _fit(counted_from_one(value), own.split()), (name, "qutsparse")
-        value.save(saved)
+        value.save(saved, remove_data=False)
     elif (tag := tag_of(value)) in _REPORTS:
         fields, classes = _REPORTS[tag](value), (f"qutsparse_{tag}", "qutsparse_report")
         archive.write(value, saved)

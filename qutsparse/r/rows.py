@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..design.build import ROW_ARGUMENTS
+from ..design.arguments import ROW_ARGUMENTS
+from ..design.containers import as_table, distinct_names
 from ..design.labels import is_numbered, lined_up
-from ..design.table import Table, as_table, distinct_names
+from ..design.table import Table
 from ..errors import InputError
 from ..files.plink import read_plink
 from ..r_link import wire

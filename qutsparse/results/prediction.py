@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ..design.coding import refuse_non_finite
-from ..design.table import Table, as_vector
+from ..design.containers import as_vector
+from ..design.table import Table
 from ..errors import InputError, warn_of_data
 from ..values import as_numbers, label_codes
 from ..wording import listed

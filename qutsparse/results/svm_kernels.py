@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..design.table import as_table
+from ..design.containers import as_table
 from ..errors import InputError
 from ..kernels.svm_gram import Gram, KernelFunction
 

@@ -7,7 +7,8 @@ import numpy as np
 from ..baselines.comparing import BUILT_IN
 from ..baselines.rule import Task
 from ..baselines.sample import Sample, Selection
-from ..design.build import DesignArguments, build_design
+from ..design.arguments import DesignArguments
+from ..design.build import build_design
 from ..kernels.threads import serial_blas
 
 _KIND_OF_LABEL = {label: kind for kind in BUILT_IN.values() for label in kind.labels}

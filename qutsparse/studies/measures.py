@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from ..baselines.sample import Sample, Selection
+from ..design.containers import as_table
 from ..design.groups import assign_groups
-from ..design.table import as_table
 from ..families import FAMILIES
 
 SHARES = ("exact_recovery", "true_positive_rate", "false_discovery_rate", "screening", "any_needle")

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ..baselines.sample import Sample
+from ..design.containers import as_table
 from ..design.groups import locate_covariates
-from ..design.table import as_table
 from ..errors import InputError
 from ..families import FAMILIES
 from ..options import check_choice, check_count, check_positive

@@ -5,7 +5,8 @@ import pytest
 import scipy.sparse
 
 from qutsparse import DataWarning, InputError
-from qutsparse.design.build import DesignArguments, build_design
+from qutsparse.design.arguments import DesignArguments
+from qutsparse.design.build import build_design
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from qutsparse import InputError
-from qutsparse.design.build import DesignArguments, build_design
+from qutsparse.design.arguments import DesignArguments
+from qutsparse.design.build import build_design
 from qutsparse.design.folds import halves, make_folds
 
 N = 60

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import qutsparse as qs
-from qutsparse.design.build import ROW_ARGUMENTS
+from qutsparse.design.arguments import ROW_ARGUMENTS
 from qutsparse.design.labels import line_up
 from qutsparse.sklearn import NeedleRegressor
 

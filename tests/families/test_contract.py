@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 
 import qutsparse as qs
-from qutsparse.design.build import DesignArguments, build_design
+from qutsparse.design.arguments import DesignArguments
+from qutsparse.design.build import build_design
 from qutsparse.families import KINDS
 from qutsparse.families.jacobian import Jacobian
 

@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from qutsparse.design.build import DesignArguments, build_design
+from qutsparse.design.arguments import DesignArguments
+from qutsparse.design.build import build_design
 from qutsparse.families import FAMILIES
 from qutsparse.kernels.activation import soft_tail
 from qutsparse.kernels.jit import OPTIONS

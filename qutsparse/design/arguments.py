@@ -1,0 +1,55 @@
+"""The arguments of a model that describe its data."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+from ..families import FAMILIES, KINDS
+from ..options import check_choice
+
+_STUDY_ARGUMENTS = ("weights", "strata", "clusters")
+OWNERS = {
+    name: list(
+        dict.fromkeys(k.family for k in KINDS.values() if name in (*k.arguments, *k.options))
+    )
+    for kind in KINDS.values()
+    for name in (*kind.arguments, *kind.options)
+    if name not in _STUDY_ARGUMENTS
+}
+ROW_ARGUMENTS = (*OWNERS, *_STUDY_ARGUMENTS)
+
+
+@dataclass(frozen=True)
+class DesignArguments:
+    """The arguments that describe the data. Those in `ROW_ARGUMENTS` may name a column of exog."""
+
+    family: str = "gaussian"
+    status: Any = None
+    unpenalized: Any = None
+    adjust: str = "spline"
+    groups: Any = None
+    weights: Any = None
+    strata: Any = None
+    clusters: Any = None
+    missing: str = "raise"
+    background: Any = False
+    positive: Any = None
+    normalize: str | None = None
+    offset: Any = None
+    trials: Any = None
+    matched: Any = None
+    entry: Any = None
+    layer: str | None = None
+
+    @classmethod
+    def among(cls, arguments: dict[str, Any]) -> "DesignArguments":
+        """Those that are among a constructor's arguments."""
+        return cls(
+            **{own.name: arguments[own.name] for own in fields(cls) if own.name in arguments}
+        )
+
+    def check(self) -> None:
+        check_choice("family", self.family, FAMILIES)
+        check_choice("adjust", self.adjust, ("spline", "linear"))
+        check_choice("missing", self.missing, ("raise", "drop", "impute"))
+        if self.normalize is not None:
+            check_choice("normalize", self.normalize, ("log_cpm",))
