@@ -1,6 +1,10 @@
-"""Save a small fit of each kind in the current format, with what it must give when loaded."""
+"""Save a small fit of each kind, with what it must give when loaded.
+
+The one argument names the folder of `tests/saved_models` that they go in.
+"""
 
 import json
+import sys
 import tempfile
 from itertools import product
 from pathlib import Path
@@ -10,11 +14,11 @@ import numpy as np
 import pandas as pd
 
 import qutsparse as qs
-from qutsparse.storage.migrations import FORMAT_VERSION
 
-FOLDER = Path(__file__).parents[1] / "tests" / "saved_models" / f"v{FORMAT_VERSION}"
+EXAMPLES = Path(__file__).parents[1] / "tests" / "saved_models"
 ROWS, NEW_ROWS = 80, 5
 QUICK = {"draws": 200}
+WITHOUT_DATA = ("network", "network_cox", "additive_ordinal", "svm")
 
 
 def fits(X, rng):
@@ -61,6 +65,12 @@ def fits(X, rng):
         "additive_ordinal": qs.SparseAdditive(grade, X, family="ordinal"),
         "linear_entry": qs.SparseLinear(times, X, family="cox", **late),
     }
+    reads = (50 * np.exp(X[list("abcd")] / 2)).round()
+    gappy = X.mask(rng.random(X.shape) < 0.05)
+    selecting |= {
+        "network_normalised": qs.SparseNetwork(y, reads, normalize="log_cpm"),
+        "network_imputed": qs.SparseNetwork(y, gappy, unpenalized="d", missing="impute"),
+    }
     calls = X[list("abcd")].round().abs().clip(0, 2)
     selecting["linear_sparse"] = qs.SparseLinear(y, calls.astype(pd.SparseDtype(float, 0)))
     with tempfile.TemporaryDirectory() as folder:
@@ -77,29 +87,44 @@ def fits(X, rng):
     return found | {name: model.fit() for name, model in machines.items()}
 
 
-def main():
+def expected_of(res, new):
+    facts = {
+        "objective": res.objective,
+        "needles": getattr(res, "needles", None),
+        "scores": np.asarray(res.predict(new, which="linear")).tolist(),
+        "predictions": np.asarray(res.predict(new)).tolist(),
+    }
+    if facts["needles"] is None:
+        return facts
+    facts["findings"] = res.findings[["members", "probability"]].to_dict("list")
+    facts["probabilities"] = res.features["probability"].dropna().to_dict()
+    facts["effects"] = res.effects()[["estimate", "low", "high"]].fillna(0).to_numpy().tolist()
+    facts["background_share"] = res.background_share
+    facts["averaged"] = np.asarray(res.predict(new, average=True)).tolist()
+    return facts
+
+
+def main(folder):
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.standard_normal((ROWS + NEW_ROWS, 4)).round(3), columns=list("abcd"))
     X["kind"] = rng.choice(list("xyz"), len(X))
-    rows_file, facts_file = FOLDER / "new_rows.csv", FOLDER / "expected.json"
-    if not FOLDER.exists():
-        FOLDER.mkdir(parents=True)
+    rows_file, facts_file = folder / "new_rows.csv", folder / "expected.json"
+    if not folder.exists():
+        folder.mkdir(parents=True)
         X[ROWS:].to_csv(rows_file, index=False)
         facts_file.write_text("{}")
     new, expected = pd.read_csv(rows_file), json.loads(facts_file.read_text())
-    for name, res in fits(X[:ROWS], rng).items():
+    reads = (50 * np.exp(new[list("abcd")] / 2)).round()
+    found = fits(X[:ROWS], rng)
+    found |= {f"{name}_without_data": found[name] for name in WITHOUT_DATA}
+    for name, res in found.items():
         if name in expected:  # an example is never rewritten
             continue
-        res.save(FOLDER / f"{name}.qutsparse")
-        expected[name] = {
-            "objective": res.objective,
-            "needles": getattr(res, "needles", None),
-            "scores": np.asarray(res.predict(new, which="linear")).tolist(),
-            "predictions": np.asarray(res.predict(new)).tolist(),
-        }
+        res.save(folder / f"{name}.qutsparse", remove_data=name.endswith("_without_data"))
+        expected[name] = expected_of(res, reads if "normalised" in name else new)
     lines = [f"{json.dumps(name)}: {json.dumps(facts)}" for name, facts in expected.items()]
     facts_file.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 if __name__ == "__main__":
-    main()
+    main(EXAMPLES / sys.argv[1])

@@ -1,18 +1,25 @@
 """How the columns of a table become numbers, at fit and again at prediction."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
 
+from ..dates import as_dates, in_days
 from ..errors import InputError
 from ..values import as_numbers, label_codes, parse_numbers, sorted_labels
 from ..wording import listed, plain
 from .containers import as_table
+from .libraries import MOST_POOLS, Counts, Libraries
 from .measurements import counted_otherwise, is_anndata
 from .table import Table
+
+_SPARSE_BLOCKS = 8  # each is a copy
+LOOK_LOGGED = "these look like logarithms: they are small, and mostly not whole numbers."
 
 
 @dataclass(frozen=True)
@@ -45,9 +52,22 @@ class Categories:
         return np.where(np.isnan(codes), np.nan, codes == 1 + np.arange(len(self.labels))[:, None])
 
 
+def is_time(values: pd.Series) -> bool:
+    """Whether a column holds dates or durations."""
+    return values.dtype.kind == "m" or as_dates(values) is not None
+
+
+def _as_measurements(values: pd.Series) -> np.ndarray:
+    """A feature's or a covariate's numbers. Times are in days."""
+    if values.dtype.kind == "m":
+        return in_days(values)
+    dates = as_dates(values)
+    return as_numbers(values, f"Column {values.name!r}") if dates is None else in_days(dates)
+
+
 def categories_of(values: pd.Series) -> Categories | None:
     """The coding of a column not stored as numbers, or None if it should be read as numbers."""
-    if values.dtype.kind in "mMc":
+    if values.dtype.kind == "c" or is_time(values):
         return None
     present = values.dropna()
     if isinstance(values.dtype, pd.CategoricalDtype):
@@ -70,7 +90,8 @@ class Coding:
 
     `special` holds, by position, the features that are categorical or computed by a formula.
     Each has `sources`, `labels` and `encode`. Every other feature is one numeric column.
-    Those at `counted` are counts, and become the log of their share of the row's total.
+    Those at `counted` are counts, and become the log of their share of the row's library.
+    Without `libraries`, that is the row's total.
     `sites` and `layer` are those of `Measurements`.
     """
 
@@ -80,6 +101,7 @@ class Coding:
     counted: np.ndarray | None = None
     sites: pd.DataFrame | None = None
     layer: str | None = None
+    libraries: Libraries | None = None
 
     @cached_property
     def offsets(self) -> np.ndarray:
@@ -134,29 +156,49 @@ class Coding:
     def totals(self, table: Table) -> np.ndarray:
         """Each row's library size, which the table keeps while it is read in blocks."""
         if table.totals is None:
-            assert self.counted is not None
-            totals, columns = np.zeros(len(table.index)), self.offsets[self.counted]
-            places = self._places(table, self.counted)
-            if not table.packed and (own := table.compact[places]).any():
-                # Only the columns with a fault are written out, to name it.
-                cells = table.stored(places[own])
-                totals += np.bincount(cells.indices, np.nan_to_num(cells.data), len(totals))
-                faulty = np.searchsorted(cells.indptr, np.flatnonzero(cells.data < 0)[:1], "right")
-                columns = np.append(columns[own][faulty - 1], columns[~own])
-            for part in np.array_split(columns, 1 + len(columns) * len(totals) // 10**6):
-                counts = self._read(table, part)
-                for j, row in np.argwhere(counts < 0)[:1]:
-                    raise InputError(
-                        f"normalize='log_cpm' is for raw counts, but {self.labels[part[j]]!r} has "
-                        f"{counts[j, row]:g} in row {plain(table.index[row])!r}."
-                    )
-                totals += np.nansum(counts, axis=0)
-            if len(empty := table.index[totals == 0]):
-                raise InputError(
-                    f"The rows {listed(empty)} have no counts to normalise. Drop them."
-                )
-            table.totals = totals
+            counts = self.counts(table)
+            libraries = self.libraries or Libraries(np.ones(1), look_logged=False)
+            if counts.look_logged and not libraries.look_logged:
+                raise InputError(f"The fit normalises raw counts itself, but {LOOK_LOGGED}")
+            table.totals = libraries.sizes(counts)
         return table.totals
+
+    def counts(self, table: Table) -> Counts:
+        """One pass over the counted columns, which refuses negative values and empty rows."""
+        assert self.counted is not None
+        n = len(table.index)
+        pools = np.arange(len(self.counted)) % MOST_POOLS
+        sums = np.zeros((pools.max() + 1, n))
+        largest = 0.0
+        positive = fractional = 0
+        for part, cells in self._counted_cells(table):
+            values = np.nan_to_num(cells.data)
+            for k in np.flatnonzero(values < 0)[:1]:
+                name = self.names[self.counted[part[cells.col[k]]]]
+                raise InputError(
+                    f"normalize='log_cpm' is for raw counts, but {name!r} has {values[k]:g} in row "
+                    f"{plain(table.index[cells.row[k]])!r}."
+                )
+            np.add.at(sums.ravel(), n * pools[part][cells.col] + cells.row, values)
+            largest = max(largest, values.max(initial=0))
+            positive += int(np.count_nonzero(values))
+            fractional += int(np.count_nonzero(values != values.round()))
+        if len(empty := table.index[~sums.any(axis=0)]):
+            raise InputError(f"The rows {listed(empty)} have no counts to normalise. Drop them.")
+        return Counts(sums, largest, fractional / max(positive, 1))
+
+    def _counted_cells(self, table: Table) -> Iterator[tuple[np.ndarray, Any]]:
+        """Positions in `counted`, a block at a time, with their cells that are not zero."""
+        assert self.counted is not None
+        places = self._places(table, self.counted)
+        stored = table.compact[places] & (not table.packed)
+        for part in np.array_split(np.flatnonzero(stored), _SPARSE_BLOCKS):
+            if len(part):
+                yield part, table.stored(places[part]).astype(float).tocoo()
+        written = np.flatnonzero(~stored)
+        for part in np.array_split(written, 1 + len(written) * len(table.index) // 10**6):
+            if len(part):
+                yield part, coo_array(self._read(table, self.offsets[self.counted[part]]).T)
 
     def _places(self, table: Table, features: np.ndarray) -> np.ndarray:
         if table.names is self.names:
@@ -177,8 +219,7 @@ class Coding:
                 block = self.special[feature].encode(table.source or table)
                 values[rows] = block[columns[rows] - self.offsets[feature]]
             else:
-                what = f"Column {self.names[feature]!r}"
-                values[rows] = as_numbers(table.column(places[rows[0]]), what)
+                values[rows] = _as_measurements(table.column(places[rows[0]]))
         return values
 
     def match(self, exog: Any, columns: np.ndarray) -> Table:

@@ -25,6 +25,17 @@ _FAINT = 1e-10  # a covariate that is constant within batches keeps their common
 
 
 @dataclass(frozen=True)
+class RowCounts:
+    """How many rows were fitted and left out. `strata` and `clusters` are 0 if there are none."""
+
+    nobs: int
+    dropped: int
+    strata: int
+    clusters: int
+    weighted: bool
+
+
+@dataclass(frozen=True)
 class Rows:
     """What is known of each row. Weights have mean 1; strata and clusters count from 0."""
 
@@ -38,6 +49,15 @@ class Rows:
     @property
     def weighted(self) -> bool:
         return bool(np.ptp(self.weights) > 0)
+
+    @property
+    def counts(self) -> RowCounts:
+        def distinct(codes: np.ndarray | None) -> int:
+            return 0 if codes is None else int(codes.max()) + 1
+
+        strata = distinct(self.strata)
+        clusters = distinct(self.clusters)
+        return RowCounts(len(self.index), self.dropped, strata, clusters, self.weighted)
 
     def take(self, rows: np.ndarray) -> "Rows":
         def renumber(codes: np.ndarray | None) -> np.ndarray | None:
@@ -65,6 +85,8 @@ class Design:
         filled: The coded column and the row of each gap that was filled, or None if none may be.
             A compact matrix marks its own.
         notes: What deserves a look in the data.
+        remarks: What was done with the data, and needs no warning.
+        products: Products of covariates that are adjusted for, as batches are.
     """
 
     coding: Coding
@@ -85,6 +107,8 @@ class Design:
     filled: np.ndarray | None = None
     notes: tuple[str, ...] = ()
     foreground: np.ndarray | None = None
+    remarks: tuple[str, ...] = ()
+    products: np.ndarray | None = None
 
     @property
     def nobs(self) -> int:
@@ -124,7 +148,7 @@ class Design:
 
     @cached_property
     def nuisance(self) -> np.ndarray:
-        """The unpenalised columns (q x n): covariates, batches and hidden factors, in that order.
+        """The unpenalised columns (q x n): covariates, batches, products and hidden factors.
 
         They are centred and orthogonal under the weights, with sd 1. The intercept is not one.
         """
@@ -139,6 +163,8 @@ class Design:
         """Columns in the form of `nuisance`, followed by what the batches add to them."""
         if (strata := self.rows.strata) is not None and self.fits_batches:
             known = extended(known, np.eye(strata.max() + 1)[:, strata], self.weights)
+        if self.products is not None:
+            known = extended(known, self.products, self.weights)
         return extended(known, self.hidden.factors, self.weights) if self.hidden else known
 
     @cached_property
@@ -154,7 +180,7 @@ class Design:
         count, strata = len(self.covariates.rotation), self.rows.strata
         if not (count and self.fits_batches):
             return gamma[:, :count]
-        known = self.but(hidden=None).with_batches(self.nuisance[:count])
+        known = self.but(hidden=None, products=None).with_batches(self.nuisance[:count])
         within = known - pd.DataFrame(known.T).groupby(strata).transform("mean").to_numpy().T
         gram = within[:count] @ within.T / self.nobs
         moves = np.linalg.solve(gram[:, :count] + _FAINT * np.eye(count), gram[:, count:])
@@ -217,29 +243,22 @@ class Design:
             scale=scale * self.scale,
             covariate_values=self.covariate_values[:, rows],
             kinship=None if self.kinship is None else self.kinship[np.ix_(rows, rows)],
+            products=None if self.products is None else self.products[:, rows],
             hidden=self.hidden and self.hidden.take(rows),
         )
-        if self.filled is not None and self.filled.size:
+        # A compact matrix was filled as it was standardised.
+        if self.filled is not None and self.filled.size and not isinstance(matrix, Compact):
             design = design._filled_afresh(self.held_out(rows))
         design.check()
         return design
 
     def _filled_afresh(self, held: "HeldOut") -> "Design":
         """With the gaps of `held`, which are these rows, filled from these rows alone."""
-
-        def refilled(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            own = held.coded(columns, gaps=True)
-            own[np.isnan(own).all(axis=1)] = 0  # a column unseen in these rows is constant
-            return own, fill_gaps(own, columns, self.weights, self.coding)
-
-        covariates, filled = refilled(self.covariate_columns)
-        design = replace(self, covariate_values=covariates, filled=filled)
-        if isinstance(self.matrix, Compact):  # filled as it was standardised
-            return design
-        values, own = refilled(self.columns)
+        values = held.coded(self.columns, gaps=True)
+        values[np.isnan(values).all(axis=1)] = 0  # a column unseen in these rows is constant
+        filled = fill_gaps(values, self.columns, self.weights, self.coding)
         center, scale = standardize(values, self.weights)
-        filled = np.hstack([own, filled])
-        return replace(design, matrix=Dense(values), center=center, scale=scale, filled=filled)
+        return replace(self, matrix=Dense(values), center=center, scale=scale, filled=filled)
 
     def with_response(self, response: Response) -> "Design":
         """The same rows with another response, and its weights."""

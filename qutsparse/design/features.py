@@ -14,6 +14,7 @@ from . import suspects
 from .cells import fill_gaps, read_features
 from .coding import Coding
 from .design import Rows
+from .missing_codes import Naming, coded_columns
 from .table import Table
 
 
@@ -25,7 +26,7 @@ class Ready:
     center: np.ndarray
     scale: np.ndarray
     filled: np.ndarray
-    notes: list[str]
+    notes: list[str | Naming]
 
 
 class Features:
@@ -48,14 +49,18 @@ class Features:
         raw = self._unused.pop() if self._unused else read_features(*self._source)[0]
         if len(kept) < raw.shape[1]:
             raw = raw.take(kept) if isinstance(raw, Compact) else Dense(raw[:].take(kept, axis=1))
-        coding, columns, notes = self.coding, self.columns, []
+        coding = self.coding
+        columns = self.columns
+        notes: list[str | Naming] = []
         if isinstance(raw, Genotypes) and len(empty := raw.empty()):
             names = listed(coding.labels[column] for column in columns[empty])
             notes.append(
                 f"These variants have no call in any sample, and are passed over: {names}."
             )
-        raw, filled = self._filled(raw, rows.weights) if self.impute else (raw, kept[:0])
-        notes += suspects.coded_columns(raw, columns, coding, rows.index)
+        raw, filled = (
+            self._filled(raw, rows.weights) if self.impute else (raw, np.zeros((2, 0), int))
+        )
+        notes += coded_columns(raw, columns, coding, rows.index)
         if coding.counted is None:
             plain = ~np.isin(coding.feature_of[columns], list(coding.special))
             notes += suspects.raw_counts(raw, np.flatnonzero(plain))

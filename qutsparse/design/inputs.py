@@ -10,6 +10,9 @@ import pandas as pd
 from ..matrix.base import Matrix
 from .coding import Coding, refuse_non_finite
 from .covariates import Covariates
+from .new_rows import check_codes, check_gaps
+
+_FEW_COLUMNS = 40  # a prediction from more columns than this can do without any one
 
 
 @runtime_checkable
@@ -60,6 +63,11 @@ class Inputs:
         """The names of the columns that new data must have."""
         return self.coding.sources(np.concatenate([self.columns, self.covariates.columns]))
 
+    def _filled(self, values: np.ndarray, places: np.ndarray) -> np.ndarray:
+        if self.fills is None:
+            return values
+        return np.where(np.isnan(values), self.fills[places, None], values)
+
     def read(self, exog: Any) -> tuple[np.ndarray, np.ndarray, pd.Index | None]:
         """New rows as standardised columns, expanded covariates and their index, if any."""
         used, covariates, index = self.view(exog)
@@ -69,19 +77,26 @@ class Inputs:
         """The same with the columns read on demand, and held within `reach` sd."""
         columns, coding = np.concatenate([self.columns, self.covariates.columns]), self.coding
         table = None if isinstance(exog, CodedRows) else coding.match(exog, columns)
+        low, high = self.covariates.low, self.covariates.high
+        center = np.append(self.center, (low + high) / 2)
+        scale = np.append(self.scale, np.where(high > low, (high - low) / 6, 1))  # a normal range
+        few = len(self.columns) <= _FEW_COLUMNS
 
         def values(places: np.ndarray) -> np.ndarray:
             wanted = columns[places]
-            own = exog.coded(wanted, gaps=True) if table is None else coding.encode(table, wanted)
+            if table is None:
+                return self._filled(exog.coded(wanted, gaps=True), places)
+            own = coding.encode(table, wanted)
+            names = [coding.names[j] for j in coding.feature_of[wanted]]
             if self.fills is not None:
-                own = np.where(np.isnan(own), self.fills[places, None], own)
-            if table is not None:
-                names = [coding.names[j] for j in coding.feature_of[wanted]]
-                refuse_non_finite(own, names, table.index, " Drop or fill it before predicting.")
+                check_gaps(own, names, essential=few)
+            own = self._filled(own, places)
+            refuse_non_finite(own, names, table.index, " Drop or fill it before predicting.")
+            check_codes(own, (own - center[places, None]) / scale[places, None], names, table.index)
             return own
 
         def standardised(places: np.ndarray) -> np.ndarray:
-            own = (values(places) - self.center[places, None]) / self.scale[places, None]
+            own = (values(places) - center[places, None]) / scale[places, None]
             return np.ascontiguousarray(own.clip(-reach, reach, out=own))
 
         shape = len(self.columns), len(exog.rows if table is None else table.index)

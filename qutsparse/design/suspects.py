@@ -1,80 +1,28 @@
-"""Notice what is valid but probably not meant. Each check gives sentences and changes no data."""
+"""Notice what is probably not meant. Each check gives sentences or an error."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
 from ..errors import InputError
-from ..families import Response
+from ..families.jacobian import Jacobian
 from ..matrix.base import Matrix
-from ..matrix.dense import Dense
 from ..matrix.scaling import standardize
 from ..wording import listed
-from .coding import Categories, Coding
+from .covariates import extended
 from .design import Design
 
-# What people and programs write for "not measured".
-_CODES = [sign * (10.0**digits - 1) for digits in range(2, 10) for sign in (-1, 1)]
-_CODES += [-9.0, -88.0, -888.0, -8888.0, 888.0, 8888.0, -99.9, -999.9, 999.9, -9999.9, -32768.0]
-_MOST_NAMED = 3
 _FEWEST_COUNTED, _LEAST_COUNT, _UNEVEN_LIBRARIES = 20, 10, 1.5
 _DROPPED_SHARE = 0.25
 _LIGHTEST_REST = 1e-5  # of one row's weight; single precision sees nothing of lighter rows
 _FEWEST_BATCHES, _ROWS_PER_BATCH, _ROUGH = 6, 3, 1e-3
-_FEWEST_SUBJECTS, _ROWS_PER_SUBJECT = 20, 4
+# An offset is contradicted if its coefficient is this many standard errors from 1, and this far.
+_OFFSET_ERRORS = 4
+_OFFSET_GAP = 0.25
 _SEPARATED = 1e-3  # of the deviance
-
-
-def coded_response(response: Response, index: pd.Index) -> Iterator[str]:
-    if (labels := response.labels).dtype.kind in "iuf":
-        yield from missing_codes(Dense(labels[None]), lambda _: response.name, index)
-
-
-def coded_columns(
-    values: Matrix, columns: np.ndarray, coding: Coding, index: pd.Index
-) -> Iterator[str]:
-    return missing_codes(values, lambda j: coding.labels[columns[j]], index)
-
-
-def missing_codes(values: Matrix, names: Any, index: pd.Index) -> Iterator[str]:
-    """Columns whose least or greatest value is a usual code, and unlike their other values.
-
-    `names` gives a column's name from its position.
-    """
-    if not values.size:
-        return
-    ends = values.ends()
-    for code in np.intersect1d(ends, _CODES):
-        # Among thousands of counts, some largest value is 99 by chance, as others are 98 and 101.
-        usual = np.count_nonzero((np.abs(ends / code - 1) < 0.2) & (ends != code)) > 1
-        found = [
-            (names(j), index[values[j] == code])
-            for j in np.flatnonzero((ends == code).any(axis=0))
-            if _stands_apart(values[j], code, bool(usual))
-        ]
-        if found:
-            each = [f"{name!r} (rows {listed(rows, 5)})" for name, rows in found[:_MOST_NAMED]]
-            more = f" and {len(found) - len(each):,} more columns" * (len(found) > len(each))
-            yield (
-                f"The value {code:.10g} in {', '.join(each)}{more} is unlike the other values, and "
-                "is often a code for missing. It is used as a number. To mark it as missing, "
-                f"replace it with NaN (NA in R), or read the file with --na={code:.10g}."
-            )
-
-
-def _stands_apart(column: np.ndarray, code: float, usual: bool) -> bool:
-    others = column[~np.isin(column, _CODES)]
-    if len(others) < 2 or not np.ptp(others) or (usual and np.sum(column == code) < 3):
-        return False
-    gap = max(others.min() - code, code - others.max())
-    fractional = np.mean(others == others.round()) < 0.05
-    repeated = np.sum(column == code) > 1
-    return bool(
-        gap > np.ptp(others) or code < 0 <= others.min() or (fractional and (repeated or not usual))
-    )
 
 
 def raw_counts(values: Matrix, columns: np.ndarray) -> Iterator[str]:
@@ -102,26 +50,11 @@ def raw_counts(values: Matrix, columns: np.ndarray) -> Iterator[str]:
 
 def many_dropped(incomplete: int, rows: int, fillable: bool) -> Iterator[str]:
     if incomplete > _DROPPED_SHARE * rows:
-        remedy = " missing='impute' keeps those that lack only features or covariates."
+        remedy = " missing='impute' keeps those that lack only features."
         yield (
             f"Only {rows - incomplete:,} of {rows:,} rows are complete, and the other "
             f"{incomplete:,} are left out.{remedy * fillable}"
         )
-
-
-def subject_columns(coding: Coding, rows: int) -> dict[int, Categories]:
-    """The factors with only a few rows to a label."""
-    least = max(_FEWEST_SUBJECTS, rows / _ROWS_PER_SUBJECT)
-    factors = {place: own for place, own in coding.special.items() if isinstance(own, Categories)}
-    return {place: own for place, own in factors.items() if len(own.levels) >= least}
-
-
-def about_subjects(own: Categories, rows: int, left_out: bool) -> str:
-    return (
-        f"Column {own.name!r} has {len(own.levels):,} labels in {rows:,} rows, like a column of "
-        f"subjects{', and is left out' * left_out}. For replicates give clusters={own.name!r}, and "
-        "for rows compared within a subject give strata=."
-    )
 
 
 def coded_batches(design: Design) -> Iterator[str]:
@@ -179,6 +112,43 @@ def leaks(design: Design) -> Iterator[str]:
             f"The response is an exact copy or rescaling of "
             f"{listed(design.coding.names[j] for j in copies)}. If that is the response itself, "
             "drop it from the features."
+        )
+
+
+def contradicted_offset(design: Design) -> Iterator[str]:
+    """The offset has the coefficient 1. Fitted as a covariate, it should come out near that."""
+    offset = design.response.extras.get("offset")
+    if offset is None:
+        return
+    own = extended(design.nuisance, offset[None], design.weights)
+    if len(own) == len(design.nuisance):
+        return
+    response = replace(design.response, extras={}).working(own)
+    fit = response.fit(own)
+    scores = fit.scores(own)
+    jacobian = Jacobian.of(np.vstack([np.ones(design.nobs), own]), 1)
+    variance = np.linalg.pinv(response.information(scores, jacobian))[-1, -1]
+    variance *= max(response.pearson(scores, design.nobs - 1 - len(own)) or 1, 1)
+    unit = np.average(own[-1] * offset, weights=design.weights)
+    slope = fit.coef[0, -1] / unit
+    if abs(slope - 1) > max(_OFFSET_GAP, _OFFSET_ERRORS * np.sqrt(variance) / abs(unit)):
+        yield (
+            f"The counts contradict the offset: its coefficient is held at 1, but they give it "
+            f"{slope:.2f}. offset= must be the natural log of the exposure. If it is, the counts "
+            "are not in proportion to the exposure, so make it a covariate instead."
+        )
+
+
+def refuse_constant_batches(design: Design) -> None:
+    strata = design.rows.strata
+    if (
+        strata is not None
+        and pd.Series(design.response.values).groupby(strata).nunique().max() == 1
+    ):
+        raise InputError(
+            "Rows are compared within the batches of strata=, but the response varies within none "
+            "of them. If they are replicates of a subject, use clusters=. Otherwise the batches "
+            "cannot be told from the response."
         )
 
 

@@ -82,6 +82,10 @@ class Response(ABC):
         weights = self.weights[rows] if weights is None else weights
         return replace(self, values=self.values[rows], weights=weights, extras=extras)
 
+    def without_rows(self) -> Self:
+        """What names and predicts the response, with no value of it and no label of a set."""
+        return replace(self.take(np.zeros(0, int)), levels=())
+
     def with_positive(self, positive: Any, endog: pd.Series) -> Self:
         """With this as the second of two classes. `endog` is the response as it was given."""
         if positive is not None:

@@ -14,6 +14,7 @@ from . import risk_sets
 from .base import SMALLEST_VARIANCE, Response
 from .jacobian import Jacobian
 from .ranks import somers_d
+from .status import as_status
 
 _FEWEST_EVENTS = 2  # one event can always be explained by some feature
 _SMALLEST_RISK = 1e-100  # relative to the largest, so that a risk set's total stays positive
@@ -47,7 +48,8 @@ class Cox(Response):
 
     @classmethod
     def read(cls, name: Any, endog: pd.Series, extras: dict[str, pd.Series]) -> Self:
-        response = super().read(name, endog, {k: v for k, v in extras.items() if k != "strata"})
+        numbers = {key: column for key, column in extras.items() if key != "strata"}
+        response = super().read(name, endog, numbers | {"status": as_status(extras["status"])})
         if len(odd := np.setdiff1d(response.status[~np.isnan(response.status)], [0, 1])):
             raise InputError(
                 f"status must be 1 for an event and 0 for censoring, not {listed(odd)}."
@@ -104,16 +106,24 @@ class Cox(Response):
     def survival(
         self, fitted: np.ndarray, scores: np.ndarray, strata: np.ndarray | None, times: np.ndarray
     ) -> np.ndarray:
-        """The baseline is that of Breslow, with Efron's rule for ties, as in R's `survfit`."""
+        strata = np.zeros(scores.size, int) if strata is None else strata
+        hazards = self.baseline(fitted, times)[strata]
+        return np.exp(-hazards * np.exp(np.minimum(scores.T - fitted.max(), 300)))
+
+    def baseline(self, fitted: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """The cumulative hazard of the largest score, as strata x times.
+
+        It is that of Breslow, with Efron's rule for ties, as in R's `survfit`.
+        """
         moments, steps, _ = self._event_sums(fitted, fitted[:0])
         first = np.unique(moments, return_index=True)[1]
-        hazards = np.empty((scores.size, len(times)))
-        strata = np.zeros(scores.size, int) if strata is None else strata
-        for stratum in np.unique(strata):
+        hazards = np.zeros((self._strata.max() + 1, len(times)))
+        for stratum in np.unique(self._strata):
             own = self._strata[first] == stratum
-            ends, totals = self.values[first][own], np.append(0, steps[own].cumsum())
-            hazards[strata == stratum] = totals[np.searchsorted(ends, times, side="right")]
-        return np.exp(-hazards * np.exp(np.minimum(scores.T - fitted.max(), 300)))
+            ends = self.values[first][own]
+            totals = np.append(0, steps[own].cumsum())
+            hazards[stratum] = totals[np.searchsorted(ends, times, side="right")]
+        return hazards
 
     def mean(self, scores: np.ndarray) -> np.ndarray:
         return np.exp(scores)

@@ -116,6 +116,7 @@ def describe(design: Design, solved: Solved, options: FitOptions, **arguments: A
         answers=Answers(pending=pending),
         background=design.background,
         notes=(*design.notes, *_left_out(design)),
+        remarks=design.remarks,
     )
 
 

@@ -83,6 +83,13 @@ class Matrix(ABC):
     def _reader(self, other: np.ndarray) -> Callable[[Any], np.ndarray]:
         return self.block if other.dtype == np.float32 else self.__getitem__
 
+    def with_gaps_from(self, which: np.ndarray, sources: np.ndarray) -> "Matrix":
+        """A copy in which row i of column `which[k]` holds that column's row `sources[k, i]`.
+
+        Only gaps may take another row's value, and they are then no longer gaps.
+        """
+        raise NotImplementedError
+
     def refresh(self, which: np.ndarray, vectors: np.ndarray, products: np.ndarray) -> None:
         """Bring the rows `which` of `products` up to date."""
         products[which] = self[which] @ vectors.T

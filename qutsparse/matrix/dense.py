@@ -35,6 +35,11 @@ class Dense(Matrix):
         values = self._reader(vectors)(slice(None))
         return lambda part: values[part] @ vectors.T
 
+    def with_gaps_from(self, which: np.ndarray, sources: np.ndarray) -> "Dense":
+        values = self.values.copy()
+        values[which] = np.take_along_axis(values[which], sources, axis=1)
+        return Dense(values)
+
     def refresh(self, which: np.ndarray, vectors: np.ndarray, products: np.ndarray) -> None:
         row_products(self.values, which, vectors, products)
 

@@ -63,6 +63,14 @@ class Genotypes(Compact):
         own = self.of(lambda part: flat[part].take(places, 1) >> shifts & 3, (len(self), len(rows)))
         return own.but(levels=self.levels)
 
+    def with_gaps_from(self, which: np.ndarray, sources: np.ndarray) -> Self:
+        codes = self.but(levels=np.tile(np.arange(4.0), len(self)))[which].astype(np.uint8)
+        codes = np.take_along_axis(codes, sources, axis=1)
+        packed = _room(self.packed.shape)
+        packed[:] = self.packed
+        packed[which] = self.of(codes.__getitem__, codes.shape).packed
+        return type(self)(self.n, packed, self.levels)
+
     def _written(self, which: np.ndarray, precision: type) -> np.ndarray:
         out: np.ndarray = np.empty((len(which), self.packed.shape[1], RUN_ROWS), precision)
         unpack(self.packed, self._levels_of(which, precision), which, 0, out)

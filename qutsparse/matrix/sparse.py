@@ -52,6 +52,16 @@ class Sparse(Compact):
         gaps = None if self.gaps is None else self.gaps[kept.data]
         return type(self)(len(rows), *cells, self.levels[kept.data], gaps)
 
+    def with_gaps_from(self, which: np.ndarray, sources: np.ndarray) -> Self:
+        assert self.gaps is not None
+        levels = self.levels.copy()
+        gaps = self.gaps.copy()
+        for column, rows in zip(which, sources, strict=True):
+            cells = slice(self.bounds[column], self.bounds[column + 1] - 1)
+            levels[cells] = self[[column]][0, rows[self.rows[cells]]]
+            gaps[cells] = False
+        return self.but(levels=levels, gaps=gaps)
+
     def _written(self, which: np.ndarray, precision: type) -> np.ndarray:
         out: np.ndarray = np.empty((len(which), self.n), precision)
         scatter(self.bounds, self.rows, self.levels, which, out)

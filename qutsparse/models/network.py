@@ -38,9 +38,10 @@ class SparseNetwork(Model):
         groups: Columns that enter together.
         weights: A weight for each row.
         strata: Each row's batch. For "cox", each has its own baseline hazard.
-        clusters: Each row's subject, for replicates and pairs.
-        missing: "raise"; "drop" to leave out incomplete rows; or "impute" to put the mean of the
-            fitted rows in the gaps of features and covariates, at `predict` too.
+        clusters: Each row's subject, for replicates and pairs. By default the data are
+            searched for subjects; False says that the rows are independent.
+        missing: "raise"; "drop" to leave out incomplete rows; or "impute" to fill the gaps of
+            features, at `predict` too. Rows that lack a covariate are then left out.
         positive: Of two classes, the one whose odds are modelled. By default it sorts last.
         normalize: "log_cpm" turns raw counts into log2(1 + counts per million), at `predict` too.
         layer: The layer of an AnnData to use in place of its X.

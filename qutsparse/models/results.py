@@ -2,15 +2,15 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO, TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
+from ..errors import InputError, warn_of_data
 from ..options import check_count
-from ..results.base import Fitted, part
+from ..results.base import Fitted, lacking_data, part
 from ..results.path import Steps
 from ..results.selection import SelectedFit
 from ..results.svm import FittedMachine
@@ -22,7 +22,7 @@ _HINT = " findings and features say how sure each needle is, and effects() gives
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Results(Fitted):
-    """`model` is None after `save(remove_data=True)`; everything else is self-contained."""
+    """`model` is None if the fit was saved without its data; everything else is self-contained."""
 
     model: Any
 
@@ -50,17 +50,27 @@ class Results(Fitted):
 
         return figures_of(self, self.model and self.model.design)
 
-    def save(self, path: str | os.PathLike[str] | IO[bytes], *, remove_data: bool = False) -> None:
+    def without_rows(self) -> Self:
+        return replace(super().without_rows(), model=None)
+
+    def save(self, path: str | os.PathLike[str] | IO[bytes], *, remove_data: bool = True) -> None:
         """Write a file for `qutsparse.load`. If that fails, an earlier file stays as it was.
 
-        `remove_data=True` leaves out the features that the fit does not use. The loaded fit then
-        predicts, summarises and plots, but cannot be refitted by `compare` or `stability`.
+        The file holds no sample's name, response, features or residual, and still predicts and
+        gives its summary. `remove_data=False` keeps the rows, which `compare`, `stability`,
+        residuals and fitted values need.
         """
         from ..storage import archive, schema
 
         self._complete()
-        data = () if remove_data or self.model is None else (self.model.design, self.model.spec)
-        archive.write(schema.SavedFit(self, *data), path)
+        fit = self.without_rows() if remove_data else self
+        data = () if fit.model is None else (fit.model.design, fit.model.spec)
+        archive.write(schema.SavedFit(fit, *data), path)
+        if remove_data and isinstance(self, FittedMachine):
+            warn_of_data(
+                "A support vector machine predicts from its support vectors, so the saved file "
+                f"holds the features and classes of {self.n_support:,} of the {self.nobs:,} rows."
+            )
 
     def _complete(self) -> None:
         """Work out whatever is left for first use."""
@@ -68,7 +78,7 @@ class Results(Fitted):
     def model_for(self, purpose: str) -> Any:
         """The model with its data, for work that refits it."""
         if self.model is None:
-            raise InputError(f"{purpose} needs the data, but this fit was saved without them.")
+            raise lacking_data(purpose)
         return self.model
 
     if not TYPE_CHECKING:
@@ -205,7 +215,7 @@ class AdditiveResults(PenalisedResults):
         inputs, column = self.inputs, self.inputs.places(needle)[0]
         if np.diff(inputs.coding.offsets)[inputs.features[column]] > 1:
             raise InputError(f"{needle!r} spans several columns and has no curve. See params.")
-        seen = self.used_values[column]
-        x = np.linspace(seen.min(), seen.max(), check_count("points", points, 2))
+        low, high = self.about_rows.ranges[column]
+        x = np.linspace(low, high, check_count("points", points, 2))
         index = pd.Index(inputs.center[column] + inputs.scale[column] * x, name=needle)
         return self._by_row(self.effect.component(column, x), index, "effect")

@@ -50,7 +50,7 @@ class SupportVectorMachine(Model):
         exponents: (a, b), for sparsity among groups of kernels and among single kernels. The
             default is (0.5, 0.5) if there are groups of several kernels, and otherwise (0, 1).
         missing: "raise"; "drop" to leave out incomplete rows; or "impute" to put the mean of the
-            fitted rows in the gaps of features and covariates, at `predict` too.
+            fitted rows in the gaps of features, at `predict` too.
         positive: Of two classes, the one whose odds are modelled. By default it sorts last.
         normalize: "log_cpm" turns raw counts into log2(1 + counts per million), at `predict` too.
         layer: The layer of an AnnData to use in place of its X.
@@ -95,7 +95,7 @@ class SupportVectorMachine(Model):
             exog = pd.DataFrame({"row": exog}, first.index) if first.indexed else exog
 
         table = as_table(exog, layer=layer)
-        study = DesignArguments.among(locals() | {"family": "multinomial"})
+        study = DesignArguments.among(locals() | {"family": "multinomial", "clusters": False})
         self.design = build_design(endog, table, study)
         if rule.rejects and REJECT in self.design.response.classes:
             raise InputError(f"The double hinge predicts {REJECT!r}, so rename that class.")

@@ -82,7 +82,7 @@ def _selection(res: results.SelectionResults) -> dict[str, Any]:
         "needles": strings(res.needles),
         "table": typed_frame(res.table),
         **(_confidence(res) if res.answers.available else {}),
-        "residuals_within": None if res.rows.strata is None else res.resid_within,
+        "residuals_within": res.resid_within if res.counts.strata else None,
         "lambda": res.lam,
         "threshold": res.threshold and r_object(res.threshold),
         "family": res.response.family,

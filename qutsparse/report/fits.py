@@ -7,7 +7,7 @@ from typing import Any
 from ..design.suspects import CONFOUNDED
 from ..errors import NOT_CONVERGED
 from ..results.base import Fitted
-from ..results.effects import row_squares
+from ..results.digest import FromRows
 from ..results.selection import NetworkDetails, PenaltyDetails, SelectedFit
 from ..results.svm import FittedMachine
 from . import findings
@@ -15,14 +15,12 @@ from .machines import machine_facts, machine_frames, machine_notes
 from .summary import FitSummary
 
 _MOST_ROWS_SHOWN = 100  # beyond this many needles a summary points to `table`
-# An effect rests on few rows if it is worth fewer equal ones than both this number and share.
-_FEW_ROWS, _FEW_SHARE = 10, 0.2
 
 
 def summarise(fit: Fitted) -> FitSummary:
     last = [] if fit.converged else [NOT_CONVERGED]
-    if fit.rows.dropped:
-        last.append(f"Rows left out for a missing value or no weight: {fit.rows.dropped}.")
+    if fit.counts.dropped:
+        last.append(f"Rows left out for a missing value or no weight: {fit.counts.dropped}.")
     if isinstance(fit, FittedMachine):
         title, notes = "Support Vector Machine Results", machine_notes(fit) + last
         return FitSummary(title, machine_facts(fit), machine_frames(fit), notes)
@@ -33,7 +31,7 @@ def summarise(fit: Fitted) -> FitSummary:
         kind, own = "Network", _network_notes(fit, details)
     else:
         kind, own = "Additive Model" if details.df else "Linear Model", _penalty_notes(fit, details)
-    notes = [*fit.cautions, *fit.notes, _selection_note(fit), *_outlier_notes(fit)]
+    notes = [*fit.cautions, *fit.notes, *fit.remarks, _selection_note(fit), *_outlier_notes(fit)]
     notes += [*own, *_notes(fit), *last]
     facts, shown, lead = list(_facts(fit)), shown.drop(columns=empty), []
     if fit.answers.available:
@@ -49,10 +47,9 @@ def _facts(fit: SelectedFit) -> Iterator[tuple[str, Any]]:
     response, threshold, details = fit.response, fit.threshold, fit.details
     yield from (("Dep. Variable", response.name), ("Family", response.family))
     yield from (("No. Observations", fit.nobs), ("No. Features", fit.n_features))
-    yield from (("No. Needles", len(fit.table)), *response.facts(fit.scores))
-    spare = fit.nobs - 1 - fit.effect.parameters - fit.covariate_coef.size
-    if response.overdispersion_remedy:
-        yield "Dispersion", f"{response.pearson(fit.scores_within, spare):.3g}"
+    yield from (("No. Needles", len(fit.table)), *fit.about_rows.facts)
+    if (dispersion := fit.about_rows.dispersion) is not None:
+        yield "Dispersion", f"{dispersion:.3g}"
     yield response.explained_name, f"{fit.rsquared:z.3f}"
     yield from (("Objective", f"{fit.objective:.6g}"), ("Converged", fit.converged))
     chosen = "given" if isinstance(fit.options.lam, float) else "cross-validated"
@@ -113,21 +110,8 @@ def _why_empty(fit: SelectedFit) -> str:
 
 
 def _outlier_notes(fit: SelectedFit) -> Iterator[str]:
-    cases, narrow, few = [], [], min(_FEW_ROWS, _FEW_SHARE * fit.nobs)
-    for name in fit.needles[:_MOST_ROWS_SHOWN]:
-        squares = row_squares(
-            fit.effect, fit.used_values, fit.inputs.places(name), fit.rows.weights
-        )
-        label = fit.rows.index[squares.argmax()]
-        if 2 * squares.max() > squares.sum():
-            row = (
-                f"the row labelled {label}"
-                if fit.rows.indexed
-                else f"row {label + 1}, counting from 1"
-            )
-            cases.append(f"{name} ({row})")
-        elif squares.sum() ** 2 < few * (squares @ squares):
-            narrow.append(str(name))
+    cases = [f"{needle}{_its_row(fit, needle)}" for needle in fit.about_rows.on_one_row]
+    narrow = list(map(str, fit.about_rows.on_few_rows))
     if cases:
         yield (
             f"One row gives most of the effect of {', '.join(cases)}. Check that row, and fit "
@@ -138,6 +122,17 @@ def _outlier_notes(fit: SelectedFit) -> Iterator[str]:
             f"A few rows give nearly all the effect of {', '.join(narrow)}. Unusual responses in "
             "those rows can make a needle by chance."
         )
+
+
+def _its_row(fit: SelectedFit, needle: Any) -> str:
+    if fit.rows is None:
+        return ""
+    label = fit.rows.index[FromRows(fit).row_shares(needle).argmax()]
+    return (
+        f" (the row labelled {label})"
+        if fit.rows.indexed
+        else f" (row {label + 1}, counting from 1)"
+    )
 
 
 def _network_notes(fit: SelectedFit, details: NetworkDetails) -> Iterator[str]:
@@ -168,7 +163,7 @@ def _penalty_notes(fit: SelectedFit, details: PenaltyDetails) -> Iterator[str]:
 
 
 def _notes(fit: SelectedFit) -> Iterator[str]:
-    rows, coding, covariates = fit.rows, fit.inputs.coding, fit.inputs.covariates
+    counts, coding, covariates = fit.counts, fit.inputs.coding, fit.inputs.covariates
     if len(fit.table) > _MOST_ROWS_SHOWN:
         yield f"The strongest {_MOST_ROWS_SHOWN} needles are shown; see table for all."
     if len(fit.table):
@@ -184,11 +179,11 @@ def _notes(fit: SelectedFit) -> Iterator[str]:
         )
     if fit.background:
         yield "The threshold, the needles and the findings are given the background."
-    if rows.strata is not None and fit.response.sets is not None:
-        yield fit.response.sets_note.format(count=rows.strata.max() + 1)
-    elif rows.strata is not None:
-        yield f"Rows are compared within {rows.strata.max() + 1} batches; predictions average them."
-    if rows.clusters is not None:
-        yield f"The rows form {rows.clusters.max() + 1} independent clusters."
-    elif rows.strata is None and not fit.background:
+    if counts.strata and fit.response.sets is not None:
+        yield fit.response.sets_note.format(count=counts.strata)
+    elif counts.strata:
+        yield f"Rows are compared within {counts.strata} batches; predictions average them."
+    if counts.clusters:
+        yield f"The rows form {counts.clusters} independent clusters."
+    elif not counts.strata and not fit.background:
         yield "Rows are assumed independent. If they are not, give strata= or clusters=."

@@ -14,6 +14,7 @@ from typing import Any
 
 import matplotlib
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from .._version import __version__
@@ -75,6 +76,7 @@ def write_report(
     comparison: Any = None,
     stability: Any = None,
     command: str | Sequence[str] | None = None,
+    remove_data: bool = True,
 ) -> None:
     """Write the report of a fit. If that fails, an earlier file stays as it was.
 
@@ -82,16 +84,20 @@ def write_report(
         comparison: What `res.compare()` returned, to be shown too.
         stability: What `res.stability()` returned, to be shown too.
         command: The command line that made the fit, as text or as its words.
+        remove_data: False draws the rows in the figures, and adds those of the residuals. The page
+            never names a sample.
     """
     with replacing(path) as scratch:
-        summary = res.summary()
+        unnamed = res.without_rows()
+        drawn = unnamed if remove_data else res
+        summary = unnamed.summary()
         title = escape(f"{summary.title}: {res.response.name}")
         parts = [f"<h1>{title}</h1>", f'<p class="lead">{escape(_lead(res))}</p>']
         parts += ["<h2>Summary</h2>", _tables(summary)]
         if not isinstance(res, FittedMachine) and (effects := summarise_effects(res)):
             parts += ["<h2>Effects</h2>", _tables(effects, "effects")]
         parts.append("<h2>Figures</h2>")
-        figures = figures_of(res, res.model and res.model.design, empty=False)
+        figures = figures_of(drawn, drawn.model and drawn.model.design, empty=False)
         figures = dict(sorted(figures.items(), key=lambda pair: pair[0] != "findings"))
         parts += [_figure(draw(), kind) for kind, draw in figures.items()]
         for kind, extra in (("comparison", comparison), ("stability", stability)):
@@ -160,12 +166,12 @@ def _model_settings(res: Any) -> dict[str, Any]:
         kernels = [kernel.settings() for kernel in res.kernels]
         kernel = kernels[0] if res.exponents is None else kernels
         return vars(res.rule) | {"kernel": kernel, "exponents": res.exponents}
-    rows, inputs = res.rows, res.inputs
+    counts, inputs = res.counts, res.inputs
     settings = {"family": res.response.family}
     if covariates := inputs.coding.sources(inputs.covariates.columns):
         settings["unpenalized"] = covariates
-    given = {"weights": rows.weighted, "strata": rows.strata is not None}
-    given |= {"clusters": rows.clusters is not None, "groups": "group" in res.table}
+    given = {"weights": counts.weighted, "strata": bool(counts.strata)}
+    given |= {"clusters": bool(counts.clusters), "groups": "group" in res.table}
     given |= dict.fromkeys(res.response.extras, True) | {
         "strata": given["strata"] and not res.response.whole_sets
     }
@@ -186,6 +192,7 @@ def _fit_settings(res: Any) -> dict[str, Any]:
 
 def _shown(settings: dict[str, Any]) -> str:
     def text(value: Any) -> str:
-        return "(as given)" if value is ... or isinstance(value, np.ndarray) else repr(value)
+        by_row = isinstance(value, np.ndarray | pd.Series)
+        return "(as given)" if value is ... or by_row else repr(value)
 
     return ", ".join(f"{name}={text(v)}" for name, v in settings.items() if v is not None)

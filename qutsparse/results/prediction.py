@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..design.coding import refuse_non_finite
-from ..design.containers import as_vector
+from ..design.given import as_vector
 from ..design.table import Table
 from ..errors import InputError, warn_of_data
 from ..values import as_numbers, label_codes
@@ -15,8 +15,9 @@ from ..wording import listed
 
 def _row_values(fit: Any, exog: Any, name: str, given: Any, remedy: str) -> pd.Series:
     """`given` for each row, or else the column that the fit read this argument from."""
-    rows, source = fit.rows, fit.response.sources.get(name)
+    source = fit.response.sources.get(name)
     if exog is None:
+        rows = fit.rows
         table = Table(np.empty((fit.nobs, 0)), (), rows.index, False, rows.indexed)
     else:
         table = fit.inputs.coding.match(exog, np.zeros(0, int))
@@ -44,35 +45,53 @@ def offsets(fit: Any, exog: Any, given: Any) -> Any:
 
 
 def _strata(fit: Any, exog: Any, given: Any) -> np.ndarray | None:
-    levels, own = fit.response.levels, fit.response.sets
+    levels = fit.response.levels
+    own = fit.response.sets
     if own is None and given is not None:
         raise InputError("strata= is for a fit with a baseline for each, and this has one in all.")
     if own is None or (exog is None and given is None):
         return own
     column = _row_values(fit, exog, "strata", given, "each has its own baseline hazard.")
     codes = label_codes(column, levels)
-    if not (seen := np.isin(codes, own)).all():
+    known = np.unique(own) if fit.digest is None else fit.digest.baseline.life_table.strata
+    if not (seen := np.isin(codes, known)).all():
+        lost = "" if fit.digest is None else ", or saw in too few rows to save without the data"
         raise InputError(
             f"The rows {listed(column.index[~seen], 5)} have the strata "
-            f"{listed(column[~seen].unique(), 5)}, which the fit never saw. It has "
-            f"{listed(levels[k] for k in np.unique(own))}."
+            f"{listed(column[~seen].unique(), 5)}, which the fit never saw{lost}. It has "
+            f"{listed(levels[k] for k in known) or 'none'}."
         )
     return codes.astype(int)
 
 
 def survival_frame(
-    fit: Any, exog: Any, fitted: np.ndarray, scores: np.ndarray, strata: Any, times: Any
+    fit: Any, exog: Any, average: bool, scores: np.ndarray, strata: Any, times: Any
 ) -> pd.DataFrame:
-    """Rows x times. The baseline is the one that suits the scores `fitted` of the fit's rows."""
+    """Rows x times, for the needles' `scores` or the averaged ones."""
     response = fit.response
     if response.status is None:
         raise InputError(f"which='survival' needs family='cox', not {response.family!r}.")
-    times = np.unique(response.values[response.status > 0]) if times is None else np.ravel(times)
+    codes = _strata(fit, exog, strata)
+    if fit.digest is None:
+        fitted = fit.answers.get("average").scores if average else fit.scores
+        usual = np.unique(response.values[response.status > 0])
+        times = _checked(usual if times is None else times, response.values.max())
+        values = response.survival(fitted, scores, codes, times)
+    else:
+        table = (fit.digest.averaged_baseline if average else fit.digest.baseline).life_table
+        times = _checked(table.times if times is None else times, table.times[-1])
+        values = table.survival(
+            scores, np.zeros(scores.size, int) if codes is None else codes, times
+        )
+    return pd.DataFrame(values, columns=pd.Index(times, name="time"))
+
+
+def _checked(given: Any, end: float) -> np.ndarray:
+    times = np.ravel(given)
     if times.dtype.kind not in "iuf" or not len(times) or not (times >= 0).all():
         raise InputError(
             f"times must be one or more numbers, none missing or negative, not [{listed(times)}]."
         )
-    if times.max() > (end := response.values.max()):
+    if times.max() > end:
         warn_of_data(f"Follow-up ends at {end:g}. Survival stays level after that, so is too high.")
-    values = response.survival(fitted, scores, _strata(fit, exog, strata), times)
-    return pd.DataFrame(values, columns=pd.Index(times, name="time"))
+    return times

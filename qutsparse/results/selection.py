@@ -1,7 +1,7 @@
 """What a selecting model found."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,9 @@ from ..errors import InputError, warn_of, warn_of_data
 from ..kernels.threads import on_threads
 from ..options import FitOptions, check_choice, check_fdr
 from ..thresholds.quantile import Threshold
-from .base import Fitted, part
+from .base import Fitted, count_of_folds, part
 from .confidence import Association, Confidence
+from .digest import Digest, FromRows
 from .effects import AveragedEffect
 from .estimates import Estimates
 from .features import features_frame
@@ -71,6 +72,11 @@ class Answers:
     def available(self) -> bool:
         return self.pending is not None or self.confidence is not None
 
+    def without_rows(self) -> "Answers":
+        self.complete()
+        average = self.average and Average(self.average.predictor, np.empty((0, 0)))
+        return replace(self, average=average, pending=None)
+
     def complete(self) -> None:
         for name in ("confidence", "association", "average", "estimates") * bool(self.pending):
             self.get(name)
@@ -89,6 +95,10 @@ class InSample:
     deviance: float
     null_deviance: float
     within: np.ndarray | None = None
+
+    def without_rows(self) -> "InSample":
+        nothing = np.empty((0, 0))
+        return InSample(nothing, nothing, nothing, self.deviance, self.null_deviance)
 
 
 @dataclass(frozen=True)
@@ -124,7 +134,9 @@ class SelectedFit(Fitted):
         slopes: The average slope in each coded column of `exog`, as outputs x columns.
         cautions: The warnings that the fit interpolates, or sits at a limit of the search.
         notes: What deserved a look in the data.
+        remarks: What was done with the data that needed no warning, such as filling gaps.
         background: Whether the threshold, the needles and the findings are given a background.
+        digest: What was kept of the rows, if they were left out.
     """
 
     options: FitOptions
@@ -141,12 +153,36 @@ class SelectedFit(Fitted):
     background: bool = False
     answers: Answers = field(default_factory=Answers)
     notes: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+    digest: Digest | None = None
 
     inputs, effect = part("predictor.inputs"), part("predictor.effect")
     offset, covariate_coef = part("predictor.offset"), part("predictor.covariate_coef")
     used_values, scores = part("in_sample.used_values"), part("in_sample.scores")
     residuals, deviance = part("in_sample.residuals"), part("in_sample.deviance")
     null_deviance = part("in_sample.null_deviance")
+
+    @property
+    def about_rows(self) -> Digest | FromRows:
+        return self.digest or FromRows(self)
+
+    def without_rows(self) -> Self:
+        if self.rows is None:
+            return self
+        digest = FromRows(self).digest()
+        response = self.response.without_rows()
+        if (table := digest.baseline.life_table) is not None:
+            kept = set(table.strata.tolist())
+            labels = [own if k in kept else None for k, own in enumerate(self.response.levels)]
+            response = replace(response, levels=tuple(labels))
+        return replace(
+            super().without_rows(),
+            response=response,
+            options=replace(self.options, folds=count_of_folds(self.options.folds)),
+            in_sample=self.in_sample.without_rows(),
+            answers=self.answers.without_rows(),
+            digest=digest,
+        )
 
     @property
     def needles(self) -> list[Any]:
@@ -237,7 +273,8 @@ class SelectedFit(Fitted):
     @property
     def resid_within(self) -> Any:
         """`resid` without the effects of the batches in `strata`, and of hidden ones."""
-        return self._by_row(self.residuals_within, self._index)
+        index = self._index
+        return self._by_row(self.residuals_within, index)
 
     @property
     def rsquared(self) -> float:
@@ -247,7 +284,7 @@ class SelectedFit(Fitted):
     @property
     def concordance(self) -> float:
         """Harrell's C on the rows of a fit of survival, grades or matched sets."""
-        if (value := dict(self.response.facts(self.scores)).get("Concordance")) is None:
+        if (value := dict(self.about_rows.facts).get("Concordance")) is None:
             raise AttributeError("Only survival (family='cox'), grades and matched sets have one.")
         return value
 
@@ -283,12 +320,15 @@ class SelectedFit(Fitted):
         )
         scores += offsets(self, exog, offset)
         if which == "survival":
-            return survival_frame(self, exog, own.scores, scores, strata, times).set_axis(
-                pd.RangeIndex(scores.shape[1]) if index is None else index
-            )
+            frame = survival_frame(self, exog, average, scores, strata, times)
+            return frame if index is None else frame.set_axis(index)
         if times is not None or strata is not None:
             raise InputError(f"times= and strata= are for which='survival', not which={which!r}.")
-        response = self.response.at(own.scores) if average else self.response
+        response = self.response
+        if average and response.parameters:
+            baseline = self.about_rows.averaged_baseline
+            assert baseline is not None
+            response = replace(response, parameters=baseline.parameters)
         values, name = (scores, None) if which == "linear" else response.predict(scores, which)
         return self._by_row(values, index, name)
 

@@ -1,7 +1,7 @@
 """The results of a support vector machine."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -30,6 +30,8 @@ class FittedMachine(Fitted):
         support_rows: The positions of the support vectors among the rows of the fit.
         vectors: Their standardised columns, one vector to a row.
         scores: The score of each row of the fit.
+        kept_rates: The rates of errors and of rejects, if the rows were left out. `response` and
+            `scores` are then those of the support vectors alone.
     """
 
     gap: float
@@ -47,11 +49,42 @@ class FittedMachine(Fitted):
     coefficients: np.ndarray
     offset: np.ndarray
     scores: np.ndarray
+    kept_rates: tuple[float, float] | None = None
+
+    def without_rows(self) -> Self:
+        """The fit with only its support vectors, which are numbered in place of their names."""
+        if self.rows is None:
+            return self
+        return replace(
+            super().without_rows(),
+            response=self.response.take(self.support_rows),
+            inputs=self._unnamed_inputs(),
+            support_rows=np.arange(self.n_support),
+            scores=self.scores[:, self.support_rows],
+            kept_rates=(self.error_rate, self.reject_rate),
+        )
+
+    def _unnamed_inputs(self) -> Inputs:
+        """The columns of a precomputed kernel are samples. Only the support vectors' are read."""
+        coding = self.inputs.coding
+        if self.kernels[0].kind != "precomputed" or not coding.named:
+            return self.inputs
+        names = [
+            name if used else f"unused {j + 1}"
+            for j, (name, used) in enumerate(zip(coding.names, self.support, strict=True))
+        ]
+        return replace(self.inputs, coding=replace(coding, names=tuple(names)))
+
+    @property
+    def _support_labels(self) -> pd.Index:
+        if self.rows is None:
+            return pd.RangeIndex(1, self.n_support + 1)
+        return self.rows.index[self.support_rows]
 
     @property
     def support_vectors(self) -> list[Any]:
         """The labels of the rows that the score is built from, in the data's order."""
-        return self.rows.index[self.support_rows].tolist()
+        return self._support_labels.tolist()
 
     @property
     def n_support(self) -> int:
@@ -75,7 +108,7 @@ class FittedMachine(Fitted):
         columns = {"class": self.response.labels[rows]}
         for kind, values in (("coefficient", self.coefficients), ("score", self.scores[:, rows])):
             columns |= {kind + name: row for name, row in zip(names, values, strict=True)}
-        return pd.DataFrame(columns, self.rows.index[rows].to_flat_index().rename("support_vector"))
+        return pd.DataFrame(columns, self._support_labels.to_flat_index().rename("support_vector"))
 
     @property
     def kernel_weights(self) -> pd.Series:
@@ -94,12 +127,16 @@ class FittedMachine(Fitted):
     @property
     def error_rate(self) -> float:
         """The share of the fit's own rows that get a wrong class. A reject is not an error."""
+        if self.kept_rates is not None:
+            return self.kept_rates[0]
         decided = self.rule.decide(self.scores)
         return float(np.mean((decided >= 0) & (decided != self.response.values)))
 
     @property
     def reject_rate(self) -> float:
         """The share of the fit's own rows that are rejected."""
+        if self.kept_rates is not None:
+            return self.kept_rates[1]
         return float(np.mean(self.rule.decide(self.scores) < 0))
 
     @property

@@ -1,6 +1,7 @@
 """Rewrite the content of an older file, before any of it becomes an object."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from typing import Any
 
 
@@ -39,6 +40,28 @@ def _from_version_1(content: Any) -> Any:
     return _record("saved_fit", {"fit": _record(tag, fit), **model})
 
 
+def _records(content: Any, *tags: str) -> Iterator[dict[str, Any]]:
+    """The fields of each record with one of these tags."""
+    if isinstance(content, dict):
+        if content.get("record") in tags:
+            yield content["fields"]
+        content = list(content.values())
+    for part in content if isinstance(content, list) else ():
+        yield from _records(part, *tags)
+
+
+_LABEL = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^,()'"]+"""
+_NAMED_ROWS = re.compile(rf" \(rows (?:{_LABEL})(?:, (?:{_LABEL}))*(?: and [\d,]+ more)?\)")
+
+
+def _from_version_2(content: Any) -> Any:
+    """Notes named samples."""
+    for fields in _records(content, "selection", "design"):
+        if "notes" in fields:
+            fields["notes"]["tuple"] = [_NAMED_ROWS.sub("", n) for n in fields["notes"]["tuple"]]
+    return content
+
+
 # The entry under k rewrites version k as version k + 1.
-MIGRATIONS: dict[int, Callable[[Any], Any]] = {1: _from_version_1}
+MIGRATIONS: dict[int, Callable[[Any], Any]] = {1: _from_version_1, 2: _from_version_2}
 FORMAT_VERSION = len(MIGRATIONS) + 1

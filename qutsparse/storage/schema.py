@@ -10,8 +10,9 @@ from typing import Any
 from ..baselines.comparison import Comparison
 from ..design.coding import Categories, Coding
 from ..design.covariates import Covariates
-from ..design.design import Design, Rows
+from ..design.design import Design, RowCounts, Rows
 from ..design.inputs import Inputs
+from ..design.libraries import Libraries
 from ..design.terms import Term
 from ..families import KINDS
 from ..fitting.additive import AdditiveSpec
@@ -24,10 +25,13 @@ from ..matrix.sparse import Sparse
 from ..options import FitOptions
 from ..results import (
     confidence,
+    dependence,
+    digest,
     effects,
     estimates,
     path,
     selection,
+    survival,
     svm,
     svm_decisions,
     svm_kernels,
@@ -46,21 +50,23 @@ class SavedFit:
     spec: Any = None
 
 
-_FITTED = "response rows objective converged fit_arguments "
+_FITTED = "response rows objective converged fit_arguments kept_counts "
 _RESPONSE = "name values weights classes extras levels sources parameters"
 _SCHEMA: dict[str, tuple[type, str]] = {
     "saved_fit": (SavedFit, "fit design spec"),
     "design": (
         Design,
         "coding response rows matrix center scale columns starts group_names covariate_columns "
-        "covariate_values adjust background kinship filled notes",
+        "covariate_values adjust background kinship filled notes remarks products",
     ),
     **{name: (kind, _RESPONSE) for name, kind in KINDS.items()},
     "dense": (Dense, "values"),
     "sparse": (Sparse, "n bounds rows levels gaps"),
     "genotypes": (Genotypes, "n packed levels"),
     "rows": (Rows, "index indexed weights strata clusters dropped"),
-    "coding": (Coding, "names named special counted sites layer"),
+    "row_counts": (RowCounts, "nobs dropped strata clusters weighted"),
+    "coding": (Coding, "names named special counted sites layer libraries"),
+    "libraries": (Libraries, "shares look_logged"),
     "categories": (Categories, "name levels"),
     "formula_term": (Term, "text sources categories state labels"),
     "covariates": (Covariates, "columns low high terms knots mean rotation"),
@@ -72,7 +78,7 @@ _SCHEMA: dict[str, tuple[type, str]] = {
     "selection": (
         selection.SelectedFit,
         _FITTED + "options lam threshold table n_features predictor in_sample slopes intercepts "
-        "details cautions background answers notes",
+        "details cautions background answers notes remarks digest",
     ),
     "fit_options": (FitOptions, "alpha lam seed n_jobs progress null draws folds effort"),
     "threshold": (Threshold, "lam alpha null draws mc_error observed"),
@@ -88,6 +94,17 @@ _SCHEMA: dict[str, tuple[type, str]] = {
     "average": (selection.Average, "predictor scores"),
     "averaged_effect": (effects.AveragedEffect, "linear curved bends wired neurons reach"),
     "in_sample": (selection.InSample, "used_values scores residuals deviance null_deviance within"),
+    "digest": (
+        digest.Digest,
+        "facts dispersion on_one_row on_few_rows baseline averaged_baseline ranges curves pairs "
+        "surfaces wiring risk_groups",
+    ),
+    "baseline": (digest.Baseline, "parameters life_table"),
+    "life_table": (survival.LifeTable, "times hazards score"),
+    "risk_group": (survival.RiskGroup, "name rows events times observed predicted"),
+    "axis": (dependence.Axis, "needle places levels ranked"),
+    "curve": (dependence.Curve, "axis values"),
+    "surface": (dependence.Surface, "across up output values"),
     "network_details": (selection.NetworkDetails, "method starts starts_agreeing"),
     "penalty_details": (selection.PenaltyDetails, "penalty loss gap path size exact df"),
     "linear_effect": (effects.LinearEffect, "coef"),
@@ -100,7 +117,7 @@ _SCHEMA: dict[str, tuple[type, str]] = {
     "svm_results": (
         svm.FittedMachine,
         _FITTED + "gap C cv rule kernels exponents weights scales norms inputs support_rows "
-        "vectors coefficients offset scores",
+        "vectors coefficients offset scores kept_rates",
     ),
     "svm_kernel": (svm_kernels.Kernel, "name group kind gamma degree coef0 columns"),
     "svm_rule": (svm_decisions.DecisionRule, "loss interval"),

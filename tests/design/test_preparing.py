@@ -5,6 +5,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 from sklearn.impute import SimpleImputer
 
 import qutsparse as qs
@@ -14,14 +15,14 @@ MODELS = [qs.SparseNetwork, qs.SparseLinear, qs.SparseAdditive]
 
 
 def reopened(res):
-    res.save(saved := io.BytesIO())
+    res.save(saved := io.BytesIO(), remove_data=False)
     return qs.load(saved.getvalue())
 
 
 @pytest.mark.parametrize("model", MODELS)
 def test_gaps_are_filled_from_the_training_rows_alone(model, genes):
     y, X = genes
-    X = X.mask(np.random.default_rng(1).random(X.shape) < 0.1)
+    X = X.mask(np.random.default_rng(1).random(X.shape) < 0.1).assign(g2=X.g2)
     filler = SimpleImputer().set_output(transform="pandas").fit(X[:60])
     expected = model(y[:60], filler.transform(X[:60]), unpenalized="g2").fit()
     whole = model(y, X, unpenalized="g2", missing="impute")
@@ -57,7 +58,9 @@ def test_raw_counts_get_a_note(counts):
 @pytest.mark.parametrize("model", MODELS)
 def test_counts_are_normalised_again_at_prediction(model, counts):
     y, X = counts
-    logs, age = np.log2(1 + 1e6 * X.div(X.sum(axis=1), axis=0)), np.linspace(20, 80, 80)
+    sizes = (X / np.exp(np.log(X).mean())).median(axis=1)  # DESeq's, scaled to the totals
+    sizes *= np.exp(np.log(X.sum(axis=1) / sizes).mean())
+    logs, age = np.log2(1 + 1e6 * X.div(sizes, axis=0)), np.linspace(20, 80, 80)
     expected = model(y, logs.assign(age=age), unpenalized="age").fit()
     res = reopened(model(y, X.assign(age=age), unpenalized="age", normalize="log_cpm").fit())
     assert res.needles == expected.needles == ["g1"]
@@ -65,6 +68,19 @@ def test_counts_are_normalised_again_at_prediction(model, counts):
     np.testing.assert_allclose(res.predict(deeper), expected.fittedvalues[:3], atol=1e-5)
     with pytest.raises(qs.InputError, match="lack the columns 'g0'"):
         res.predict(deeper[["g1", "age"]])
+
+
+def test_sparse_counts_get_sizes_that_follow_their_depth_and_not_a_dominant_gene():
+    rng = np.random.default_rng(0)
+    depth = np.exp(rng.normal(0, 0.5, 300))
+    counts = rng.poisson(depth[:, None] * rng.gamma(0.5, 0.6, 3000))
+    counts[:, 0] = rng.poisson(1000 * depth * np.exp(rng.standard_normal(300)))
+    models = [
+        qs.SparseLinear(depth, own, normalize="log_cpm") for own in (counts, csr_array(counts))
+    ]
+    np.testing.assert_allclose(models[0].exog, models[1].exog, atol=1e-9)
+    sizes = 1e6 * counts[:, 0] / (2 ** models[0].exog[:, 0] - 1)
+    assert np.log(sizes / depth).std() < 0.07
 
 
 def test_only_counts_can_be_normalised(counts):

@@ -60,7 +60,7 @@ def test_a_column_of_subjects_is_not_coded_at_the_square_of_the_rows():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"a": rng.standard_normal(20_000), "id": np.arange(20_000) // 2})
     X["id"] = "p" + X["id"].astype(str)
-    with pytest.warns(qs.DataWarning, match="10,000 labels.*left out.*clusters='id'"):
+    with pytest.warns(qs.DataWarning, match="name subjects.*'id'|10,000 subjects, by 'id'"):
         model = qs.SparseLinear(X.a + rng.standard_normal(20_000), X)
     assert model.design.matrix.shape == (1, 20_000)
 

@@ -21,7 +21,7 @@ from qutsparse.atomic import replacing
 )
 def test_row_labels_come_back_whole(index, genes):
     res = qs.SparseLinear(*(own.set_axis(index) for own in genes)).fit()
-    res.save(saved := io.BytesIO())
+    res.save(saved := io.BytesIO(), remove_data=False)
     pd.testing.assert_index_equal(qs.load(saved.getvalue()).resid.index, index)
 
 

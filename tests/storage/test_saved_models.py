@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import qutsparse as qs
-from qutsparse.storage.migrations import FORMAT_VERSION
+from qutsparse.storage.migrations import FORMAT_VERSION, MIGRATIONS
 from qutsparse.storage.schema import RECORDS
 
 HERE = Path(__file__).parents[1] / "saved_models"
@@ -19,7 +19,8 @@ FILES = sorted(HERE.glob("v*/*.qutsparse"))
 
 
 def test_every_format_version_has_examples():
-    assert {file.parent.name for file in FILES} == {f"v{k + 1}" for k in range(FORMAT_VERSION)}
+    versions = {json.loads(ZipFile(file).read("model.json"))["version"] for file in FILES}
+    assert versions == set(range(1, FORMAT_VERSION + 1))
 
 
 def test_the_examples_hold_every_kind_of_record():
@@ -28,19 +29,53 @@ def test_the_examples_hold_every_kind_of_record():
     assert [tag for tag in in_models if f'"record": "{tag}"' not in text] == []
 
 
-@pytest.mark.parametrize("file", FILES, ids=lambda file: f"{file.parent.name}/{file.stem}")
-def test_a_saved_model_loads_and_predicts_the_same(file):
-    expected = json.loads((file.parent / "expected.json").read_text())[file.stem]
-    res, new = qs.load(file), pd.read_csv(file.parent / "new_rows.csv")
+def new_rows(file):
+    new = pd.read_csv(file.parent / "new_rows.csv")
+    return (50 * np.exp(new[list("abcd")] / 2)).round() if "normalised" in file.stem else new
+
+
+def assert_gives(res, expected, new):
     assert res.objective == expected["objective"]
     assert getattr(res, "needles", None) == expected["needles"]
     np.testing.assert_allclose(res.predict(new, which="linear"), expected["scores"], atol=1e-8)
     predictions = np.ravel(res.predict(new)).tolist()
     assert predictions == pytest.approx(np.ravel(expected["predictions"]).tolist())
     assert str(res.response.name) in res.summary().as_text()
-    assert res.model.nobs == res.nobs
-    res.save(again := io.BytesIO())
-    assert str(qs.load(again.getvalue()).summary()) == str(res.summary())
+    if "findings" not in expected:
+        return
+    findings = dict(
+        zip(map(tuple, res.findings["members"]), res.findings["probability"], strict=True)
+    )
+    members, probabilities = expected["findings"].values()
+    assert findings == dict(zip(map(tuple, members), probabilities, strict=True))
+    assert res.features["probability"].dropna().to_dict() == expected["probabilities"]
+    effects = res.effects()[["estimate", "low", "high"]].fillna(0)
+    assert effects.to_numpy().tolist() == expected["effects"]
+    assert res.background_share == expected["background_share"]
+    np.testing.assert_allclose(res.predict(new, average=True), expected["averaged"], atol=1e-8)
+
+
+@pytest.mark.filterwarnings("ignore::qutsparse.DataWarning")
+@pytest.mark.parametrize("file", FILES, ids=lambda file: f"{file.parent.name}/{file.stem}")
+def test_a_saved_model_gives_what_it_gave_and_can_be_saved_again(file):
+    expected = json.loads((file.parent / "expected.json").read_text())[file.stem]
+    res = qs.load(file)
+    assert_gives(res, expected, new_rows(file))
+    if not file.stem.endswith("without_data"):
+        assert res.model.nobs == res.nobs
+    if not file.stem.endswith("without_data") or file.parent.name.startswith("v2"):
+        assert len(res.fittedvalues) == len(res.resid) == res.nobs
+    res.save(whole := io.BytesIO(), remove_data=False)
+    assert str(qs.load(whole.getvalue()).summary()) == str(res.summary())
+    res.save(bare := io.BytesIO())
+    assert_gives(qs.load(bare.getvalue()), expected, new_rows(file))
+
+
+def test_the_notes_of_an_older_file_no_longer_name_rows():
+    note = "The value -9 in 'a' (rows 'P (1)', \"O'Neil\", 7 and 1,200 more), 'b' (rows 3) is odd."
+    content = {"record": "selection", "fields": {"notes": {"tuple": [note]}}}
+    [migrated] = MIGRATIONS[2](content)["fields"]["notes"]["tuple"]
+    assert migrated == "The value -9 in 'a', 'b' is odd."
 
 
 @pytest.mark.parametrize("name", ["linear_cox", "linear_multinomial", "network_study", "additive"])

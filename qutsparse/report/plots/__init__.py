@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from ...design.design import Design
 from ...results.effects import NetworkEffect
 from ...results.svm import FittedMachine
-from .effects import interacting_pairs, plot_effects, plot_surfaces
+from .effects import plot_effects, plot_surfaces
 from .findings import plot_findings
 from .importance import plot_importance
 from .network import plot_network
@@ -40,10 +40,10 @@ def figures_of(
             "findings": (empty or fit.answers.available) and plot_findings,
             "null": fit.threshold and (lambda fit: plot_null(fit.threshold, bool(fit.needles))),
             "effects": shown and plot_effects,
-            "surfaces": network and (empty or interacting_pairs(fit)) and plot_surfaces,
+            "surfaces": network and (empty or fit.about_rows.pairs) and plot_surfaces,
             "network": network and shown and plot_network,
             "survival": fit.response.status is not None and plot_survival,
-            "residuals": plot_residuals,
+            "residuals": (empty or fit.rows is not None) and plot_residuals,
             "path": not network and fit.details.path and partial(plot_path, fit.details.path),
         }
     return {kind: partial(function, fit) for kind, function in draw.items() if function}

@@ -8,7 +8,6 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ...kernels.activation import activate
 from . import style
 from .style import BLACK, BLUE, MOST_NAMES, VERMILION, label, part_of
 
@@ -26,7 +25,7 @@ def plot_network(res: Any) -> Figure:
         return style.message(title, style.NO_NEEDLES)
     columns = np.concatenate([res.inputs.places(name) for name in res.needles[:MOST_NAMES]])
     columns = columns[:MOST_NAMES]
-    matrices = _standardised_weights(res)
+    matrices = list(res.about_rows.wiring)
     # Columns that feed the same neuron are drawn together, so that few lines cross.
     home = np.abs(matrices[0][:, columns]).argmax(axis=0)
     first_seen = (home[:, None] == home).argmax(axis=1)
@@ -55,27 +54,13 @@ def plot_network(res: Any) -> Figure:
         panel.annotate(label(name, 20), place, (9, 0), textcoords="offset points", va="center")
     widths = [f"{len(weights)} neuron{'s' * (len(weights) != 1)}" for weights in matrices[:-1]]
     panel.set_xticks(range(len(heights)), ["needles", *widths, "score"])
-    panel.set(ylim=(0, 1), title=title + part_of(len(columns), len(res.used_values), "columns"))
+    panel.set(ylim=(0, 1), title=title + part_of(len(columns), len(res.inputs.columns), "columns"))
     panel.margins(x=0.03)
     panel.spines[:].set_visible(False)
     panel.tick_params(length=0)
     keys = {name: Line2D([], [], color=c, linestyle=line) for name, (_, c, line) in _SIGNS.items()}
     style.add_legend(figure, keys)
     return figure
-
-
-def _standardised_weights(res: Any) -> list[np.ndarray]:
-    """Raw weights mislead: a nearly linear neuron has tiny ones in and a huge one out."""
-    values = res.used_values
-    matrices: list[np.ndarray] = []
-    for weights, biases in res.effect.layers:
-        sums = weights @ values + biases[:, None]
-        spread = sums.std(axis=1, keepdims=True)
-        if len(matrices) == len(res.effect.layers) - 1:
-            spread = np.ones_like(spread)  # the outputs share one scale
-        matrices.append(weights * values.std(axis=1) / np.where(spread > 0, spread, 1))
-        values = activate(sums, res.effect.activation == "relu")[0]
-    return matrices
 
 
 def _evenly(count: int) -> np.ndarray:

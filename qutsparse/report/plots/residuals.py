@@ -7,14 +7,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.special import ndtri
 
+from ...results.dependence import thinned
 from . import style
-from .style import BLACK, BLUE, dots, label, thinned
+from .style import BLACK, BLUE, dots, label
 
 _MOST_BINS, _BIN_ROWS = 10, 15
 
 
 def plot_residuals(res: Any) -> Figure:
     """Residuals against the fit, beside a check that suits the family."""
+    res.rows_for("A plot of residuals")
     figure, (left, right) = style.new_figure(1, 2, width=8, height=3.9)
     response, rows, weights = res.response, thinned(res.nobs), res.rows.weights
     if response.classes:

@@ -25,8 +25,7 @@ WIDTH = 7.0  # inches
 ROW_HEIGHT = 0.22
 MOST_NAMES = 40  # needles or kernels in one figure
 _LONGEST_NAME = 30
-# More points than this only darken a scatter, and more shapes than this bloat a vector file.
-_MOST_POINTS, _MOST_DRAWN_AS_SHAPES = 3000, 150
+_MOST_DRAWN_AS_SHAPES = 150  # more points than this, as shapes, would bloat a vector file
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -131,13 +130,6 @@ def panel_grid(
 def class_look(code: int) -> dict[str, Any]:
     """A colour and a marker for the class at this position, so that colour is never alone."""
     return {"color": COLOURS[code % len(COLOURS)], "marker": MARKERS[code % len(MARKERS)]}
-
-
-def thinned(count: int, most: int = _MOST_POINTS) -> np.ndarray:
-    """The positions of at most `most` of `count` rows. They are the same each time."""
-    if count <= most:
-        return np.arange(count)
-    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
 
 
 def dots(panel: Axes, x: np.ndarray, y: np.ndarray, **look: Any) -> Any:

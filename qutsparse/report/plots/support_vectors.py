@@ -9,9 +9,10 @@ from matplotlib.patches import Patch
 from sklearn.utils.extmath import randomized_svd
 
 from ...design.design import Design
+from ...results.dependence import thinned
 from ...results.svm import FittedMachine
 from . import style
-from .style import BLACK, BLUE, GREY, MOST_NAMES, label, part_of, thinned
+from .style import BLACK, BLUE, GREY, MOST_NAMES, label, part_of
 
 _GRID_POINTS = 200
 _REJECTED: dict[str, Any] = {"facecolor": GREY, "alpha": 0.25, "linewidth": 0}
@@ -19,15 +20,17 @@ _REJECTED: dict[str, Any] = {"facecolor": GREY, "alpha": 0.25, "linewidth": 0}
 
 def plot_scores(res: FittedMachine) -> Figure:
     """Each row's score, by class. Of several classes, the score is that of the row's own."""
-    classes, codes = res.response.classes, res.response.values.astype(int)
+    classes = res.response.classes
+    codes = res.response.values.astype(int)
+    rows = np.arange(len(codes))
     two = len(res.scores) == 1
-    scores = res.scores[0] if two else res.scores[codes, np.arange(res.nobs)]
+    scores = res.scores[0] if two else res.scores[codes, rows]
     figure, (panel,) = style.new_figure(
         height=style.height_for(min(4 * len(classes), len(classes) + 16))
     )
     style.name_rows(panel, classes)
-    jitter = np.random.default_rng(0).uniform(-0.35, 0.35, res.nobs)
-    _draw_rows(panel, res, np.arange(res.nobs), scores, codes + jitter)
+    jitter = np.random.default_rng(0).uniform(-0.35, 0.35, len(rows))
+    _draw_rows(panel, res, rows, scores, codes + jitter)
     entries = _keys(panel)
     low, high = res.rule.cuts
     if two and low < high:

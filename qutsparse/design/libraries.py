@@ -1,0 +1,68 @@
+"""Library sizes that no few features can move: the median of ratios, over pools of features.
+
+A row's size is the median, over the features, of its count divided by that feature's usual share
+(Anders and Huber 2010). Zeros would break that, so the features are dealt into as many pools as
+leave hardly any pool empty, and each pool's sum takes a feature's place.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+MOST_POOLS = 256
+_EMPTY_SHARE = 0.01
+_LARGEST_LOG = 30  # no count has a larger logarithm, to any usual base
+
+
+@dataclass(frozen=True)
+class Counts:
+    """A table's counts, summed as pools x rows. Feature j is in pool j modulo their number.
+
+    `fractional` is the share of the counts above zero that are not whole.
+    """
+
+    sums: np.ndarray
+    largest: float
+    fractional: float
+
+    @property
+    def totals(self) -> np.ndarray:
+        return self.sums.sum(axis=0)
+
+    @property
+    def look_logged(self) -> bool:
+        """Small fractions, which are not shares of 1 or of 100."""
+        shares = 90 < self.totals.min() <= self.totals.max() < 101
+        return self.fractional > 0.5 and 1 < self.largest < _LARGEST_LOG and not shares
+
+    def pooled(self, count: int) -> np.ndarray:
+        return np.array([self.sums[pool::count].sum(axis=0) for pool in range(count)])
+
+
+@dataclass(frozen=True)
+class Libraries:
+    """Each pool's usual `shares` of a library in the fit, and whether its counts `look_logged`."""
+
+    shares: np.ndarray
+    look_logged: bool
+
+    @classmethod
+    def of(cls, counts: Counts) -> "Libraries":
+        most = len(counts.sums)
+        for count in [most, *(2**k for k in range(8, -1, -1) if 2**k < most)]:
+            sums = counts.pooled(count)
+            if np.mean(sums[sums.any(axis=1)] == 0) <= _EMPTY_SHARE:
+                break
+        present = sums > 0
+        logs = np.log(np.where(present, sums / counts.totals, 1)).sum(axis=1)
+        shares = present.any(axis=1) * np.exp(logs / np.maximum(present.sum(axis=1), 1))
+        # Scaled so that the sizes are the totals on average.
+        sizes = cls(shares, False).sizes(counts)
+        return cls(shares * np.exp(np.log(sizes / counts.totals).mean()), counts.look_logged)
+
+    def sizes(self, counts: Counts) -> np.ndarray:
+        """A row in which most pools are empty has no median, and keeps its total."""
+        seen = self.shares > 0
+        ratios = counts.pooled(len(self.shares))[seen] / self.shares[seen, None]
+        medians = np.median(ratios, axis=0)
+        return np.where(medians > 0, medians, counts.totals)

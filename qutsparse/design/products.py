@@ -1,0 +1,121 @@
+"""Adjust for the products of covariates that the data follow, such as sex times age.
+
+A feature that follows such a product would otherwise be credited with its effect. A product is
+kept if the response follows it, or if any feature does: the double selection of Belloni,
+Chernozhukov and Hansen (2014). The second route holds even where strong needles hide the first.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import combinations_with_replacement
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtri
+
+from ..wording import listed
+from .design import Design
+
+_LEVEL = 0.01  # family-wise, for each of the two routes
+_ROWS_PER_PRODUCT = 15  # so that the products leave most of the rows to select with
+_MOST_CANDIDATES = 300  # products of three are offered only if they keep within this
+_MOST_VALUES = 1 << 25
+_NOTHING_LEFT = 1e-8
+
+
+@dataclass(frozen=True)
+class _Factor:
+    """A coded column of the covariate `owner`, or the indicator of a batch."""
+
+    owner: str
+    values: np.ndarray
+    two_valued: bool
+
+
+def with_products(design: Design) -> Design:
+    """`adjust="linear"` asks for straight lines alone, and gets no product."""
+    if design.adjust == "linear" or not (candidates := _candidates(_factors(design))):
+        return design
+    candidates = candidates[: max(_MOST_CANDIDATES, _MOST_VALUES // design.nobs)]
+    values = np.array([np.prod([one.values for one in own], axis=0) for own in candidates])
+    followers = _followers(design, _left_over(design, values))
+    chosen: list[int] = []
+    while len(chosen) < design.nobs // _ROWS_PER_PRODUCT:
+        left = _left_over(design, values)
+        strengths = np.maximum(_in_response(design, left), _in_features(design, left, followers))
+        if strengths.max() < 1:
+            break
+        chosen.append(int(strengths.argmax()))
+        design = replace(design, products=values[chosen])
+    if not chosen:
+        return design
+    names = dict.fromkeys(" x ".join(one.owner for one in candidates[k]) for k in chosen)
+    remark = (
+        f"Adjusted for {listed(names)} too, which the response or some features follow. "
+        "Predictions average over such products, as they do over batches."
+    )
+    return design.but(remarks=(*design.remarks, remark))
+
+
+def _factors(design: Design) -> list[_Factor]:
+    coding = design.coding
+    owners = [str(coding.names[j]) for j in coding.feature_of[design.covariate_columns]]
+    columns = list(design.covariate_values)
+    if (strata := design.rows.strata) is not None and design.fits_batches and columns:
+        columns += [1.0 * (strata == batch) for batch in range(strata.max() + 1)]
+        owners += ["batch"] * (strata.max() + 1)
+    return [
+        _Factor(owner, (own - own.mean()) / own.std(), len(np.unique(own)) == 2)
+        for owner, own in zip(owners, columns, strict=True)
+        if np.ptp(own)
+    ]
+
+
+def _candidates(factors: list[_Factor]) -> list[tuple[_Factor, ...]]:
+    """Products of two or three columns that involve two covariates or more."""
+
+    def is_new(product: tuple[_Factor, ...]) -> bool:
+        owners = [one.owner for one in product]
+        repeats_a_level = any(one.two_valued and owners.count(one.owner) > 1 for one in product)
+        return len(set(owners)) > 1 and not repeats_a_level
+
+    pairs: list[tuple[_Factor, ...]] = list(
+        filter(is_new, combinations_with_replacement(factors, 2))
+    )
+    if len(pairs) > _MOST_CANDIDATES:
+        return pairs
+    triples = list(filter(is_new, combinations_with_replacement(factors, 3)))
+    return [*pairs, *triples] if len(pairs) + len(triples) <= _MOST_CANDIDATES else pairs
+
+
+def _left_over(design: Design, values: np.ndarray) -> np.ndarray:
+    """What the unpenalised columns leave of each row of `values`, with sd 1 or else all zeros."""
+    weights = design.weights
+    left = values - np.average(values, 1, weights)[:, None]
+    left -= (left * weights) @ design.nuisance.T @ design.nuisance / (design.nobs - 1)
+    variances = left**2 @ weights / design.nobs
+    return left / np.sqrt(np.where(variances > _NOTHING_LEFT, variances, np.inf))[:, None]
+
+
+def _in_response(design: Design, left: np.ndarray) -> np.ndarray:
+    """Each product's score test, as a multiple of what the level demands."""
+    gradient = design.response.null_gradient(design.nuisance)
+    variances = np.maximum((gradient**2 / design.weights).mean(axis=1), 1e-300)
+    statistics = ((left @ gradient.T) ** 2 / variances).max(axis=1) / design.nobs
+    return statistics / chdtri(1, _LEVEL / (len(left) * len(gradient)))
+
+
+def _followers(design: Design, left: np.ndarray) -> np.ndarray:
+    """The values of the feature that follows each product most closely."""
+    products = design.matrix.products((left * design.weights).astype(np.float32))
+    return design.matrix[np.abs(products).argmax(axis=0)]
+
+
+def _in_features(design: Design, left: np.ndarray, followers: np.ndarray) -> np.ndarray:
+    """The same for each product and its follower. It must hold on ranks, which no one row sets."""
+    own = _left_over(design, followers)
+    plain = (left * own) @ design.weights / design.nobs
+    ranks = [pd.DataFrame(values.T.round(9)).rank() for values in (left, own)]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        ranked = ranks[0].corrwith(ranks[1]).fillna(0).to_numpy()
+    statistics = (design.nobs - len(design.nuisance)) * np.minimum(plain**2, ranked**2)
+    return statistics / chdtri(1, _LEVEL / (len(left) * len(design.matrix)))

@@ -1,0 +1,111 @@
+"""Survival curves of a Cox fit, in forms that hold no row's own time."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..design.design import FEWEST_ROWS
+from .dependence import thinned
+
+_THIRDS = ("Low risk", "Middle risk", "High risk")
+_MOST_ROWS = 1000  # whose predicted curves are averaged
+_LARGEST_LOG = 300
+
+
+@dataclass(frozen=True)
+class LifeTable:
+    """The cumulative hazard of a row with the score `score`, as strata x round times.
+
+    A stratum of fewer than five rows would give its rows away, and is NaN.
+    """
+
+    times: np.ndarray
+    hazards: np.ndarray
+    score: float
+
+    @property
+    def strata(self) -> np.ndarray:
+        """Those that it has a hazard for."""
+        return np.flatnonzero(~np.isnan(self.hazards[:, 0]))
+
+    def survival(self, scores: np.ndarray, strata: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """Rows x times. Between the table's times the hazard is constant."""
+        hazards = np.array([np.interp(times, self.times, own) for own in self.hazards])[strata]
+        return np.exp(-hazards * np.exp(np.minimum(scores.T - self.score, _LARGEST_LOG)))
+
+
+@dataclass(frozen=True)
+class RiskGroup:
+    """A third of the rows by predicted risk, with its Kaplan-Meier and its predicted survival."""
+
+    name: str
+    rows: int
+    events: int
+    times: np.ndarray
+    observed: np.ndarray
+    predicted: np.ndarray
+
+
+def round_times(response: Any) -> np.ndarray:
+    """Zero, and every number of two significant digits that is needed to span the times."""
+    positive = response.values[response.values > 0]
+    if not len(positive):
+        return np.zeros(1)
+    first, last = np.floor(np.log10([positive.min(), positive.max()])).astype(int)
+    times = np.array(
+        [float(f"{k}e{p}") for p in range(first - 2, last + 1) for k in range(10, 100)]
+    )
+    start = np.searchsorted(times, positive.min()) - 1
+    end = np.searchsorted(times, positive.max()) + 1
+    return np.append(0, times[start:end])
+
+
+def life_table(response: Any, scores: np.ndarray) -> LifeTable:
+    """The baseline that suits these scores of the fit's rows."""
+    times = round_times(response)
+    typical = float(np.median(scores))
+    hazards = response.baseline(scores, times) * np.exp(typical - scores.max())
+    if response.sets is not None:
+        hazards[np.bincount(response.sets) < FEWEST_ROWS] = np.nan
+    return LifeTable(times, hazards, typical)
+
+
+def kaplan_meier(response: Any, times: np.ndarray) -> np.ndarray:
+    """The weighted estimate of survival past each of `times`."""
+    ends, where = np.unique(response.values, return_inverse=True)
+    weights = response.weights
+    entered = np.searchsorted(ends, response.entries, side="right")
+    ending = np.bincount(where, weights)
+    at_risk = np.bincount(entered, weights, len(ends)).cumsum() - ending.cumsum() + ending
+    events = np.bincount(where, weights * response.status)
+    steps = np.cumprod(1 - (events / at_risk).clip(0, 1))
+    return np.append(1, steps)[np.searchsorted(ends, times, side="right")]
+
+
+def risk_groups(response: Any, scores: np.ndarray) -> list[RiskGroup]:
+    """Rows whose scores tie are in one group, so there may be fewer than three."""
+    risks = scores[0].round(9)
+    cuts = np.quantile(risks, [1 / 3, 2 / 3])
+    halves = np.searchsorted(cuts, risks) + np.searchsorted(cuts, risks, side="right")
+    thirds = np.array([0, 0, 1, 2, 2])[halves]
+    every_time = round_times(response)
+    groups = []
+    for third in np.unique(thirds):
+        rows = np.flatnonzero(thirds == third)
+        own = response.take(rows)
+        times = every_time[: np.searchsorted(every_time, own.values.max()) + 1]
+        some = rows[thinned(len(rows), _MOST_ROWS)]
+        strata = None if response.sets is None else response.sets[some]
+        predicted = response.survival(scores, scores[:, some], strata, times)
+        groups.append(
+            RiskGroup(
+                name=_THIRDS[third] if len(rows) < len(risks) else "All rows",
+                rows=len(rows),
+                events=int(own.status.sum()),
+                times=times,
+                observed=kaplan_meier(own, times),
+                predicted=np.average(predicted, 0, response.weights[some]),
+            )
+        )
+    return groups
