@@ -31,7 +31,7 @@ class DesignArguments:
     strata: Any = None
     clusters: Any = None
     missing: str = "raise"
-    background: Any = False
+    background: Any = "auto"
     positive: Any = None
     normalize: str | None = None
     offset: Any = None

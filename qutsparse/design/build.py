@@ -15,7 +15,7 @@ from .design import Design
 from .features import Features
 from .gaps import with_gaps_made_harmless
 from .given import Given, line_up_rows, read_input
-from .kinship import read_kinship
+from .kinship import read_kinship, setting_of
 from .missing_codes import Naming, coded_columns, coded_response
 from .outcome import Chosen, Outcome, check_outcome, choose_rows
 from .products import with_products
@@ -89,7 +89,7 @@ def _standardise(
         covariate_columns=roles.covariates,
         covariate_values=coded.covariates[:, chosen.places],
         adjust=arguments.adjust,
-        background=kinship is not None or bool(arguments.background),
+        background=setting_of(arguments.background),
         kinship=kinship,
         filled=ready.filled if arguments.missing == "impute" else None,
         remarks=tuple(_about_unfilled(coded, arguments)),

@@ -79,7 +79,7 @@ class Design:
         columns: The position of each column of `matrix` among the coded columns of `coding`.
         group_names: The user's name for each group, or None without `groups=`.
         covariate_values: The coded columns `covariate_columns`, in the user's units.
-        background: Whether to allow for one, which follows `kinship` or else the features.
+        background: "auto", True or False. It follows `kinship`, or else the features.
         hidden: That background, once a fit has estimated it.
         foreground: Flags for the columns that it is not made of.
         filled: The coded column and the row of each gap that was filled, or None if none may be.
@@ -101,7 +101,7 @@ class Design:
     covariate_columns: np.ndarray
     covariate_values: np.ndarray
     adjust: str
-    background: bool = False
+    background: bool | str = False
     kinship: np.ndarray | None = None
     hidden: Hidden | None = None
     filled: np.ndarray | None = None

@@ -22,11 +22,13 @@ class Hidden:
     Attributes:
         factors: Its strongest directions, which are adjusted for as batches are.
         axes: The weaker ones, orthonormal, along which the noise has `spreads` times its usual sd.
+        assessment: The posterior that these came from, so that the findings need no second one.
     """
 
     factors: np.ndarray
     axes: np.ndarray
     spreads: np.ndarray
+    assessment: Any = None
 
     def take(self, rows: np.ndarray) -> "Hidden":
         """Parts of orthonormal axes are no longer such, so some rows keep only the factors."""
@@ -38,14 +40,23 @@ class Hidden:
         return noise + (noise @ axes.T * change) @ axes
 
 
+def setting_of(given: Any) -> bool | str:
+    """"auto", False, or True, which a kinship implies."""
+    if given is None or isinstance(given, str):
+        return "auto"
+    return bool(given) if isinstance(given, bool | np.bool_) else True
+
+
 def read_kinship(given: Any, index: pd.Index, indexed: bool, kept: np.ndarray) -> np.ndarray | None:
-    """The kinship of the rows `kept`, or None if `given` is only True or False."""
+    """The kinship of the rows `kept`, or None if `given` is only a setting."""
     if given is None or isinstance(given, bool | np.bool_):
+        return None
+    if isinstance(given, str) and given == "auto":
         return None
     if len(shape := np.shape(given)) != 2:
         raise InputError(
-            "background must be True, False or a kinship matrix with a row and a column for each "
-            f"sample, not {f'an array of shape {shape}' if shape else repr(given)}."
+            "background must be 'auto', True, False or a kinship matrix with a row and a column for "
+            f"each sample, not {f'an array of shape {shape}' if shape else repr(given)}."
         )
     if shape[0] != shape[1]:
         raise InputError(

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..kernels.evidence import Glm
 from ..kernels.losses import Target, address, deviance_gradient, hessian_product
 from ..values import as_numbers
 from .jacobian import Jacobian
@@ -192,10 +191,6 @@ class Response(ABC):
         """Minus the gradient of `loss` at the fit with the unpenalised columns alone."""
         return self.fit(nuisance).gradient
 
-    def glm(self, fixed: np.ndarray, root: np.ndarray, noise: float) -> Glm | None:
-        """What Laplace's approximation to the evidence needs, or None if the evidence is exact."""
-        return Glm(self.target, fixed, 1 / root, noise)
-
     def tempered(
         self, base: np.ndarray, direction: np.ndarray, strays: float, most: float
     ) -> tuple[np.ndarray, float]:
@@ -218,13 +213,6 @@ class Response(ABC):
             options={"xatol": 1e-4 * most},
         ).x
         return at(best).intercept, float(best)
-
-    def calibration(self, base: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, float]:
-        """The intercepts and slope that turn held-out predictions of the gradient into a score."""
-        # Discriminant analysis gives the slope 1 / (the variance left), which errs high.
-        left = self.evaluate(base)[1] / self.weights - predicted
-        usual = self.free_outputs / np.average((left**2).sum(axis=0), weights=self.weights)
-        return self.tempered(base, predicted, 0.5, usual)  # half a stray, as in Jeffreys' prior
 
     def loss(self, deviance: float) -> float:
         """What the threshold's penalty is added to. Its null gradient needs no noise level."""
@@ -309,7 +297,7 @@ class Response(ABC):
         """The response with its outliers about `eta` pulled in, or None if the tails are light."""
         return None
 
-    def trust(self, columns: np.ndarray) -> np.ndarray:
+    def outlier_weights(self, columns: np.ndarray) -> np.ndarray:
         """Factors for the weights, which are below 1 for the outliers of a fit on `columns`."""
         return np.ones(len(self.weights))
 

@@ -81,12 +81,6 @@ class Gaussian(Response):
             )
         return fit.gradient / self.loss(fit.deviance)
 
-    def glm(self, fixed: np.ndarray, root: np.ndarray, noise: float) -> None:
-        return None
-
-    def calibration(self, base: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, float]:
-        return np.zeros(1), 1.0
-
     def loss(self, deviance: float) -> float:
         return math.sqrt(deviance)
 
@@ -117,8 +111,8 @@ class Gaussian(Response):
         residual = robust.winsorised((self.values - eta[0]) * root)
         return None if residual is None else replace(self, values=eta[0] + residual / root)
 
-    def trust(self, columns: np.ndarray) -> np.ndarray:
-        return robust.trust(self.standardised()[0].values, self.weights, columns)
+    def outlier_weights(self, columns: np.ndarray) -> np.ndarray:
+        return robust.outlier_weights(self.standardised()[0].values, self.weights, columns)
 
     def noise_trend(self, noise: np.ndarray, covariates: np.ndarray) -> np.ndarray | None:
         return robust.fitted_trend(noise[0], covariates) if len(covariates) else None

@@ -10,7 +10,7 @@ _NO_SPREAD = 1e-5  # of the response's sd; less is rounding error
 # Outliers are pulled in only if that is worth this many times as many rows. Normal noise stays.
 _LEAST_EFFICIENCY = 1.25
 # One row then gives a feature a chi-square of at most 9, and normal noise is hardly touched.
-_FAR, _TRUST_STEPS = 3.0, 30
+_FAR, _OUTLIER_STEPS = 3.0, 30
 # A missed trend raises false alarms and a needless one costs little, so the level is generous.
 _TREND_LEVEL = 0.2
 _TREND_STEPS, _TREND_RIDGE, _LARGEST_TREND = 8, 1.0, 3.0
@@ -49,13 +49,13 @@ def winsorised(residual: np.ndarray) -> np.ndarray | None:
     return clipped if residual.var() >= _LEAST_EFFICIENCY * clipped.var() else None
 
 
-def trust(y: np.ndarray, weights: np.ndarray, columns: np.ndarray) -> np.ndarray:
+def outlier_weights(y: np.ndarray, weights: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Factors for the weights that leave every row within `_FAR` sd of what the others predict.
 
     A prediction stays within the others' range, or a row with a far feature would vouch for itself.
     """
     factors, root = np.ones(len(y)), np.sqrt(weights)
-    for _ in range(_TRUST_STEPS):
+    for _ in range(_OUTLIER_STEPS):
         gram = (weighted := columns * (weights * factors)) @ columns.T
         solved = np.linalg.solve(gram + np.diag(1e-9 * gram.diagonal() + 1e-12), weighted)
         fitted, leverage = (solved @ y) @ columns, np.einsum("ij,ij->j", solved, columns)

@@ -17,7 +17,7 @@ from ..search.reshape import reshape
 from ..solvers.network.proximal import NetworkProblem
 from ..solvers.network.published import Plan, fit_published
 from ..thresholds.published import kappa, published_screen, published_threshold
-from .answers import Question
+from .answers import Question, proposing
 from .calibrated import solved_from, tuned
 from .selecting import Score, Solved, describe
 from .tuning import with_best_lam
@@ -52,7 +52,8 @@ def _solve_calibrated(design: Design, options: FitOptions, spec: NetworkSpec, pl
     effect, center = NetworkEffect(layers, spec.activation), np.full(len(gamma), hay.center)
     score = Score(fit.model.columns, effect, center, hay.scale * gamma)
     details = NetworkDetails("calibrated", verdict.starts.tried, verdict.starts.agreeing)
-    return replace(solved_from(verdict, score, details), converged=fit.settled)
+    usual = options == proposing(options) and plan.starts is None and start is None
+    return replace(solved_from(verdict, score, details, usual), converged=fit.settled)
 
 
 def _solve_published(design: Design, options: FitOptions, spec: NetworkSpec, plan: Plan) -> Solved:

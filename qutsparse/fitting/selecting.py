@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..confidence.intervals import Chosen
+from ..answer.intervals import Chosen
 from ..design.design import Design
 from ..errors import check_outcome, warn_of
 from ..matrix.scaling import standardize
@@ -114,7 +114,7 @@ def describe(design: Design, solved: Solved, options: FitOptions, **arguments: A
         details=solved.details,
         cautions=cautions,
         answers=Answers(pending=pending),
-        background=design.background,
+        background=design.background is True,
         notes=(*design.notes, *_left_out(design)),
         remarks=design.remarks,
     )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .base import Matrix
-from .dense import zeroed
+from .dense import scaled
 
 _SAME = 1e-9  # groups this close in their squared products with two random vectors are copies
 
@@ -28,4 +28,4 @@ def without_copies(matrix: Matrix, starts: np.ndarray) -> Matrix:
     """The matrix with zeros for each lone column that repeats an earlier lone one."""
     first, sizes = originals(matrix, starts), np.diff(starts)
     repeats = (first >= 0) & (first < np.arange(len(first))) & (sizes == 1) & (sizes[first] == 1)
-    return zeroed(matrix, repeats.repeat(sizes)) if repeats.any() else matrix
+    return scaled(matrix, ~repeats.repeat(sizes))

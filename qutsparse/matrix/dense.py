@@ -56,7 +56,10 @@ def standardised(
     return Dense(values), *standardize(values, weights)
 
 
-def zeroed(matrix: Matrix, flags: np.ndarray) -> Matrix:
+def scaled(matrix: Matrix, factors: np.ndarray) -> Matrix:
+    """Each column times its factor."""
+    if np.all(factors == 1):
+        return matrix
     if isinstance(matrix, Compact):
-        return matrix.but(levels=matrix.levels * matrix.each_level(~flags))
-    return Dense(np.where(flags[:, None], 0, matrix[:]))
+        return matrix.but(levels=matrix.levels * matrix.each_level(factors))
+    return Dense(matrix[:] * factors[:, None])

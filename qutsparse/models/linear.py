@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ..confidence.hidden import with_hidden
 from ..design.arguments import DesignArguments
 from ..design.build import build_design
+from ..design.design import Design
 from ..errors import InputError, check_outcome
 from ..fitting.additive import Additive, AdditiveSpec
+from ..fitting.answers import with_hidden
 from ..fitting.calibrated import fit_concave
 from ..fitting.linear import PENALTIES, BestSubset, LinearSpec
 from ..fitting.paths import solve_penalised, trace
@@ -72,10 +73,13 @@ class PenalisedModel(Model):
         grid = Grid(lams and lams[::-1], check_count("steps", steps), ratio)
         model = self._penalised(solver, tol)
         with on_threads(options.n_jobs):
-            model = replace(model, design=with_hidden(self.design, options))
+            model = replace(model, design=self._given_background(options))
             path = trace(model, model.setup(options), grid, options, validate=folds is not None)[1]
         check_outcome(path.table["objective"].sum(), path.table["converged"].all())
         return Path(**vars(path))
+
+    def _given_background(self, options: FitOptions) -> Design:
+        return with_hidden(self.design, isinstance(self.spec, AdditiveSpec), False, options)
 
 
 class SparseLinear(PenalisedModel):
@@ -129,7 +133,7 @@ class SparseLinear(PenalisedModel):
         strata: Any = None,
         clusters: Any = None,
         missing: str = "raise",
-        background: Any = False,
+        background: Any = "auto",
         positive: Any = None,
         normalize: str | None = None,
         offset: Any = None,
@@ -178,7 +182,7 @@ class SparseLinear(PenalisedModel):
         model = self._penalised(solver, tol)
         size = self.spec.size if size is None else self._checked_size(size)
         with on_threads(options.n_jobs):
-            model = replace(model, design=with_hidden(self.design, options))
+            model = replace(model, design=self._given_background(options))
             if self.spec.penalty == "concave":
                 options.refuse_idle_folds()
                 return LinearResults.of(fit_concave(model.design, options), self)
@@ -238,7 +242,7 @@ class SparseAdditive(PenalisedModel):
         strata: Any = None,
         clusters: Any = None,
         missing: str = "raise",
-        background: Any = False,
+        background: Any = "auto",
         positive: Any = None,
         normalize: str | None = None,
         offset: Any = None,
@@ -272,7 +276,7 @@ class SparseAdditive(PenalisedModel):
         """Fit the model. The arguments are those of `SparseLinear.fit`."""
         options = FitOptions.among(locals())
         with on_threads(options.n_jobs):
-            model = replace(self._penalised(solver, tol), design=with_hidden(self.design, options))
+            model = replace(self._penalised(solver, tol), design=self._given_background(options))
             fit = describe(
                 model.design, solve_penalised(model, options), options, solver=solver, tol=tol
             )

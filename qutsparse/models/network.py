@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ..confidence.hidden import with_hidden
 from ..design.arguments import DesignArguments
 from ..design.build import build_design
+from ..fitting.answers import with_hidden
 from ..fitting.network import NetworkSpec, fit_network
 from ..fitting.start_params import read_start
 from ..kernels.threads import on_threads
@@ -68,7 +68,7 @@ class SparseNetwork(Model):
         strata: Any = None,
         clusters: Any = None,
         missing: str = "raise",
-        background: Any = False,
+        background: Any = "auto",
         positive: Any = None,
         normalize: str | None = None,
         offset: Any = None,
@@ -124,7 +124,6 @@ class SparseNetwork(Model):
         starts = None if starts is None else check_count("starts", starts)
         given = None if start_params is None else read_start(start_params, design, spec.hidden)
         with on_threads(options.n_jobs):
-            fit = fit_network(
-                with_hidden(design, options), options, spec, Plan(starts, refit, given)
-            )
+            design = with_hidden(design, True, True, options)
+            fit = fit_network(design, options, spec, Plan(starts, refit, given))
         return NetworkResults.of(fit, self)

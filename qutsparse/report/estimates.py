@@ -1,6 +1,6 @@
 """The table of effects, as a reader sees it."""
 
-from ..confidence.intervals import CURVED
+from ..answer.intervals import CURVED
 from ..results.selection import SelectedFit
 from .summary import FitSummary
 

@@ -1,6 +1,6 @@
 """How sure a fit is. Arrays have an entry for each feature or group that can be selected."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -23,14 +23,17 @@ class Start:
 
 @dataclass(frozen=True)
 class Sets:
-    """Set k has the `members` from `starts[k]`, likeliest first. `sure` errs on the low side."""
+    """Set k has the `members` from `starts[k]`, likeliest first.
+
+    Only a file of version 0.2.0 has a second probability, `given_background`.
+    """
 
     members: np.ndarray
     starts: np.ndarray
     probability: np.ndarray
-    sure: np.ndarray
+    lower_bound: np.ndarray
     purity: np.ndarray
-    given_background: np.ndarray
+    given_background: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.probability)
@@ -54,6 +57,7 @@ class Confidence:
         names: Those of the features, or with `groups=` of the groups.
         of_feature: Each column of `exog`'s place among them, or -1 if it has none.
         errors: The standard error of each probability, from the spread between the chains.
+        acceptance: The share of each of the sampler's moves that was accepted.
     """
 
     names: tuple[Any, ...]
@@ -63,7 +67,7 @@ class Confidence:
     sets: Sets
     found: int
     background_share: float
-    with_background: bool
+    acceptance: dict[str, float] = field(default_factory=dict)
 
     @property
     def caution(self) -> str | None:
@@ -76,17 +80,22 @@ class Confidence:
             "warning stays, treat the probabilities as rough."
         )
 
+    def without_sets(self) -> "Confidence":
+        nothing = np.zeros(0)
+        sets = Sets(np.zeros(0, int), np.zeros(1, int), nothing, nothing, nothing)
+        return replace(self, sets=sets, found=0)
+
     def frame(self, chosen: Any) -> pd.DataFrame:
-        """The sets at these positions, the narrowest first."""
-        sets, sizes = self.sets, np.diff(self.sets.starts)
-        chosen = np.array(sorted(chosen, key=lambda k: (sizes[k], -sets.probability[k])), dtype=int)
+        """The sets at these positions."""
+        sets = self.sets
+        chosen = np.array(chosen, dtype=int)
         members = [[self.names[j] for j in sets[k]] for k in chosen]
         columns = {
             "members": pd.Series(members, dtype=object).to_numpy(),
             "probability": sets.probability[chosen],
             "purity": sets.purity[chosen],
         }
-        if not self.with_background:
+        if sets.given_background is not None:
             columns["probability_given_background"] = sets.given_background[chosen]
         return pd.DataFrame(columns, pd.Index([names[0] for names in members], name="feature"))
 
@@ -98,7 +107,9 @@ class Confidence:
         if not len(sets := self.sets):
             return self.frame([])
         members = csc_array((np.ones(len(sets.members)), sets.members, sets.starts))
-        rules = [LinearConstraint(members, ub=1), LinearConstraint(1 - sets.sure - fdr, ub=0)]
-        gains = sets.sure * (1 + _NARROWNESS / np.diff(sets.starts))
+        rules = [LinearConstraint(members, ub=1), LinearConstraint(1 - sets.lower_bound - fdr, ub=0)]
+        gains = sets.lower_bound * (1 + _NARROWNESS / np.diff(sets.starts))
         best = milp(-gains, constraints=rules, integrality=1, bounds=Bounds(0, 1))
-        return self.frame(np.flatnonzero(best.x > 0.5))
+        chosen = np.flatnonzero(best.x > 0.5)
+        order = np.lexsort((-sets.probability[chosen], np.diff(sets.starts)[chosen]))
+        return self.frame(chosen[order])

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..design.splines import natural_splines
 from ..kernels.activation import activate
-from ..kernels.bends import bends_of
 from ..matrix.base import Matrix
+from ..matrix.ranks import RankScale
 
 
 @dataclass(frozen=True)
@@ -94,10 +94,34 @@ class NetworkEffect:
         return back.sum(axis=2) @ self.layers[0][0]
 
 
+def shapes_of(z: np.ndarray) -> np.ndarray:
+    """z, b^2 and b^3, as columns x 3 x n. b = z / sqrt(1 + z^2 / 4) is bounded, so far values do
+    not decide a curve.
+    """
+    bounded = z / np.sqrt(1 + z * z / 4)
+    square = bounded * bounded
+    return np.stack([z, square, square * bounded], axis=1)
+
+
+@dataclass(frozen=True)
+class RankEffect:
+    """`slopes` on every column on its rank `scale`, and `products` on the columns in `pairs`."""
+
+    scale: RankScale
+    slopes: np.ndarray
+    pairs: np.ndarray
+    products: np.ndarray
+
+    def on(self, ranked: Matrix) -> np.ndarray:
+        products = ranked[self.pairs[:, 0]] * ranked[self.pairs[:, 1]]
+        return ranked.combined(self.slopes) + self.products @ products
+
+
 @dataclass(frozen=True)
 class AveragedEffect:
     """Slopes on every column, `bends` on those at `curved`, and neurons on those at `wired`.
 
+    If a part is `on_ranks`, the bends are on that scale too.
     Values are held within `reach` standard deviations, which no row of the fit can exceed. With
     thousands of slopes, one wild value in a new row would otherwise decide its prediction.
     """
@@ -108,16 +132,15 @@ class AveragedEffect:
     wired: np.ndarray
     neurons: NetworkEffect
     reach: float = np.inf
+    on_ranks: RankEffect | None = None
 
     def on(self, matrix: Matrix) -> np.ndarray:
-        bent = np.tensordot(self.bends, bends_of(matrix[self.curved], self.bends.shape[2]))
-        return matrix.combined(self.linear) + bent + self.neurons.values(matrix[self.wired])
-
-    def times(self, factor: float) -> "AveragedEffect":
-        neurons = self.neurons.times(factor)
-        return replace(
-            self, linear=factor * self.linear, bends=factor * self.bends, neurons=neurons
-        )
+        scores = matrix.combined(self.linear) + self.neurons.values(matrix[self.wired])
+        if self.on_ranks is not None:
+            matrix = self.on_ranks.scale.on(matrix)
+            scores += self.on_ranks.on(matrix)
+        bends = shapes_of(matrix[self.curved])[:, 1 : 1 + self.bends.shape[2]]
+        return scores + np.tensordot(self.bends, bends)
 
 
 Effect = LinearEffect | SplineEffect | NetworkEffect

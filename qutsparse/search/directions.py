@@ -60,7 +60,7 @@ def find_directions(hay: Haystack, fit: Fit, wide: bool) -> list[Direction]:
         needles = model.columns[largest((even + odd)[model.columns], 4 * _SINGLES)]
         promise[needles] = np.inf
         anchors = largest(promise, anchor_count(hay, wide) + len(needles))
-        pairs |= dict.fromkeys(_best_pairs(hay, residual, squares, anchors))
+        pairs |= dict.fromkeys(best_pairs(hay, residual, squares, anchors))
         if not wide:
             found = [*largest(even, _SINGLES), *needles[:_SINGLES]]
             singles |= dict.fromkeys(found)
@@ -121,7 +121,7 @@ def _pair_scores(
     return best * (hay.varying[anchors] & hay.varying[partners]), partners
 
 
-def _best_pairs(
+def best_pairs(
     hay: Haystack, residual: np.ndarray, squares: np.ndarray, anchors: np.ndarray
 ) -> list[tuple[int, int]]:
     best, partners = _pair_scores(hay, residual, squares, anchors)

@@ -55,7 +55,10 @@ _NAMED_ROWS = re.compile(rf" \(rows (?:{_LABEL})(?:, (?:{_LABEL}))*(?: and [\d,]
 
 
 def _from_version_2(content: Any) -> Any:
-    """Notes named samples."""
+    """Notes named samples, and findings given a background repeated their probability."""
+    for fields in _records(content, "confidence"):
+        if fields.pop("with_background"):
+            fields["sets"]["fields"]["given_background"] = None
     for fields in _records(content, "selection", "design"):
         if "notes" in fields:
             fields["notes"]["tuple"] = [_NAMED_ROWS.sub("", n) for n in fields["notes"]["tuple"]]

@@ -21,6 +21,7 @@ from ..fitting.network import NetworkSpec
 from ..fitting.svm import MachineSpec
 from ..matrix.dense import Dense
 from ..matrix.genotypes import Genotypes
+from ..matrix.ranks import RankScale
 from ..matrix.sparse import Sparse
 from ..options import FitOptions
 from ..results import (
@@ -87,12 +88,14 @@ _SCHEMA: dict[str, tuple[type, str]] = {
     "estimates": (estimates.Estimates, "table cautions"),
     "confidence": (
         confidence.Confidence,
-        "names of_feature probability errors sets found background_share with_background",
+        "names of_feature probability errors sets found background_share acceptance",
     ),
-    "sets": (confidence.Sets, "members starts probability sure purity given_background"),
+    "sets": (confidence.Sets, "members starts probability sure=lower_bound purity given_background"),
     "association": (confidence.Association, "statistic p_adjusted q_value"),
     "average": (selection.Average, "predictor scores"),
-    "averaged_effect": (effects.AveragedEffect, "linear curved bends wired neurons reach"),
+    "averaged_effect": (effects.AveragedEffect, "linear curved bends wired neurons reach on_ranks"),
+    "rank_effect": (effects.RankEffect, "scale slopes pairs products"),
+    "rank_scale": (RankScale, "columns knots scores"),
     "in_sample": (selection.InSample, "used_values scores residuals deviance null_deviance within"),
     "digest": (
         digest.Digest,

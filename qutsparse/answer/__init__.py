@@ -1,0 +1,1 @@
+"""What is reported of a fit: credible sets, effects, associations and the average."""

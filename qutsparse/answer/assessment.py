@@ -1,0 +1,101 @@
+"""The method, from the search's proposals to the answer. docs/model.md has its formulas."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from ..design.design import Design
+from ..options import FitOptions
+from ..posterior.draws import Posterior
+from ..posterior.sampler import sample
+from ..proposals.offer import offer
+from ..results.confidence import Confidence, Sets, Start
+from ..results.selection import Average
+from ..terms.units import Units
+from .average import average_of
+from .hidden import background_share
+from .sets import CredibleSet, CredibleSets
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """All that is read from the one posterior. It has none if every feature is constant."""
+
+    confidence: Confidence
+    average: Average | None = None
+    posterior: Posterior | None = None
+
+
+def assess(
+    design: Design, start: Start, curves: bool, interactions: bool, options: FitOptions
+) -> Assessment:
+    units = Units.of(design)
+    if not len(units):
+        nothing = np.zeros(0)
+        return Assessment(_confidence(units, nothing, nothing, [], 0, 0.0, {}))
+
+    problem = offer(units, start, curves, interactions, options)
+    posterior = sample(problem, options)
+    sets = CredibleSets(posterior)
+    findings = _strongest_first(sets.findings(), posterior)
+    distinct = {frozenset(own.units.tolist()): own for own in [*findings, *sets.candidates()]}
+    others = list(distinct.values())[len(findings) :]
+    confidence = _confidence(
+        units,
+        posterior.probabilities,
+        posterior.errors,
+        [*findings, *others],
+        len(findings),
+        background_share(posterior),
+        posterior.acceptance,
+    )
+    return Assessment(confidence, average_of(posterior), posterior)
+
+
+def _strongest_first(findings: list[CredibleSet], posterior: Posterior) -> list[CredibleSet]:
+    """By the variance of the score that each set's terms carry, on average over the draws."""
+    dictionary = posterior.problem.dictionary
+    squares = np.zeros(len(dictionary.columns))
+    for fit in posterior.fits:
+        squares[fit.columns] += np.square(fit.coef).sum(axis=1)
+    of_terms = np.add.reduceat(squares, dictionary.starts[:-1]) / dictionary.sizes
+    of_units = dictionary.members.T @ (of_terms / np.maximum(dictionary.members.sum(axis=1), 1))
+    return sorted(findings, key=lambda own: -of_units[own.units].sum())
+
+
+def _confidence(
+    units: Units,
+    probabilities: np.ndarray,
+    errors: np.ndarray,
+    sets: list[CredibleSet],
+    found: int,
+    share: float,
+    acceptance: dict[str, float],
+) -> Confidence:
+    """From units to the user's features. Copies share their unit's probability equally."""
+    design = units.design
+    first = design.features[design.starts[:-1]]
+    names = design.group_names or tuple(design.coding.names[j] for j in first)
+    of_feature = np.full(len(design.coding.names), -1)
+    of_feature[design.features] = design.group_of
+    probabilities = np.append(probabilities / units.copies, 0)[units.of_group]
+    errors = np.append(errors / units.copies, 0)[units.of_group]
+
+    order = np.argsort(-probabilities, kind="stable")
+    order = order[probabilities[order] > 0]
+    ends = np.cumsum([0, *(len(own.units) for own in sets)])
+    held = np.concatenate([np.zeros(0, int), *(own.units for own in sets)])
+    holds = csc_array((np.ones(len(held)), held, ends), (len(units), len(sets)))
+    members = holds.tocsr()[units.of_group[order]].tocsc()
+    members.sort_indices()
+    described = Sets(
+        members=order[members.indices],
+        starts=members.indptr.astype(int),
+        probability=np.array([own.probability for own in sets]),
+        lower_bound=np.array([own.lower_bound for own in sets]),
+        purity=np.array([own.purity for own in sets]),
+    )
+    return Confidence(
+        names, of_feature, probabilities, errors, described, found, share, acceptance=acceptance
+    )

@@ -1,0 +1,131 @@
+"""The posterior mean of the score, background included, as a function of the features."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ..posterior.chain import Fit
+from ..posterior.draws import Posterior
+from ..posterior.likelihood import contrasts_of, unit_of
+from ..results.effects import AveragedEffect, NetworkEffect, RankEffect
+from ..results.selection import Average, Predictor
+from ..terms.background import Background
+from ..terms.base import Neuron, Slopes
+from ..terms.features import Features
+
+_CARRIED = 0.1  # the ridge, over the features' mean eigenvalue, with which they follow a kinship
+
+
+def average_of(posterior: Posterior) -> Average:
+    """The intercept and the covariates are refitted beside that mean, by the family's likelihood."""
+    problem = posterior.problem
+    features = problem.dictionary.features
+    design = features.design
+    coef = np.zeros((len(problem.dictionary.columns), problem.response.free_outputs))
+    for fit in posterior.fits:
+        coef[fit.columns] += fit.coef / len(posterior.fits)
+    hidden = _mean_background(posterior)
+
+    response, center, scale = design.response.standardised()
+    to_scores = scale * contrasts_of(response.outputs)
+    if not response.least_squares:
+        to_scores *= unit_of(problem) * _moderation(posterior, coef, hidden)
+    slopes = problem.dictionary.slopes(coef @ to_scores)
+    slopes.shapes[:, 0] += _carried_by_features(hidden, features, problem.background) @ to_scores
+    effect = _effect(features, slopes)
+
+    values = effect.on(design.matrix)
+    response = replace(response, weights=problem.response.weights)
+    rest = response.fit(design.nuisance, response.ridge + 1e-8, values / scale)
+    offset = center + scale * rest.intercept
+    gamma = scale * design.covariate_coef(rest.coef)
+    scores = offset[:, None] + gamma @ design.nuisance[: gamma.shape[1]] + values
+    inputs = design.inputs(np.arange(len(design.matrix)))
+    return Average(Predictor(inputs, effect, offset, gamma), scores)
+
+
+def _of_terms(posterior: Posterior, fit: Fit) -> np.ndarray:
+    return fit.coef.T @ posterior.problem.dictionary.columns[fit.columns]
+
+
+def _mean_background(posterior: Posterior) -> np.ndarray:
+    """Its posterior mean in each row, as outputs x n."""
+    problem = posterior.problem
+    background = problem.background
+    mean = np.mean([fit.hidden for fit in posterior.fits], axis=0).T @ background.axes
+    if background.rest:
+        beyond = np.zeros(mean.shape)
+        for fit in posterior.fits:
+            variance = background.sizes[fit.size] * background.rest * problem.worth
+            beyond += variance / (1 + variance) * (problem.residual - _of_terms(posterior, fit))
+        beyond -= beyond @ background.axes.T @ background.axes
+        mean += beyond / len(posterior.fits)
+    return mean
+
+
+def _moderation(posterior: Posterior, coef: np.ndarray, hidden: np.ndarray) -> float:
+    """The mean of a chance over the draws is nearer a half than the chance at their mean score.
+
+    For a score with the posterior variance v, it is that at the score over sqrt(1 + pi v / 8)
+    (MacKay 1992).
+    """
+    problem = posterior.problem
+    if not problem.response.classes:
+        return 1.0
+    mean = coef.T @ problem.dictionary.columns + hidden
+    axes = problem.background.axes
+    draws = (_of_terms(posterior, fit) + fit.hidden.T @ axes for fit in posterior.fits)
+    variance = np.mean([np.mean((draw - mean) ** 2) for draw in draws]) * unit_of(problem) ** 2
+    return (1 + math.pi * variance / 8) ** -0.5
+
+
+def _carried_by_features(hidden: np.ndarray, features: Features, given: Background) -> np.ndarray:
+    """The least slopes on the features that give the background, as columns x outputs.
+
+    A user's kinship says nothing of new rows, so its background too is carried by the features.
+    """
+    if not hidden.any():
+        return np.zeros((len(features.ranked), len(hidden)))
+    own = features.design.kinship is None
+    background = given if own else Background.of_features(features)
+    ridge = 0.0 if own else _CARRIED
+    along = hidden @ background.axes.T
+    dual = along / (background.eigenvalues + ridge) @ background.axes
+    if background.rest:
+        dual += (hidden - along @ background.axes) / (background.rest + ridge)
+    slopes = features.ranked.products(dual * features.root) / features.multiplicity[:, None]
+    return slopes / background.divisor
+
+
+def _effect(features: Features, slopes: Slopes) -> AveragedEffect:
+    design = features.design
+    outputs = slopes.linear.shape[1]
+    curved = np.flatnonzero(slopes.shapes[:, 1:].any(axis=(1, 2)))
+    wired, neurons = _network(slopes.neurons, outputs)
+    on_ranks = RankEffect(
+        scale=features.rank_scale,
+        slopes=slopes.shapes[:, 0].T.copy(),
+        pairs=np.array(list(slopes.products), np.int64).reshape(-1, 2),
+        products=np.array(list(slopes.products.values())).reshape(-1, outputs).T.copy(),
+    )
+    return AveragedEffect(
+        linear=slopes.linear.T.copy(),
+        curved=curved,
+        bends=slopes.shapes[curved, 1:].transpose(2, 0, 1).copy(),
+        wired=wired,
+        neurons=neurons,
+        reach=(design.nobs / design.weights.min()) ** 0.5,
+        on_ranks=on_ranks,
+    )
+
+
+def _network(neurons: list[Neuron], outputs: int) -> tuple[np.ndarray, NetworkEffect]:
+    """The columns that the neurons read, and the neurons as one network on those."""
+    wired = np.unique(np.concatenate([np.zeros(0, np.int64), *(own.columns for own in neurons)]))
+    weights = np.zeros((len(neurons), len(wired)))
+    for row, neuron in zip(weights, neurons, strict=True):
+        np.add.at(row, np.searchsorted(wired, neuron.columns), neuron.weights)
+    biases = np.array([neuron.bias for neuron in neurons], float)
+    out = np.array([neuron.output for neuron in neurons]).reshape(-1, outputs).T
+    return wired, NetworkEffect([(weights, biases), (out, np.zeros(outputs))], "softplus")

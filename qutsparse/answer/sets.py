@@ -1,0 +1,96 @@
+"""Credible sets: from the draws to sets of correlated units, of which one very likely matters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..kernels.covering import Visits, grow
+from ..posterior.draws import BATCHES, Posterior, standard_error
+from ..results.confidence import LEVEL, PURITY
+from ..search.haystack import largest
+
+_SEEDS_PER_TERM = 4  # sets are grown from the likeliest units, this many for each term allowed
+# `discoveries` chooses among the narrowest sets that reach each of these.
+_LEVELS = np.array([0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, LEVEL, 0.97, 0.99])
+_WORTH_A_SEED = 0.05  # a less likely unit that is already in a set would only grow it again
+_ALL_BUT = 0.999
+POISSON = True
+
+
+@dataclass(frozen=True)
+class CredibleSet:
+    """Units of which at least one matters with this `probability`.
+
+    `lower_bound` is that less its Monte Carlo standard error, and decides whether a set is reported.
+    """
+
+    units: np.ndarray
+    probability: float
+    lower_bound: float
+    purity: float
+
+
+class CredibleSets:
+    """The sets that grow from each likely unit, a member at a time."""
+
+    def __init__(self, posterior: Posterior) -> None:
+        units = posterior.problem.dictionary.features.units
+        self.seen = np.flatnonzero(posterior.probabilities)
+        self.probabilities = posterior.probabilities[self.seen]
+        self.copies = units.copies
+        by_draw = posterior.inclusions[:, self.seen]
+        by_unit = by_draw.tocsc()
+        bases, base_starts = units.bases(self.seen)
+        self.visits = Visits(
+            draws=by_unit.indices.astype(np.int64),
+            draw_starts=by_unit.indptr.astype(np.int64),
+            units=by_draw.indices.astype(np.int64),
+            unit_starts=by_draw.indptr.astype(np.int64),
+            bases=bases,
+            base_starts=base_starts,
+            copies=units.copies[self.seen],
+            length=by_draw.shape[0] // BATCHES,
+        )
+        self.paths: dict[int, list[CredibleSet]] = {}
+        everything = np.ones(len(self.seen), bool)
+        grown: set[int] = set()
+        seeds = largest(self.probabilities, _SEEDS_PER_TERM * posterior.problem.most_terms)
+        for seed in seeds.tolist():
+            if self.probabilities[seed] >= _WORTH_A_SEED or self.seen[seed] not in grown:
+                self.paths[seed] = self._path(seed, everything, _LEVELS)
+                grown.update(*(own.units.tolist() for own in self.paths[seed][-1:]))
+
+    def _path(self, seed: int, free: np.ndarray, levels: np.ndarray) -> list[CredibleSet]:
+        """The first sets on the way from a seed whose lower bounds reach each of the levels."""
+        members, purity, shares = grow(self.visits, seed, free, PURITY, levels[0], _ALL_BUT)
+        probability = np.minimum(shares.mean(axis=1), 1)
+        lower_bound = probability - standard_error(shares)
+        if POISSON:
+            others = self.probabilities[members].cumsum() - probability
+            lower_bound = 1 - (1 - lower_bound) * np.exp(others)
+        ends = np.unique(np.searchsorted(np.maximum.accumulate(lower_bound), levels))
+        return [
+            CredibleSet(self.seen[members[: k + 1]], probability[k], lower_bound[k], purity[k])
+            for k in ends[ends < len(members)]
+        ]
+
+    def findings(self) -> list[CredibleSet]:
+        """Disjoint sets at `LEVEL`. The narrowest goes first, and the others grow without it."""
+        found = []
+        free = np.ones(len(self.seen), bool)
+        waiting = {
+            seed: [own for own in path if own.lower_bound >= LEVEL]
+            for seed, path in self.paths.items()
+        }
+        while waiting := {seed: path for seed, path in waiting.items() if path and free[seed]}:
+            firsts = (path[0] for path in waiting.values())
+            best = min(firsts, key=lambda own: (self.copies[own.units].sum(), -own.lower_bound))
+            found.append(best)
+            free[np.searchsorted(self.seen, best.units)] = False
+            for seed, path in waiting.items():
+                if free[seed] and np.isin(path[0].units, best.units).any():
+                    waiting[seed] = self._path(seed, free, np.array([LEVEL]))
+        return found
+
+    def candidates(self) -> list[CredibleSet]:
+        return [own for path in self.paths.values() for own in path]

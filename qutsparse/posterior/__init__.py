@@ -1,0 +1,1 @@
+"""The posterior over sets of terms, by Markov chain Monte Carlo."""

@@ -1,0 +1,67 @@
+"""The sampler's draws, and the diagnostics that say how far to trust them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from .chain import Fit
+from .problem import Problem
+
+CHAINS = 4
+BATCHES = 2 * CHAINS  # each chain is split in two, so that a drift shows as disagreement
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """Draws of the model, one chain after another.
+
+    Attributes:
+        terms: The terms of each draw, padded with -1.
+        fits: The coefficients at the end of each sweep.
+        acceptance: The share of each named move that was accepted.
+    """
+
+    problem: Problem
+    terms: np.ndarray
+    fits: list[Fit]
+    acceptance: dict[str, float]
+
+    @cached_property
+    def held(self) -> Any:
+        """Draws x terms, with a 1 where the term is in the draw."""
+        present = self.terms >= 0
+        ends = np.append(0, present.sum(axis=1).cumsum())
+        shape = len(self.terms), len(self.problem.dictionary)
+        return csr_array((np.ones(ends[-1]), self.terms[present], ends), shape)
+
+    @cached_property
+    def inclusions(self) -> Any:
+        """Draws x units, with a 1 where some term of the draw makes the unit matter."""
+        inclusions = self.held @ self.problem.dictionary.members
+        inclusions.data[:] = 1
+        return inclusions
+
+    @cached_property
+    def _by_batch(self) -> np.ndarray:
+        draws, units = self.inclusions.shape
+        length = draws // BATCHES
+        each = np.split(self.inclusions.indices, self.inclusions.indptr[length:-1:length])
+        return np.array([np.bincount(own, minlength=units) for own in each]).T / length
+
+    @property
+    def probabilities(self) -> np.ndarray:
+        """Each unit's posterior inclusion probability."""
+        return self._by_batch.mean(axis=1)
+
+    @property
+    def errors(self) -> np.ndarray:
+        """The Monte Carlo standard errors of `probabilities`."""
+        return standard_error(self._by_batch)
+
+
+def standard_error(shares: np.ndarray) -> np.ndarray:
+    """That of the mean over the batches, which run along the last axis."""
+    return shares.std(axis=-1, ddof=1) / BATCHES**0.5

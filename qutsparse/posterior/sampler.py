@@ -1,0 +1,107 @@
+"""Run several chains until their probabilities are precise."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..kernels.threads import stop_if_abandoned, thread_count, thread_map
+from ..options import FitOptions
+from ..progress import progress_bar
+from ..results.confidence import UNSETTLED
+from .chain import Chain, Fit
+from .draws import CHAINS, Posterior
+from .least_squares import CrossProducts, LeastSquaresChain
+from .likelihood import LikelihoodChain, Rows
+from .pools import conditional_chances, pool_chances
+from .problem import Problem
+
+_WARM_UP = (4, 8)  # sweeps of each chain, after each of which the pools' chances are set again
+_PRECISE = 0.02  # sampling ends when every probability has this standard error
+# Failing that, it ends after this many sweeps of each chain on small data, or after this many
+# times as many if the chains still disagree.
+_FIRST_SWEEPS = 16
+_USUAL_SWEEPS = 96
+_PATIENCE = 4
+_ROWS_PER_COST = 400  # a sweep takes twice as long with this many rows as with none
+
+
+def sample(problem: Problem, options: FitOptions) -> Posterior:
+    """Each chain has its own stream of random numbers, so the threads change nothing."""
+    streams = [np.random.default_rng([options.seed, 1, k]) for k in range(CHAINS)]
+    chains: list[Chain]
+    if problem.response.least_squares:
+        data = CrossProducts.of(problem)
+        chains = [LeastSquaresChain(problem, data, rng) for rng in streams]
+    else:
+        rows = Rows.of(problem)
+        chains = [LikelihoodChain(problem, rows, rng) for rng in streams]
+    cost = 1 + chains[0].as_least_squares()[1].size / _ROWS_PER_COST
+    usual = max(_USUAL_SWEEPS / cost, 2 * _FIRST_SWEEPS) * options.effort
+
+    with progress_bar(None, "Findings", options.progress) as bar:
+        run = _Run(chains, thread_count(options.n_jobs), bar)
+        for sweeps in _WARM_UP:
+            run.warm_up(math.ceil(sweeps * max(options.effort, 1) ** 0.5))
+        run.extend(math.ceil(_FIRST_SWEEPS * options.effort))
+        while True:
+            posterior = run.posterior()
+            error = posterior.errors.max()
+            limit = usual * (1 if error <= UNSETTLED else _PATIENCE)
+            if error <= _PRECISE or run.sweeps >= limit:
+                return posterior
+            run.extend(math.ceil(min(run.sweeps, limit - run.sweeps, usual)))
+
+
+class _Run:
+    """The chains, with their draws so far. `interest` says how much each term has been wanted."""
+
+    def __init__(self, chains: list[Chain], threads: int, bar: Any) -> None:
+        self.chains = chains
+        self.problem = chains[0].problem
+        self.threads = threads
+        self.bar = bar
+        self.draws: list[list[np.ndarray]] = [[] for _ in chains]
+        self.fits: list[Fit] = []
+        self.interest = conditional_chances(chains[0]).astype(float)
+
+    @property
+    def sweeps(self) -> int:
+        return len(self.draws[0])
+
+    def warm_up(self, sweeps: int) -> None:
+        self._advance(sweeps, adapting=True)
+        self.interest += sum(thread_map(conditional_chances, self.chains, self.threads))
+        for chain in self.chains:
+            chain.moves.clear()
+
+    def extend(self, sweeps: int) -> None:
+        for kept, (draws, fits) in zip(self.draws, self._advance(sweeps, False), strict=True):
+            kept += draws
+            self.fits += fits
+
+    def _advance(self, sweeps: int, adapting: bool) -> list[tuple[list[np.ndarray], list[Fit]]]:
+        dictionary = self.problem.dictionary
+        chances = pool_chances(self.interest, dictionary, self.problem.most_terms)
+
+        def advance(chain: Chain) -> tuple[list[np.ndarray], list[Fit]]:
+            draws = []
+            fits = []
+            for _ in range(sweeps):
+                stop_if_abandoned()
+                draws.append(chain.sweep(chances, adapting))
+                fits.append(chain.fit())
+            return draws, fits
+
+        results = thread_map(advance, self.chains, self.threads, self.bar.update)
+        for draws, _ in results:
+            terms = np.vstack(draws)
+            self.interest += np.bincount(terms[terms >= 0], minlength=len(dictionary)) / len(terms)
+        return results
+
+    def posterior(self) -> Posterior:
+        moves = {name for chain in self.chains for name in chain.moves}
+        counts = {name: sum(chain.moves[name] for chain in self.chains) for name in sorted(moves)}
+        acceptance = {name: own[1] / own[0] for name, own in counts.items() if own[0]}
+        terms = np.vstack([draw for own in self.draws for draw in own])
+        return Posterior(self.problem, terms, self.fits, acceptance)

@@ -1,0 +1,1 @@
+"""What is offered to the posterior. Nothing here decides a finding."""

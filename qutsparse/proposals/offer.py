@@ -1,0 +1,81 @@
+"""From a design and the search's needles to the problem that the posterior solves."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..kernels.activation import activate
+from ..kernels.threads import thread_count
+from ..options import FitOptions
+from ..posterior.likelihood import MOST_AXES
+from ..posterior.problem import Problem
+from ..results.confidence import Start
+from ..search.haystack import MOST_NEURONS, Haystack
+from ..terms.background import Background
+from ..terms.base import Terms
+from ..terms.dictionary import Dictionary
+from ..terms.features import Features
+from ..terms.interactions import Neurons, Products, neuron_terms
+from ..terms.modules import leading_components, local_modules
+from ..terms.single import single_terms
+from ..terms.units import Units
+from .noise import relative_precisions, row_worth
+from .pairs import promising_pairs
+from .shortlist import shortlist
+
+
+def offer(
+    units: Units, start: Start, curves: bool, interactions: bool, options: FitOptions
+) -> Problem:
+    """The terms, the background and the weights of the rows. None of them depends on alpha."""
+    design = units.design
+    hay = Haystack(design, MOST_NEURONS * curves, False, thread_count(options.n_jobs))
+    needles = np.unique(units.of_column(start.columns))
+    found = design.matrix[start.columns]
+    found = np.vstack([found, activate(start.weights @ found + start.biases[:, None], False)[0]])
+
+    plain = Features(units, np.sqrt(design.precisions))
+    factors = relative_precisions(plain, hay.response, found)
+    features = plain.with_root(plain.root * np.sqrt(factors))
+    response = replace(hay.response, weights=design.weights * factors)
+    residual = response.fit(design.nuisance).gradient / features.root
+
+    known = np.vstack([design.nuisance, found])
+    response = response.working(known)
+    fit = response.fit(known, response.ridge + 1e-8)
+    dispersion = response.pearson(fit.scores(known), design.nobs - 1 - len(known)) or 1.0
+    worth = row_worth(hay, fit.gradient / np.sqrt(factors), options) / max(dispersion, 1.0)
+
+    background = _background(features)
+    listed = shortlist(features, background, hay, residual, found, needles)
+    kinds = single_terms(features, listed.lined, listed.curved)
+    kinds += neuron_terms(features, start)
+    if interactions:
+        kinds.append(Products.of(features, promising_pairs(hay, start.columns)))
+    if design.background is not False:
+        kinds.append(local_modules(features, listed.lined, listed.seeds))
+        kinds.append(leading_components(features, background))
+    dictionary = Dictionary(features, kinds)
+
+    if not response.least_squares:
+        background = background.truncated(MOST_AXES)
+    first = _first_terms(dictionary, kinds, listed.lined, needles)
+    return Problem(dictionary, background, response, residual, worth, first)
+
+
+def _background(features: Features) -> Background:
+    design = features.design
+    if design.kinship is not None:
+        return Background.of_kinship(features, design.kinship)
+    if design.background is False:
+        return Background.none(features)
+    return Background.of_features(features)
+
+
+def _first_terms(
+    dictionary: Dictionary, kinds: list[Terms], lined: np.ndarray, needles: np.ndarray
+) -> np.ndarray:
+    """The search's own neurons, and the lines of its other needles."""
+    neurons = [dictionary.first_term(kind) for kind in kinds if isinstance(kind, Neurons)]
+    straight = np.setdiff1d(needles, dictionary.members[neurons].indices)
+    return np.append(neurons, np.searchsorted(lined, straight)).astype(np.int64)

@@ -1,0 +1,1 @@
+"""The model: typed terms, the background beside them, and their priors."""

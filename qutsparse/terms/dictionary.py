@@ -1,0 +1,93 @@
+"""All the terms that a model may hold, side by side and on one scale."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import vstack
+
+from . import priors
+from .base import Slopes, Terms
+from .features import Features
+from .units import whitening
+
+_FLAT = 1e-6  # a column of which the covariates leave less than this share is rounding error
+_BLOCK_VALUES = 1 << 17
+
+
+class Dictionary:
+    """Term t has the `columns` from `starts[t]` to `starts[t + 1]`.
+
+    They are cleared of the covariates, and uncorrelated within a term. Each term's columns have a
+    variance of 1 between them, so that one scale means the same for a term of any type.
+
+    Attributes:
+        log_odds: Each term's share of the prior, times the odds of one more of its class, in logs.
+    """
+
+    def __init__(self, features: Features, kinds: list[Terms]) -> None:
+        self.features = features
+        self.kinds = [kind for kind in kinds if len(kind)]
+        self.sizes = np.concatenate([kind.sizes for kind in self.kinds]).astype(np.int64)
+        self.starts = np.append(0, self.sizes.cumsum())
+        self.is_module = np.concatenate([np.full(len(k), k.are_modules) for k in self.kinds])
+        odds = np.where(self.is_module, priors.MODULE_ODDS, priors.ODDS)
+        self.log_odds = np.log(odds) + np.concatenate([kind.log_shares for kind in self.kinds])
+
+        self.columns = np.vstack([kind.values() for kind in self.kinds])
+        self._factors = self._standardise_columns()
+        self._whitenings = {term: self._whiten(term) for term in np.flatnonzero(self.sizes > 1)}
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def first_term(self, kind: Terms) -> int:
+        place = next(k for k, own in enumerate(self.kinds) if own is kind)
+        return sum(map(len, self.kinds[:place]))
+
+    @cached_property
+    def members(self) -> Any:
+        """Terms x units, marking the units that matter if the term is in the model."""
+        return vstack([kind.members for kind in self.kinds], format="csr")
+
+    def columns_of(self, terms: np.ndarray) -> np.ndarray:
+        sizes = self.sizes[terms]
+        ends = sizes.cumsum()
+        return np.repeat(self.starts[terms] - ends + sizes, sizes) + np.arange(sizes.sum())
+
+    def slopes(self, coef: np.ndarray) -> Slopes:
+        """The function that has these coefficients on `columns`, up to the covariates' part."""
+        coef = coef.copy()
+        for term, matrix in self._whitenings.items():
+            own = slice(self.starts[term], self.starts[term + 1])
+            coef[own] = matrix.T @ coef[own]
+        coef *= self._factors[:, None]
+        slopes = Slopes.zero(len(self.features.design.matrix), coef.shape[1])
+        ends = np.cumsum([kind.sizes.sum() for kind in self.kinds])
+        for kind, own in zip(self.kinds, np.split(coef, ends[:-1]), strict=True):
+            kind.add_to(slopes, own)
+        return slopes
+
+    def _standardise_columns(self) -> np.ndarray:
+        """Clear and scale each column in place, and give the factor that it was scaled by."""
+        count, n = self.columns.shape
+        factors = np.zeros(count, np.float32)
+        step = 1 + _BLOCK_VALUES // n
+        for part in (slice(first, first + step) for first in range(0, count, step)):
+            plain = self.columns[part]
+            cleared = self.features.cleared(plain)
+            squares = np.einsum("ji,ji->j", cleared, cleared)
+            kept = squares > _FLAT * np.einsum("ji,ji->j", plain, plain)
+            factors[part] = kept * np.sqrt((n - 1) / np.maximum(squares, 1e-20))
+            np.multiply(cleared, factors[part, None], out=plain)
+        return factors
+
+    def _whiten(self, term: int) -> np.ndarray:
+        """Make a term's columns uncorrelated in place, and give the matrix that did so."""
+        own = self.columns[self.starts[term] : self.starts[term + 1]]
+        matrix = whitening(own.astype(float))
+        rank = max(np.count_nonzero(matrix.any(axis=1)), 1)
+        matrix *= math.sqrt((own.shape[1] - 1) / rank)
+        own[:] = matrix @ own
+        return matrix

@@ -1,0 +1,80 @@
+"""The features as the terms read them: in their own units or on ranks, and less the covariates."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..design.design import Design
+from ..matrix.base import Matrix
+from ..matrix.ranks import RankScale
+from .units import Units
+
+NEAR_COPY = 0.98  # columns with this squared correlation are one hypothesis
+# Near copies are sought within runs of this many columns, on this many random mixtures of the rows.
+_RUN = 1024
+_SKETCH = 32
+
+
+@dataclass(frozen=True)
+class Features:
+    """`root` holds the roots of the rows' precisions."""
+
+    units: Units
+    root: np.ndarray
+
+    @property
+    def design(self) -> Design:
+        return self.units.design
+
+    def with_root(self, root: np.ndarray) -> "Features":
+        """With other precisions, and the columns that are already on the rank scale."""
+        other = Features(self.units, root)
+        vars(other)["ranked"] = self.ranked
+        return other
+
+    @cached_property
+    def fixed(self) -> np.ndarray:
+        """Orthonormal rows that span the intercept, covariates and batches, times `root`."""
+        return np.linalg.qr((self.design.with_intercept * self.root).T)[0].T.copy()
+
+    def cleared(self, columns: np.ndarray) -> np.ndarray:
+        """The columns times `root`, less their fit on `fixed`. They keep their precision."""
+        fixed = self.fixed.astype(columns.dtype)
+        weighted = columns * self.root.astype(columns.dtype)
+        weighted -= weighted @ fixed.T @ fixed
+        return weighted
+
+    @property
+    def rank_scale(self) -> RankScale:
+        matrix = self.design.matrix
+        if "rank scale" not in matrix.kept:
+            matrix.kept["rank scale"] = RankScale.of(matrix)
+        return matrix.kept["rank scale"]
+
+    @cached_property
+    def ranked(self) -> Matrix:
+        """The design's matrix, with each skewed column on its rank scale."""
+        return self.rank_scale.on(self.design.matrix)
+
+    @cached_property
+    def multiplicity(self) -> np.ndarray:
+        """For each column, how many are joined to it by a chain of near copies, itself included.
+
+        Neighbouring wavelengths and variants in tight linkage are one measurement made many times.
+        """
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
+
+        probes = np.random.default_rng(0).standard_normal((_SKETCH, len(self.root)), np.float32)
+        sketch = self.ranked.products(probes)
+        sketch /= np.maximum(np.linalg.norm(sketch, axis=1, keepdims=True), 1e-30)
+        counts = np.ones(len(sketch))
+        for first in range(0, len(sketch), _RUN):
+            run = sketch[first : first + _RUN]
+            links = np.flatnonzero(np.abs(run @ run.T.copy()) >= NEAR_COPY**0.5)
+            if len(links) > len(run):
+                graph = coo_array((np.ones(len(links)), np.divmod(links, len(run))), (len(run),) * 2)
+                chain = connected_components(graph, directed=False)[1]
+                counts[first : first + _RUN] = np.bincount(chain)[chain]
+        return counts
