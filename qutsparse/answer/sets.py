@@ -14,7 +14,7 @@ _SEEDS_PER_TERM = 4  # sets are grown from the likeliest units, this many for ea
 _LEVELS = np.array([0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, LEVEL, 0.97, 0.99])
 _WORTH_A_SEED = 0.05  # a less likely unit that is already in a set would only grow it again
 _ALL_BUT = 0.999
-POISSON = True
+POISSON = False
 
 
 @dataclass(frozen=True)

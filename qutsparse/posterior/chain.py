@@ -11,6 +11,7 @@ from .kernels.slots import MOVES, Pool, Record, Slots
 from .problem import Problem
 
 DRAWS_PER_SWEEP = 16
+THIN = 4
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class Chain(ABC):
     @property
     def thinning(self) -> int:
         """The steps between two draws, which is enough to visit a good part of the slots."""
-        return 4 + len(self.problem.start) // 2
+        return THIN + len(self.problem.start) // 2
 
     def sweep(self, chances: np.ndarray, adapting: bool) -> np.ndarray:
         """Every move once. Returns the draws of the terms, each padded with -1."""
@@ -143,4 +144,4 @@ class Chain(ABC):
     def regression(self, weighted: np.ndarray, responses: int, pool: Pool) -> Regression:
         """An empty one, on the cross-products of the pool's columns and then the responses."""
         capacity = np.sort(np.diff(pool.starts))[-self.problem.most_terms :].sum()
-        return empty_regression(weighted @ weighted.T, responses, int(capacity))
+        return empty_regression(np.asarray(weighted @ weighted.T, float), responses, int(capacity))

@@ -127,7 +127,7 @@ class LikelihoodChain(Chain):
         rows = self.rows
         offered = rows.columns[columns]
         precisions = self._precisions
-        fit = self.regression(offered * np.sqrt(precisions), 0, pool)
+        fit = self.regression(offered * np.sqrt(precisions, dtype=np.float32), 0, pool)
         scores = Scores(
             rows.target, rows.contrasts, rows.units, offered, rows.axes, self.information, precisions
         )

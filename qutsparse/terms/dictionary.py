@@ -52,6 +52,8 @@ class Dictionary:
         return vstack([kind.members for kind in self.kinds], format="csr")
 
     def columns_of(self, terms: np.ndarray) -> np.ndarray:
+        if len(self.columns) == len(self.sizes):
+            return terms
         sizes = self.sizes[terms]
         ends = sizes.cumsum()
         return np.repeat(self.starts[terms] - ends + sizes, sizes) + np.arange(sizes.sum())

@@ -16,6 +16,7 @@ from .base import Slopes, Terms
 from .features import NEAR_COPY, Features
 
 FEWEST_MEMBERS = 6.0
+SAME = 0.98
 _CORE = 40  # a factor is estimated from this many of its closest members
 _REFINEMENTS = 3
 _SAME_FACTOR = 0.97  # factors that correlate this much are one module
@@ -50,7 +51,8 @@ class Modules(Terms):
 def local_modules(features: Features, among: np.ndarray, seeds: np.ndarray) -> Modules:
     """The factor that each seed shares with its neighbours `among` these units, if it has enough.
 
-    A module's share of the prior is the share of all the features that are its members.
+    A module's share of the prior is the share of the features' variance that it explains. Modules
+    that overlap divide a member between them.
     """
     units = features.units
     among = among[units.widths[among] == 1]
@@ -70,26 +72,32 @@ def local_modules(features: Features, among: np.ndarray, seeds: np.ndarray) -> M
         factors, sizes = _unit_length(weights @ z)
         weights /= sizes[:, None]
 
-    # A factor that one feature nearly equals is no rival to it, but the same hypothesis.
-    distinct = np.square(factors @ z.T).max(axis=1, initial=0) < NEAR_COPY
-    kept = _first_of_each(factors, np.flatnonzero(distinct))
-    members = (loadings[kept] != 0) @ units.copies[among]
-    log_shares = np.log(members / units.copies.sum())
+    kept = _first_of_each(factors, np.flatnonzero(_unlike_any(factors @ z.T)))
+    squares = np.square(loadings[kept])
+    claims = squares / np.maximum(squares.sum(axis=0), 1)
+    log_shares = np.log(claims @ units.copies[among] / units.copies.sum())
     return Modules(features, columns, weights[kept] / lengths, log_shares)
 
 
 def leading_components(features: Features, background: Background) -> Modules:
     """The principal components of all the features that stand above the edge of noise."""
-    count = len(features.ranked)
     if features.design.kinship is not None:
         background = Background.of_features(features)
+    ranked = features.ranked
     least = max(background.edge, _LEAST_EIGENVALUE * background.one_feature)
-    kept = np.flatnonzero(background.eigenvalues[:_MOST_COMPONENTS] > least)
-    along = (background.axes[kept] * features.root).astype(np.float32)
-    weights = features.ranked.products(along).T / features.multiplicity
-    weights /= np.sqrt(background.eigenvalues[kept, None] * background.divisor * len(weights.T))
-    shares = background.eigenvalues[kept] / len(features.root)
-    return Modules(features, np.arange(count), weights, np.log(shares))
+    leading = np.flatnonzero(background.eigenvalues[:_MOST_COMPONENTS] > least)
+    along = (background.axes[leading] * features.root).astype(np.float32)
+    loadings = ranked.products(along).T / np.sqrt(len(features.root) - 1)
+    kept = _unlike_any(loadings)
+    weights = loadings[kept] / features.multiplicity
+    weights /= np.einsum("mj,mj->m", weights, loadings[kept])[:, None]
+    shares = background.eigenvalues[leading[kept]] / len(features.root)
+    return Modules(features, np.arange(len(ranked)), weights, np.log(shares))
+
+
+def _unlike_any(correlations: np.ndarray) -> np.ndarray:
+    """A factor that one feature nearly equals is no rival to it, but the same hypothesis."""
+    return np.square(correlations).max(axis=1, initial=0) < SAME
 
 
 def _unit_length(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

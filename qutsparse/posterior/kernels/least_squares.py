@@ -48,7 +48,7 @@ def exchange_terms(
 def _step(
     pool: Pool, slots: Slots, fit: Regression, slot: int, noise: float, record: Record, rng: Any
 ) -> None:
-    """Metropolis and Hastings's step. Between terms of one column it is Gibbs's, and accepts."""
+    """Metropolis and Hastings's step. Between terms of one column it is all but Gibbs's."""
     old, scale = content(pool, slots, slot, rng)
     old_factor = empty(pool, slots, fit, slot, noise)
     guesses = score_terms(pool, fit.shared, fit.left, 1.0, pool.scales[scale], noise)

@@ -15,7 +15,7 @@ from ...kernels.losses import Target, deviance_gradient, hessian_product
 
 _NEWTON_STEPS = 20
 _SETTLED = 0.1  # a Newton step that promises less chi-square is the last
-_TAIL_DOF = 8.0  # the proposal is a t law, since the posterior is skewed where classes separate
+_TAIL_DOF = 4.0  # the proposal is a t law, since the posterior is skewed where classes separate
 
 
 class Scores(NamedTuple):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...kernels.decay import decayed
 from ...kernels.jit import inner
 from .regression import Regression, add_column, drop_column
 
@@ -54,7 +55,10 @@ def width(pool: Pool, term: int) -> int:
 @inner
 def draw(weights: np.ndarray, rng: Any) -> int:
     """A position, with a chance in proportion to its weight."""
-    rest = rng.random() * weights.sum()
+    rest = 0.0
+    for k in range(len(weights)):
+        rest += weights[k]
+    rest *= rng.random()
     chosen = 0
     for k in range(len(weights)):
         if weights[k] > 0:
@@ -137,17 +141,32 @@ def score_terms(
     """Each term's log Bayes factor for a normal likelihood, and last that of `NOTHING`.
 
     A column's coefficient has the score `scores` and the information `information * left`. For
-    least squares it is exact if the term has one column, and otherwise ignores their correlation.
+    least squares it is nearly exact, but that it ignores the correlation of a term's columns.
     """
-    guesses = np.zeros(len(pool.starts))
-    for term in range(len(pool.starts) - 1):
-        for column in range(pool.starts[term], pool.starts[term + 1]):
-            ratio = 1 + scale * information * max(left[column], 0.0)
-            square = 0.0
-            for output in range(len(scores)):
-                square += scores[output, column] ** 2
-            guesses[term] += scale * square / (2 * noise * ratio) - len(scores) / 2 * math.log(ratio)
-    return guesses
+    columns = pool.starts[-1]
+    guesses = np.zeros(columns + 1)
+    for output in range(len(scores)):
+        own = scores[output]
+        for column in range(columns):
+            guesses[column] += own[column] * own[column]
+    for column in range(columns):
+        ratio = 1 + scale * information * (left[column] if left[column] > 0 else 0.0)
+        guesses[column] *= scale / (2 * noise * ratio)
+        guesses[column] -= len(scores) / 2 * _rough_log(ratio)
+    terms = len(pool.starts) - 1
+    if terms < columns:
+        for term in range(terms):
+            guesses[term] = guesses[pool.starts[term] : pool.starts[term + 1]].sum()
+        guesses[terms] = 0.0
+    return guesses[: terms + 1]
+
+
+@inner
+def _rough_log(x: float) -> float:
+    """Within 0.006, from the bits of x, so that a loop over it is vectorised."""
+    bits = np.float64(x).view(np.int64)
+    fraction = (bits & (2**52 - 1)) / 2.0**52
+    return math.log(2.0) * ((bits >> 52) - 1023 + fraction * (1.3466 - 0.3466 * fraction))
 
 
 @inner
@@ -165,16 +184,18 @@ def propose(pool: Pool, slots: Slots, guesses: np.ndarray, rng: Any) -> int:
     of_feature = math.log((count - modules + 1) / (count + 1))
 
     weights = np.zeros(len(guesses))
-    for term in range(len(weights) - 1):
-        of_class = of_module if pool.is_module[term] else of_feature
-        weights[term] = guesses[term] + pool.log_odds[term] + of_class
+    log_odds = pool.log_odds
+    is_module = pool.is_module
+    for term in range(len(log_odds)):
+        of_class = of_feature + is_module[term] * (of_module - of_feature)
+        weights[term] = guesses[term] + log_odds[term] + of_class
     for slot in range(count):
-        weights[slots.terms[slot]] = -np.inf
+        weights[slots.terms[slot]] = -1e9
     largest = 0.0
     for term in range(len(weights)):
-        largest = max(largest, weights[term])
+        largest = weights[term] if weights[term] > largest else largest
     for term in range(len(weights)):
-        weights[term] = math.exp(weights[term] - largest)
+        weights[term] = decayed(weights[term] - largest)
     chosen = draw(weights, rng)
     return NOTHING if chosen == len(weights) - 1 else chosen
 
