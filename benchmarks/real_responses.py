@@ -55,10 +55,16 @@ def batches(arguments):
     print_header("Batch", "Family", "Any finding", "Each matrix", "Reported as a module")
     for family in arguments.families:
         for share in SHIFTS:
-            recipes = (partial(batch, name=name, share=share, family=family) for name in BATCH_MATRICES)
-            runs = np.array([in_parallel(_batch_run, samples(own, arguments), arguments) for own in recipes])
+            recipes = (
+                partial(batch, name=name, share=share, family=family) for name in BATCH_MATRICES
+            )
+            runs = np.array(
+                [in_parallel(_batch_run, samples(own, arguments), arguments) for own in recipes]
+            )
             each = ", ".join(f"{own:.2f}" for own in runs[..., 0].mean(axis=1))
-            print_row(f"{share:.0%}", family, rate(runs[..., 0].ravel()), each, rate(runs[..., 1].ravel()))
+            print_row(
+                f"{share:.0%}", family, rate(runs[..., 0].ravel()), each, rate(runs[..., 1].ravel())
+            )
 
 
 def polygenic(arguments):
@@ -121,7 +127,9 @@ def hiv(arguments):
 
 def _epistasis(sample):
     findings = fitted(sample).findings
-    return {"s63", "s143", "s197"} <= set(findings.index), findings.index.str.startswith("decoy").any()
+    return {"s63", "s143", "s197"} <= set(findings.index), findings.index.str.startswith(
+        "decoy"
+    ).any()
 
 
 def epistasis(arguments):
@@ -134,7 +142,9 @@ def epistasis(arguments):
 def _yeast(gene):
     """The findings for a gene's expression, and those with a marker within 20 kb of the gene."""
     place = matrices.table("yeast_genes").iloc[gene]
-    sample = Sample(matrices.table("yeast_expression").iloc[:, gene], matrices.table("yeast_markers"))
+    sample = Sample(
+        matrices.table("yeast_expression").iloc[:, gene], matrices.table("yeast_markers")
+    )
     ends = place[["start", "end"]]
     near = 0
     for members in (findings := fitted(sample).findings)["members"]:

@@ -59,4 +59,8 @@ def study(name):
         table = matrices.table(name)
         arguments = {"family": family} | ({"status": table["event"]} if family == "cox" else {})
         return Sample(table[columns[0]], table.drop(columns=columns), arguments=arguments)
-    return crc(logs=True) if name == "crc_logs" else {"crc": crc, "labor": labor, "bladder": bladder}[name]()
+    return (
+        crc(logs=True)
+        if name == "crc_logs"
+        else {"crc": crc, "labor": labor, "bladder": bladder}[name]()
+    )

@@ -11,20 +11,22 @@ from ..posterior.draws import Posterior
 from ..posterior.sampler import sample
 from ..proposals.offer import offer
 from ..results.confidence import Confidence, Sets, Start
-from ..results.selection import Average
 from ..terms.units import Units
-from .average import average_of
 from .hidden import background_share
 from .sets import CredibleSet, CredibleSets
 
 
 @dataclass(frozen=True)
 class Assessment:
-    """All that is read from the one posterior. It has none if every feature is constant."""
+    """The credible sets, and the posterior that they came from unless every feature is constant."""
 
     confidence: Confidence
-    average: Average | None = None
     posterior: Posterior | None = None
+
+    @property
+    def findings(self) -> list[np.ndarray]:
+        """The groups in each finding, the likeliest first."""
+        return [self.confidence.sets[k] for k in range(self.confidence.found)]
 
 
 def assess(
@@ -50,7 +52,7 @@ def assess(
         background_share(posterior),
         posterior.acceptance,
     )
-    return Assessment(confidence, average_of(posterior), posterior)
+    return Assessment(confidence, posterior)
 
 
 def _strongest_first(findings: list[CredibleSet], posterior: Posterior) -> list[CredibleSet]:

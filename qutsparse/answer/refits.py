@@ -8,10 +8,11 @@ from scipy.sparse import csr_array
 from ..design.design import Design
 from ..families.base import SMALLEST_VARIANCE, Response
 from ..families.jacobian import Jacobian
-from ..families.newton import FAINT_RIDGE
+from ..families.newton import FAINT_RIDGE, GlmFit
 
 # The data bound a coefficient if this many times the faint ridge leaves it half of its variance.
 _STIFFER = 100
+_QUADRATIC = 0.02  # with less chi-square than this for each row, Wald's test is the likelihood's
 _MANY_CLUSTERS = 40  # with fewer, the sandwich is too small and too noisy to be taken as it is
 
 
@@ -25,6 +26,8 @@ class Refit:
         cautious: The variances, raised to the sandwich's or the working likelihood's.
         bounded: False where the column separates the rows, or repeats others.
         pearson: The dispersion, if the family has a law for it.
+        modelled: The variances by the model's own law.
+        steepness: The root of the likelihood ratio over Wald's z, if that was `profiled`, or 1.
     """
 
     coef: np.ndarray
@@ -34,9 +37,11 @@ class Refit:
     dof: float
     pearson: float | None
     spare: float
+    modelled: np.ndarray
+    steepness: np.ndarray
 
 
-def refit(design: Design, columns: np.ndarray, others: np.ndarray) -> Refit:
+def refit(design: Design, columns: np.ndarray, others: np.ndarray, profiled: bool = False) -> Refit:
     """The coefficients of `columns`, adjusted for `others`. Both are standardised."""
     n, terms = design.nobs, np.vstack([columns, others])
     response, _, scale = design.response.estimated(terms).standardised()
@@ -51,6 +56,10 @@ def refit(design: Design, columns: np.ndarray, others: np.ndarray) -> Refit:
     bounded = 2 * stiffer.diagonal() > inverse.diagonal()
     spare = n - float(np.sum(sizes > _STIFFER * FAINT_RIDGE)) / len(coef)
     covariance = inverse[np.ix_(own, own)] * response.dispersion(fit.deviance, spare)
+    modelled = covariance.diagonal().copy()
+    steepness = np.ones(len(own))
+    if profiled and outputs == 1 and not response.least_squares:
+        steepness = _steepness(response, terms, fit, modelled)
     influence, dof = inverse[own] @ response.contributions(eta, jacobian), np.inf
 
     leverage = response.leverages(eta, jacobian, stiffer)
@@ -73,7 +82,30 @@ def refit(design: Design, columns: np.ndarray, others: np.ndarray) -> Refit:
         covariance, cautious = covariance * np.outer(widening, widening), cautious * widening**2
     coef, pearson = scale * coef[:, : len(columns)].ravel(), response.pearson(eta, spare)
     covariance, cautious = scale**2 * covariance, scale**2 * cautious
-    return Refit(coef, covariance, cautious, bounded[own], dof, pearson, spare)
+    return Refit(
+        coef,
+        covariance,
+        cautious,
+        bounded[own],
+        dof,
+        pearson,
+        spare,
+        scale**2 * modelled,
+        steepness,
+    )
+
+
+def _steepness(
+    response: Response, terms: np.ndarray, fit: GlmFit, variances: np.ndarray
+) -> np.ndarray:
+    """For each of the first terms, which have these `variances`. It is at least 1."""
+    wald = fit.coef[0, : len(variances)] ** 2 / np.maximum(variances, 1e-300)
+    steepness = np.ones(len(wald))
+    unbounded = variances > 1
+    for j in np.flatnonzero((wald > _QUADRATIC * len(response.weights)) | unbounded):
+        ratio = response.fit(np.delete(terms, j, axis=0)).deviance - fit.deviance
+        steepness[j] = max(ratio / max(wald[j], 1e-300), 1) ** 0.5
+    return steepness
 
 
 def _noise_beyond_law(response: Response, terms: np.ndarray, eta: np.ndarray) -> np.ndarray | None:

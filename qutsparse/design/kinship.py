@@ -41,7 +41,7 @@ class Hidden:
 
 
 def setting_of(given: Any) -> bool | str:
-    """"auto", False, or True, which a kinship implies."""
+    """ "auto", False, or True, which a kinship implies."""
     if given is None or isinstance(given, str):
         return "auto"
     return bool(given) if isinstance(given, bool | np.bool_) else True

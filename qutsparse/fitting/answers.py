@@ -1,4 +1,4 @@
-"""What a fit works out only when asked: its findings, statistics and averaged predictor."""
+"""What a fit works out when it is first asked: findings, modules, effects and the average."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,14 +8,20 @@ import numpy as np
 
 from ..answer.assessment import Assessment, assess
 from ..answer.association import associate
+from ..answer.average import average_of
+from ..answer.chosen import Chosen
+from ..answer.effects import estimate
 from ..answer.hidden import hidden_of
-from ..answer.intervals import Chosen, estimate
+from ..answer.marginal import marginal_of
+from ..answer.modules import modules_of
 from ..design.design import Design
 from ..kernels.threads import thread_count
 from ..options import FitOptions
-from ..results.confidence import Association, Confidence, Start
+from ..results.confidence import Association, Confidence, Marginal, Start
+from ..results.effects import LinearEffect
 from ..results.estimates import Estimates
-from ..results.selection import Average
+from ..results.modules import Module
+from ..results.selection import Average, Predictor
 from ..search.haystack import MOST_NEURONS, Haystack
 from ..search.method import find_needles
 from ..search.model import Candidate
@@ -27,13 +33,15 @@ from ..thresholds.quantile import Threshold
 class Question:
     """What a model adds to its design: its statistic, and the shapes that a needle may have.
 
-    `start` is what the search found, if the fit has already run it with `proposing` options.
+    `start` is what the search found, if the fit has already run it with `proposing` options, and
+    `assessment` is the posterior's answer, if the fit has already needed it.
     """
 
     screen: Callable[[FitOptions], Screen]
     curves: bool
     interactions: bool
     start: Start | None = None
+    assessment: Assessment | None = None
 
 
 @dataclass(frozen=True)
@@ -47,26 +55,44 @@ class Pending:
 
     @cached_property
     def assessment(self) -> Assessment:
-        question = self.question
-        if self.design.hidden is not None and self.design.hidden.assessment is not None:
-            return self.design.hidden.assessment
-        return assessment_of(
-            self.design, question.curves, question.interactions, self.options, question.start
+        own = self.question
+        return own.assessment or assessment_of(
+            self.design, own.curves, own.interactions, self.options, own.start
         )
 
+    @property
+    def passed(self) -> bool:
+        """A fit that selects nothing has not passed its test, and names nothing."""
+        return len(self.chosen.used) > 0
+
     def confidence(self) -> Confidence:
-        """A fit that selects nothing has not passed its test, and names no set."""
         confidence = self.assessment.confidence
-        return confidence if len(self.chosen.used) else confidence.without_sets()
+        return confidence if self.passed else confidence.without_sets()
+
+    def modules(self) -> list[Module]:
+        if not self.passed or (posterior := self.assessment.posterior) is None:
+            return []
+        return modules_of(self.design, posterior, self.confidence(), self.options)
 
     def average(self) -> Average:
-        return self.assessment.average or self.plain
+        posterior = self.assessment.posterior
+        return self.plain if posterior is None else average_of(posterior)
 
     def estimates(self) -> Estimates:
-        return estimate(self.design, self.chosen)
+        return estimate(self.design, self.chosen, self.confidence())
 
     def association(self) -> Association:
         return associate(self.question.screen(self.options), self.threshold, self.options)
+
+    def marginal(self) -> Marginal:
+        return marginal_of(self.design)
+
+    def covariates_only(self) -> Predictor:
+        design = self.design
+        fit = design.response.fit(design.nuisance, design.response.ridge + 1e-8)
+        nothing = LinearEffect(np.zeros((len(fit.coef), 0)))
+        inputs = design.inputs(np.zeros(0, np.int64))
+        return Predictor(inputs, nothing, fit.intercept, design.covariate_coef(fit.coef))
 
 
 def proposing(options: FitOptions) -> FitOptions:
@@ -75,10 +101,23 @@ def proposing(options: FitOptions) -> FitOptions:
     return FitOptions(**{name: getattr(options, name) for name in kept})
 
 
+def is_proposing(options: FitOptions) -> bool:
+    return options.folds is None and options == proposing(options)
+
+
 def assessment_of(
-    design: Design, curves: bool, interactions: bool, options: FitOptions, start: Start | None = None
+    design: Design,
+    curves: bool,
+    interactions: bool,
+    options: FitOptions,
+    start: Start | None = None,
 ) -> Assessment:
-    design = replace(design, hidden=None)
+    """The one posterior of a fit. A design that is given the background has it already."""
+    if design.hidden is not None:
+        if design.hidden.assessment is not None:
+            return design.hidden.assessment
+        design = replace(design, hidden=None)
+        start = None
     if start is None:
         hay = Haystack(design, MOST_NEURONS * curves, False, thread_count(options.n_jobs))
         start = start_of(find_needles(hay, proposing(options)).fit.model)

@@ -14,7 +14,7 @@ from ..results.effects import LinearEffect
 from ..results.selection import PenaltyDetails, SelectedFit
 from ..search.haystack import Haystack
 from ..search.method import Verdict, calibrate, find_needles, limits_of, screen
-from .answers import Question, proposing, start_of
+from .answers import Question, is_proposing, start_of
 from .selecting import Score, Solved, describe
 from .tuning import Refit, with_best_lam
 
@@ -30,7 +30,7 @@ def fit_concave(design: Design, options: FitOptions) -> SelectedFit:
         verdict.fit.model.columns, LinearEffect(coef), hay.center + intercept[:, 0], gamma
     )
     details = PenaltyDetails("concave", design.response.losses["sqrt"], math.nan)
-    solved = solved_from(verdict, score, details, options == proposing(options))
+    solved = solved_from(verdict, score, details, question_of(verdict, is_proposing(options)))
     return describe(design, solved, options)
 
 
@@ -41,11 +41,16 @@ def tuned(hay: Haystack, options: FitOptions, refit: Refit) -> FitOptions:
     return with_best_lam(hay.given, options, lams, refit)
 
 
-def solved_from(verdict: Verdict, score: Score, details: Any, usual: bool) -> Solved:
-    """With the table's column `strength`, and for a network `shape` and `acts_with`.
+def question_of(verdict: Verdict, usual: bool) -> Question:
+    """A `usual` search is the one that proposes terms to the posterior, which need not repeat it."""
+    hay = verdict.charges.hay
+    bends = hay.most_neurons > 0
+    start = start_of(verdict.fit.model) if usual and not hay.relu else None
+    return Question(partial(screen, hay.given, hay.most_neurons, hay.relu), bends, bends, start)
 
-    A `usual` search is the one that proposes terms to the posterior, which need not repeat it.
-    """
+
+def solved_from(verdict: Verdict, score: Score, details: Any, question: Question) -> Solved:
+    """With the table's column `strength`, and for a network `shape` and `acts_with`."""
     design = verdict.charges.hay.given
     features, names = design.features[score.used], design.coding.names
     groups = dict(zip(features.tolist(), design.group_of[score.used], strict=True))
@@ -58,10 +63,6 @@ def solved_from(verdict: Verdict, score: Score, details: Any, usual: bool) -> So
         columns["shape"] = {f: "nonlinear" if own else "linear" for f, own in partners.items()}
         columns["acts_with"] = {f: [names[j] for j in own if j != f] for f, own in partners.items()}
     outcome = verdict.objective, verdict.fit.settled, verdict.lam, verdict.threshold
-    hay = verdict.charges.hay
-    start = start_of(verdict.fit.model) if usual and not hay.relu else None
-    bends, own = hay.most_neurons > 0, partial(screen, design, hay.most_neurons, hay.relu)
-    question = Question(own, bends, bends, start)
     if design.response.ridge and not groups:
         score = _unshrunk(design, score)
     elif design.response.classes:

@@ -12,13 +12,14 @@ from ..results.effects import NetworkEffect
 from ..results.selection import NetworkDetails, SelectedFit
 from ..search.export import as_layers, as_model, tie_slopes
 from ..search.haystack import MOST_NEURONS, Haystack
-from ..search.method import find_needles
+from ..search.leaders import led_by
+from ..search.method import Verdict, find_needles
 from ..search.reshape import reshape
 from ..solvers.network.proximal import NetworkProblem
 from ..solvers.network.published import Plan, fit_published
 from ..thresholds.published import kappa, published_screen, published_threshold
-from .answers import Question, proposing
-from .calibrated import solved_from, tuned
+from .answers import Question, assessment_of, is_proposing
+from .calibrated import question_of, solved_from, tuned
 from .selecting import Score, Solved, describe
 from .tuning import with_best_lam
 
@@ -40,11 +41,25 @@ def fit_network(design: Design, options: FitOptions, spec: NetworkSpec, plan: Pl
 
 
 def _solve_calibrated(design: Design, options: FitOptions, spec: NetworkSpec, plan: Plan) -> Solved:
+    """The default method: threshold, proposals, posterior, and the needles that stand for it."""
     hay = Haystack(design, MOST_NEURONS, spec.activation == "relu", thread_count(options.n_jobs))
     start = None if plan.given is None else as_model(hay, *plan.given[0], design.nobs // 8)
     options = tuned(hay, options, partial(fit_network, spec=spec, plan=Plan()))
+
     verdict = find_needles(hay, options, plan.starts, start)
-    fit = tie_slopes(hay := verdict.charges.hay, verdict.fit)
+    question = question_of(verdict, is_proposing(options) and not plan.starts and start is None)
+    if verdict.threshold is not None and verdict.fit.model.groups:
+        assessment = assessment_of(design, True, True, options, question.start)
+        question = replace(question, assessment=assessment)
+        verdict = led_by(verdict, assessment.findings)
+    return _as_network(verdict, question, options, spec)
+
+
+def _as_network(
+    verdict: Verdict, question: Question, options: FitOptions, spec: NetworkSpec
+) -> Solved:
+    hay = verdict.charges.hay
+    fit = tie_slopes(hay, verdict.fit)
     layers, gamma = as_layers(hay, fit), fit.model.coef[:, 1 : len(hay.fixed)]
     if spec.hidden and (len(spec.hidden) > 1 or len(layers[0][0]) > spec.hidden[0]):
         layers, gamma = reshape(hay, fit, layers, spec.hidden, options.seed)
@@ -52,8 +67,7 @@ def _solve_calibrated(design: Design, options: FitOptions, spec: NetworkSpec, pl
     effect, center = NetworkEffect(layers, spec.activation), np.full(len(gamma), hay.center)
     score = Score(fit.model.columns, effect, center, hay.scale * gamma)
     details = NetworkDetails("calibrated", verdict.starts.tried, verdict.starts.agreeing)
-    usual = options == proposing(options) and plan.starts is None and start is None
-    return replace(solved_from(verdict, score, details, usual), converged=fit.settled)
+    return replace(solved_from(verdict, score, details, question), converged=fit.settled)
 
 
 def _solve_published(design: Design, options: FitOptions, spec: NetworkSpec, plan: Plan) -> Solved:

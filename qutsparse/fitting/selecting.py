@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..answer.intervals import Chosen
+from ..answer.chosen import Chosen
 from ..design.design import Design
 from ..errors import check_outcome, warn_of
 from ..matrix.scaling import standardize
 from ..options import FitOptions
-from ..results.effects import Effect, LinearEffect, importance
+from ..results.dependence import thinned
+from ..results.effects import Effect, LinearEffect, importance, quartiles
 from ..results.selection import (
     Answers,
     Average,
@@ -98,7 +99,7 @@ def describe(design: Design, solved: Solved, options: FitOptions, **arguments: A
         options=options,
         lam=solved.lam,
         threshold=solved.threshold,
-        table=table,
+        selection=table,
         n_features=int(np.count_nonzero(np.bincount(design.features))),
         predictor=predictor,
         in_sample=InSample(
@@ -146,8 +147,33 @@ def slopes_and_means(design: Design, score: Score) -> tuple[np.ndarray, np.ndarr
         else:
             rests = (whole - part).reshape(-1, response.outputs, design.nobs)
             own[:, j] = np.ravel([response.fit(lines[[j]], offset=rest).coef for rest in rests])
-    slopes = score.effect.slopes(design.matrix[used], design.weights) / design.scale[used]
+    slopes = _mean_slopes(design, score) / design.scale[used]
     return np.hstack([slopes, own / scales]), np.append(design.center[used], means)
+
+
+def _mean_slopes(design: Design, score: Score) -> np.ndarray:
+    """Each used column's mean slope between its quartiles, in the fit's own predictions.
+
+    The mean of the derivative would not do: a feature with two values has no data between them.
+    """
+    effect = score.effect
+    values = design.matrix[score.used]
+    slopes = effect.slopes(values, design.weights).copy()
+    if isinstance(effect, LinearEffect):
+        return slopes
+    rows = thinned(design.nobs, _MOST_AVERAGED)
+    weights = design.weights[rows] / design.weights[rows].sum()
+    features = design.features[score.used]
+    for place, column in enumerate(values):
+        held = values[:, rows]
+        own = features == features[place]
+        held[own] = values[own].min(axis=1, keepdims=True)
+        means = []
+        for end in (ends := quartiles(column)):
+            held[place] = end
+            means.append(effect.values(held) @ weights)
+        slopes[:, place] = (means[1] - means[0]) / (np.ptp(ends) or 1.0)
+    return slopes
 
 
 def _interpolation(design: Design, count: int, deviance: float) -> Iterable[str]:

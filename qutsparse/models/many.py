@@ -141,7 +141,7 @@ class _Job:
                 try:
                     with _building:
                         model = self.kind(y, self.table, **self.building)
-                    outcomes[y.name] = model.fit(**self.fitting).table, noted
+                    outcomes[y.name] = model.fit(**self.fitting).selection, noted
                 except Exception as error:
                     own = isinstance(error, InputError)
                     outcomes[y.name] = f"{type(error).__name__}: " * (not own) + str(error), noted

@@ -114,6 +114,15 @@ class SelectionResults(Results, SelectedFit):
 
         return stability(self, **options)
 
+    def validate(self, endog: Any = None, exog: Any = None, **arguments: Any) -> Any:
+        """How well the fit holds on new rows, or with no arguments by cross-validation.
+
+        See `qutsparse.validation.validate`.
+        """
+        from ..validation import validate
+
+        return validate(self, endog, exog, **arguments)
+
     def fit_rows(self, rows: np.ndarray, **changes: Any) -> "SelectionResults":
         """Redo the whole fit, scaling and threshold included, on the rows at these positions."""
         options: dict[str, Any] = vars(self.options) | {"progress": False} | self.fit_arguments
@@ -205,17 +214,43 @@ class AdditiveResults(PenalisedResults):
 
     df = part("details.df")
 
-    def curve(self, needle: Any, points: int = 100) -> Any:
-        """A needle's contribution to the score, over its observed range, indexed by its value.
+    def curve(self, needle: Any, points: int | None = None) -> pd.DataFrame:  # type: ignore[override]
+        """A needle's own spline as `estimate` at each `value`, with a 95% band `low` to `high`.
 
-        The contribution averages zero over the rows of the fit.
+        It averages zero over the rows of the fit. `points` asks for an even grid of that size.
         """
         if needle not in self.needles:
             raise InputError(f"{needle!r} is not a needle.{suggestion(needle, self.needles)}")
-        inputs, column = self.inputs, self.inputs.places(needle)[0]
+        inputs = self.inputs
+        column = inputs.places(needle)[0]
         if np.diff(inputs.coding.offsets)[inputs.features[column]] > 1:
             raise InputError(f"{needle!r} spans several columns and has no curve. See params.")
-        low, high = self.about_rows.ranges[column]
-        x = np.linspace(low, high, check_count("points", points, 2))
-        index = pd.Index(inputs.center[column] + inputs.scale[column] * x, name=needle)
-        return self._by_row(self.effect.component(column, x), index, "effect")
+        known = self.answers.has("modules") and needle in self.answers.get("estimates").curves
+        band = super().curve(needle) if known else None
+        if band is not None and band["value"].dtype.kind not in "iuf":
+            return band
+        center = inputs.center[column]
+        scale = inputs.scale[column]
+        if band is not None and points is None:
+            values = band["value"].unique()
+        else:
+            count = check_count("points", 100 if points is None else points, 2)
+            values = center + scale * np.linspace(*self.about_rows.ranges[column], count)
+        own = self.effect.component(column, (values - center) / scale)
+        return _within_band(values, own[1:] - own[0] if len(own) > 1 else own, band, self.response)
+
+
+def _within_band(
+    values: np.ndarray, estimates: np.ndarray, band: pd.DataFrame | None, response: Any
+) -> pd.DataFrame:
+    """A penalised curve (contrasts x values), with the refit's band widened to hold it."""
+    frame = pd.DataFrame({"value": np.tile(values, len(estimates)), "estimate": estimates.ravel()})
+    for end, widened in (("low", np.minimum), ("high", np.maximum)):
+        frame[end] = np.nan
+        if band is not None:
+            each = band[end].to_numpy().reshape(len(estimates), -1)
+            along = [np.interp(values, band["value"].unique(), own) for own in each]
+            frame[end] = widened(np.ravel(along), frame["estimate"])
+    if response.outputs > 1:
+        frame.insert(0, "class", np.array(response.classes[1:], object).repeat(len(values)))
+    return frame

@@ -14,7 +14,9 @@ from .kernels.slots import Pool, Record, Slots
 from .problem import Problem
 
 MOST_AXES = 192  # each step costs this many products with the rows
-_COVARIATE_VARIANCE = 20.0  # of a standardised covariate's coefficient, as the search's ridge has it
+_COVARIATE_VARIANCE = (
+    20.0  # of a standardised covariate's coefficient, as the search's ridge has it
+)
 _LEAPFROGS = 4
 _ACCEPTANCE = 0.75  # the length of a leapfrog is tuned to this during the warm-up
 _RESIZES = 3
@@ -129,7 +131,13 @@ class LikelihoodChain(Chain):
         precisions = self._precisions
         fit = self.regression(offered * np.sqrt(precisions, dtype=np.float32), 0, pool)
         scores = Scores(
-            rows.target, rows.contrasts, rows.units, offered, rows.axes, self.information, precisions
+            rows.target,
+            rows.contrasts,
+            rows.units,
+            offered,
+            rows.axes,
+            self.information,
+            precisions,
         )
         coef = np.zeros((len(fit.columns), len(rows.contrasts)))
         coef[: len(self.coef)] = self.coef
@@ -147,7 +155,9 @@ class LikelihoodChain(Chain):
                 self._resize_background(of_terms)
         if adapting:
             self.leap = min(self.leap * math.exp(accepted - _ACCEPTANCE), 0.5)
-            shown = np.mean(self._log_likelihood(of_terms, self.hidden)[1] ** 2) / self.problem.worth
+            shown = (
+                np.mean(self._log_likelihood(of_terms, self.hidden)[1] ** 2) / self.problem.worth
+            )
             shown = max(shown, _LEAST_INFORMATION * self.problem.worth)
             self.information = self.information**0.7 * shown**0.3
 

@@ -27,7 +27,9 @@ def conditional_chances(chain: Chain) -> np.ndarray:
     shared -= coef.T @ crossed
     log_odds = dictionary.log_odds.astype(np.float32)
 
-    def chances_in_slot(shared: np.ndarray, left: np.ndarray, scale: float, held: int) -> np.ndarray:
+    def chances_in_slot(
+        shared: np.ndarray, left: np.ndarray, scale: float, held: int
+    ) -> np.ndarray:
         ratio = 1 + scale * np.maximum(left, 0)
         logs = (scale * np.square(shared).sum(axis=0) / ratio - len(shared) * np.log(ratio)) / 2
         if len(logs) > len(dictionary):

@@ -54,7 +54,9 @@ def shortlist(
         return np.add.reduceat(values, hay.starts[:-1])[units.groups] - units.widths + 1
 
     alone, beside = map(of_units, _chi_squares(features, features.ranked, chosen, residual, noise))
-    seeds = np.unique(np.concatenate([needles, largest(alone, _SEEDS), largest(beside, _SEEDS // 2)]))
+    seeds = np.unique(
+        np.concatenate([needles, largest(alone, _SEEDS), largest(beside, _SEEDS // 2)])
+    )
 
     n = len(features.root)
     room = min(_MOST_VALUES / n, _MOST_PRODUCTS / max(background.axes.size, 1))

@@ -25,7 +25,7 @@ def summarise(fit: Fitted) -> FitSummary:
         title, notes = "Support Vector Machine Results", machine_notes(fit) + last
         return FitSummary(title, machine_facts(fit), machine_frames(fit), notes)
     assert isinstance(fit, SelectedFit)
-    shown, details = fit.table.head(_MOST_ROWS_SHOWN), fit.details
+    shown, details = fit.selection.head(_MOST_ROWS_SHOWN), fit.details
     empty = [name for name in ("acts_with", "stand_ins") if name in shown and not any(shown[name])]
     if isinstance(details, NetworkDetails):
         kind, own = "Network", _network_notes(fit, details)
@@ -47,7 +47,7 @@ def _facts(fit: SelectedFit) -> Iterator[tuple[str, Any]]:
     response, threshold, details = fit.response, fit.threshold, fit.details
     yield from (("Dep. Variable", response.name), ("Family", response.family))
     yield from (("No. Observations", fit.nobs), ("No. Features", fit.n_features))
-    yield from (("No. Needles", len(fit.table)), *fit.about_rows.facts)
+    yield from (("No. Needles", len(fit.selection)), *fit.about_rows.facts)
     if (dispersion := fit.about_rows.dispersion) is not None:
         yield "Dispersion", f"{dispersion:.3g}"
     yield response.explained_name, f"{fit.rsquared:z.3f}"
@@ -81,7 +81,7 @@ def _raised(fit: SelectedFit) -> bool:
 
 
 def _selection_note(fit: SelectedFit) -> str:
-    if not len(fit.table):
+    if not len(fit.selection):
         return "No feature cleared the penalty, so predictions use none." + _why_empty(fit)
     if fit.threshold is None:
         return "The penalty was not set by the threshold, so false alarms are not controlled."
@@ -136,9 +136,9 @@ def _its_row(fit: SelectedFit, needle: Any) -> str:
 
 
 def _network_notes(fit: SelectedFit, details: NetworkDetails) -> Iterator[str]:
-    if details.method != "paper" and len(fit.table):
+    if details.method != "paper" and len(fit.selection):
         yield "Strength is a needle's evidence as a multiple of what alpha demands."
-        if any(fit.table["acts_with"]):
+        if any(fit.selection["acts_with"]):
             yield "Needles act together when the effect of one depends on the other."
 
 
@@ -164,12 +164,12 @@ def _penalty_notes(fit: SelectedFit, details: PenaltyDetails) -> Iterator[str]:
 
 def _notes(fit: SelectedFit) -> Iterator[str]:
     counts, coding, covariates = fit.counts, fit.inputs.coding, fit.inputs.covariates
-    if len(fit.table) > _MOST_ROWS_SHOWN:
+    if len(fit.selection) > _MOST_ROWS_SHOWN:
         yield f"The strongest {_MOST_ROWS_SHOWN} needles are shown; see table for all."
-    if len(fit.table):
+    if len(fit.selection):
         yield "Importance is the standard deviation of a needle's part in the score."
         yield "The fit is optimistic: it is measured on the rows that chose the needles."
-    if any(fit.table["stand_ins"]):
+    if any(fit.selection["stand_ins"]):
         yield "A stand-in fits nearly as well in the needle's place."
     if names := ", ".join(map(str, coding.sources(covariates.columns))):
         curved = ", ".join(map(str, coding.sources(covariates.columns[covariates.terms > 1])))

@@ -25,14 +25,19 @@ from .plots import figures_of
 
 _LIBRARIES = ("numpy", "scipy", "numba", "pandas")
 _NAMES_IN_LEAD = 10
+_FIRST = ("findings", "modules", "volcano", "effects")
 _CAPTIONS = {
     "importance": "A longer bar is a needle that moves the fitted score more across these rows.",
     "findings": "The chance that each feature matters, given all the others. Features with one "
     "marker form a finding: at least one of them matters, and the data cannot say which.",
+    "modules": "Each module's strongest members. Those beyond the dashed line pass the threshold "
+    "alone. What they share may be biology or a batch.",
+    "volcano": "Each feature alone, given the covariates. Many features can follow the response "
+    "because they follow one that matters.",
     "null": "The histogram is the strongest signal of any feature when none matters. Noise alone "
     "passes the threshold with chance alpha.",
-    "effects": "The fitted score as one needle varies, averaged over the others. It shows "
-    "association, not cause.",
+    "effects": "The fitted score as one needle varies, averaged over the others, with a 95% band. "
+    "It shows association, not cause.",
     "surfaces": "The fitted score as two needles vary, for pairs in which the effect of one "
     "depends on the other.",
     "network": "The neurons and weights that the fit keeps. A wider line is a larger weight.",
@@ -45,6 +50,7 @@ _CAPTIONS = {
     "support_vectors": "Where the support vectors lie among the rows.",
     "kernels": "The learned weight of each kernel. A dropped kernel plays no part.",
     "cv": "C is the value with the least loss on held-out rows.",
+    "validation": "How well each rule predicts rows that the fit has not seen.",
     "comparison": "The features that each method selects from the same data.",
     "stability": "How often each feature is selected from a random half of the rows.",
 }
@@ -59,7 +65,7 @@ table { border-collapse: collapse; width: 100%; margin: 1rem 0; font-size: 0.92r
   font-variant-numeric: tabular-nums }
 caption { display: none }
 th, td { padding: 0.2rem 0.7rem; text-align: left; border-bottom: 1px solid #e4e4e4 }
-.summary table:first-of-type td:nth-child(odd) { font-weight: 600 }
+.facts td:nth-child(odd) { font-weight: 600 }
 ol, figcaption { color: #555; font-size: 0.92rem }
 figure { margin: 2rem 0; text-align: center; break-inside: avoid }
 img { max-width: 100% }
@@ -75,6 +81,7 @@ def write_report(
     *,
     comparison: Any = None,
     stability: Any = None,
+    validation: Any = None,
     command: str | Sequence[str] | None = None,
     remove_data: bool = True,
 ) -> None:
@@ -83,6 +90,7 @@ def write_report(
     Args:
         comparison: What `res.compare()` returned, to be shown too.
         stability: What `res.stability()` returned, to be shown too.
+        validation: What `res.validate()` returned, to be shown too.
         command: The command line that made the fit, as text or as its words.
         remove_data: False draws the rows in the figures, and adds those of the residuals. The page
             never names a sample.
@@ -92,14 +100,19 @@ def write_report(
         drawn = unnamed if remove_data else res
         summary = unnamed.summary()
         title = escape(f"{summary.title}: {res.response.name}")
-        parts = [f"<h1>{title}</h1>", f'<p class="lead">{escape(_lead(res))}</p>']
-        parts += ["<h2>Summary</h2>", _tables(summary)]
+        first, *answer = summary.lead or [_lead(res)]
+        parts = [f"<h1>{title}</h1>", f'<p class="lead">{escape(first)}</p>']
+        parts += [f"<p>{escape(sentence)}</p>" for sentence in answer]
         if not isinstance(res, FittedMachine) and (effects := summarise_effects(res)):
             parts += ["<h2>Effects</h2>", _tables(effects, "effects")]
+        if validation is not None:
+            parts += ["<h2>Validation</h2>", _tables(validation.summary())]
+            parts.append(_figure(validation.plot(), "validation"))
         parts.append("<h2>Figures</h2>")
         figures = figures_of(drawn, drawn.model and drawn.model.design, empty=False)
-        figures = dict(sorted(figures.items(), key=lambda pair: pair[0] != "findings"))
-        parts += [_figure(draw(), kind) for kind, draw in figures.items()]
+        kinds = dict.fromkeys([*(kind for kind in _FIRST if kind in figures), *figures])
+        parts += [_figure(figures[kind](), kind) for kind in kinds]
+        parts += ["<h2>Summary</h2>", f'<div class="summary">{summary.as_html(lead=False)}</div>']
         for kind, extra in (("comparison", comparison), ("stability", stability)):
             if extra is not None:
                 parts.append(f"<h2>{kind.capitalize()}</h2>")
@@ -171,13 +184,15 @@ def _model_settings(res: Any) -> dict[str, Any]:
     if covariates := inputs.coding.sources(inputs.covariates.columns):
         settings["unpenalized"] = covariates
     given = {"weights": counts.weighted, "strata": bool(counts.strata)}
-    given |= {"clusters": bool(counts.clusters), "groups": "group" in res.table}
+    given |= {"clusters": bool(counts.clusters), "groups": "group" in res.selection}
     given |= dict.fromkeys(res.response.extras, True) | {
         "strata": given["strata"] and not res.response.whole_sets
     }
     if res.background:
         own = res.model is not None and res.model.design.kinship is not None
         settings["background"] = ... if own else True
+    if res.model is not None and res.model.design.background is False:
+        settings["background"] = False
     if res.model is not None:
         settings = vars(res.model.spec) | settings
         settings["adjust"] = res.model.design.adjust if covariates else None

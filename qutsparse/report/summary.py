@@ -76,6 +76,11 @@ class FitSummary(Summary):
             tables.append(SimpleTable([r[1:] for r in rows], header[1:], [r[0] for r in rows]))
         return tables
 
+    def _in_order(self) -> list[list[list[str]]]:
+        """After an answer in sentences come its tables, and only then the settings."""
+        blocks = [*self._grids, self._facts] if self.lead else [self._facts, *self._grids]
+        return [rows for rows in blocks if rows]
+
     def as_text(self) -> str:
         def lines(rows: list[list[str]], left: set[int], width: int) -> list[str]:
             rows = [[_CONTROL.sub(" ", text) for text in row] for row in rows]
@@ -92,8 +97,7 @@ class FitSummary(Summary):
                 for row in rows
             ]
 
-        blocks = [(self._facts, {0, 2})] if self._facts else []
-        blocks += [(grid, {0}) for grid in self._grids]
+        blocks = [(rows, {0, 2} if rows is self._facts else {0}) for rows in self._in_order()]
         width = max([_WIDTH, *(len(lines(rows, left, 0)[0]) for rows, left in blocks)])
         text = [self.title.center(width), "=" * width]
         if self.lead:
@@ -107,9 +111,13 @@ class FitSummary(Summary):
             text += ["", "Notes:", self.extra_txt]
         return "\n".join(line.rstrip() for line in text)
 
-    def as_html(self) -> str:
-        parts = [f"<p>{html.escape(line)}</p>" for line in self.lead]
-        parts += [table.as_html() for table in self._simple_tables(html.escape)]
+    def as_html(self, lead: bool = True) -> str:
+        parts = [f"<p>{html.escape(line)}</p>" for line in self.lead * lead]
+        tables = [table.as_html() for table in self._simple_tables(html.escape)]
+        if self._facts:
+            facts = tables.pop(0).replace('class="simpletable"', 'class="simpletable facts"', 1)
+            tables.insert(len(tables) if self.lead else 0, facts)
+        parts += tables
         if self.notes:
             items = "".join(f"<li>{html.escape(note)}</li>" for note in self.notes)
             parts.append(f"<ol>{items}</ol>")
@@ -122,7 +130,7 @@ class FitSummary(Summary):
 
         parts = [r"\begin{center}", rf"\textbf{{{latex_text(self.title)}}}", ""]
         parts += [f"{latex_text(line)}\n" for line in self.lead]
-        for rows in filter(None, [self._facts, *self._grids]):
+        for rows in self._in_order():
             body = [row(texts) for texts in rows]
             if rows is not self._facts:
                 body.insert(1, r"\hline")

@@ -50,6 +50,20 @@ class Association:
 
 
 @dataclass(frozen=True)
+class Marginal:
+    """Each column of `exog` alone, given the covariates. `spread` is its sd.
+
+    Of several classes, `classes` holds the place of the one that the figures are for.
+    """
+
+    estimate: np.ndarray
+    std_error: np.ndarray
+    p_value: np.ndarray
+    spread: np.ndarray
+    classes: np.ndarray | None
+
+
+@dataclass(frozen=True)
 class Confidence:
     """The posterior's summaries. The first `found` of `sets` are the findings.
 
@@ -107,7 +121,10 @@ class Confidence:
         if not len(sets := self.sets):
             return self.frame([])
         members = csc_array((np.ones(len(sets.members)), sets.members, sets.starts))
-        rules = [LinearConstraint(members, ub=1), LinearConstraint(1 - sets.lower_bound - fdr, ub=0)]
+        rules = [
+            LinearConstraint(members, ub=1),
+            LinearConstraint(1 - sets.lower_bound - fdr, ub=0),
+        ]
         gains = sets.lower_bound * (1 + _NARROWNESS / np.diff(sets.starts))
         best = milp(-gains, constraints=rules, integrality=1, bounds=Bounds(0, 1))
         chosen = np.flatnonzero(best.x > 0.5)

@@ -8,14 +8,13 @@ import numpy as np
 
 from ..design.coding import Categories
 from ..kernels.activation import activate
-from .effects import NetworkEffect
+from .effects import AVERAGED_ROWS, NetworkEffect
 
 MOST_CURVES = 40
 MOST_SURFACES = 12
 _CURVE_POINTS = 66
 _SURFACE_POINTS = 22
 _PERCENTILES = np.linspace(0, 100, 11)  # of the effect of a computed term with several columns
-_AVERAGED_ROWS = 200  # the other needles are averaged over this many rows
 # The paper's method does not say which needles act together. There a pair counts when its joint
 # part is this share of the weaker needle's importance.
 _JOINT_SHARE = 0.25
@@ -121,7 +120,7 @@ def _dependence(fit: Any, own: np.ndarray, settings: np.ndarray) -> np.ndarray:
         held = np.zeros((len(fit.used_values), settings.shape[1]))
         held[own] = settings
         return fit.effect.values(held)
-    rows = thinned(fit.nobs, _AVERAGED_ROWS)
+    rows = thinned(fit.nobs, AVERAGED_ROWS)
     held = fit.used_values[:, rows]
     weights = fit.rows.weights[rows]
     means = []
@@ -155,7 +154,7 @@ def interacting_pairs(fit: Any) -> list[tuple[Any, Any]]:
     """The pairs of a network's needles that act together, the strongest first."""
     if not isinstance(fit.effect, NetworkEffect):
         return []
-    table = fit.table.head(MOST_CURVES)
+    table = fit.selection.head(MOST_CURVES)
     own = {needle: fit.inputs.places(needle) for needle in table.index}
     pairs = list(combinations(own, 2))
     declared = "acts_with" in table
@@ -171,7 +170,7 @@ def interacting_pairs(fit: Any) -> list[tuple[Any, Any]]:
 
 def _joint_part(fit: Any, first: np.ndarray, second: np.ndarray) -> float:
     """The sd of what holding two sets of columns at their means does beyond holding each."""
-    rows = thinned(fit.nobs, _AVERAGED_ROWS)
+    rows = thinned(fit.nobs, AVERAGED_ROWS)
 
     def without(*dropped: np.ndarray) -> np.ndarray:
         held = fit.used_values[:, rows]

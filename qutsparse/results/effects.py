@@ -13,6 +13,8 @@ from ..kernels.activation import activate
 from ..matrix.base import Matrix
 from ..matrix.ranks import RankScale
 
+AVERAGED_ROWS = 200  # partial dependence averages the other needles over this many rows
+
 
 @dataclass(frozen=True)
 class LinearEffect:
@@ -144,6 +146,12 @@ class AveragedEffect:
 
 
 Effect = LinearEffect | SplineEffect | NetworkEffect
+
+
+def quartiles(values: np.ndarray) -> np.ndarray:
+    """Two values that a column takes: its quartiles, or if those are one value, its ends."""
+    ends = np.quantile(values, [0.25, 0.75], method="nearest")
+    return ends if np.ptp(ends) else np.array([values.min(), values.max()])
 
 
 def _part(

@@ -1,14 +1,45 @@
 """The frame with a row for every feature."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from ..design.inputs import Inputs
-from .confidence import Association, Confidence
+from .confidence import Association, Confidence, Marginal
+from .modules import Module
+
+
+def labels_of(confidence: Confidence, modules: list[Module]) -> np.ndarray:
+    """What each column of `exog` would stand for as a needle."""
+    labels = np.full(len(confidence.names) + 1, "candidate", object)
+    for number, module in enumerate(modules, 1):
+        labels[module.members] = f"module {number}"
+    for k in range(confidence.found):
+        labels[confidence.sets[k]] = f"finding {k + 1}"
+    return labels[confidence.of_feature]
+
+
+def marginal_columns(
+    marginal: Marginal, confidence: Confidence, modules: list[Module], classes: tuple[Any, ...]
+) -> dict[str, Any]:
+    """Those of the figures for each feature alone, and the number of its module."""
+    columns = {name: getattr(marginal, name) for name in ("estimate", "std_error", "p_value")}
+    if marginal.classes is not None:
+        places = np.nan_to_num(marginal.classes, nan=-1).astype(int)
+        columns = {"class": np.array([*classes, None], object)[places]} | columns
+    numbers = np.full(len(confidence.names) + 1, np.nan)
+    for number, module in enumerate(modules, 1):
+        numbers[module.members] = number
+    return columns | {"module": numbers[confidence.of_feature]}
 
 
 def features_frame(
-    inputs: Inputs, table: pd.DataFrame, confidence: Confidence, association: Association
+    inputs: Inputs,
+    table: pd.DataFrame,
+    confidence: Confidence,
+    association: Association,
+    further: dict[str, Any],
 ) -> pd.DataFrame:
     """In the order of `exog`. A group's members share its figures, and a covariate has none."""
     coding, group, sets = inputs.coding, confidence.of_feature, confidence.sets
@@ -24,5 +55,5 @@ def features_frame(
     columns = {name: np.append(values, np.nan)[group] for name, values in figures.items()}
     if "group" in table:
         columns = {"group": np.array([*confidence.names, None], dtype=object)[group]} | columns
-    frame = pd.DataFrame(columns | {"role": roles}, names)
+    frame = pd.DataFrame(columns | {"role": roles} | further, names)
     return coding.located(frame[(group >= 0) | (roles == "covariate")])

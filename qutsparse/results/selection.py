@@ -1,6 +1,6 @@
 """What a selecting model found."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,14 +11,24 @@ from ..errors import InputError, warn_of, warn_of_data
 from ..kernels.threads import on_threads
 from ..options import FitOptions, check_choice, check_fdr
 from ..thresholds.quantile import Threshold
+from ..wording import suggestion
 from .base import Fitted, count_of_folds, part
-from .confidence import Association, Confidence
+from .confidence import Association, Confidence, Marginal
 from .digest import Digest, FromRows
 from .effects import AveragedEffect
 from .estimates import Estimates
-from .features import features_frame
+from .features import features_frame, labels_of, marginal_columns
+from .modules import Module, modules_frame
 from .path import Steps
 from .prediction import offsets, survival_frame
+
+# For a model that an earlier release saved, by whether it has findings.
+_NEED_A_NEW_FIT = {
+    False: "This model was saved before findings existed. Findings, features, effects, the "
+    "background and the averaged prediction need a new fit.",
+    True: "This model was saved before modules existed. Modules, curves, the volcano plot and "
+    "validation need a new fit.",
+}
 
 
 @dataclass(frozen=True)
@@ -55,14 +65,18 @@ class Answers:
     average: Average | None = None
     pending: Any = None
     estimates: Estimates | None = None
+    modules: list[Module] | None = None
+    marginal: Marginal | None = None
+    covariates_only: Predictor | None = None
+
+    def has(self, name: str) -> bool:
+        """False for a model that an earlier release saved without it."""
+        return self.pending is not None or getattr(self, name) is not None
 
     def get(self, name: str) -> Any:
         if getattr(self, name) is None:
             if self.pending is None:
-                raise InputError(
-                    "This model was saved before findings existed. Findings, features, effects, "
-                    "the background and the averaged prediction need a new fit."
-                )
+                raise InputError(_NEED_A_NEW_FIT[self.available])
             with on_threads(self.pending.options.n_jobs):
                 setattr(self, name, value := getattr(self.pending, name)())
             warn_of(filter(None, [getattr(value, "caution", None)]))
@@ -70,7 +84,7 @@ class Answers:
 
     @property
     def available(self) -> bool:
-        return self.pending is not None or self.confidence is not None
+        return self.has("confidence")
 
     def without_rows(self) -> "Answers":
         self.complete()
@@ -78,8 +92,8 @@ class Answers:
         return replace(self, average=average, pending=None)
 
     def complete(self) -> None:
-        for name in ("confidence", "association", "average", "estimates") * bool(self.pending):
-            self.get(name)
+        for own in fields(self) if self.pending else ():
+            self.get(own.name)
 
 
 @dataclass(frozen=True)
@@ -128,7 +142,7 @@ class SelectedFit(Fitted):
     """A fit's needles and its predictions.
 
     Attributes:
-        table: One row for each needle, strongest first.
+        selection: One row for each needle, strongest first, with what needs no posterior.
         lam: The penalty, on the scale of the model's documented objective.
         threshold: The simulated threshold, or None if `lam` was given or cross-validated.
         slopes: The average slope in each coded column of `exog`, as outputs x columns.
@@ -142,7 +156,7 @@ class SelectedFit(Fitted):
     options: FitOptions
     lam: float
     threshold: Threshold | None
-    table: pd.DataFrame
+    selection: pd.DataFrame
     n_features: int
     predictor: Predictor
     in_sample: InSample
@@ -187,17 +201,39 @@ class SelectedFit(Fitted):
     @property
     def needles(self) -> list[Any]:
         """The names of the selected features, strongest first."""
-        return self.table.index.tolist()
+        return self.selection.index.tolist()
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """One row for each needle, strongest first. Each `stands_for` a finding or a module, or is
+        a candidate: it helps to predict these rows, but is not established.
+        """
+        if not self.answers.has("modules"):
+            return self.selection
+        if self.selection.empty:
+            return self.selection.assign(stands_for=np.zeros(0, object))
+        labels = labels_of(self.answers.get("confidence"), self.answers.get("modules"))
+        places = pd.Index(self.inputs.coding.names).get_indexer(self.selection.index)
+        return self.selection.assign(stands_for=labels[places])
 
     @property
     def findings(self) -> pd.DataFrame:
         """A row for each distinct signal: `members`, of which one matters with this `probability`.
 
-        It is 0.95 or more. `purity` is the least absolute correlation between two members, and
-        `probability_given_background` what is left once hidden batches are allowed for.
+        It is 0.95 or more, and `purity` is the least absolute correlation between two members.
+        These are credible sets, the strongest first.
         """
         confidence = self.answers.get("confidence")
         return self.inputs.coding.located(confidence.frame(range(confidence.found)))
+
+    @property
+    def modules(self) -> pd.DataFrame:
+        """A row for each group of features that move together, and follow the response beyond the
+        findings. The data cannot say which of its `members` matter, if any: it may be a batch.
+        """
+        modules = self.answers.get("modules")
+        names = self.answers.get("confidence").names if modules else ()
+        return self.inputs.coding.located(modules_frame(modules, names))
 
     def discoveries(self, fdr: float = 0.1) -> pd.DataFrame:
         """As `findings`, with as many and as narrow sets as keep the false share within `fdr`."""
@@ -209,22 +245,49 @@ class SelectedFit(Fitted):
         """A row for every feature, with the `probability` that it matters given all the others.
 
         `statistic` is its association alone, on the threshold's scale. `p_adjusted` is the
-        family-wise p-value of that, and `q_value` its false discovery rate.
+        family-wise p-value of that, and `q_value` its false discovery rate. `estimate`, `std_error`
+        and `p_value` are those of the feature alone, given the covariates.
         """
-        answers = map(self.answers.get, ("confidence", "association"))
-        return features_frame(self.inputs, self.table, *answers)
+        answers = self.answers
+        confidence = answers.get("confidence")
+        further = {}
+        if answers.has("marginal"):
+            further = marginal_columns(
+                answers.get("marginal"), confidence, answers.get("modules"), self.response.classes
+            )
+        association = answers.get("association")
+        return features_frame(self.inputs, self.selection, confidence, association, further)
 
-    def effects(self) -> pd.DataFrame:
-        """Each needle's and covariate's `estimate` per unit, with its 95% interval `low` to `high`.
+    def effects(self, per: str = "unit") -> pd.DataFrame:
+        """The `estimate` of each needle, finding and covariate, with its 95% interval `low` to `high`.
 
         They are refitted without shrinkage, and a needle's interval allows for its having been
         selected. For classes, counts and survival, `ratio`, `ratio_low` and `ratio_high` are their
-        exponentials. Where no number is given, as for a curved needle, `note` says why.
+        exponentials. `note` says where a slope is the mean of a curve, or why there is none.
+
+        Args:
+            per: "unit", or "sd" for one standard deviation of each feature.
         """
+        check_choice("per", per, ("unit", "sd"))
         estimates = self.answers.get("estimates")
         for caution in estimates.cautions:
             warn_of_data(caution)
-        return estimates.table.copy()
+        return estimates.per_sd() if per == "sd" else estimates.table.copy()
+
+    def curve(self, feature: Any) -> pd.DataFrame:
+        """A needle's `estimate` on the score at each `value`, with a 95% band `low` to `high`.
+
+        It averages zero over the rows of the fit. A factor's levels are compared with the first.
+        """
+        if feature not in self.needles:
+            raise InputError(f"{feature!r} is not a needle.{suggestion(feature, self.needles)}")
+        self.answers.get("modules")  # which a model without curves lacks too
+        if (frame := self.answers.get("estimates").curves.get(feature)) is None:
+            raise InputError(
+                f"{feature!r} has no curve: it is a term of several columns, or one of too many "
+                "needles. See effects() and params."
+            )
+        return frame.copy()
 
     @property
     def background_share(self) -> float:
@@ -240,7 +303,7 @@ class SelectedFit(Fitted):
     def params(self) -> Any:
         """Each column's slope in the user's units. The intercept is separate.
 
-        A needle has its average slope, and a covariate that of the straight line in its place.
+        A needle has its mean slope between its quartiles, and a covariate that of the straight line in its place.
         """
         coding = self.inputs.coding
         labelled = coding.named or len(self.slopes) > 1
@@ -333,5 +396,5 @@ class SelectedFit(Fitted):
         return self._by_row(values, index, name)
 
     def __repr__(self) -> str:
-        names = ", ".join(map(str, self.needles[:8])) + (", ..." if len(self.table) > 8 else "")
-        return f"<{type(self).__name__}: {len(self.table)} of {self.n_features} features [{names}]>"
+        names = ", ".join(map(str, self.needles[:8])) + (", ..." if len(self.selection) > 8 else "")
+        return f"<{type(self).__name__}: {len(self.selection)} of {self.n_features} features [{names}]>"

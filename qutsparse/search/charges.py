@@ -38,7 +38,8 @@ class Prices:
 class Charges:
     """Scores models. The empty model scores 0, and lower is better.
 
-    `rows` is the number of independent rows that the data are worth.
+    `rows` is the number of independent rows that the data are worth. A model that lacks one of the
+    `required` groups scores infinity.
     """
 
     hay: Haystack
@@ -47,6 +48,7 @@ class Charges:
     rows: float
     prices: Prices
     exploring_prices: Prices
+    required: tuple[int, ...] = ()
 
     @classmethod
     def at(
@@ -104,7 +106,7 @@ class Charges:
     def score(self, model: Candidate, deviance: float, *, refunded: bool = False) -> float:
         hay, groups = self.hay, sorted(model.groups, key=self.hay.dofs.__getitem__)
         dofs, bends, unit = hay.dofs[groups], self.bend_parameters(model), hay.response.misfit_unit
-        if dofs.sum() + bends > self.most_parameters:
+        if dofs.sum() + bends > self.most_parameters or not set(self.required) <= set(groups):
             return math.inf
         left = np.maximum(self.spare - bends - dofs.cumsum() + (dofs - 1) / 2, 1e-3)
         charge = (self._in_turn(self.prices.needles[groups], refunded) / unit(left)).sum()

@@ -66,6 +66,10 @@ def verify(charges: Charges, fit: Fit, passes: Callable[[int, np.ndarray], bool]
         fit = prune(charges, refit(charges.hay, worst.reduced.model))
 
 
+def strengths_of(charges: Charges, fit: Fit) -> dict[int, float]:
+    return {group: _weigh(charges, fit, (group,), None).strength for group in fit.model.groups}
+
+
 def _weigh(charges: Charges, fit: Fit, groups: tuple[int, ...], cut: np.ndarray | None) -> Evidence:
     """The evidence for `groups` and the weights in `cut`, given the rest of the fit."""
     hay, model, unit = charges.hay, fit.model, charges.unit(fit.model)

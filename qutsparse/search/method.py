@@ -26,7 +26,10 @@ _WORTH_ANOTHER_SEARCH = 1.1  # times the information in the rows
 
 @dataclass(frozen=True)
 class Verdict:
-    """The fit to report, the strength of each of its groups, and the starts that led to it."""
+    """The fit to report, the strength of each of its groups, and the starts that led to it.
+
+    `selecting` are the `charges` with the working likelihood that chose the needles.
+    """
 
     fit: Fit
     objective: float
@@ -35,6 +38,7 @@ class Verdict:
     charges: Charges
     lam: float
     threshold: Threshold | None
+    selecting: Charges
 
 
 def find_needles(
@@ -52,10 +56,10 @@ def find_needles(
         first = next(verdicts)
         if higher := calibrator.review(first.charges, first.fit, first.strengths):
             verdicts = _search(calibrator, higher, starts, first.fit.model)
-        return _in_own_family([first, *verdicts][-1])
+        return in_own_family([first, *verdicts][-1])
 
 
-def _in_own_family(verdict: Verdict) -> Verdict:
+def in_own_family(verdict: Verdict) -> Verdict:
     """The model that a working likelihood chose, fitted by the one that the user asked for."""
     hay = verdict.charges.hay
     if hay.given.response is hay.design.response:
@@ -104,7 +108,7 @@ def _search(
         fit, given = polish(hay, model), None  # 6
         if best is None or charges.objective(fit) < best:
             best, threshold = charges.objective(fit), calibrator.threshold
-            yield Verdict(fit, best, strengths, linear, charges, calibrator.lam, threshold)
+            yield Verdict(fit, best, strengths, linear, charges, calibrator.lam, threshold, charges)
 
 
 def _improve(charges: Charges, start: Fit, linear: Starts, given: Candidate | None) -> Fit:

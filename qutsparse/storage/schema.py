@@ -30,6 +30,7 @@ from ..results import (
     digest,
     effects,
     estimates,
+    modules,
     path,
     selection,
     survival,
@@ -78,19 +79,29 @@ _SCHEMA: dict[str, tuple[type, str]] = {
     "svm_spec": (MachineSpec, "rule kernels exponents matrices examples"),
     "selection": (
         selection.SelectedFit,
-        _FITTED + "options lam threshold table n_features predictor in_sample slopes intercepts "
+        _FITTED
+        + "options lam threshold table=selection n_features predictor in_sample slopes intercepts "
         "details cautions background answers notes remarks digest",
     ),
     "fit_options": (FitOptions, "alpha lam seed n_jobs progress null draws folds effort"),
     "threshold": (Threshold, "lam alpha null draws mc_error observed"),
     "predictor": (selection.Predictor, "inputs effect offset covariate_coef"),
-    "answers": (selection.Answers, "confidence association average estimates"),
-    "estimates": (estimates.Estimates, "table cautions"),
+    "answers": (
+        selection.Answers,
+        "confidence association average estimates modules marginal covariates_only",
+    ),
+    "module": (modules.Module, "members columns signs strengths direction p_adjusted"),
+    "marginal": (confidence.Marginal, "estimate std_error p_value spread classes"),
+    "signal": (estimates.Signal, "columns slopes curved"),
+    "estimates": (estimates.Estimates, "table cautions spreads curves signals"),
     "confidence": (
         confidence.Confidence,
         "names of_feature probability errors sets found background_share acceptance",
     ),
-    "sets": (confidence.Sets, "members starts probability sure=lower_bound purity given_background"),
+    "sets": (
+        confidence.Sets,
+        "members starts probability sure=lower_bound purity given_background",
+    ),
     "association": (confidence.Association, "statistic p_adjusted q_value"),
     "average": (selection.Average, "predictor scores"),
     "averaged_effect": (effects.AveragedEffect, "linear curved bends wired neurons reach on_ranks"),

@@ -74,7 +74,9 @@ class Features:
             run = sketch[first : first + _RUN]
             links = np.flatnonzero(np.abs(run @ run.T.copy()) >= NEAR_COPY**0.5)
             if len(links) > len(run):
-                graph = coo_array((np.ones(len(links)), np.divmod(links, len(run))), (len(run),) * 2)
+                graph = coo_array(
+                    (np.ones(len(links)), np.divmod(links, len(run))), (len(run),) * 2
+                )
                 chain = connected_components(graph, directed=False)[1]
                 counts[first : first + _RUN] = np.bincount(chain)[chain]
         return counts

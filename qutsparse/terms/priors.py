@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 ODDS = 0.85  # of k + 1 terms against k. At 1/15, one wrong feature often stands in for two right.
-MODULE_ODDS = 0.5
+MODULE_ODDS = 0.1
 MOST_TERMS = 16  # or more, if the search proposes many
 
 # The shares of a feature's odds that go to its curves, and if it is skewed, of the rest to its
@@ -42,7 +42,7 @@ _DECAY = 0.3
 _STEP_AWAY = 0.1
 
 # The background gives each feature at most this expected chi-square, so real effects stand out.
-TINY_CHI_SQUARE = 1.0
+TINY_CHI_SQUARE = 0.6
 # Its variance over the noise's lies between these, unless that cap is lower still.
 _LEAST_BACKGROUND = 0.04
 _LARGEST_BACKGROUND = 30.0

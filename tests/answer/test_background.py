@@ -3,9 +3,9 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from qutsparse.confidence import background
 
 import qutsparse as qs
-from qutsparse.confidence import background
 
 
 def batched(seed, n=100, p=150):

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from qutsparse.confidence.assessment import Assessment
 from scipy.stats import binom
 
 import qutsparse as qs
-from qutsparse.confidence.assessment import Assessment
 
 FAMILIES = ["gaussian", "binomial", "multinomial", "cox"]
 MODELS = [qs.SparseNetwork, qs.SparseLinear, qs.SparseAdditive]

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from qutsparse.confidence.intervals import _mean_at
 from scipy.stats import norm
 
 import qutsparse as qs
-from qutsparse.confidence.intervals import _mean_at
 
 MODELS = [qs.SparseNetwork, qs.SparseLinear, qs.SparseAdditive]
 

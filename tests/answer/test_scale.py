@@ -5,10 +5,10 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-
-import qutsparse as qs
 from qutsparse.confidence import chains
 from qutsparse.confidence.shortening import shortened
+
+import qutsparse as qs
 
 
 def linked(rng, n, p):

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-
-import qutsparse as qs
 from qutsparse.confidence.sets import Covers
 from qutsparse.kernels.sampler import Draws
+
+import qutsparse as qs
 
 FEATURES = 200
 

@@ -115,13 +115,19 @@ def log_likelihoods(response, eta):
 
 def by_importance_sampling(problem, columns, choices, size):
     """The integral of the likelihood over the coefficients of the terms, axes and covariates."""
-    features, background, response = problem.dictionary.features, problem.background, problem.response
+    features, background, response = (
+        problem.dictionary.features,
+        problem.background,
+        problem.response,
+    )
     unit, nuisance = unit_of(problem), features.design.nuisance
     contrasts = contrasts_of(response.outputs)
     axes = (background.axes * np.sqrt(size * background.eigenvalues)[:, None])[: 9 * (size > 0)]
     fixed = features.fixed * math.sqrt(20 * len(features.root)) / unit
     rows = np.vstack([columns, axes, fixed]) * unit / features.root
-    jacobian = np.einsum("ai,ok->aoki", rows, contrasts).reshape(-1, response.outputs * rows.shape[1])
+    jacobian = np.einsum("ai,ok->aoki", rows, contrasts).reshape(
+        -1, response.outputs * rows.shape[1]
+    )
     offset = response.fit(nuisance, response.ridge).scores(nuisance)
     priors_ = np.array([np.append(v, np.ones(len(rows) - len(v))) for v, _ in choices])
     priors_ = priors_.repeat(len(contrasts), axis=1)
@@ -169,7 +175,9 @@ def test_the_draws_have_the_law_of_every_model_written_out(family, n, worth, mon
     problem = problem_of(family, n, rank=2, worth=worth)
     monkeypatch.setattr(pools, "_POOL_COLUMNS", 6)  # so that a pool holds only some of the terms
     monkeypatch.setattr(pools, "_FEWEST_TERMS", 0)
-    monkeypatch.setattr(sampler, "pool_chances", lambda own, terms, _: pools.pool_chances(own, terms, 0))
+    monkeypatch.setattr(
+        sampler, "pool_chances", lambda own, terms, _: pools.pool_chances(own, terms, 0)
+    )
     posterior = sampler.sample(problem, FitOptions(effort=40, progress=False))
     of_terms, of_sizes = exact(problem)
     sizes = np.bincount([fit.size for fit in posterior.fits], minlength=3) / len(posterior.fits)

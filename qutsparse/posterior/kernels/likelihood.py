@@ -40,6 +40,8 @@ from .slots import (
     width,
 )
 
+_SETTLED = 0.1  # in chi-square; a proposal needs its mode only roughly
+
 
 @kernel
 def exchange_terms(
@@ -101,11 +103,11 @@ def _step(
         shear = new_shear if side else old_shear
         if not side or new != old:
             set_prior(shear, state, term_precisions, axis_precisions, variance)
-            laplace = laplace_of(scores, shear, state.eta)
+            laplace = laplace_of(scores.target, shear, state.eta, _SETTLED)
         if side:
             new_coef = draw_coefficients(laplace, rng)
         coef = new_coef if side else old_coef
-        weights[side] = log_weight(scores, shear, state.eta, laplace, coef, variance)
+        weights[side] = log_weight(scores.target, shear, state.eta, laplace, coef, variance)
         weights[side] -= guesses[term]
 
     accepted = math.log(rng.random()) < weights[1] - weights[0]

@@ -14,7 +14,6 @@ from ...kernels.jit import inner
 from ...kernels.losses import Target, deviance_gradient, hessian_product
 
 _NEWTON_STEPS = 20
-_SETTLED = 0.1  # a Newton step that promises less chi-square is the last
 _TAIL_DOF = 4.0  # the proposal is a t law, since the posterior is skewed where classes separate
 
 
@@ -67,9 +66,7 @@ class Laplace(NamedTuple):
 
 
 @inner
-def shear_of(
-    scores: Scores, own: np.ndarray, others: np.ndarray, slopes: np.ndarray
-) -> Shear:
+def shear_of(scores: Scores, own: np.ndarray, others: np.ndarray, slopes: np.ndarray) -> Shear:
     """That of the pool's columns `own`, which have these `slopes` on the model's `others`."""
     rank, n = scores.axes.shape
     outputs, classes = scores.contrasts.shape
@@ -149,7 +146,12 @@ def set_prior(
 
 @inner
 def log_density(
-    scores: Scores, shear: Shear, base: np.ndarray, coef: np.ndarray, eta: np.ndarray, out: np.ndarray
+    target: Target,
+    shear: Shear,
+    base: np.ndarray,
+    coef: np.ndarray,
+    eta: np.ndarray,
+    out: np.ndarray,
 ) -> float:
     """The log of likelihood times prior. `eta` gets the scores, and `out` the gradient in them."""
     flat = eta.reshape(-1)
@@ -162,7 +164,7 @@ def log_density(
         for i in range(len(flat)):
             flat[i] += coef[a] * row[i]
         total += coef[a] * (shear.pull[a] - _dot(shear.precision[a], coef) / 2)
-    return total - deviance_gradient(scores.target, eta, out) / 2
+    return total - deviance_gradient(target, eta, out) / 2
 
 
 @inner
@@ -192,8 +194,11 @@ def _back_substitute(factor: np.ndarray, values: np.ndarray) -> None:
 
 
 @inner
-def laplace_of(scores: Scores, shear: Shear, base: np.ndarray) -> Laplace:
-    """By Newton's method from zero, so that it does not depend on where the chain is."""
+def laplace_of(target: Target, shear: Shear, base: np.ndarray, settled: float) -> Laplace:
+    """By Newton's method from zero, so that it does not depend on where the chain is.
+
+    A step that promises less chi-square than `settled` is the last.
+    """
     size = len(shear.pull)
     mode = np.zeros(size)
     step = np.zeros(size)
@@ -203,14 +208,14 @@ def laplace_of(scores: Scores, shear: Shear, base: np.ndarray) -> Laplace:
     curved = np.empty(shear.jacobian.shape)
     best = -np.inf
     for _ in range(_NEWTON_STEPS):
-        value = log_density(scores, shear, base, mode, eta, gradient)
+        value = log_density(target, shear, base, mode, eta, gradient)
         if not value >= best:
             for a in range(size):
                 step[a] /= 2
                 mode[a] -= step[a]
             continue
         best = value
-        hessian_product(scores.target, eta, shear.jacobian, curved)
+        hessian_product(target, eta, shear.jacobian, curved)
         for a in range(size):
             for b in range(a + 1):
                 factor[a, b] = _dot(curved[a], shear.jacobian[b]) + shear.precision[a, b]
@@ -223,7 +228,7 @@ def laplace_of(scores: Scores, shear: Shear, base: np.ndarray) -> Laplace:
         _back_substitute(factor, step)
         for a in range(size):
             mode[a] += step[a]
-        if promised < _SETTLED:
+        if promised < settled:
             break
     return Laplace(mode, factor)
 
@@ -242,7 +247,7 @@ def draw_coefficients(laplace: Laplace, rng: Any) -> np.ndarray:
 
 @inner
 def log_weight(
-    scores: Scores, shear: Shear, base: np.ndarray, laplace: Laplace, coef: np.ndarray, scale: float
+    target: Target, shear: Shear, base: np.ndarray, laplace: Laplace, coef: np.ndarray, scale: float
 ) -> float:
     """The log of likelihood times prior, over the density with which `coef` is proposed.
 
@@ -259,5 +264,5 @@ def log_weight(
         distance += whitened**2
         proposal += math.log(laplace.factor[a, a])
     proposal -= (_TAIL_DOF + size) / 2 * math.log(1 + distance / _TAIL_DOF)
-    density = log_density(scores, shear, base, coef, np.empty(base.shape), np.empty(base.shape))
+    density = log_density(target, shear, base, coef, np.empty(base.shape), np.empty(base.shape))
     return density - size / 2 * math.log(2 * math.pi * scale) - proposal

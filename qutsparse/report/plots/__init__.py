@@ -12,6 +12,7 @@ from ...results.svm import FittedMachine
 from .effects import plot_effects, plot_surfaces
 from .findings import plot_findings
 from .importance import plot_importance
+from .modules import plot_modules, plot_volcano
 from .network import plot_network
 from .null import plot_null
 from .path import plot_path
@@ -34,10 +35,13 @@ def figures_of(
             "cv": fit.cv is not None and plot_cost,
         }
     else:
-        network, shown = isinstance(fit.effect, NetworkEffect), empty or len(fit.table)
+        network, shown = isinstance(fit.effect, NetworkEffect), empty or len(fit.selection)
+        current = fit.answers.has("modules")
         draw = {
             "importance": shown and plot_importance,
             "findings": (empty or fit.answers.available) and plot_findings,
+            "modules": (empty or (current and fit.answers.get("modules"))) and plot_modules,
+            "volcano": (empty or current) and plot_volcano,
             "null": fit.threshold and (lambda fit: plot_null(fit.threshold, bool(fit.needles))),
             "effects": shown and plot_effects,
             "surfaces": network and (empty or fit.about_rows.pairs) and plot_surfaces,

@@ -30,10 +30,10 @@ def plot_effects(res: Any) -> Figure:
     entries: dict[str, Any] = {}
     for panel, curve in zip(panels, curves, strict=True):
         drawn = {} if res.rows is None else _draw_rows(panel, res, curve)
-        drawn |= _draw_curve(panel, res, curve)
+        drawn |= _draw_curve(panel, res, curve) | _draw_band(panel, res, curve)
         if not entries or curve.axis.levels is None:
             entries = drawn
-    figure.suptitle(title + part_of(len(curves), len(res.table), "needles"))
+    figure.suptitle(title + part_of(len(curves), len(res.selection), "needles"))
     figure.supylabel(f"Effect on {style.score_name(res.response)}", fontsize=10)
     style.add_legend(figure, entries)
     return figure
@@ -69,6 +69,21 @@ def _draw_curve(panel: Axes, res: Any, curve: Curve) -> dict[str, Any]:
     panel.axhline(0, color=BLACK, linewidth=0.5)
     _mark(panel.xaxis, curve.axis)
     return entries
+
+
+def _draw_band(panel: Axes, res: Any, curve: Curve) -> dict[str, Any]:
+    """The refit's band, for one score along a numeric needle."""
+    if len(curve.values) > 1 or not res.answers.has("modules"):
+        return {}
+    band = res.answers.get("estimates").curves.get(curve.axis.needle)
+    if band is None or band["value"].dtype.kind not in "iuf" or band["low"].isna().any():
+        return {}
+    look: dict[str, Any] = {"color": style.BLUE, "alpha": 0.2}
+    if curve.axis.levels:
+        drawn = panel.vlines(curve.axis.places, band["low"], band["high"], linewidth=8, **look)
+        return {"95% band": drawn}
+    filled = panel.fill_between(band["value"], band["low"], band["high"], linewidth=0, **look)
+    return {"95% band": filled}
 
 
 def _places_of(res: Any, axis: Axis, rows: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ def plot_findings(fit: Any) -> Figure:
     names, probability = confidence.names, confidence.probability
     place = {name: j for j, name in enumerate(names)}
     sites, height = fit.inputs.coding.sites, 3.6 + 0.1 * min(len(findings), _MOST_IN_LEGEND)
-    if sites is None or "group" in fit.table or not pd.Index(names).isin(sites.index).all():
+    if sites is None or "group" in fit.selection or not pd.Index(names).isin(sites.index).all():
         figure, [panel] = new_figure(height=height)
         top, x = panel, _in_order(panel, fit, names)
     else:
@@ -58,7 +58,9 @@ def _in_order(panel: Any, fit: Any, names: tuple[Any, ...]) -> np.ndarray:
         panel.set_xticks(x, [label(n, 14) for n in names], rotation=90)
     else:
         panel.xaxis.set_major_locator(MaxNLocator(integer=True))
-        panel.set_xlabel(f"{'Group' if 'group' in fit.table else 'Feature'}, in the order given")
+        panel.set_xlabel(
+            f"{'Group' if 'group' in fit.selection else 'Feature'}, in the order given"
+        )
     margin = 0.5 + len(names) / 100
     panel.set_xlim(1 - margin, len(names) + margin)
     return x

@@ -1,0 +1,19 @@
+"""The needles of a fit, as its effects need them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..results.effects import Effect
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """A fit's `effect` of the design's columns `used`, with its table of needles."""
+
+    used: np.ndarray
+    effect: Effect
+    table: pd.DataFrame
+    by_threshold: bool
+    alpha: float
