@@ -83,16 +83,21 @@ def kaplan_meier(response: Any, times: np.ndarray) -> np.ndarray:
     return np.append(1, steps)[np.searchsorted(ends, times, side="right")]
 
 
-def risk_groups(response: Any, scores: np.ndarray) -> list[RiskGroup]:
-    """Rows whose scores tie are in one group, so there may be fewer than three."""
+def rows_by_risk(scores: np.ndarray) -> dict[str, np.ndarray]:
+    """Each third's rows. Those whose scores tie are in one, so there may be fewer than three."""
     risks = scores[0].round(9)
     cuts = np.quantile(risks, [1 / 3, 2 / 3])
     halves = np.searchsorted(cuts, risks) + np.searchsorted(cuts, risks, side="right")
     thirds = np.array([0, 0, 1, 2, 2])[halves]
+    if not np.ptp(thirds):
+        return {"All rows": np.arange(len(risks))}
+    return {_THIRDS[third]: np.flatnonzero(thirds == third) for third in np.unique(thirds)}
+
+
+def risk_groups(response: Any, scores: np.ndarray) -> list[RiskGroup]:
     every_time = round_times(response)
     groups = []
-    for third in np.unique(thirds):
-        rows = np.flatnonzero(thirds == third)
+    for name, rows in rows_by_risk(scores).items():
         own = response.take(rows)
         times = every_time[: np.searchsorted(every_time, own.values.max()) + 1]
         some = rows[thinned(len(rows), _MOST_ROWS)]
@@ -100,7 +105,7 @@ def risk_groups(response: Any, scores: np.ndarray) -> list[RiskGroup]:
         predicted = response.survival(scores, scores[:, some], strata, times)
         groups.append(
             RiskGroup(
-                name=_THIRDS[third] if len(rows) < len(risks) else "All rows",
+                name=name,
                 rows=len(rows),
                 events=int(own.status.sum()),
                 times=times,

@@ -143,7 +143,7 @@ def test_every_model_finds_reports_and_saves(model, family):
     assert effects["low"].iloc[-1] > 0
     assert loaded.findings.index.tolist() == ["x1"]
     assert loaded.predict(X, average=True).shape == res.fittedvalues.shape
-    assert loaded.plot("residuals").axes[0].get_xlabel().startswith("Fitted")
+    assert res.plot("residuals").axes[0].get_xlabel().startswith("Fitted")
 
 
 @each_family

@@ -175,10 +175,16 @@ def test_the_figure_draws_kaplan_and_meier_with_late_entry():
     from statsmodels.duration.survfunc import SurvfuncRight
 
     y, X, arguments = study("entry")
-    line = qs.SparseLinear(y, X, **arguments).fit(lam=1e4).plot("survival").axes[0].lines[0]
+    res = qs.SparseLinear(y, X, **arguments).fit(lam=1e4)
+    line = res.plot("survival").axes[0].lines[0]
     expected = SurvfuncRight(y, arguments["status"], arguments["entry"])
     drawn = pd.Series(line.get_ydata(), line.get_xdata())
     np.testing.assert_allclose(drawn[expected.surv_times], expected.surv_prob, atol=1e-12)
+
+    res.save(file := io.BytesIO())
+    times, survival = qs.load(file.getvalue()).plot("survival").axes[0].lines[0].get_data()
+    assert not np.isin(times, y).any()
+    np.testing.assert_allclose(survival, drawn.asof(times), atol=1e-12)
 
 
 @pytest.mark.parametrize(

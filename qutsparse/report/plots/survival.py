@@ -2,13 +2,18 @@
 
 from typing import Any
 
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from ...results.dependence import thinned
+from ...results.survival import kaplan_meier, rows_by_risk
 from . import style
 from .style import BLUE, GREEN, GREY, VERMILION
 
 _COLOURS = {"Low risk": BLUE, "High risk": VERMILION}
+_MOST_TICKS = 300
 
 
 def plot_survival(fit: Any) -> Figure:
@@ -16,7 +21,11 @@ def plot_survival(fit: Any) -> Figure:
     entries = {}
     for group in fit.about_rows.risk_groups:
         colour = _COLOURS.get(group.name, GREEN)
-        [steps] = panel.step(group.times, group.observed, where="post", color=colour)
+        if fit.rows is None:
+            [steps] = panel.step(group.times, group.observed, where="post", color=colour)
+        else:
+            rows = rows_by_risk(fit.scores)[group.name]
+            steps = _draw_rows(panel, fit.response.take(rows), colour)
         entries[f"{group.name}: {group.events} events in {group.rows}"] = steps
         panel.plot(group.times, group.predicted, "--", color=colour, linewidth=0.9)
     entries["Predicted"] = Line2D([], [], linestyle="--", color=GREY, linewidth=0.9)
@@ -26,3 +35,14 @@ def plot_survival(fit: Any) -> Figure:
     panel.set_title("Survival by predicted risk, in the rows of the fit", loc="left")
     style.add_legend(figure, entries)
     return figure
+
+
+def _draw_rows(panel: Axes, response: Any, colour: str) -> Line2D:
+    """The Kaplan-Meier curve at the rows' own times, with a tick where one was censored."""
+    times = np.unique(response.values)
+    observed = kaplan_meier(response, times)
+    [steps] = panel.step(np.append(0, times), np.append(1, observed), where="post", color=colour)
+    censored = np.unique(response.values[response.status == 0])
+    censored = censored[thinned(len(censored), _MOST_TICKS)]
+    panel.plot(censored, kaplan_meier(response, censored), "|", color=colour, markersize=4)
+    return steps
