@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -150,6 +151,22 @@ def refuse_constant_batches(design: Design) -> None:
             "of them. If they are replicates of a subject, use clusters=. Otherwise the batches "
             "cannot be told from the response."
         )
+
+
+def refuse_wide_group(design: Design, group: int) -> NoReturn:
+    """Refuse a factor or a group that the response follows, but that is too wide to fit."""
+    first, end = design.starts[group : group + 2]
+    if design.group_names is None:
+        name = design.coding.names[design.features[first]]
+        remedy = "Merge its labels or drop it. If they name subjects or batches, give it as "
+        remedy += "clusters= or strata=."
+    else:
+        name = design.group_names[group]
+        remedy = "Split it into smaller groups."
+    raise InputError(
+        f"The response follows {name!r}, but that takes {end - first:,} parameters, which is too "
+        f"many for {design.nobs:,} rows. {remedy}"
+    )
 
 
 def refuse_lone_weight(design: Design) -> None:

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from ..design.design import Design
+from ..design.suspects import refuse_wide_group
 from ..families import Response
 from ..kernels.threads import thread_count
 from ..options import FitOptions
@@ -156,6 +157,8 @@ def _decide(
     """If a feature passed the threshold, report something. If none did, ask for much more."""
     null, model, (leader, strength) = calibrator.null_fit, found.fit.model, calibrator.leader()
     if strength > 1 and not model.groups:
+        if charges.hay.dofs[leader] > charges.most_parameters:
+            refuse_wide_group(charges.hay.design, leader)
         return null.model.with_groups(charges.hay, np.array([leader])), {leader: strength}
     if strength <= 1 and model.groups and not stands_alone(charges, found.fit, null):
         return null.model, {}

@@ -180,16 +180,33 @@ def test_other_columns_of_the_samples_are_left_alone():
     assert model.design.rows.clusters is None
 
 
-@pytest.mark.parametrize("clusters", [None, False])
-@pytest.mark.filterwarnings("ignore::qutsparse.DataWarning", "ignore::qutsparse.ConvergenceWarning")
-def test_a_factor_with_nearly_a_label_for_each_row_gives_a_finite_fit(clusters):
+def ninety_lots():
     rng = np.random.default_rng(13)
     lot = np.append(np.arange(90), rng.integers(0, 90, 30))
     y = 3 * rng.standard_normal(90)[lot] + rng.standard_normal(120)
-    X = noise(rng, 120).assign(lot=[f"L{k}" for k in lot])
-    res = qs.SparseNetwork(y, X, clusters=clusters).fit()
+    return y, noise(rng, 120).assign(lot=[f"L{k}" for k in lot])
+
+
+def test_a_factor_with_nearly_a_label_for_each_row_names_subjects():
+    with pytest.warns(qs.DataWarning, match="'lot'"):
+        res = qs.SparseNetwork(*ninety_lots()).fit()
     assert np.isfinite(res.objective)
-    assert set(res.needles) <= {"lot"}
+    assert res.counts.clusters == 90
+
+
+def test_as_a_feature_such_a_factor_is_refused_only_if_the_response_follows_it():
+    y, X = ninety_lots()
+    with pytest.raises(qs.InputError, match=r"follows 'lot'.* 89 parameters.*clusters="):
+        qs.SparseNetwork(y, X, clusters=False).fit()
+    assert qs.SparseNetwork(y / 10 + 3 * X.g1, X, clusters=False).fit().needles == ["g1"]
+
+
+def test_a_group_with_too_many_columns_to_fit_is_named():
+    rng = np.random.default_rng(0)
+    X = noise(rng, 60, 45)
+    groups = ["pathway"] * 40 + list("abcde")
+    with pytest.raises(qs.InputError, match=r"follows 'pathway'.* 40 parameters.*smaller groups"):
+        qs.SparseNetwork(X.iloc[:, :40].sum(axis=1), X, groups=groups).fit()
 
 
 @pytest.mark.parametrize("wrong", [np.exp, lambda logs: logs / np.log(10)])
