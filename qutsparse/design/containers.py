@@ -1,4 +1,4 @@
-"""From whatever holds a user's data to a `Table`, or to one column."""
+"""From whatever holds a user's data to a `Table`."""
 
 from collections import Counter
 from dataclasses import replace
@@ -10,7 +10,6 @@ import pandas as pd
 from ..errors import InputError
 from ..matrix.bed import Bed
 from ..wording import listed, plain
-from .labels import is_numbered, line_up
 from .measurements import Measurements, is_anndata
 from .table import Table
 
@@ -95,42 +94,3 @@ def _by_columns(matrix: Any, argument: str) -> Any:
     if not (matrix := matrix.tocsc()).has_canonical_format:
         (matrix := matrix.copy()).sum_duplicates()
     return matrix
-
-
-def as_vector(values: Any, table: Table, argument: str) -> pd.Series:
-    """One value for each row of `table`, on its index."""
-    if type(values).__module__.startswith("rpy2"):
-        from ..r_link.package import from_r
-
-        values = from_r(values)
-    if values is None or np.isscalar(values):
-        raise InputError(f"{argument} must have one value for each row, not {values!r}.")
-    labelled = isinstance(values, pd.Series | pd.DataFrame)
-    flat_list = isinstance(values, list | tuple) and all(np.ndim(value) == 0 for value in values)
-    if flat_list or isinstance(values, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
-        values = pd.Series(values)
-    else:
-        own = as_table(values, argument)
-        if len(own.names) != 1:
-            raise InputError(f"{argument} must be one column, but it has {len(own.names)}.")
-        values = own.column(0) if own.named else own.column(0).rename(None)
-    by_label = labelled and table.indexed
-    if len(values) != len(table.index) and not (by_label and _may_hold(values.index, table)):
-        hint = ""
-        if len(values) == len(table.names):
-            hint = " Are the features in rows? Transpose exog."
-        raise InputError(
-            f"{argument} has {len(values)} values but exog has {len(table.index)} rows.{hint}"
-        )
-    if by_label:
-        values = values.iloc[line_up(values.index, table.index, argument, "exog")]
-    return values if labelled and not by_label else values.set_axis(table.index)
-
-
-def _may_hold(labels: pd.Index, table: Table) -> bool:
-    """Whether these are the labels of more samples than the table's, as a cohort's sheet has."""
-    return (
-        len(labels) > len(table.index)
-        and not is_numbered(labels)
-        and labels.isin(table.index).any()
-    )

@@ -9,7 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..design.containers import as_table, as_vector
+from ..design.containers import as_table
+from ..design.given import as_vector
 from ..design.table import Table
 from ..errors import InputError, callers_level, collecting_warnings
 from ..options import check_choice, check_jobs, check_seed
