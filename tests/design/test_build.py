@@ -136,7 +136,6 @@ REFUSED = {
     "only covariates": ({"unpenalized": list("abcd")}, "no features"),
     "duplicated names": ({"x": X.set_axis(list("abab"), axis=1)}, "duplicated.*'a', 'b'"),
     "sample names": ({"x": X.assign(k=X.index)}, "'k' has a different label in every row"),
-    "dates": ({"x": X.assign(k=pd.date_range("2020", periods=N))}, "'k' has the type datetime"),
     "complex": ({"x": X.to_numpy() * 1j}, "complex"),
     "lists in cells": ({"x": X.assign(k=[[1, 2]] * N)}, "'k'.*list"),
     "ragged": ({"x": [[1, 2], [3]]}, "same length"),

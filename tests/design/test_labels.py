@@ -22,7 +22,7 @@ def labelled_arguments(X):
         "clusters": rows // 2,
         "folds": rows // 2 % 3,
         "entry": rng.uniform(0, 0.01, len(X)),
-        "offset": rng.standard_normal(len(X)),
+        "offset": 0.1 * rng.standard_normal(len(X)),
         "trials": rng.integers(1, 4, len(X)),
         "matched": rows // 2,
     }

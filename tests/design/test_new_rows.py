@@ -25,8 +25,9 @@ def test_a_needle_that_is_wholly_missing_is_not_filled_in_silence(genes):
     new = genes[1].assign(g1=np.nan)
     with pytest.raises(qs.InputError, match="no value of 'g1'"):
         res.predict(new[:2])
+    at_the_mean = res.predict(new[:1].assign(g1=genes[1].g1.mean()))
     with pytest.warns(qs.DataWarning, match="no value of 'g1', so the fit's mean"):
-        assert res.predict(new[:1]).iloc[0] == pytest.approx(genes[0].mean())
+        pd.testing.assert_series_equal(res.predict(new[:1]), at_the_mean)
 
 
 def test_counts_that_are_already_logged_are_noticed():

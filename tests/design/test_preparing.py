@@ -57,7 +57,7 @@ def test_raw_counts_get_a_note(counts):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_counts_are_normalised_again_at_prediction(model, counts):
-    y, X = counts
+    y, X = counts[0], counts[1] + 1  # the reference takes the log of every count
     sizes = (X / np.exp(np.log(X).mean())).median(axis=1)  # DESeq's, scaled to the totals
     sizes *= np.exp(np.log(X.sum(axis=1) / sizes).mean())
     logs, age = np.log2(1 + 1e6 * X.div(sizes, axis=0)), np.linspace(20, 80, 80)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import qutsparse as qs
-from qutsparse.report.plots.dependence import dependence, sweep
+from qutsparse.results.dependence import curve_of
 
 
 @pytest.mark.parametrize(
@@ -35,8 +35,7 @@ def test_a_direction_never_opposes_the_curve():
     x = rng.lognormal(0, 1.2, (400, 3))
     y = 3 * np.minimum(x[:, 0], 1.5) - 0.5 * x[:, 0] + rng.normal(0, 0.2, 400)
     res = qs.SparseAdditive(y, x, df=6).fit()
-    axis = sweep(res, "x1", 20)
-    curve = dependence(res, axis.own, axis.settings)[0]
+    [curve] = curve_of(res, "x1").values
     assert curve[-1] < curve[0]
     assert res.table["slope"]["x1"] > 0
     assert res.table["direction"]["x1"] == "mixed"

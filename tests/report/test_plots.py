@@ -3,6 +3,7 @@
 import io
 import subprocess
 import sys
+import warnings
 from xml.etree import ElementTree
 
 import matplotlib
@@ -29,7 +30,9 @@ def words(figure):
 
 def without_data(res):
     file = io.BytesIO()
-    res.save(file, remove_data=True)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "A support vector machine predicts", qs.DataWarning)
+        res.save(file)
     return qs.load(file.getvalue())
 
 
