@@ -37,9 +37,14 @@ def standardised(X):
     return (X - X.mean(axis=0)) / X.std(axis=0, ddof=1)
 
 
-def reloaded(res, **options):
-    file = io.BytesIO()
-    res.save(file, **options)
+def reloaded(res):
+    res.save(file := io.BytesIO(), remove_data=False)
+    return qs.load(file.getvalue())
+
+
+def without_rows(res):
+    with pytest.warns(qs.DataWarning, match="support vectors"):
+        res.save(file := io.BytesIO())
     return qs.load(file.getvalue())
 
 
@@ -176,7 +181,7 @@ def test_precomputed_kernel_matches_and_needs_only_the_support_vectors():
     gram = pd.DataFrame(rbf_kernel(standardised(X), gamma=0.25), X.index, X.index)
     res = SupportVectorMachine(y, gram, kernel="precomputed").fit(C=2)
     expected = SupportVectorMachine(y, X).fit(C=2).predict(X, which="linear")
-    score = reloaded(res, remove_data=True).predict(gram[res.support_vectors], which="linear")
+    score = without_rows(res).predict(gram[res.support_vectors], which="linear")
     pd.testing.assert_series_equal(score, expected, atol=1e-6)
 
 
@@ -235,11 +240,16 @@ def test_a_saved_fit_predicts_and_summarises_alike(loss, classes):
     options = {"loss": loss, "interval": INTERVALS[loss], "kernel": ["linear", "gaussian"]}
     res = SupportVectorMachine.from_formula("side ~ . - c", data, **options).fit(C=100)
     assert res.converged
-    for back in (reloaded(res), reloaded(res, remove_data=True)):
+    whole, bare = reloaded(res), without_rows(res)
+    for back in (whole, bare):
         assert back.predict(data).equals(res.predict(data))
-        assert back.summary().as_html() == res.summary().as_html()
-        assert back.resid.shape == back.predict(which="linear").shape
-    assert reloaded(res).model.fit(C=100).objective == res.objective
+    assert whole.summary().as_html() == res.summary().as_html()
+    assert bare.summary().tables[0].as_html() == res.summary().tables[0].as_html()
+    np.testing.assert_array_equal(bare.table, res.table)
+    assert whole.resid.shape == whole.predict(which="linear").shape
+    with pytest.raises(qs.InputError, match="remove_data=False"):
+        bare.predict(which="linear")
+    assert whole.model.fit(C=100).objective == res.objective
     assert "Duality gap" in res.summary().as_text()
 
 
