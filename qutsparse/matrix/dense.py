@@ -33,7 +33,14 @@ class Dense(Matrix):
 
     def _multiplier(self, vectors: np.ndarray) -> Callable[[Any], np.ndarray]:
         values = self._reader(vectors)(slice(None))
-        return lambda part: values[part] @ vectors.T
+
+        def multiply(part: Any) -> np.ndarray:
+            # With AVX-512, OpenBLAS's kernel for vectors of five numbers may flag an invalid value
+            # in a product that is finite and right.
+            with np.errstate(invalid="ignore"):
+                return values[part] @ vectors.T
+
+        return multiply
 
     def with_gaps_from(self, which: np.ndarray, sources: np.ndarray) -> "Dense":
         values = self.values.copy()
