@@ -97,3 +97,10 @@ def test_an_extreme_scale_gives_the_ordinary_fit_or_is_named(model, genes):
     with pytest.raises(qs.InputError, match=r"weight of row 's0' is 1e.07 times"):
         model(y, X, weights=[1e9, *[1] * 79])
     assert 0 <= model(y, X, weights=[5e6, *[1] * 79]).fit().rsquared <= 1
+
+
+def test_a_warning_points_to_the_callers_line(genes):
+    y, X = genes
+    with pytest.warns(qs.DataWarning, match="exact copy") as caught:
+        qs.SparseLinear(y, X.assign(copy=y))
+    assert [warning.filename for warning in caught] == [__file__]
