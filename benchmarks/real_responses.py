@@ -48,7 +48,11 @@ def _any_finding(sample):
 
 
 def _batch_run(sample):
-    return len(fitted(sample).findings) > 0, False
+    """Whether there is any finding, and a module with 0.8 of its members among those moved."""
+    res = fitted(sample)
+    moved = set(sample.needles)
+    shares = [np.mean([name in moved for name in own]) for own in res.modules["members"]]
+    return len(res.findings) > 0, max(shares, default=0) >= 0.8
 
 
 def batches(arguments):

@@ -11,7 +11,6 @@ from .kernels.slots import MOVES, Pool, Record, Slots
 from .problem import Problem
 
 DRAWS_PER_SWEEP = 16
-THIN = 4
 
 
 @dataclass(frozen=True)
@@ -40,11 +39,14 @@ class Chain(ABC):
         typical: The place of the typical scale.
         size: The place of h among the background's sizes.
         coef: The coefficients of the terms' columns, as columns x free outputs.
+        adapting: Whether the moves may still be tuned, as they may only during the warm-up.
         moves: For each named move, how many were proposed and how many accepted.
     """
 
     coef: np.ndarray
     noise: float = 1.0
+    adapting: bool = True
+    least_thinning: int
 
     def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
         self.problem = problem
@@ -56,11 +58,11 @@ class Chain(ABC):
         self.moves: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(2, np.int64))
 
     @abstractmethod
-    def exchange(self, columns: np.ndarray, pool: Pool, slots: Slots, record: Record) -> None:
-        """Births, deaths and swaps among the terms of a pool, which has these columns."""
+    def exchange(self, offered: np.ndarray, pool: Pool, slots: Slots, record: Record) -> None:
+        """Births, deaths and swaps among the dictionary's terms that a pool has `offered`."""
 
     @abstractmethod
-    def update_parameters(self, adapting: bool) -> None:
+    def update_parameters(self) -> None:
         """Draw `coef`, the noise, the background and its size, given the terms."""
 
     @abstractmethod
@@ -83,12 +85,12 @@ class Chain(ABC):
     @property
     def thinning(self) -> int:
         """The steps between two draws, which is enough to visit a good part of the slots."""
-        return THIN + len(self.problem.start) // 2
+        return self.least_thinning + len(self.problem.start) // 2
 
-    def sweep(self, chances: np.ndarray, adapting: bool) -> np.ndarray:
+    def sweep(self, chances: np.ndarray) -> np.ndarray:
         """Every move once. Returns the draws of the terms, each padded with -1."""
         draws = self._update_terms(chances)
-        self.update_parameters(adapting)
+        self.update_parameters()
         self._update_scales()
         return draws
 
@@ -115,7 +117,7 @@ class Chain(ABC):
         slots.scales[: len(self.terms)] = self.scales
         record = Record(np.empty((DRAWS_PER_SWEEP, most), np.int64), np.zeros((4, 2), np.int64))
 
-        self.exchange(dictionary.columns_of(offered), pool, slots, record)
+        self.exchange(offered, pool, slots, record)
 
         self.terms = offered[slots.terms[: slots.count[0]]]
         self.scales = slots.scales[: slots.count[0]]

@@ -67,6 +67,8 @@ def _remainder(columns: np.ndarray, along: np.ndarray, axes: np.ndarray) -> np.n
 
 
 class LeastSquaresChain(Chain):
+    least_thinning = 8
+
     def __init__(self, problem: Problem, data: CrossProducts, rng: np.random.Generator) -> None:
         super().__init__(problem, rng)
         self.data = data
@@ -75,10 +77,11 @@ class LeastSquaresChain(Chain):
         self.log_determinants = np.log1p(problem.worth * self.variances) @ data.dimensions
         self.dof = problem.free_rows * problem.worth * len(data.response)
         self.least_squares = _ROUNDING * problem.worth * np.square(data.response).sum() + 1e-300
-        self.update_parameters(adapting=True)
+        self.update_parameters()
         self._update_scales()
 
-    def exchange(self, columns: np.ndarray, pool: Pool, slots: Slots, record: Record) -> None:
+    def exchange(self, offered: np.ndarray, pool: Pool, slots: Slots, record: Record) -> None:
+        columns = self.problem.dictionary.columns_of(offered)
         weighted = np.vstack([self.data.columns[columns], self.data.response])
         weighted *= np.sqrt(self.precisions[self.size])
         fit = self.regression(weighted, len(self.data.response), pool)
@@ -86,7 +89,7 @@ class LeastSquaresChain(Chain):
             pool, slots, fit, self.dof, self.least_squares, self.thinning, record, self.rng
         )
 
-    def update_parameters(self, adapting: bool) -> None:
+    def update_parameters(self) -> None:
         """Gibbs's steps for the noise and the coefficients, and then for h and the noise."""
         y = self.data.response
         x = self.data.columns[self.columns].astype(float)

@@ -8,7 +8,7 @@ from scipy.linalg import helmert
 
 from ..kernels.losses import Target, deviance_gradient
 from .chain import Chain, Fit
-from .kernels.likelihood import exchange_terms
+from .kernels.likelihood import Tuning, exchange_terms
 from .kernels.shear import Coefficients, Scores
 from .kernels.slots import Pool, Record, Slots
 from .problem import Problem
@@ -20,6 +20,7 @@ _COVARIATE_VARIANCE = (
 _LEAPFROGS = 4
 _ACCEPTANCE = 0.75  # the length of a leapfrog is tuned to this during the warm-up
 _RESIZES = 3
+_LEARNING_RATE = 0.3
 _LEAST_INFORMATION = 0.05  # of the null model's; where classes separate there is none at the mode
 
 
@@ -80,12 +81,16 @@ def unit_of(problem: Problem) -> float:
 class LikelihoodChain(Chain):
     """`hidden` holds the coefficients of the axes, as axes x free outputs."""
 
+    least_thinning = 4
+
     def __init__(self, problem: Problem, rows: Rows, rng: np.random.Generator) -> None:
         super().__init__(problem, rng)
         self.rows = rows
         self.leap = 0.5
         self.information = problem.worth
+        self.corrections = np.zeros(len(problem.dictionary))
         self._start_at_mode()
+        self._start_background()
         self._update_scales()
 
     def _start_at_mode(self) -> None:
@@ -100,6 +105,18 @@ class LikelihoodChain(Chain):
         shift = np.outer(features.fixed @ (1 / rows.units), rows.contrasts @ mode.intercept)
         self.hidden = np.zeros((len(rows.axes), len(rows.contrasts)))
         self.hidden[-len(fixed) :] = coef[len(terms) :] * len(rows.units) ** 0.5 + shift
+
+    def _start_background(self) -> None:
+        """Draw h and the background as least squares would, from the working response."""
+        rank = len(self.problem.background.axes)
+        gradient = self._log_likelihood(self._of_terms(), self.hidden)[1]
+        noise = 1 / self.information
+        working = self.rows.axes[:rank] @ gradient.T * noise
+        totals = self.rows.variances[:, :rank, None] + noise
+        log_marginal = -np.sum(working**2 / totals + np.log(totals), axis=(1, 2)) / 2
+        self.size = int(self.draw(log_marginal + self.problem.background.log_prior))
+        shrinkage = 1 - noise / totals[self.size]
+        self.hidden[:rank] = self.rng.normal(shrinkage * working, np.sqrt(shrinkage * noise))
 
     # The scores
 
@@ -125,35 +142,37 @@ class LikelihoodChain(Chain):
 
     # The moves
 
-    def exchange(self, columns: np.ndarray, pool: Pool, slots: Slots, record: Record) -> None:
+    def exchange(self, offered: np.ndarray, pool: Pool, slots: Slots, record: Record) -> None:
         rows = self.rows
-        offered = rows.columns[columns]
+        columns = rows.columns[self.problem.dictionary.columns_of(offered)]
         precisions = self._precisions
-        fit = self.regression(offered * np.sqrt(precisions, dtype=np.float32), 0, pool)
+        fit = self.regression(columns * np.sqrt(precisions, dtype=np.float32), 0, pool)
+        variances = rows.variances[self.size]
         scores = Scores(
-            rows.target,
-            rows.contrasts,
-            rows.units,
-            offered,
-            rows.axes,
-            self.information,
-            precisions,
+            target=rows.target,
+            contrasts=rows.contrasts,
+            units=rows.units,
+            columns=columns,
+            axes=rows.axes,
+            information=self.information,
+            precisions=precisions,
+            prior_precisions=1 / np.where(variances > 0, variances, np.inf),
         )
         coef = np.zeros((len(fit.columns), len(rows.contrasts)))
         coef[: len(self.coef)] = self.coef
         state = Coefficients(coef, self.hidden, self._eta(self._of_terms(), self.hidden))
-        variances = rows.variances[self.size]
-        prior = np.divide(1, variances, out=np.zeros(len(variances)), where=variances > 0)
-        exchange_terms(pool, slots, fit, scores, state, prior, self.thinning, record, self.rng)
+        tuning = Tuning(self.corrections[offered], _LEARNING_RATE * self.adapting)
+        exchange_terms(pool, slots, fit, scores, state, tuning, self.thinning, record, self.rng)
         self.coef = coef[: fit.size[0]]
+        self.corrections[offered] = tuning.corrections
 
-    def update_parameters(self, adapting: bool) -> None:
+    def update_parameters(self) -> None:
         of_terms = self._of_terms()
         with np.errstate(over="ignore", invalid="ignore"):
             accepted = self._hamiltonian_step(of_terms)
             for _ in range(_RESIZES * (len(self.rows.variances) > 1)):
                 self._resize_background(of_terms)
-        if adapting:
+        if self.adapting:
             self.leap = min(self.leap * math.exp(accepted - _ACCEPTANCE), 0.5)
             shown = (
                 np.mean(self._log_likelihood(of_terms, self.hidden)[1] ** 2) / self.problem.worth

@@ -85,11 +85,12 @@ class _Run:
         chances = pool_chances(self.interest, dictionary, self.problem.most_terms)
 
         def advance(chain: Chain) -> tuple[list[np.ndarray], list[Fit]]:
+            chain.adapting = adapting
             draws = []
             fits = []
             for _ in range(sweeps):
                 stop_if_abandoned()
-                draws.append(chain.sweep(chances, adapting))
+                draws.append(chain.sweep(chances))
                 fits.append(chain.fit())
             return draws, fits
 

@@ -100,7 +100,7 @@ def _effect(fit: SelectedFit, row: Any, subject: Any) -> str:
     if np.isnan(row.estimate):
         return ""
     if row.note:
-        return f" The effect of {subject} is curved, or depends on another needle."
+        return " Its effect is curved, or depends on another needle."
     if name := fit.response.ratio_name:
         ends = f"{row.ratio:.3g} ({row.ratio_low:.3g} to {row.ratio_high:.3g})"
         return f" The {name} for one {row.per} of {subject} is {ends}."

@@ -4,7 +4,7 @@ The proposals come from a normal approximation, and the exact likelihood accepts
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,6 +41,18 @@ from .slots import (
 )
 
 _SETTLED = 0.1  # in chi-square; a proposal needs its mode only roughly
+_FAR = 5.0  # in logs; one draw moves a correction by no more than the rate times this
+
+
+class Tuning(NamedTuple):
+    """What is added to each term's guessed log Bayes factor, and the `rate` at which it is learned.
+
+    A score test misses most of the evidence for a feature that is large in only one class. Such a
+    term would seldom be proposed, and once in the model would never leave it.
+    """
+
+    corrections: np.ndarray
+    rate: float
 
 
 @kernel
@@ -50,18 +62,18 @@ def exchange_terms(
     fit: Regression,
     scores: Scores,
     state: Coefficients,
-    axis_precisions: np.ndarray,
+    tuning: Tuning,
     thinning: int,
     record: Record,
     rng: Any,
 ) -> None:
-    """`thinning` steps for each draw of the record. `axis_precisions` are the axes' prior ones."""
+    """`thinning` steps for each draw of the record."""
     enter_all(pool, slots, fit)
     for row in range(len(record.terms)):
         for _ in range(thinning):
             slot = choose_slot(slots, rng)
             if slot != NOTHING:
-                _step(pool, slots, fit, scores, state, axis_precisions, slot, record, rng)
+                _step(pool, slots, fit, scores, state, tuning, slot, record, rng)
         keep_draw(record, row, slots)
 
 
@@ -72,7 +84,7 @@ def _step(
     fit: Regression,
     scores: Scores,
     state: Coefficients,
-    axis_precisions: np.ndarray,
+    tuning: Tuning,
     slot: int,
     record: Record,
     rng: Any,
@@ -90,6 +102,8 @@ def _step(
     without = -deviance_gradient(scores.target, state.eta, gradient) / 2
     slopes, information = _score_tests(fit, scores, state, term_precisions, gradient)
     guesses = score_terms(pool, slopes, fit.left, information, variance, 1.0)
+    for term in range(len(tuning.corrections)):
+        guesses[term] += tuning.corrections[term]
     new = propose(pool, slots, guesses, rng)
     new_shear = old_shear if new == old else _shear(pool, fit, scores, new)
 
@@ -102,13 +116,14 @@ def _step(
             continue
         shear = new_shear if side else old_shear
         if not side or new != old:
-            set_prior(shear, state, term_precisions, axis_precisions, variance)
+            set_prior(shear, state, term_precisions, scores.prior_precisions, variance)
             laplace = laplace_of(scores.target, shear, state.eta, _SETTLED)
         if side:
             new_coef = draw_coefficients(laplace, rng)
         coef = new_coef if side else old_coef
         weights[side] = log_weight(scores.target, shear, state.eta, laplace, coef, variance)
         weights[side] -= guesses[term]
+        tuning.corrections[term] += tuning.rate * min(max(weights[side] - without, -_FAR), _FAR)
 
     accepted = math.log(rng.random()) < weights[1] - weights[0]
     coef = new_coef if accepted else old_coef

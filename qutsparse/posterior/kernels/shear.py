@@ -25,6 +25,7 @@ class Scores(NamedTuple):
         axes: The covariates' and the background's directions, one to a row.
         information: What a row is taken to tell. It shapes the moves, and not the posterior.
         precisions: 1 / (1 / information + the prior variance), along each axis.
+        prior_precisions: One over that variance, or 0 along an axis that has none.
     """
 
     target: Target
@@ -34,6 +35,7 @@ class Scores(NamedTuple):
     axes: np.ndarray
     information: float
     precisions: np.ndarray
+    prior_precisions: np.ndarray
 
 
 class Coefficients(NamedTuple):
