@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 import qutsparse as qs
 
@@ -47,16 +47,32 @@ class _NeedleEstimator(SelectorMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = self._missing in ("impute", "drop")
         return tags
+
+    @property
+    def _missing(self) -> str:
+        return self.options.get("missing", "raise") if isinstance(self.options, dict) else "raise"
+
+    @property
+    def _checks(self) -> dict[str, Any]:
+        """What scikit-learn is to ask of the features. The model itself deals with any gaps."""
+        finite = True if self._missing == "raise" else "allow-nan"
+        return {"accept_sparse": "csc", "ensure_all_finite": finite}
 
     def _read(self, X: Any, y: Any, rows: dict[str, Any], **checks: Any) -> tuple[Any, Any, Any]:
         """The features, the response and the model's other arguments, lined up by their labels."""
         given = (self.options or {}) | {k: value for k, value in rows.items() if value is not None}
         index = X.index if isinstance(X, pd.DataFrame) else None
         by_row = lined_up({"y": y} | {k: given[k] for k in ROW_ARGUMENTS if k in given}, index, "X")
-        X, y = validate_data(
-            self, X, by_row.pop("y"), accept_sparse="csc", ensure_min_samples=FEWEST_ROWS, **checks
-        )
+        y = by_row.pop("y")
+        if self._missing != "raise" and y is not None and np.any(pd.isna(np.asarray(y))):
+            X = validate_data(self, X, ensure_min_samples=FEWEST_ROWS, **self._checks)
+            y = column_or_1d(y, warn=True)
+        else:
+            X, y = validate_data(
+                self, X, y, ensure_min_samples=FEWEST_ROWS, **self._checks | checks
+            )
         names = getattr(self, "feature_names_in_", None)
         if names is not None and isinstance(X, np.ndarray):
             X = pd.DataFrame(X, columns=names, copy=False)
@@ -80,7 +96,7 @@ class _NeedleEstimator(SelectorMixin, BaseEstimator):
 
     def _predict(self, X: Any, which: str) -> np.ndarray:
         check_is_fitted(self)
-        X = validate_data(self, X, accept_sparse="csc", reset=False)
+        X = validate_data(self, X, reset=False, **self._checks)
         return np.array(self.results_.predict(X, which=which, average=self.average))
 
     def _get_support_mask(self) -> np.ndarray:
@@ -97,7 +113,7 @@ class NeedleRegressor(RegressorMixin, _NeedleEstimator):
         model: "network", "paper", "additive" or a penalty of `SparseLinear`, such as "lasso".
         alpha: The chance of reporting any needle when there is none. It is not a penalty.
         lam: The penalty. None means the threshold, and "cv" cross-validation.
-        options: Further arguments of the model, such as `hidden`, `groups` or `background`.
+        options: Further arguments of the model, such as `hidden`, `groups` or `missing`.
         average: Predict with the average of the plausible models, which uses every feature.
 
     Attributes:
@@ -126,8 +142,9 @@ class NeedleClassifier(ClassifierMixin, _NeedleEstimator):
         """`weights` are relative: unlike `sample_weight`, a weight of 2 is not a second row."""
         rows = {"weights": weights, "strata": strata, "clusters": clusters}
         X, y, given = self._read(X, y, rows)
-        check_classification_targets(y)
-        family = "multinomial" if len(np.unique(y)) > 2 else "binomial"
+        known = y[~pd.isna(y)]
+        check_classification_targets(known)
+        family = "multinomial" if len(np.unique(known)) > 2 else "binomial"
         self._fit(X, y, family, given)
         self.classes_ = np.array(self.results_.response.classes, dtype=y.dtype)
         return self

@@ -13,6 +13,7 @@ from . import options as shared
 from . import output
 from .options import COLUMN, JSON, OVERWRITE, option, section
 from .program import ARGUMENTS
+from .rewording import reworded
 
 _MODELS = {
     "network": "SparseNetwork",
@@ -57,10 +58,11 @@ _MODELS = {
     option("--adjust", "Covariates enter as spline (default) or linear.", metavar="NAME"),
     option("--strata", "Each row's batch. For cox, each has its own baseline.", **COLUMN),
     option("--clusters", "Each row's subject, for replicates and pairs.", **COLUMN),
+    option("--no-clusters", "The rows are independent, though subjects repeat.", is_flag=True),
     option("--weights", "Each row's weight.", **COLUMN),
     option("--groups", "A table with the columns 'feature' and 'group'.", metavar="FILE"),
     option("--background", "Allow for hidden batches and relatedness.", is_flag=True),
-    option("--kinship", "The background, as a square table of samples.", metavar="FILE"),
+    option("--kinship", "The background: a square table, or PLINK's or GEMMA's.", metavar="FILE"),
     option("--missing", "raise (default), drop incomplete rows, or impute.", metavar="NAME"),
     option("--normalize", "log_cpm scales raw counts by library size.", metavar="NAME"),
 )
@@ -137,6 +139,10 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
     reading = shared.take_file_options(values)
     reading |= {name: values.pop(name) for name in ("response", "response_sheet")}
     values["C"] = values.pop("cost")
+    if values.pop("no_clusters"):
+        if values["clusters"] is not None:
+            raise InputError("Give either --clusters or --no-clusters, not both.")
+        values["clusters"] = False
     values = shared.given(values)
     if target is None:
         raise click.UsageError("Say which column to explain with --target.")
@@ -151,7 +157,7 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
 
         check_fdr(fdr)
     if "kinship" in values and model != "svm":
-        values["background"] = qs.files.read_table(values.pop("kinship"))
+        values["background"] = _read_beside(values.pop("kinship"))
     folds = None if _cross_validated(model, values) else values.pop("folds", None)
     if out is not None:
         output.check_folder(out, overwrite)
@@ -163,9 +169,9 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
     if not as_json:
         from ..report.estimates import summarise_effects
 
-        click.echo(results.summary())
+        click.echo(reworded(str(results.summary()), ctx.command))
         if model != "svm" and (effects := summarise_effects(results)):
-            click.echo(f"\n{effects}")
+            click.echo(reworded(f"\n{effects}", ctx.command))
     extras = {}
     running = {name: for_fit[name] for name in ("n_jobs", "progress") if name in for_fit}
     if compare or folds is not None:
@@ -180,7 +186,7 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
             click.echo(f"\nDiscoveries at a false discovery rate of {fdr:g}:")
             click.echo(output.csv_text(frame.round(3)), nl=False)
         for extra in extras.values():
-            click.echo(f"\n{extra.summary()}")
+            click.echo(reworded(f"\n{extra.summary()}", ctx.command))
     if out is not None:
         output.write_folder(out, overwrite, results, command=ctx.meta[ARGUMENTS], **extras)
 
@@ -211,9 +217,10 @@ def _take_fit_arguments(values: dict[str, Any], model_class: Any, model: str) ->
 def _read(file: str, target: str, reading: dict[str, Any], values: dict[str, Any]) -> Any:
     """`(y, X)`. The columns that `values` names are respelled there as the file spells them."""
     from ..design.arguments import ROW_ARGUMENTS
+    from ..design.kinship import of_samples_kept
     from ..files.names import find
 
-    roles = [name for name in ROW_ARGUMENTS if name in values]
+    roles = [name for name in ROW_ARGUMENTS if isinstance(values.get(name), str)]
     keep = [*(values[role] for role in roles), *values.get("unpenalized", ())]
     y, X = qs.files.read(file, target, keep=keep, **reading)
     beside = X.samples.columns if isinstance(X, qs.files.Measurements) else [y.name]
@@ -226,9 +233,19 @@ def _read(file: str, target: str, reading: dict[str, Any], values: dict[str, Any
         values["unpenalized"] = spelled[len(roles) :]
     if "groups" in values:
         heads = ["feature", "group"]
-        table = qs.files.read_table(values["groups"], columns=heads, categorical=heads)
-        values["groups"] = table.set_index("feature")["group"]
+        table = _read_beside(values["groups"], columns=heads, categorical=heads)
+        values["groups"] = table.astype(object).set_index("feature")["group"]
+    if "background" in values and isinstance(X, qs.files.Measurements):
+        values["background"] = of_samples_kept(values["background"], X.values)
     return output.numbered(y), output.numbered(X)
+
+
+def _read_beside(file: str, **options: Any) -> Any:
+    """A table that none of the options for reading reaches, so that no error advises one."""
+    from ..files.advice import advising_only
+
+    with advising_only({}):
+        return qs.files.read_table(file, **options)
 
 
 def _graded(y: Any, order: str) -> Any:

@@ -104,12 +104,13 @@ def _read(file: str, inputs: Any, further: list[str], options: dict[str, Any]) -
 
 def _joined(file: str, other: str, inputs: Any, further: list[str], options: dict[str, Any]) -> Any:
     """The features of one file, with the covariates from another."""
+    from ..files.reader import read_with_covariates
+
     names = [*map(str, inputs.coding.sources(inputs.covariates.columns)), *further]
     if not names:
         raise InputError("--response gives the covariates, and this model has none.")
     options = _with_labels(inputs, names, options)
-    y, X = qs.files.read(file, names[0], response=other, keep=names[1:], **options)
-    return X if isinstance(X, qs.files.Measurements) else X.assign(**{y.name: y})
+    return read_with_covariates(file, other, names, **options)
 
 
 def _with_labels(inputs: Any, columns: list[str], options: dict[str, Any]) -> dict[str, Any]:

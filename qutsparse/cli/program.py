@@ -1,20 +1,18 @@
 """What every command shares: errors and warnings as plain lines on standard error."""
 
 import io
-import re
 import sys
 import warnings
+from functools import partial
 from typing import Any
 
 import click
 
 from ..errors import FitError, InputError
+from .rewording import reworded
 
 ARGUMENTS = "qutsparse.arguments"  # the key of the whole command line in a context's `meta`
 _BAD_INPUT, _FAILED, _INTERRUPTED = 2, 1, 130
-# An argument as Python's messages write it, such as missing='drop'. Quoted text is the user's.
-_KEYWORD = re.compile(r"(?<!\w)'[^']*'|\b(\w+)=(?:'(\w+)'|([\d.]*\d))?|\b(exog|endog)\b")
-_PLAIN_WORDS = {"exog": "the table", "endog": "the target"}
 
 
 class Program(click.Group):
@@ -27,7 +25,7 @@ class Program(click.Group):
             sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a name's letters
         try:
             with warnings.catch_warnings():
-                warnings.showwarning = _show_warning
+                warnings.showwarning = partial(self._show_warning, ctx)
                 return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when a reader such as `head` has seen enough
@@ -37,7 +35,7 @@ class Program(click.Group):
             message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
             code = _BAD_INPUT
         except FitError as error:
-            message, code = str(error), _FAILED
+            message, code = self._reworded(str(error), ctx), _FAILED
         except MemoryError:
             message, code = "There is not enough memory for this work.", _FAILED
         except KeyboardInterrupt:
@@ -46,18 +44,7 @@ class Program(click.Group):
         ctx.exit(code)
 
     def _reworded(self, message: str, ctx: click.Context) -> str:
-        """The message with Python's arguments written as this command's options."""
-        command = self.commands[ctx.invoked_subcommand or ""]
-        flags = {flag for parameter in command.params for flag in parameter.opts}
+        return reworded(message, self.commands[ctx.invoked_subcommand or ""])
 
-        def reword(found: re.Match[str]) -> str:
-            flag = "--" + (found[1] or "").replace("_", "-")
-            if flag in flags:
-                return f"{flag} {found[2] or found[3] or ''}".strip()
-            return _PLAIN_WORDS.get(found[4], found[0])
-
-        return _KEYWORD.sub(reword, message)
-
-
-def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
-    click.echo(f"Warning: {message}", err=True)
+    def _show_warning(self, ctx: click.Context, message: Any, *details: Any, **more: Any) -> None:
+        click.echo(f"Warning: {self._reworded(str(message), ctx)}", err=True)

@@ -35,6 +35,8 @@ def as_table(exog: Any, argument: str = "exog", layer: str | None = None) -> Tab
         from ..r_link.package import from_r
 
         return as_table(from_r(exog), argument)
+    elif hasattr(exog, "tocsc"):
+        exog = _by_columns(exog, argument)  # before the next, since a dok_array is a dict too
     elif isinstance(exog, dict) or getattr(getattr(exog, "dtype", None), "names", None):
         try:
             exog = pd.DataFrame(exog)
@@ -43,10 +45,8 @@ def as_table(exog: Any, argument: str = "exog", layer: str | None = None) -> Tab
         indexed = not exog.index.equals(pd.RangeIndex(len(exog)))  # from labelled columns
     if isinstance(exog, pd.DataFrame):
         return Table(exog, distinct_names(exog.columns, argument), exog.index, True, indexed)
-    if hasattr(exog, "tocsc"):
-        data = _by_columns(exog, argument)
-    else:
-        data = exog if isinstance(exog, Bed) else _as_matrix(exog, argument)
+    compact = isinstance(exog, Bed) or hasattr(exog, "tocsc")
+    data = exog if compact else _as_matrix(exog, argument)
     names = tuple(f"x{place}" for place in range(1, data.shape[1] + 1))
     return Table(data, names, pd.RangeIndex(data.shape[0]), named=False, indexed=False)
 

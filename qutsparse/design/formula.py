@@ -14,7 +14,7 @@ from .table import Table
 from .terms import QUOTED, parse, syntax_of, term_of
 
 _QUOTES = "|".join(f"{mark}[^{mark}]*{mark}" for mark in "`'\"")
-_TOKEN = re.compile(rf"{_QUOTES}|[()\[\]{{}}+\-~]")
+_TOKEN = re.compile(rf"{_QUOTES}|[()\[\]{{}}+\-~:]")
 # Calls that mean something in another package's formulas, and what serves here.
 _FOREIGN = {
     "cluster frailty Error re": "For replicates give clusters=, and for batches strata=.",
@@ -54,6 +54,11 @@ def _expand(piece: str, data: Table) -> list[str]:
 
     texts = [":".join(map(written, term.factors)) for term in parse(_with_powers(piece, data))]
     return [text.strip("`") if text.strip("`") in data.position else text for text in texts]
+
+
+def _identity(name: Any, data: Table) -> Any:
+    """What makes two terms the same one: `a:b` and `b:a` have the same factors."""
+    return name if name in data.position else frozenset(piece for _, piece in _split(name, ":"))
 
 
 def _with_powers(piece: str, data: Table) -> str:
@@ -120,7 +125,7 @@ def read_formula(formula: str, data: Table, reserved: set[Any]) -> tuple[pd.Seri
             raise InputError(f"The response {left!r} must be a single column.")
         endog = pd.Series(values[0], index=data.index, name=left)
 
-    chosen: dict[Any, None] = {}
+    chosen: dict[Any, Any] = {}
     for sign, piece in _split(right, "+-"):
         if (sign, piece) in (("+", "0"), ("-", "1")):
             raise InputError("The intercept is always fitted, so a formula cannot remove it.")
@@ -128,10 +133,11 @@ def read_formula(formula: str, data: Table, reserved: set[Any]) -> tuple[pd.Seri
             continue
         names = [n for n in data.names if n not in reserved] if piece == "." else None
         for name in names if names is not None else _expand(piece, data):
+            key = _identity(name, data)
             if sign == "+":
-                chosen[name] = None
-            elif name in chosen or name in data.position:
-                chosen.pop(name, None)
+                chosen.setdefault(key, name)
+            elif key in chosen or name in data.position:
+                chosen.pop(key, None)
             else:
                 term_of(name, data)  # reports a mistyped name
     if not chosen:
@@ -139,7 +145,7 @@ def read_formula(formula: str, data: Table, reserved: set[Any]) -> tuple[pd.Seri
 
     # A computed feature borrows the first column as a placeholder; its term supplies the values.
     width = data.data.shape[1]
-    names = sorted(chosen, key=lambda name: data.position.get(name, 0) >= width)
+    names = sorted(chosen.values(), key=lambda name: data.position.get(name, 0) >= width)
     table = data.select([data.position.get(name, 0) for name in names], names)
     table.terms = {j: term_of(n, data) for j, n in enumerate(names) if n not in data.position}
     table.source = data

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..matrix.bed import Bed
 from ..wording import plain
 from .labels import as_text, line_up
 
@@ -36,6 +37,21 @@ class Hidden:
         """A power of 1 gives independent noise this covariance, and -1 takes it away."""
         axes, change = self.axes.astype(noise.dtype), (self.spreads**power - 1).astype(noise.dtype)
         return noise + (noise @ axes.T * change) @ axes
+
+
+def of_samples_kept(given: Any, calls: Any) -> Any:
+    """A kinship without labels for every sample of a .fam, cut to those that `calls` still have.
+
+    GEMMA writes such a kinship. Any other `background`, or other features, leave it as it is.
+    """
+    if not isinstance(calls, Bed) or len(calls.rows) == calls.whole[0]:
+        return given
+    everyone = pd.RangeIndex(calls.whole[0])
+    axes = given.axes if isinstance(given, pd.DataFrame) else []
+    if np.shape(given) != (len(everyone),) * 2 or not all(map(everyone.equals, axes)):
+        return given
+    values = given.toarray() if hasattr(given, "toarray") else np.asarray(given)
+    return values[np.ix_(calls.rows, calls.rows)]
 
 
 def read_kinship(given: Any, index: pd.Index, indexed: bool, kept: np.ndarray) -> np.ndarray | None:

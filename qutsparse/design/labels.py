@@ -5,6 +5,8 @@ a file or R gives as text what pandas holds as numbers.
 """
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -61,6 +63,25 @@ def line_up(
     if ours.is_unique and (moved.any() if counted else not ours.equals(theirs)):
         warn_of_data(f"{fault} They are matched by position.")
     return by_position
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """The names, with the second of two alike called "name (2)"."""
+    used = set(names)
+    if len(used) == len(names):
+        return list(names)
+    seen: Counter[str] = Counter()
+    result = []
+    for name in names:
+        seen[name] += 1
+        while seen[name] > 1 and f"{name} ({seen[name]})" in used:
+            seen[name] += 1
+        result.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    repeated = [name for name, count in seen.items() if count > 1]
+    warn_of_data(
+        f"Some names repeat, and are numbered as in '{repeated[0]} (2)': {listed(repeated)}."
+    )
+    return result
 
 
 def _bare(label: str) -> str:

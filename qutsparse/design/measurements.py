@@ -8,7 +8,9 @@ import pandas as pd
 
 from ..errors import InputError
 from ..wording import listed, suggestion
+from .labels import distinct
 
+RAW = "raw"
 ALLELES = ["allele", "other_allele"]
 _UNKNOWN_ALLELES = ["0", "."]  # a file in which a variant is constant may name only one
 
@@ -31,15 +33,26 @@ class Measurements:
 
     @classmethod
     def of_anndata(cls, data: Any, layer: str | None) -> "Measurements":
+        """The matrix of an AnnData or its `raw`, which is also the layer "raw"."""
+        if _is_a(data, "Raw"):
+            if layer not in (None, RAW):
+                raise InputError(f"An AnnData's raw has no layers, so leave out layer={layer!r}.")
+            return replace(cls.of_anndata(data.to_adata(), None), layer=RAW)
         layers = [name for name in data.layers if name is not None]
-        if (data.X is None) if layer is None else (layer not in layers):
+        has_raw = RAW not in layers and getattr(data, "raw", None) is not None
+        if has_raw and layer == RAW:
+            values, genes = data.raw.X, data.raw.var_names
+        elif (data.X is None) if layer is None else (layer not in layers):
+            layers += [RAW] * has_raw
             lacking = "X" if layer is None else f"layer {layer!r}"
             known = f"Its layers are {listed(layers)}." if layers else "It has no layers."
             raise InputError(f"The AnnData has no {lacking}. {known}{suggestion(layer, layers)}")
-        values = data.X if layer is None else data.layers[layer]
+        else:
+            values, genes = data.X if layer is None else data.layers[layer], data.var_names
         values = values.to_memory() if hasattr(values, "to_memory") else values
         values = values if hasattr(values, "tocsc") else np.asarray(values)
-        return cls(values, data.obs, data.var_names, layer=layer)
+        genes = pd.Index(distinct(genes.tolist())) if genes.has_duplicates else genes
+        return cls(values, data.obs, genes, layer=layer)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -88,7 +101,12 @@ def _at(key: Any, labels: pd.Index) -> np.ndarray:
 
 
 def is_anndata(data: Any) -> bool:
-    return any(kind.__name__ == "AnnData" for kind in type(data).__mro__)
+    """Whether the data are an AnnData or its `raw`, without importing that package."""
+    return _is_a(data, "AnnData") or (_is_a(data, "Raw") and hasattr(data, "to_adata"))
+
+
+def _is_a(data: Any, name: str) -> bool:
+    return any(kind.__name__ == name for kind in type(data).__mro__)
 
 
 def counted_otherwise(new: pd.DataFrame, fitted: pd.DataFrame, needed: list[Any]) -> np.ndarray:

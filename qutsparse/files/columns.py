@@ -1,19 +1,25 @@
-"""Decide whether a column that holds words is text, or numbers with a fault."""
+"""Decide whether a column that holds words is labels, dates, or numbers with a fault."""
 
 import math
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NoReturn
 
 import pandas as pd
 
+from ..dates import as_dates
 from ..errors import InputError
+from .advice import Unsettled
 from .numbers import MISSING, Notation, looks_numeric
 
 # Such as 12%, <0.5, $3, 5 mg, (1.5) and 1.5-. A code such as 101A is not one.
 _DECORATED = re.compile(
     r"[<>~=$€£(]+ ?[-+]?[\d.,]+\)?|[-+]?[\d.,]+( ?[%€°*-]| [^\d\s]+)|-?\d+[.,]\d+\D+"
 )
+_DATE_LIKE = re.compile(r"\d{4}([-/])\d\d\1\d\d\b.*|\d\d?([-/.])\d\d?\2\d{4}\b.*")
+_NO_DATE = (".", "-", "--", "?", "NaT")
 _FEW_LEVELS = 8  # doses such as "5 mg" come in a few levels; measurements come in many
 
 
@@ -35,15 +41,58 @@ def check_is_text(
     faulty = [i for i, cell in enumerate(cells) if cell in words]
     first = cells[faulty[0]]
     others = f", nor are {len(faulty) - 1} more cells of it" if len(faulty) > 1 else ""
-    remedy = (
-        "Correct it, or give the decimal mark with --decimal"
-        if looks_numeric(first)
-        else f"Correct it, or use --na {first[:40]!r} if it means missing"
+    if looks_numeric(first):
+        grouped = replace(notation, grouped=True)
+        mark = "," if notation.decimal == "." else "."
+        mark = mark if grouped.value(grouped.with_point(first)) is None else notation.decimal
+        remedy = {"decimal": f"Correct it, or give the decimal mark, as with decimal={mark!r}."}
+    else:
+        remedy = {"na": f"Correct it, or give na={[first]!r} if it means missing."}
+    _refuse(
+        f"{first[:40]!r} in {name!r} ({locate(faulty[0])}) is not a number{others}.", name, remedy
     )
-    raise InputError(
-        f"{first[:40]!r} in {name!r} ({locate(faulty[0])}) is not a number{others}. {remedy}. "
-        f"If {name!r} holds labels, use --categorical; to leave it out, use --drop."
+
+
+def _refuse(fault: str, name: str, remedy: dict[str, str], change: str = "Correct it.") -> NoReturn:
+    raise Unsettled(
+        fault,
+        change,
+        **remedy,
+        categorical=f"If the column holds labels, give categorical={[name]!r}.",
+        drop=f"To leave it out, give drop={[name]!r}.",
     )
+
+
+def dates_in(
+    cells: list[str], na: Sequence[str], name: str, locate: Callable[..., str]
+) -> pd.Series | None:
+    """The column as dates, or None if it holds something else. A stray word in it is refused."""
+    missing = MISSING.union(na, _NO_DATE)
+    values = pd.Series(
+        [None if cell in missing else cell for cell in cells], dtype=object, name=name
+    )
+    try:
+        if (dates := as_dates(values)) is not None:
+            return dates
+    except InputError as error:
+        _refuse(str(error), name, {}, change="")
+    present = values.dropna()
+    words = [i for i, cell in present.items() if not _DATE_LIKE.fullmatch(cell)]
+    if words and 2 * len(words) < len(present):
+        word = cells[words[0]]
+        remedy = {"na": f"Correct it, or give na={[word]!r} if it means missing."}
+        _refuse(f"{word[:40]!r} in {name!r} ({locate(words[0])}) is not a date.", name, remedy)
+    return None
+
+
+def as_factor(labels: pd.Series) -> pd.Series:
+    """Labels as a factor, so that no model takes codes such as 1, 2 and 10 for measurements."""
+    if isinstance(labels.dtype, pd.CategoricalDtype):
+        return labels
+    levels = sorted(labels.dropna().unique())
+    if all(map(str.isdecimal, levels)):
+        levels.sort(key=int)
+    return labels.astype(pd.CategoricalDtype(levels))
 
 
 def as_labels(cells: list[str], na: Sequence[str], *, booleans: bool) -> pd.Series:

@@ -10,6 +10,7 @@ from itertools import chain, islice
 import chardet
 
 from ..errors import InputError
+from .advice import Unsettled
 from .grid import GAP, Row
 from .options import ReadOptions
 
@@ -19,10 +20,12 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 _SEPARATORS = "\t;|,"
 _SNIFFED_LINES = 200
 _SNIFFED_CHARACTERS = 2**22
+_PLINK_HEADER = re.compile(r"\s*#?(FID\s+)?IID\s")
 _QUOTED = re.compile(r'"[^"]*"')
 
 
-def read_rows(content: bytes, options: ReadOptions) -> list[Row]:
+def read_rows(content: bytes, options: ReadOptions, for_plink: bool = False) -> list[Row]:
+    """The rows of a file. If it is `for_plink`, spaces and tabs are likely to be mixed."""
     encoding = options.encoding or _encoding(content)
     try:
         stream = io.TextIOWrapper(io.BytesIO(content), encoding)
@@ -37,11 +40,19 @@ def read_rows(content: bytes, options: ReadOptions) -> list[Row]:
             for number, line in enumerate(chain(head, stream), 1)
         )
         kept = [line for number, line in enumerate(head, 1) if number not in options.skip_rows]
-        return list(_split(lines, separator or _separator(kept)))
+        return list(_split(lines, separator or _separator(kept, for_plink)))
     except LookupError:
         raise InputError(f"There is no encoding called {encoding!r}.") from None
     except UnicodeError:
-        raise InputError(f"It is not {encoding} text. Give its encoding with --encoding.") from None
+        raise _unknown_encoding(f"It is not {encoding} text.") from None
+
+
+def _unknown_encoding(fault: str) -> Unsettled:
+    return Unsettled(
+        fault,
+        "Save it as UTF-8.",
+        encoding="Give its encoding, as with encoding='cp1251' for Cyrillic, gbk or shift_jis.",
+    )
 
 
 def _encoding(content: bytes) -> str:
@@ -51,10 +62,7 @@ def _encoding(content: bytes) -> str:
         raise InputError("It is not a table in text, Excel, Parquet, RData or RDS format.")
     # Western words have an accent here and there. Whole words of them would be garbled names.
     if found == "Windows-1252" and re.search(rb"[\x80-\xff]{4}", content):
-        raise InputError(
-            "It is neither UTF-8 nor Western text. Give its encoding with --encoding (such as "
-            "cp1251, gbk or shift_jis)."
-        )
+        raise _unknown_encoding("It is neither UTF-8 nor Western text.")
     return found
 
 
@@ -68,10 +76,11 @@ def _head(stream: Iterator[str]) -> list[str]:
     return head
 
 
-def _separator(head: list[str]) -> str:
+def _separator(head: list[str], for_plink: bool) -> str:
     """The separator that cuts the most lines into the same number of cells."""
     lines = [_QUOTED.sub("q", line) for line in head if line.strip()]
-    lines = [line for line in lines if line[0] not in "#!"] or lines
+    for_plink = for_plink or any(map(_PLINK_HEADER.match, lines[:1]))
+    lines = [line for line in lines if line[0] not in "#!" or _PLINK_HEADER.match(line)] or lines
 
     def agreement(counts: list[int]) -> float:
         tally = Counter(count for count in counts if count)
@@ -82,9 +91,18 @@ def _separator(head: list[str]) -> str:
 
     scores = {mark: agreement([line.count(mark) for line in lines]) for mark in _SEPARATORS}
     best = max(scores, key=scores.__getitem__)
-    spaces = agreement([len(line.split()) - 1 for line in lines])
+    gaps = [len(line.split()) - 1 for line in lines]
+    spaces = agreement(gaps)
+    if best == "\t" and len(set(gaps)) == 1 and (for_plink or _has_uneven_tabs(lines)):
+        return " "
     absent = sum(best in line for line in lines) < len(lines) / 2
     return " " if absent and spaces > scores[best] else best
+
+
+def _has_uneven_tabs(lines: list[str]) -> bool:
+    """Whether tabs alone give the lines different widths, beyond a header with one cell fewer."""
+    header, *body = (line.rstrip().count("\t") for line in lines)
+    return not (set(body) <= {header} or set(body) == {header + 1})
 
 
 def _split(lines: Iterator[str], separator: str) -> Iterator[Row]:
@@ -100,6 +118,7 @@ def _split(lines: Iterator[str], separator: str) -> Iterator[Row]:
             yield Row(number, cells)
             continue
         # A quoted cell may go on over several lines, which the reader then takes for itself.
+        line = line.replace("\t", " ") if separator == " " else line
         reader = csv.reader(chain([line], lines, [GAP]), delimiter=separator, skipinitialspace=True)
         try:
             quoted = next(reader)

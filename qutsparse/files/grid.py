@@ -3,8 +3,8 @@
 Each row is one string, so that memory stays near the size of the file however many cells it has.
 """
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .columns import as_labels, check_is_text
+from ..errors import InputError
+from .columns import as_labels, check_is_text, dates_in
 from .numbers import Notation, detect_notation
 from .options import ReadOptions
 
@@ -29,6 +30,25 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Remarks:
+    """What a file says of its table, beyond the header and the body.
+
+    Attributes:
+        traits: Rows that describe the columns, by name. They matter if the columns are samples.
+        annotations: The columns that describe the features, if those are in rows.
+        factors: The columns that hold labels, even if those are numbers.
+        aside: The columns that are no features, each with what it is.
+        doubt: The error to raise unless the table turns out to have its features in rows.
+    """
+
+    traits: Mapping[str, Row] = field(default_factory=dict)
+    annotations: frozenset[str] = frozenset()
+    factors: frozenset[str] = frozenset()
+    aside: Mapping[str, str] = field(default_factory=dict)
+    doubt: InputError | None = None
+
+
+@dataclass(frozen=True)
 class Grid:
     """`lines` all have one cell per name. The two lists of numbers locate cells in the file."""
 
@@ -37,6 +57,17 @@ class Grid:
     row_numbers: Sequence[int]
     column_numbers: Sequence[int]
     flipped: bool = False
+    remarks: Remarks = field(default_factory=Remarks)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def with_traits_on_top(self) -> "Grid":
+        """The table with the rows that describe its columns as its first rows."""
+        traits = self.remarks.traits.values()
+        lines = [*(row.cells for row in traits), *self.lines]
+        numbers = [*(row.number for row in traits), *self.row_numbers]
+        return replace(self, lines=lines, row_numbers=numbers)
 
     def text(self, columns: Sequence[int]) -> list[list[str]]:
         """These columns as they were written, without padding."""
@@ -67,10 +98,11 @@ class Grid:
     def frame(
         self, columns: Sequence[int], labels: Collection[int], options: ReadOptions
     ) -> pd.DataFrame:
-        """These columns, by position, as numbers or text. Those in `labels` stay text."""
+        """These columns, by position, as numbers, dates or text. Those in `labels` stay text."""
         wanted = np.array([j for j in columns if j not in labels], dtype=int)
         unread = partial(self._sample, np.setdiff1d(np.arange(len(self.names)), columns))
-        notation = detect_notation(self._sample(wanted), unread, options.decimal, options.na)
+        sample = self._sample(wanted, options.decimal == ",")
+        notation = detect_notation(sample, unread, options.decimal, options.na)
         numbers, wordy = self._numbers(wanted, notation)
         for code in options.na:
             if (value := notation.value(notation.with_point(code))) is not None:
@@ -78,9 +110,14 @@ class Grid:
         textual = [*wanted[wordy].tolist(), *(j for j in columns if j in labels)]
         texts = {}
         for j, cells in zip(textual, self.text(textual), strict=True):
-            if j not in labels:
-                check_is_text(cells, notation, self.names[j], lambda i, j=j: self.locate(i, j))
-            texts[j] = as_labels(cells, options.na, booleans=j not in labels)
+            name, locate = self.names[j], partial(self.locate, j=j)
+            if j in labels:
+                texts[j] = as_labels(cells, options.na, booleans=False)
+            elif (dates := dates_in(cells, options.na, name, locate)) is not None:
+                texts[j] = dates
+            else:
+                check_is_text(cells, notation, name, locate)
+                texts[j] = as_labels(cells, options.na, booleans=True)
         numbers = numbers[:, ~wordy] if wordy.any() else numbers
         parts = [pd.DataFrame(numbers, columns=wanted[~wordy], copy=False), pd.DataFrame(texts)]
         return pd.concat(parts, axis=1)[list(columns)]
@@ -93,9 +130,9 @@ class Grid:
         step = max(1, _BLOCK_CELLS // len(self.names))
         return (slice(start, start + step) for start in range(0, len(self.lines), step))
 
-    def _sample(self, columns: np.ndarray) -> list[str]:
-        """Cells that can tell the decimal mark, if any line has a comma at all."""
-        rows = (line.split(GAP) for line in self.lines if "," in line)
+    def _sample(self, columns: np.ndarray, always: bool = False) -> list[str]:
+        """Cells that can tell the decimal mark: `always`, or if any line has a comma at all."""
+        rows = (line.split(GAP) for line in self.lines if always or "," in line)
         marked = (row[j] for row in rows for j in columns if "," in row[j] or "." in row[j])
         sample = list(islice(marked, _SAMPLED_CELLS))
         if sample:
@@ -109,7 +146,8 @@ class Grid:
         numbers = np.empty((len(self.lines), len(columns)))
         wordy = np.zeros(len(columns), dtype=bool)
         for block in self._blocks():
-            lines = [notation.with_point(line) for line in self.lines[block]]
+            # loadtxt would pass over an empty line, which is a gap in a table of one column.
+            lines = [notation.with_point(line.strip(" ") or "nan") for line in self.lines[block]]
             live = np.flatnonzero(~wordy)
             if not live.size:
                 break

@@ -1,109 +1,200 @@
 """Match the samples of two files by name."""
 
+import difflib
 from collections import Counter
+from dataclasses import dataclass
+from typing import NoReturn
 
+import pandas as pd
+
+from ..design.measurements import Measurements
 from ..errors import InputError, warn_of_data
 from ..wording import listed
-from .names import clean, find, loose, match
+from .advice import Unsettled
+from .names import clean, find, match
+from .namings import (
+    Naming,
+    Pairing,
+    Standing,
+    decorated_pairing,
+    exact_pairing,
+    other_numbers,
+    own_namings,
+    their_namings,
+)
 from .options import ReadOptions
-from .orientation import turned
-from .samples import candidates, identifiers
+from .orientation import as_it_lies, names_in_header, turned
 from .sources import Source
 
-Columns = dict[int, list[str]]
+_MOST_COMPARED = 5000  # names, in the search for one that nearly matches
 
 
-def find_keys(
+@dataclass(frozen=True)
+class Join:
+    """The rows of two files that hold the same samples, in the order of the features.
+
+    Attributes:
+        rows, key: The rows of the features' file, and its column of names if it is a table.
+        other_rows, other_key: The same for the response's file.
+        names: The samples' bare names, if the features' file decorates them.
+    """
+
+    rows: list[int]
+    key: int | None
+    other_rows: list[int]
+    other_key: int | None
+    names: list[str] | None = None
+
+
+def join_table(
     table: Source, other: Source, taken: list[int], options: ReadOptions
-) -> tuple[Source, ReadOptions, int, int]:
-    """`table` with samples as rows, the options still due, and each table's column of names."""
-    theirs = _their_names(other, taken)
-    across = max(_overlap(table.names, cells) for cells in theirs.values())
-    down, key, other_key = _best_pair(_own_names(table, options), theirs)
-    if across == down > 0 and options.transpose is None:
-        raise InputError(
-            "Its header and its first column match the samples equally well. "
-            "Say which way it lies with --transpose or --no-transpose."
-        )
-    if across > down if options.transpose is None else options.transpose:
-        table, options = turned(table, options)
-        down, key, other_key = _best_pair(_own_names(table, options), theirs)
+) -> tuple[Source, ReadOptions, Join]:
+    """`table` with its samples in rows, the options still due, and its join with `other`."""
+    theirs = their_namings(other, taken)
+    known = {name for naming in theirs for name in naming.names}
+    header = Naming(names_in_header(table, known))
+    down = _best_pairing(own_namings(table, options), theirs)
+    turn = options.transpose
+    if turn is None and down.shared < len(other):
+        turn = _lies_across(_best_pairing([header], theirs), down)
+    elif turn is None:
+        turn = _lies_across(exact_pairing([header], theirs), down)
+    if turn:
+        table, options = turned(table, options, known)
+        down = _best_pairing(own_namings(table, options), theirs)
+    table = as_it_lies(table)
     if options.samples is not None:
         find(options.samples, table.names)
-    if not down:
-        raise InputError(
-            "No sample has the same name in both files. The file of the response has "
-            f"{listed(next(iter(theirs.values()))[:3])}; this one has "
-            f"{listed(table.text([0])[0][:3])} down its first column and "
-            f"{listed(table.names[1:4])} in its header. Name the column to match with --samples."
+    if not down.shared:
+        _refuse_strangers(down, theirs, header=[] if turn else header.names[1:])
+    return table, options, _joined(down)
+
+
+def _lies_across(across: Pairing, down: Pairing) -> bool:
+    if across.shared == down.shared > 0:
+        raise Unsettled(
+            "Its header and its first column match the samples equally well.",
+            transpose="Give transpose=False if its samples are in rows, or else transpose=True.",
         )
-    return table, options, key, other_key
+    return across.shared > down.shared
 
 
-def _their_names(other: Source, taken: list[int]) -> Columns:
-    known = set(identifiers(other, taken)) or {0}
-    # Any other column of whole numbers could match by chance.
-    theirs = {
-        j: cells
-        for j, cells in candidates(other, taken).items()
-        if j in known or not all(map(str.isdigit, cells))
-    }
-    if not theirs:
-        raise InputError("The file of the response has no column of sample names to match by.")
-    return theirs
+def join_matrix(matrix: Measurements, other: Source, taken: list[int]) -> Join:
+    """The join of a .bed or an AnnData with a table of its samples."""
+    ours = [Naming(_as_text(matrix.index))]
+    if matrix.sites is not None and {"FID", "IID"} <= set(matrix.samples.columns):
+        members, families = (_as_text(matrix.samples[name]) for name in ("IID", "FID"))
+        ours = [Naming(members, families=families, standing=Standing.IID)]
+    theirs = their_namings(other, taken)
+    pairing = _best_pairing(ours, theirs)
+    unsure = not pairing.shared or pairing.theirs.standing is Standing.ROW_NUMBERS
+    if unsure and pairing.theirs.standing is not Standing.IID:
+        pairing = _by_other_numbers(pairing, ours, other, taken)
+    if not pairing.shared:
+        _refuse_strangers(pairing, theirs, header=[])
+    return _joined(pairing)
 
 
-def names_like(names: list[str], other: Source, taken: list[int]) -> list[str]:
-    """The response's names of its samples, from the column that has most of these."""
-    choices = list(_their_names(other, taken).values())
-    families, members = match(["FID", "IID"], [name.lstrip("#") for name in other.names])
-    if families and members:  # as PLINK names them
-        pair = other.text([families[0], members[0]])
-        choices = [pair[1], list(map("_".join, zip(*pair, strict=True)))]
-    if not _overlap(names, best := max(reversed(choices), key=lambda own: _overlap(names, own))):
+def _as_text(labels: pd.Index | pd.Series) -> list[str]:
+    return labels.astype(str).tolist()
+
+
+def _by_other_numbers(
+    pairing: Pairing, ours: list[Naming], other: Source, taken: list[int]
+) -> Pairing:
+    """Numbers under an unusual heading are the samples' names if they match throughout."""
+    numbers = [own for own in other_numbers(other, taken) if own.column != pairing.theirs.column]
+    if not numbers:
+        return pairing
+    found = exact_pairing(ours, numbers)
+    if found.shared < min(len(found.ours.names), len(found.theirs.names)):
+        return pairing
+    if pairing.shared:
+        assert found.theirs.column is not None
         raise InputError(
-            f"No sample has the same name in both files. The file of the response has "
-            f"{listed(choices[0][:3])}, and this one has {listed(names[:3])}."
+            f"In the file of the response, both {other.names[found.theirs.column]!r} and the "
+            "numbers of the rows match the samples. Head the column of their names IID."
         )
-    return best
+    return found
 
 
-def _own_names(table: Source, options: ReadOptions) -> Columns:
-    named = match([options.samples], table.names)[0] if options.samples is not None else []
-    columns = named or identifiers(table, ()) or [0]
-    # Row numbers match any other row numbers, so they serve only where there are no names.
-    if len(columns) > 1 and not table.names[0] and all(map(str.isdigit, table.text([0])[0])):
-        columns = [j for j in columns if j]
-    return dict(zip(columns, table.text(columns), strict=True))
+def _best_pairing(ours: list[Naming], theirs: list[Naming]) -> Pairing:
+    """Names are looked for inside longer ones only if few match as they are."""
+    exact = exact_pairing(ours, theirs)
+    named = exact.shared if exact.theirs.standing > Standing.ROW_NUMBERS else 0
+    if 2 * named >= min(len(exact.ours.names), len(exact.theirs.names)):
+        return exact
+    decorated = decorated_pairing(ours, theirs)
+    return decorated if decorated and decorated.shared > 2 * named else exact
 
 
-def _best_pair(ours: Columns, theirs: Columns) -> tuple[int, int, int]:
-    """The most names that two columns share, and those columns."""
-    # A tie goes to the response's later column, since row numbers come first.
-    pairs = ((_overlap(ours[j], theirs[k]), j, k) for j in ours for k in reversed(theirs))
-    return max(pairs, key=lambda pair: pair[0])
+def _refuse_strangers(pairing: Pairing, theirs: list[Naming], header: list[str]) -> NoReturn:
+    by_iid = pairing.theirs.standing is Standing.IID
+    named = [naming for naming in theirs if naming.standing > Standing.ROW_NUMBERS]
+    wanted = (pairing.theirs if by_iid else (named or theirs)[-1]).names
+    own = pairing.ours.names
+    fault = (
+        f"No sample has the same name in both files. The file of the response has "
+        f"{listed(wanted[:3])}, and this one has {listed(own[:3])}"
+    )
+    fault += f" down a column and {listed(header[:3])} in its header." if header else "."
+    choices = [*own[:_MOST_COMPARED], *header[:_MOST_COMPARED]]
+    near = [name for name in choices if wanted[0] and wanted[0] in name]
+    if near := near or difflib.get_close_matches(wanted[0], choices):
+        fault += f" The nearest to {wanted[0]!r}: {listed(near[:3])}."
+    advice = "Make the names agree."
+    if not header:
+        raise InputError(f"{fault} {advice}")
+    raise Unsettled(
+        fault, samples=f"{advice} If another column holds them, name that column with samples=."
+    )
 
 
-def _overlap(first: list[str], second: list[str]) -> int:
-    return len(set(map(loose, first)) & set(map(loose, second)) - {""})
-
-
-def matching_rows(features: list[str], responses: list[str]) -> tuple[list[int], list[int]]:
-    """The rows of each file that name the same samples, in the order of the features."""
-    features, responses = list(map(clean, features)), list(map(clean, responses))
-    hits = match(features, responses)
-    pairs = [(i, j) for i, found in enumerate(hits) for j in found if features[i]]
-    left, right = [i for i, _ in pairs], [j for _, j in pairs]
-    for rows, names, file in ((left, features, "response"), (right, responses, "features")):
-        if repeated := [names[row] for row, count in Counter(rows).items() if count > 1]:
+def _joined(pairing: Pairing) -> Join:
+    ours, theirs = (list(map(clean, side.names)) for side in (pairing.ours, pairing.theirs))
+    if pairing.decorated is None:
+        hits = match(ours, theirs)
+        pairs = [(i, j) for i, found in enumerate(hits) for j in found if ours[i]]
+    elif pairing.decorated is pairing.ours:
+        pairs = _pairs_inside(pairing, ours, theirs)
+    else:
+        pairs = sorted((i, j) for j, i in _pairs_inside(pairing, theirs, ours))
+    rows, other_rows = [i for i, _ in pairs], [j for _, j in pairs]
+    sides = ((rows, ours, "response"), (other_rows, theirs, "features"))
+    for own, names, other_file in sides:
+        if repeated := [names[row] for row, count in Counter(own).items() if count > 1]:
             raise InputError(
-                f"Samples are named more than once in the file of the {file}, so they cannot be "
-                f"matched: {listed(repeated)}."
+                f"Samples are named more than once in the file of the {other_file}, so they "
+                f"cannot be matched: {listed(repeated)}."
             )
-    for rows, names, lack in ((left, features, "response"), (right, responses, "features")):
-        if lost := [names[row] for row in sorted(set(range(len(names))) - set(rows))]:
+    for own, names, other_file in sides:
+        if lost := [names[row] for row in sorted(set(range(len(names))) - set(own))]:
             warn_of_data(
-                f"{len(lost)} of {len(names)} samples are not in the file of the {lack} and are "
-                f"left out: {listed(lost)}."
+                f"{len(lost)} of {len(names)} samples are not in the file of the {other_file} and "
+                f"are left out: {listed(lost)}."
             )
-    return left, right
+    bare = [theirs[j] for j in other_rows] if pairing.decorated is pairing.ours else None
+    return Join(rows, pairing.ours.column, other_rows, pairing.theirs.column, bare)
+
+
+def _pairs_inside(pairing: Pairing, decorated: list[str], bare: list[str]) -> list[tuple[int, int]]:
+    """Each decorated name's position with that of its bare name, if they go one to one."""
+    assert pairing.inside is not None
+    pairs = [(i, j) for i, found in enumerate(pairing.inside) for j in found]
+    holders = Counter(j for _, j in pairs)
+    for i, j in pairs:
+        if len(pairing.inside[i]) > 1:
+            doubt = f"{decorated[i]!r} may be any of {listed(bare[k] for k in pairing.inside[i])}"
+        elif holders[j] > 1:
+            doubt = f"{bare[j]!r} may be any of {listed(decorated[k] for k, m in pairs if m == j)}"
+        else:
+            continue
+        raise InputError(
+            f"The two files name their samples differently, and {doubt}. Make the names agree."
+        )
+    first, its_bare = next(((i, j) for i, j in pairs if decorated[i] != bare[j]), pairs[0])
+    warn_of_data(
+        f"The two files name their samples differently. {len(pairs)} are matched as "
+        f"{decorated[first]!r} is to {bare[its_bare]!r}."
+    )
+    return pairs

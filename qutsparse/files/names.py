@@ -3,8 +3,9 @@
 import difflib
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
+from decimal import Decimal
 
 from ..errors import InputError, warn_of_data
 from ..wording import listed
@@ -15,6 +16,7 @@ _DATE = re.compile(
     r"|\d\d?[/.]\d\d?[/.]\d{4}|\d\d?/\d\d?/\d\d",
     re.IGNORECASE,
 )
+_AS_DOUBLE = re.compile(r"\d(\.\d+)?e\+\d\d|\d+\.0")
 _DAY_NUMBER = re.compile(r"(3[6-9]|4\d)\d{3}")  # Excel's count of days, for 1998 to 2036
 
 
@@ -26,10 +28,34 @@ def clean(name: object) -> str:
     return " ".join(text.split())
 
 
+def whole(name: str) -> str:
+    """A whole number in its digits, if it was written as a double: 100000 for 1e+05."""
+    if _AS_DOUBLE.fullmatch(name) and (number := Decimal(name)) == int(number):
+        return str(int(number))
+    return name
+
+
 def loose(name: str) -> str:
     """A form that ignores case, and the punctuation that R and people write differently."""
-    text = re.sub(r"[\s._-]+", ".", clean(name).casefold())
+    text = re.sub(r"[\s._-]+", ".", whole(clean(name).casefold()))
     return text[1:] if re.match(r"x\d", text) else text  # R puts an X before a leading digit
+
+
+def heading(name: str) -> str:
+    """The loose form of a heading, without the # that may begin a header."""
+    return loose(name.removeprefix("#") or name)
+
+
+def headed(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
+    """The positions of the columns that have these headings, in the order of `wanted`."""
+    if not wanted:
+        return []
+    places = {name: place for place, name in enumerate(map(heading, wanted))}
+    # Among 200,000 headings, those with another last letter are passed over at once.
+    endings = {name[-1] for name in places}
+    near = (j for j, name in enumerate(names) if name[-1:].lower() in endings)
+    found = [j for j in near if heading(names[j]) in places]
+    return sorted(found, key=lambda j: places[heading(names[j])])
 
 
 def match(wanted: Sequence[str], names: Sequence[str]) -> list[list[int]]:
@@ -63,25 +89,6 @@ def find(name: str, names: Sequence[str], kind: str = "column") -> int:
     hint = f"Did you mean {' or '.join(map(repr, near))}?" if near else ""
     hint = hint or f"The {kind}s are {listed(list(by_case.values()))}."
     raise InputError(f"There is no {kind} {name!r}. {hint}")
-
-
-def distinct(names: Sequence[str]) -> list[str]:
-    """The names, with the second of two alike called "name (2)"."""
-    used = set(names)
-    if len(used) == len(names):
-        return list(names)
-    seen: Counter[str] = Counter()
-    result = []
-    for name in names:
-        seen[name] += 1
-        while seen[name] > 1 and f"{name} ({seen[name]})" in used:
-            seen[name] += 1
-        result.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    repeated = [name for name, count in seen.items() if count > 1]
-    warn_of_data(
-        f"Some names repeat, and are numbered as in '{repeated[0]} (2)': {listed(repeated)}."
-    )
-    return result
 
 
 def refuse_ambiguous(wanted: Sequence[str], names: Sequence[str], fitted: Sequence[str]) -> None:

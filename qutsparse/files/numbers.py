@@ -6,15 +6,18 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ..errors import InputError
+from .advice import Unsettled
+from .tools import TOOLS
 
 MISSING = frozenset(
     {"", "NA", "na", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null", "\\N"}
+    | {word for tool in TOOLS if not tool.signs for word in tool.missing}
 )
 # Among numbers these mean missing too. Among labels they may be a level, as in +/- or "none".
 _MISSING_NUMBER = frozenset(map(str.casefold, MISSING)) | {
     *("-", "--", "\u2013", "\u2014", ".", ",", "?"),
-    *("n.a.", "n,a,", "none", "missing", "not available"),
+    *("n.a.", "n,a,", "none", "missing", "not available", "not applicable"),
+    *("not collected", "not provided"),
 }
 _SWAP_MARKS = str.maketrans(",.", ".,")
 _SIGNS = str.maketrans({"\u2212": "-", "\u2013": "-", "\u2019": "'", "\u200b": None})
@@ -73,21 +76,24 @@ def detect_notation(
 ) -> Notation:
     """The notation that most of these cells prove. 1,234 alone proves neither.
 
-    `unread` gives cells of the other columns, which may cast doubt on a lone 1.234.
+    `unread` gives cells of the other columns, which may cast doubt on a lone 1.234. `decimal` holds
+    for two files at once, so it yields in one whose numbers prove the other mark and never this.
     """
-    if decimal is not None:
-        return Notation(decimal, True, frozenset(na))
     views = {".": [cell.strip() for cell in cells]}
     views[","] = [cell.translate(_SWAP_MARKS) for cell in views["."]]
     votes = {mark: sum(map(_proves_point, view)) for mark, view in views.items()}
+    if decimal is not None and (votes[decimal] or not any(votes.values())):
+        return Notation(decimal, True, frozenset(na))
     if cells and not any(votes.values()):
         doubtful = [cell.translate(_SWAP_MARKS) for cell in filter(_EITHER.fullmatch, views[","])]
         if any(_proves_point(cell.strip().translate(_SWAP_MARKS)) for cell in unread()):
             doubtful += filter(_EITHER.fullmatch, views["."])
         for cell in doubtful[:1]:
-            raise InputError(
-                f"The number {cell} may be {cell.replace(',', '.')} or {re.sub('[.,]', '', cell)}. "
-                "Say which with --decimal ',' or --decimal '.'."
+            fraction, thousands = cell.replace(",", "."), re.sub("[.,]", "", cell)
+            raise Unsettled(
+                f"The number {cell} may be {fraction} or {thousands}.",
+                "Write the numbers with a decimal point, and with no mark between thousands.",
+                decimal="Say which with decimal=',' or decimal='.'.",
             )
     mark = max(votes, key=votes.__getitem__)
     return Notation(mark, any(map(_PROVES_GROUPING.fullmatch, views[mark])), frozenset(na))

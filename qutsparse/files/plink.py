@@ -6,41 +6,69 @@ import numpy as np
 import pandas as pd
 
 from ..design.measurements import ALLELES, Measurements
-from ..errors import InputError, extra
+from ..errors import InputError, extra, warn_of_data
 from ..matrix.bed import Bed
 from ..wording import listed
+from .pedigree import MISSING_TRAIT, sample_names, zero_is_missing
 from .unpacking import BED
 
 _HEADER_BYTES = 3
-_FAM = ["FID", "IID", "father", "mother", "sex", "phenotype"]
+_PEDIGREE = ["FID", "IID", "father", "mother", "sex"]
 _BIM = ["chromosome", "variant", "centimorgans", "position", *ALLELES]
+_SEXES = {"1": 1, "m": 1, "male": 1, "2": 2, "f": 2, "female": 2}
+_NO_TRAIT = ("na", "nan", ".", "none")
 _FEWEST_PROBED, _MOST_PROBED = 20, 2000  # variants whose last byte is checked
 
 
 def read_plink(path: Path) -> Measurements:
+    """The fileset of a .bed. If that is a link, the .fam and the .bim are those beside the link."""
     extra("bed_reader", "plink")
-    fam, bim = _read(path.with_suffix(".fam"), _FAM), _read(path.with_suffix(".bim"), _BIM)
-    _check_size(path, len(fam), len(bim))
-    _check_last_byte(path, len(fam), len(bim))
-    if len(repeated := bim["variant"][bim["variant"].duplicated()].unique()):
+    samples = _samples(_read_fam(path.with_suffix(".fam")))
+    bim = _read_bim(path.with_suffix(".bim"))
+    _check_size(path, len(samples), len(bim))
+    _check_last_byte(path, len(samples), len(bim))
+    sites = bim.set_index("variant")[["chromosome", "position", *ALLELES]]
+    sites["position"] = _numbers(sites["position"], ".bim").astype(np.int64)
+    calls = Measurements(Bed.at(path, (len(samples), len(bim))), samples, sites.index, sites)
+    if (excluded := sites["position"].to_numpy() < 0).any():
+        warn_of_data(
+            "These variants have a negative position, which excludes them in PLINK, and are left "
+            f"out: {listed(sites.index[excluded])}."
+        )
+        calls = calls[:, ~excluded]
+    if len(repeated := calls.columns[calls.columns.duplicated()].unique()):
         raise InputError(
             f"Its .bim names variants more than once: {listed(repeated)}. "
             "plink2 --set-all-var-ids gives each a name of its own."
         )
-    sites = bim.set_index("variant")[["chromosome", "position", *ALLELES]]
-    sites["position"] = _numbers(sites["position"], ".bim").astype(np.int64)
-    return Measurements(Bed.at(path, (len(fam), len(bim))), _samples(fam), sites.index, sites)
+    return calls
 
 
-def _read(path: Path, names: list[str]) -> pd.DataFrame:
+def _read_fam(path: Path) -> pd.DataFrame:
+    """The traits that follow the pedigree are called phenotype, phenotype2 and so on."""
+    frame = _read(path)
+    further = range(2, frame.shape[1] - len(_PEDIGREE) + 1)
+    return _named(frame, [*_PEDIGREE, "phenotype", *(f"phenotype{k}" for k in further)], path)
+
+
+def _read_bim(path: Path) -> pd.DataFrame:
+    frame = _read(path)
+    shorter = [name for name in _BIM if name != "centimorgans"]
+    return _named(frame, shorter if frame.shape[1] == len(shorter) else _BIM, path)
+
+
+def _read(path: Path) -> pd.DataFrame:
     try:
-        frame = pd.read_csv(path, sep=r"\s+", header=None, dtype=str, na_filter=False, quoting=3)
+        return pd.read_csv(path, sep=r"\s+", header=None, dtype=str, na_filter=False, quoting=3)
     except FileNotFoundError:
         raise InputError(
             f"A .bed needs its {path.suffix} beside it, and {path} is missing."
         ) from None
     except (OSError, ValueError) as error:
         raise InputError(f"Its {path.suffix} cannot be read: {str(error).strip()}") from None
+
+
+def _named(frame: pd.DataFrame, names: list[str], path: Path) -> pd.DataFrame:
     if (short := (frame.iloc[:, -1] == "").to_numpy()).any() or frame.shape[1] != len(names):
         raise InputError(
             f"Each line of its {path.suffix} must have {len(names)} fields ({', '.join(names)}), "
@@ -93,20 +121,29 @@ def _check_last_byte(path: Path, samples: int, variants: int) -> None:
         raise InputError(f"It holds calls for more samples than the {samples:,} lines of its .fam.")
     blank = (own == 2).all(axis=1)  # as zero bits read
     if variants >= _FEWEST_PROBED and samples % 4 != 1 and blank[-1] and not blank[0]:
-        raise InputError(
-            f"It holds calls for fewer samples than the {samples:,} lines of its .fam."
+        warn_of_data(
+            "The last sample has two copies of the first allele at every variant that was "
+            "checked, which is also how the padding of a .bed reads. It is used as it is. Check "
+            f"that the .fam should have {samples:,} lines, and not fewer."
         )
 
 
 def _samples(fam: pd.DataFrame) -> pd.DataFrame:
-    """Named by IID, or by FID_IID where the families reuse them."""
-    names = fam["IID"] if fam["IID"].is_unique else fam["FID"] + "_" + fam["IID"]
-    if names.duplicated().any():
+    names = pd.Index(sample_names(fam["FID"].tolist(), fam["IID"].tolist()), name="sample")
+    if names.has_duplicates:
         repeated = fam["IID"][names.duplicated()].unique()
         raise InputError(f"Its .fam names samples more than once: {listed(repeated)}.")
-    trait = _numbers(fam["phenotype"], ".fam", ("na", "nan", "."))
-    # Where 1 is a control and 2 a case, 0 is missing too.
-    cases = trait.dropna().isin([-9, 0, 1, 2]).all() and (trait == 2).any()
-    fam["phenotype"] = trait.mask(trait.isin([-9, 0] if cases else [-9]))
-    fam["sex"] = fam["sex"].map({"1": 1, "2": 2})
-    return fam.set_axis(pd.Index(names, name="sample"))
+    for name in fam.columns[len(_PEDIGREE) :]:
+        fam[name] = _trait(fam[name])
+    fam["sex"] = fam["sex"].str.lower().map(_SEXES)
+    return fam.set_axis(names)
+
+
+def _trait(cells: pd.Series) -> pd.Series:
+    """A column of phenotypes as numbers, or as labels if it has no number but a missing code."""
+    numbers = pd.to_numeric(cells, errors="coerce")
+    absent = cells.str.lower().isin(_NO_TRAIT) | numbers.isin([MISSING_TRAIT, 0])
+    if not absent.all() and numbers[~absent].isna().all():
+        return cells.mask(absent)
+    trait = _numbers(cells, ".fam", _NO_TRAIT)
+    return trait.mask(trait.isin([MISSING_TRAIT, 0] if zero_is_missing(trait) else [MISSING_TRAIT]))

@@ -1,24 +1,26 @@
 """From a file, or two, to a response and its features."""
 
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..design.labels import distinct
 from ..design.measurements import Measurements
 from ..errors import InputError
 from ..wording import listed
-from .frames import frame_of, with_whole_numbers, without_useless
-from .joining import find_keys, matching_rows, names_like
+from .advice import Unsettled, about
+from .frames import frame_of, is_plink, with_whole_numbers, without_useless
+from .joining import join_matrix, join_table
+from .kinships import bare_kinship, named_kinship
 from .matrices import open_matrix
-from .names import distinct, find, match, refuse_ambiguous
+from .names import find, headed, match, refuse_ambiguous
 from .options import ReadOptions
-from .orientation import has_in_rows, turned
-from .sources import Source, open_table
+from .orientation import upright
+from .responses import FOR_LONE_TABLE, ResponseFile
+from .sources import open_table
 
 
 def read(
@@ -46,23 +48,27 @@ def read(
         Further columns to have in `X` from either file, such as covariates or a batch.
     **options
         `sheet`, `encoding`, `separator`, `decimal`, `header`, `skip_rows`, `transpose`,
-        `samples`, `drop`, `categorical`, `na` and `layer`, as on the command line.
+        `samples`, `drop`, `categorical`, `na` and `layer`, as on the command line. Of these,
+        `encoding`, `decimal`, `categorical` and `na` hold for `response` too. Beside a .bed or an
+        .h5ad, so do `separator`, `header` and `skip_rows`.
 
     Whatever is left out is named in a `DataWarning`.
     """
     wanted = [target, *([keep] if isinstance(keep, str) else keep)]
-    settings = ReadOptions(**options)
-    with _naming(source):
-        matrix = open_matrix(source, settings)
-    if matrix is not None:
-        matrix = _with_samples(matrix, source, response, response_sheet, wanted, settings)
-        return matrix.samples.iloc[:, find(target, matrix.samples.columns.tolist())], matrix
-    frame = _read(source, response, response_sheet, wanted, settings)
-    frame = without_useless(frame, wanted)
+    data = _read(source, response, response_sheet, wanted, target, ReadOptions(**options))
+    if isinstance(data, Measurements):
+        return data.samples.iloc[:, find(target, data.samples.columns.tolist())], data
+    frame = without_useless(data, wanted)
     y = frame[frame.columns[find(target, frame.columns.tolist())]]
     if frame.shape[1] == 1:
         raise InputError(f"There is no feature beside the target {y.name!r}.")
     return y, frame.drop(columns=y.name)
+
+
+def read_with_covariates(source: Any, other: Any, covariates: list[str], **options: Any) -> Any:
+    """The features of one file with the covariates of another, for rows that have no response."""
+    data = _read(source, other, None, covariates, None, ReadOptions(**options))
+    return data if isinstance(data, Measurements) else without_useless(data, covariates)
 
 
 def read_table(
@@ -72,13 +78,23 @@ def read_table(
 
     With `columns`, only those are read, and they come back in that order and spelling. `fitted`
     names every column of the fit that wants them, so that a repeated name is not mistaken.
-    A .bed or an .h5ad gives all its `Measurements`.
+    A .bed or an .h5ad gives all its `Measurements`. A kinship from PLINK or GCTA is labelled by
+    the .id file beside it, and one from GEMMA has no labels.
     """
     settings = ReadOptions(**options)
-    with _naming(source):
+    with about(source):
         if (matrix := open_matrix(source, settings)) is not None:
             return matrix
-        table, settings = _upright(open_table(source, settings), columns or [], settings)
+        if columns is None and (kinship := named_kinship(source)) is not None:
+            return kinship
+        try:
+            table = open_table(source, settings)
+        except Unsettled as error:
+            headless = columns is None and "header" in error.options
+            if headless and (kinship := bare_kinship(source)) is not None:
+                return kinship
+            raise
+        table, settings = upright(table, columns or [], settings)
         if columns is None:
             return frame_of(table, [], settings)
         refuse_ambiguous(columns, table.names, fitted)
@@ -95,91 +111,72 @@ def read_table(
         return frame_of(table, chosen, settings, only=True).set_axis(list(columns), axis=1)
 
 
-@contextmanager
-def _naming(source: Any) -> Iterator[None]:
-    """Begin each error with the file that it is about."""
-    try:
-        yield
-    except InputError as error:
-        if not isinstance(source, str | os.PathLike):
-            raise
-        raise InputError(f"{source}: {error}") from error.__cause__
-
-
 def _read(
-    source: Any, response: Any, sheet: str | None, wanted: list[str], options: ReadOptions
-) -> pd.DataFrame:
-    with _naming(source):
-        table = open_table(source, options)
-        if response is None and sheet is None:
-            table, options = _upright(table, wanted, options)
-            return frame_of(table, [find(name, table.names) for name in wanted], options)
-    response = source if response is None else response
-    other, shared, there, taken = _open_response(response, sheet, wanted, options)
-    with _naming(source):
-        table, options, key, other_key = find_keys(table, other, taken, options)
-        rows, other_rows = matching_rows(table.text([key])[0], other.text([other_key])[0])
-        here = [find(name, table.names) for name in wanted if name not in there]
-        # A copy of the target among the features would be found as a perfect needle.
-        copies = [table.names[j] for found in match(there, table.names) for j in found]
-        theirs = [name for name in options.categorical if match([name], there)[0]]
-        ours = [name for name in options.categorical if name not in theirs]
-        options = replace(options, drop=[*options.drop, *copies], categorical=ours)
-        features = frame_of(table.rows(rows), here, options, key=key)
-    with _naming(response):
-        shared = replace(shared, categorical=theirs)
-        extra = frame_of(other.rows(other_rows), taken, shared, key=other_key, only=True)
-    return pd.concat([extra.set_axis(features.index), features], axis=1)
-
-
-def _open_response(
-    response: Any, sheet: str | None, wanted: list[str], options: ReadOptions
-) -> tuple[Source, ReadOptions, list[str], list[int]]:
-    """The table, its options, the wanted names that it has, and their columns."""
-    shared = ReadOptions(sheet, options.encoding, decimal=options.decimal, na=options.na)
-    with _naming(response):
-        other, _ = _upright(open_table(response, shared), wanted[:1], shared)
-        there = [name for name in wanted if name == wanted[0] or match([name], other.names)[0]]
-        return other, shared, there, list(dict.fromkeys(find(name, other.names) for name in there))
-
-
-def _with_samples(
-    matrix: Measurements,
     source: Any,
     response: Any,
     sheet: str | None,
     wanted: list[str],
+    trait: str | None,
     options: ReadOptions,
+) -> pd.DataFrame | Measurements:
+    """The features with the `wanted` columns, of which `trait` is the response."""
+    with about(source):
+        matrix = open_matrix(source, options, FOR_LONE_TABLE if response is not None else ())
+    if matrix is not None:
+        if response is not None:
+            people = set(matrix.samples.get("IID", ())) if matrix.sites is not None else set()
+            other = ResponseFile.open(response, sheet, wanted, options, True, people)
+            matrix = _matrix_with(other, matrix, source, trait)
+        with about(source):
+            return _with_coded_samples(matrix, wanted, options)
+    with about(source):
+        table = open_table(source, options)
+        if response is None and sheet is None:
+            table, options = upright(table, wanted, options)
+            columns = [find(name, table.names) for name in wanted]
+            return frame_of(table, columns, options, trait=trait)
+    people = set(table.text(headed(["IID"], table.names))[0]) if is_plink(table) else set()
+    response = source if response is None else response
+    other = ResponseFile.open(response, sheet, wanted, options, people=people)
+    with about(source):
+        table, options, join = join_table(table, other.table, other.columns, options)
+        here = [find(name, table.names) for name in wanted if name not in other.names]
+        # A copy of the target among the features would be found as a perfect needle.
+        copies = [table.names[j] for found in match(other.names, table.names) for j in found]
+        labels = [name for name in options.categorical if name not in other.options.categorical]
+        options = replace(options, drop=[*options.drop, *copies], categorical=labels)
+        features = frame_of(table.rows(join.rows), here, options, key=join.key)
+    if join.names is not None:
+        features.index = pd.Index(join.names, name=features.index.name)
+    beside = other.frame(join, trait, features.columns.tolist())
+    return pd.concat([beside.set_axis(features.index), features], axis=1)
+
+
+def _matrix_with(
+    other: ResponseFile, matrix: Measurements, source: Any, trait: str | None
 ) -> Measurements:
-    """With the wanted columns in `samples`, from the file of the response if that has them."""
-    there: list[str] = []
-    samples, labels = matrix.samples.copy(), options.categorical
-    if response is not None:
-        other, shared, there, taken = _open_response(response, sheet, wanted, options)
-        with _naming(source):
-            names = matrix.index.astype(str).tolist()
-            rows, other_rows = matching_rows(names, names_like(names, other, taken))
-        with _naming(response):
-            shared = replace(shared, categorical=[n for n in labels if match([n], there)[0]])
-            joined = frame_of(other.rows(other_rows), taken, shared, only=True)
-        matrix = matrix[np.array(rows)]
-        copies = [j for found in match(there, samples.columns.tolist()) for j in found]
-        samples = matrix.samples.drop(columns=samples.columns[copies])
-        samples = pd.concat([joined.set_axis(matrix.index), samples], axis=1)
+    """The samples that both have, with the columns of the response's file before their own."""
+    with about(source):
+        join = join_matrix(matrix, other.table, other.columns)
+    matrix = matrix[np.array(join.rows)]
+    own = [str(name) for name in matrix.samples.columns]
+    joined = other.frame(join, trait, own).set_axis(matrix.index)
+    copies = [j for found in match(other.names, own) for j in found]
+    samples = matrix.samples.drop(columns=matrix.samples.columns[copies])
+    return replace(matrix, samples=pd.concat([joined, samples], axis=1))
+
+
+def _with_coded_samples(
+    matrix: Measurements, wanted: list[str], options: ReadOptions
+) -> Measurements:
+    """The matrix with the options `na` and `categorical` applied to its table of samples."""
+    samples = matrix.samples.copy()
     names = samples.columns.tolist()
-    with _naming(source):
-        covariates = [name for name in wanted[1:] if name not in matrix.columns]
-        roles = [names[find(name, names)] for name in (wanted[0], *covariates)]
-        factors = [names[find(name, names)] for name in labels]
+    covariates = [name for name in wanted[1:] if name not in matrix.columns]
+    roles = [names[find(name, names)] for name in (wanted[0], *covariates)]
+    factors = [names[find(name, names)] for name in options.categorical]
     codes = [*options.na, *pd.to_numeric(list(options.na), "coerce")]
     for name in roles:
         samples[name] = samples[name].mask(samples[name].isin(codes))
     samples = with_whole_numbers(samples, roles).astype(dict.fromkeys(factors, "category"))
     return replace(matrix, samples=samples)
-
-
-def _upright(
-    table: Source, wanted: Sequence[str], options: ReadOptions
-) -> tuple[Source, ReadOptions]:
-    turn = has_in_rows(table, wanted) if options.transpose is None else options.transpose
-    return turned(table, options) if turn else (table, options)

@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -28,7 +28,8 @@ _MARKUP = re.compile(
 )
 
 
-def open_table(source: Any, options: ReadOptions) -> Source:
+def open_table(source: Any, options: ReadOptions, people: Collection[str] = ()) -> Source:
+    """The table as it lies. `people` are PLINK's IIDs, if it may be their phenotype file."""
     if isinstance(source, pd.DataFrame | pd.Series):
         return Typed.of(pd.DataFrame(source))
     if hasattr(source, "to_pandas"):
@@ -41,7 +42,7 @@ def open_table(source: Any, options: ReadOptions) -> Source:
     if path.is_dir():
         raise InputError("It is a folder, not a file.")
     with refusing_damage():
-        return _open_file(path, options)
+        return _open_file(path, options, people)
 
 
 @contextmanager
@@ -61,7 +62,7 @@ def refusing_damage() -> Iterator[None]:
         ) from error
 
 
-def _open_file(path: Path, options: ReadOptions) -> Source:
+def _open_file(path: Path, options: ReadOptions, people: Collection[str]) -> Source:
     content = read_bytes(path)
     if content.startswith((HDF5, BED)):
         raise InputError(
@@ -69,7 +70,7 @@ def _open_file(path: Path, options: ReadOptions) -> Source:
             "archive or a pipe."
         )
     if content.startswith((ZIP, _OLD_EXCEL)):
-        return find_table(workbooks.read_rows(content, options.sheet), options, padded=True)
+        return find_table(workbooks.read_rows(content, options.sheet), options, people, padded=True)
     if _R_FILE.match(content):
         return Typed.of(read_r(content, options.sheet))
     if content.startswith(b"PAR1") and b"\0" in content[:4096]:
@@ -79,9 +80,9 @@ def _open_file(path: Path, options: ReadOptions) -> Source:
             "It is an HTML or XML page, whatever its name says. If it shows a table, open it in a "
             "spreadsheet and save it as .xlsx or CSV."
         )
-    rows = delimited.read_rows(content, options)
+    rows = delimited.read_rows(content, options, for_plink=bool(people))
     del content
-    return find_table(rows, options, padded=False)
+    return find_table(rows, options, people, padded=False)
 
 
 def _read_parquet(content: bytes) -> pd.DataFrame:

@@ -1,15 +1,19 @@
 """A table whose columns already have types: a data frame, or a Parquet or R file."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from .grid import GAP, Grid
+from .grid import GAP, Grid, Remarks
 from .names import clean
 from .options import ReadOptions
+from .tools import TOOLS
+
+# A factor's levels were chosen, so only a word that can mean nothing else is taken for missing.
+_NO_LEVEL = [word for tool in TOOLS if not tool.signs for word in tool.missing]
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,10 @@ class Typed:
 
     names: list[str]
     data: pd.DataFrame
+    remarks: Remarks = field(default_factory=Remarks)
+
+    def __len__(self) -> int:
+        return len(self.data)
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Typed":
@@ -44,7 +52,7 @@ class Typed:
         )
 
     def rows(self, chosen: Sequence[int]) -> "Typed":
-        return Typed(self.names, self.data.iloc[list(chosen)].reset_index(drop=True))
+        return replace(self, data=self.data.iloc[list(chosen)].reset_index(drop=True))
 
     def frame(
         self, columns: Sequence[int], labels: Collection[int], options: ReadOptions
@@ -53,12 +61,19 @@ class Typed:
         kinds = self.data.dtypes.tolist()
         factors = {j for j in columns if isinstance(kinds[j], pd.CategoricalDtype)}
         textual = [
-            j for j in columns if j not in factors and (j in labels or kinds[j].kind not in "iufb")
+            j
+            for j in columns
+            if j not in factors and (j in labels or kinds[j].kind not in "iufbMm")
         ]
         result = self.data[sorted(set(columns) - set(textual))]
         codes = pd.to_numeric(pd.Series(options.na, dtype=object), errors="coerce").dropna()
         if len(codes):
             result = result.mask(result.isin(codes.tolist()))
+        for j in factors:
+            levels = result[j].cat.categories
+            result[j] = result[j].cat.remove_categories(
+                levels[levels.isin([*options.na, *_NO_LEVEL])]
+            )
         if textual:
             kept = {k for k, j in enumerate(textual) if j in labels}
             read = self._grid(textual).frame(range(len(textual)), kept, options)
@@ -75,6 +90,8 @@ def _as_text(values: pd.Series | pd.Index) -> list[str]:
     def text(value: object) -> str:
         if isinstance(value, float):
             return repr(float(value)).removesuffix(".0")
+        if isinstance(value, pd.Timestamp):
+            return str(value).removesuffix(" 00:00:00")
         return str(value).replace(GAP, " ").strip()
 
     return ["" if gone else text(value) for value, gone in zip(values, values.isna(), strict=True)]

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from ..errors import InputError
+from .advice import Unsettled
 from .grid import GAP, Row
 from .names import find
 from .unpacking import ZIP, check_cells
@@ -26,7 +27,11 @@ def read_rows(content: bytes, sheet: str | None) -> list[Row]:
         found = {name: _rows(values()) for name, values in sheets.items() if name not in hidden}
     tables = [name for name, rows in found.items() if sum(GAP in row.cells for row in rows) > 1]
     if len(tables) > 1:
-        raise InputError(f"Several sheets hold a table: {', '.join(tables)}. Choose with --sheet.")
+        raise Unsettled(
+            f"Several sheets hold a table: {', '.join(tables)}.",
+            "Save the one to read as a file of its own.",
+            sheet=f"Choose one, as with sheet={tables[0]!r}.",
+        )
     return found[tables[0]] if tables else max(found.values(), key=len, default=[])
 
 

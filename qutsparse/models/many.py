@@ -77,6 +77,7 @@ def fit_many(
         arguments: Those of the model and of its `fit`, such as `family`, `missing` and `alpha`.
     """
     from joblib import Parallel, delayed, effective_n_jobs
+    from joblib.parallel import get_active_backend
 
     kind = _MODELS[check_choice("model", model, _MODELS)]
     own, of_fit = (inspect.signature(call).parameters for call in (kind, kind.fit))
@@ -94,9 +95,11 @@ def fit_many(
     step = min(_LARGEST_BATCH, -(-len(ordered) // (_BATCHES_PER_WORKER * workers)))
     job, outcomes = _Job(kind, table, building, arguments | {"n_jobs": 1}, []), {}
     batches = (delayed(job.fit)(ordered[k : k + step]) for k in range(0, len(ordered), step))
-    parallel = Parallel(
-        n_jobs, prefer="threads" if shared else None, return_as="generator_unordered", batch_size=1
-    )
+    prefer = "threads" if shared else None
+    # Some backends, such as multiprocessing, give their answers only when all are there.
+    streams = get_active_backend(prefer=prefer)[0].supports_return_generator
+    return_as = "generator_unordered" if streams else "list"
+    parallel = Parallel(n_jobs, prefer=prefer, return_as=return_as, batch_size=1)
     with progress_bar(len(ordered), "Responses", progress) as bar:
         try:
             for batch in parallel(batches):

@@ -2,7 +2,6 @@
 
 import inspect
 import io
-import re
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -15,15 +14,18 @@ from joblib import parallel_config
 import qutsparse as qs
 
 from ..baselines.glmnet import R_SOURCE
+from ..design.headings import names_subjects
 from ..design.labels import is_numbered
 from ..models.loading import load
 from ..r_link import wire
 from ..r_link.inputs import decode
-from ..r_link.outputs import attributed, classed, data_frame, encode, strings
+from ..r_link.outputs import attributed, classed, encode, strings
 from ..r_link.probe import NO_GLMNET, RUnavailableError
 from ..storage import archive
+from .genotypes import read_genotypes
 from .objects import r_object, sets_frame, typed_frame
 from .predicting import predict, predict_path
+from .rewording import reworded
 from .rows import features, in_order, index_of, with_rows
 
 _CONDITIONS = {
@@ -32,28 +34,6 @@ _CONDITIONS = {
     qs.ConvergenceWarning: "qutsparse_convergence_warning",
     qs.DataWarning: "qutsparse_data_warning",
 }
-_R_WORDS = {
-    "endog": "y",
-    "exog": "x",
-    "lam": "lambda",
-    "None": "NULL",
-    "True": "TRUE",
-    "False": "FALSE",
-    "C=inf": "C=Inf",
-    "folds=": "nfolds= or foldid=",
-    "res.layers": "fit$layers",
-    "Y": "y",
-    "SparseLinear": "sparse_linear()",
-    "which='class'": "type='class'",
-    "which='probabilities'": "type='prob'",
-    "which='bounds'": "type='bounds'",
-    "which='survival'": "type='survival'",
-    "which='mean'": "type='response'",
-    "which='linear'": "type='link'",
-}
-# Quoted text is the user's own, so it is matched only to be passed over.
-_WORD = re.compile(rf"""(?<!\w)(?:{"|".join(map(re.escape, _R_WORDS))}|'[^']*'|"[^"]*")(?!\w)""")
-_ARRAY = re.compile(r"(?<=not )array\(\[(.*?)\](?:,\s+\w+=\S+?)*\)(?=\.)", re.DOTALL)
 
 
 def serve(request: Any, call_r: Callable[[bytes], Any]) -> bytes:
@@ -88,8 +68,7 @@ def _run(request: Any, call_r: Callable[[bytes], Any]) -> Any:
 
 def _condition(raised: Any, kind: str) -> wire.Vector:
     own = [name for cls, name in _CONDITIONS.items() if isinstance(raised, cls)]
-    message = _WORD.sub(lambda found: _R_WORDS.get(found[0], found[0]), str(raised))
-    message = _ARRAY.sub(r"c(\1)", message)
+    message = reworded(str(raised))
     if kind == "error" and not own:
         message = f"{type(raised).__name__}: {message}"
     return classed({"message": message, "call": None}, *own, f"qutsparse_{kind}", kind, "condition")
@@ -119,14 +98,8 @@ def _many(x: Any, outcomes: Any, **options: Any) -> Any:
     }
 
 
-def _plink(file: str) -> Any:
-    calls = qs.files.read_table(file)
-    if not isinstance(calls, qs.files.Measurements) or calls.sites is None:
-        raise qs.InputError(f"{file} is not a PLINK .bed file.")
-    samples = attributed(
-        data_frame(calls.samples.reset_index(drop=True)), **{"row.names": strings(calls.index)}
-    )
-    return {"samples": samples, "variants": data_frame(calls.sites)}
+def _subjects(headings: Any) -> Any:
+    return np.array([names_subjects(name) for name in np.atleast_1d(headings)], bool)
 
 
 def _compare(call_r: Callable[[bytes], Any], model: bytes, has_glmnet: bool, **options: Any) -> Any:
@@ -175,7 +148,8 @@ _TASKS: dict[str, Callable[..., Any]] = {
     "fit": _fit,
     "qut": _qut,
     "many": _many,
-    "plink": _plink,
+    "plink": read_genotypes,
+    "subjects": _subjects,
     "predict": predict,
     "predict_path": predict_path,
     "plot": _plot,

@@ -16,6 +16,7 @@ from ..r_link.outputs import attributed, classed, data_frame, encode, strings
 from ..r_link.wire import LIST, Vector
 from ..storage import archive
 from ..storage.schema import tag_of
+from .rewording import reworded_summary
 
 # For each kind of fit: its R class, and the attributes that only it has.
 _FITS = {
@@ -154,7 +155,7 @@ def _coefficients(res: Any) -> Any:
 
 
 def _report(value: Any) -> Vector:
-    text = value.summary().as_text().replace("background=True", "background=TRUE")
+    text = reworded_summary(value.summary().as_text())
     return strings(text.splitlines())
 
 

@@ -11,7 +11,7 @@ from ..design.arguments import ROW_ARGUMENTS
 from ..design.containers import as_table, distinct_names
 from ..design.labels import is_numbered, lined_up
 from ..design.table import Table
-from ..errors import InputError
+from ..errors import InputError, collecting_warnings
 from ..files.plink import read_plink
 from ..r_link import wire
 from ..r_link.inputs import decode, rectangle
@@ -23,7 +23,8 @@ def features(value: wire.Vector) -> Any:
         return decode(value)
     if value.inherits("genotypes"):
         file, samples = map(decode, value.values)
-        calls = read_plink(Path(file))[samples.index]
+        with collecting_warnings():  # R's read_plink() has given them
+            calls = read_plink(Path(file))[samples.index]
         return as_table(replace(calls, samples=samples))
     data, rows, columns = rectangle(value)
     index = pd.RangeIndex(1, data.shape[0] + 1) if rows is None else pd.Index(rows)
@@ -34,7 +35,9 @@ def features(value: wire.Vector) -> Any:
         joined, columns = joined.set_axis(index), [*columns, *joined.columns]
     names = distinct_names(pd.Index(columns), "exog")
     data = data.set_axis(index) if isinstance(data, pd.DataFrame) else table.data
-    return Table(data, names, index, named=True, indexed=True, joined=joined)
+    if (samples := decode(value.attributes.get("samples"))) is not None:
+        samples = samples.set_axis(index)
+    return Table(data, names, index, named=True, indexed=True, samples=samples, joined=joined)
 
 
 def index_of(x: Any) -> pd.Index | None:

@@ -37,6 +37,22 @@ class Vector:
         return name in (self.attribute("class") or ())
 
 
+def doubles(values: np.ndarray, attributes: dict[str, Vector]) -> Vector:
+    """A vector of R's doubles. R's NA is a signalling NaN, which would make NumPy warn."""
+    vector = Vector(DOUBLE, values, attributes)
+    if not vector.inherits("integer64"):  # whose bits are no doubles
+        values[np.isnan(values)] = np.nan
+    return vector
+
+
+def text_of(data: Any, latin1: bool) -> str:
+    """A string of R's. One that is not in the encoding it claims is taken for Latin-1."""
+    try:
+        return str(data, "cp1252" if latin1 else "utf-8")
+    except UnicodeDecodeError:
+        return str(data, "latin-1")
+
+
 def dumps(value: Vector | None) -> bytes:
     """What R's `unserialize` turns into `value`. None is NULL."""
     out = io.BytesIO()
@@ -98,11 +114,7 @@ class _Reader:
         flags, size = self.integer(), self.integer()
         if size < 0:
             return None
-        data = self.take(size)
-        try:
-            return str(data, "cp1252" if flags & _LATIN1 else "utf-8")
-        except UnicodeDecodeError:
-            return str(data, "latin-1")
+        return text_of(self.take(size), latin1=bool(flags & _LATIN1))
 
     def symbol(self) -> str:
         flags = self.integer()
@@ -126,13 +138,10 @@ class _Reader:
             dtype = np.dtype(_DTYPES[kind])
             stored = np.frombuffer(self.take(size * dtype.itemsize), dtype)
             vector = Vector(kind, stored.astype(dtype.newbyteorder("=")))
-            if kind == DOUBLE:
-                # R's NA is a signalling NaN, which would make NumPy warn at each use.
-                vector.values[np.isnan(vector.values)] = np.nan
         else:
             read = self.chars if kind == STRING else self.object
             vector = Vector(kind, [read() for _ in range(size)])
         while flags & _HAS_ATTRIBUTES and self.integer() != NULL:
             name = self.symbol()
             vector.attributes[name] = self.object()
-        return vector
+        return doubles(vector.values, vector.attributes) if kind == DOUBLE else vector

@@ -7,12 +7,14 @@ from functools import partial
 import numpy as np
 
 from ...matrix.dense import Dense
+from ...memory import require
 from .fits import LinearFit, Problem
 from .least_squares import ridge_coefficients
 from .solver import Solution, Solver
 
 PATH_START = 10.0  # t over the largest curvature, where even the best direction is shrunk 11-fold
 PATH_STRETCH = 1e-3  # ridge shrinks gradually, so its path spans this much more than a lasso's
+_COPIES = 4  # of the rows in their own span, which the eigenvectors and their workspace take
 _GRAM_VALUES = 1 << 24  # in a block of columns, enough for BLAS to run at full speed
 
 
@@ -32,7 +34,10 @@ def fit_ridge(fit: LinearFit, members: np.ndarray, t: float) -> bool:
 class RidgeSolver(Solver):
     def __init__(self, problem: Problem) -> None:
         self.matrix, self.mixing = problem.matrix, None
-        if len(self.matrix) > self.matrix.shape[1]:
+        columns, rows = self.matrix.shape
+        size = 8 * _COPIES * rows * min(rows, columns)
+        require(size, f"Ridge on {rows:,} x {columns:,} values", "Use the lasso, or fewer rows.")
+        if columns > rows:
             blocks = map(self.matrix.__getitem__, self.matrix.parts(_GRAM_VALUES))
             values, vectors = np.linalg.eigh(sum(block.T @ block for block in blocks))
             kept = values > 1e-13 * values[-1]
