@@ -47,6 +47,7 @@ _MODELS = {
     "Output",
     option("--out", "Write the model, its tables and a report here.", type=Path, metavar="DIR"),
     OVERWRITE,
+    option("--keep-data", "Keep the rows in the model, and draw them in the report.", is_flag=True),
     JSON,
     option("--fdr", "List the discoveries at this false discovery rate too.", type=float),
     option("--compare", "Show the lasso and glmnet beside the fit.", is_flag=True),
@@ -133,9 +134,14 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
       qutsparse fit expression.tsv --response samples.csv --target responded \\
           --family binomial --unpenalized age --strata batch --stability
     """
-    as_json, overwrite = values.pop("as_json"), values.pop("overwrite")
-    compare, stability = values.pop("compare"), values.pop("stability")
-    target, fdr, order = values.pop("target"), values.pop("fdr"), values.pop("order")
+    as_json = values.pop("as_json")
+    overwrite = values.pop("overwrite")
+    keep_data = bool(values.pop("keep_data"))
+    compare = values.pop("compare")
+    stability = values.pop("stability")
+    target = values.pop("target")
+    fdr = values.pop("fdr")
+    order = values.pop("order")
     reading = shared.take_file_options(values)
     reading |= {name: values.pop(name) for name in ("response", "response_sheet")}
     values["C"] = values.pop("cost")
@@ -150,6 +156,8 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
         raise InputError(
             "--compare, --stability and --fdr are about needles, and an svm selects none."
         )
+    if keep_data and out is None:
+        raise InputError("--keep-data is about the files that --out writes. Give --out too.")
     if order is not None and values.get("family") != "ordinal":
         raise InputError("--order is for --family ordinal.")
     if fdr is not None:
@@ -188,7 +196,8 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
         for extra in extras.values():
             click.echo(reworded(f"\n{extra.summary()}", ctx.command))
     if out is not None:
-        output.write_folder(out, overwrite, results, command=ctx.meta[ARGUMENTS], **extras)
+        command = ctx.meta[ARGUMENTS]
+        output.write_folder(out, overwrite, results, keep_data, command=command, **extras)
 
 
 def _cross_validated(model: str, values: dict[str, Any]) -> bool:

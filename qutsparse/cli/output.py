@@ -88,15 +88,19 @@ def write_csv(path: Path, overwrite: bool, frame: Any) -> None:
         scratch.write_text(csv_text(frame), _FILE_ENCODING)
 
 
-def write_folder(folder: Path, overwrite: bool, results: Any, **for_report: Any) -> None:
+def write_folder(
+    folder: Path, overwrite: bool, results: Any, keep_data: bool, **for_report: Any
+) -> None:
+    """The model, its tables and its report. Unless `keep_data`, they name and hold no row."""
     from ..report.page import write_report
 
     tables, stale = (_SELECTED, _MACHINE) if hasattr(results, "needles") else (_MACHINE, _SELECTED)
     with _writing([folder / name for name in (MODEL, *tables, REPORT)], overwrite) as scratch:
-        results.save(scratch[0])
+        results.save(scratch[0], remove_data=not keep_data)
+        shown = results if keep_data else results.without_rows()
         for path, table_of in zip(scratch[1:], tables.values(), strict=False):
-            path.write_text(csv_text(table_of(results).reset_index()), _FILE_ENCODING)
-        write_report(results, scratch[-1], **for_report)
+            path.write_text(csv_text(table_of(shown).reset_index()), _FILE_ENCODING)
+        write_report(results, scratch[-1], remove_data=not keep_data, **for_report)
     for name in stale if overwrite else ():
         (folder / name).expanduser().unlink(missing_ok=True)
 

@@ -17,6 +17,7 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _AS_DOUBLE = re.compile(r"\d(\.\d+)?e\+\d\d|\d+\.0")
+_R_FOR_HASH = re.compile(r"^X\.(?=[FI]ID$)")  # R makes X.FID of #FID
 _DAY_NUMBER = re.compile(r"(3[6-9]|4\d)\d{3}")  # Excel's count of days, for 1998 to 2036
 
 
@@ -43,6 +44,7 @@ def loose(name: str) -> str:
 
 def heading(name: str) -> str:
     """The loose form of a heading, without the # that may begin a header."""
+    name = _R_FOR_HASH.sub("", name)
     return loose(name.removeprefix("#") or name)
 
 

@@ -22,7 +22,7 @@ from ..r_link.inputs import decode
 from ..r_link.outputs import attributed, classed, encode, strings
 from ..r_link.probe import NO_GLMNET, RUnavailableError
 from ..storage import archive
-from .genotypes import read_genotypes
+from .genotypes import as_trait, read_genotypes
 from .objects import r_object, sets_frame, typed_frame
 from .predicting import predict, predict_path
 from .rewording import reworded
@@ -149,7 +149,9 @@ _TASKS: dict[str, Callable[..., Any]] = {
     "qut": _qut,
     "many": _many,
     "plink": read_genotypes,
+    "trait": as_trait,
     "subjects": _subjects,
+    "remove_data": lambda model: r_object(load(model), remove_data=True),
     "predict": predict,
     "predict_path": predict_path,
     "plot": _plot,

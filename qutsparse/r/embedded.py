@@ -42,9 +42,12 @@ def to_r(results: Any) -> Any:
         return robjects.baseenv["unserialize"](to_raw(data))
 
 
-def write_rds(results: Any, path: str | os.PathLike[str]) -> None:
-    """Write what `to_r` gives as a file for R's `readRDS`. This needs neither R nor rpy2."""
-    data = gzip.compress(wire.dumps(r_object(results)), compresslevel=6, mtime=0)
+def write_rds(results: Any, path: str | os.PathLike[str], *, remove_data: bool = True) -> None:
+    """Write the R package's object as a file for `readRDS`. This needs neither R nor rpy2.
+
+    As with `save`, a fit is written without its rows unless `remove_data` is False.
+    """
+    data = gzip.compress(wire.dumps(r_object(results, remove_data)), compresslevel=6, mtime=0)
     with replacing(path) as scratch:
         scratch.write_bytes(data)
 

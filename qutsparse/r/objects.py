@@ -33,15 +33,21 @@ _TEXT_COLUMNS |= {"class", "response", "chromosome", "allele"}
 _LIST_COLUMNS = ("stand_ins", "acts_with", "members")
 
 
-def r_object(value: Any) -> Vector:
-    """The R form of a fit, threshold, path, comparison or stability selection."""
+def r_object(value: Any, remove_data: bool = False) -> Vector:
+    """The R form of a fit, threshold, path, comparison or stability selection.
+
+    With `remove_data`, a fit holds none of its rows, as a saved one holds none.
+    """
     saved = io.BytesIO()
     if type(value) in _FITS:
         name, own = _FITS[type(value)]
-        fields, classes = _fit(counted_from_one(value), own.split()), (name, "qutsparse")
-        value.save(saved, remove_data=False)
+        value.save(saved, remove_data=remove_data)
+        fit = value.without_rows() if remove_data else counted_from_one(value)
+        fields = _fit(fit, own.split())
+        classes = (name, "qutsparse")
     elif (tag := tag_of(value)) in _REPORTS:
-        fields, classes = _REPORTS[tag](value), (f"qutsparse_{tag}", "qutsparse_report")
+        fields = _REPORTS[tag](value)
+        classes = (f"qutsparse_{tag}", "qutsparse_report")
         archive.write(value, saved)
     else:
         raise InputError(f"Expected the results of a qutsparse fit, not {type(value).__name__}.")
@@ -50,7 +56,7 @@ def r_object(value: Any) -> Vector:
 
 def counted_from_one(res: Any) -> Any:
     """The fit with labels on its rows. Those that had none count from 1."""
-    if res.rows.indexed:
+    if res.rows is None or res.rows.indexed:
         return res
     return replace(res, rows=replace(res.rows, index=res.rows.index + 1, indexed=True))
 
@@ -66,10 +72,7 @@ def _fit(res: Any, own: list[str]) -> dict[str, Any]:
     return fields | {
         "support": pd.Series(res.support, list(coding.names)),
         "coefficients": _coefficients(res),
-        "fitted.values": res.fittedvalues,
-        "residuals": res.resid,
-        "y": response.labels,
-        "status": response.status,
+        **(_by_row(res) if res.rows is not None else {"data_removed": True}),
         "classes": strings(response.classes) if response.classes else None,
         "nobs": res.nobs,
         "objective": res.objective,
@@ -78,12 +81,23 @@ def _fit(res: Any, own: list[str]) -> dict[str, Any]:
     }
 
 
+def _by_row(res: Any) -> dict[str, Any]:
+    """All that has a value for each row."""
+    in_batches = isinstance(res, results.SelectionResults) and res.counts.strata
+    return {
+        "fitted.values": res.fittedvalues,
+        "residuals": res.resid,
+        "residuals_within": res.resid_within if in_batches else None,
+        "y": res.response.labels,
+        "status": res.response.status,
+    }
+
+
 def _selection(res: results.SelectionResults) -> dict[str, Any]:
     return {
         "needles": strings(res.needles),
         "table": typed_frame(res.table),
         **(_confidence(res) if res.answers.available else {}),
-        "residuals_within": res.resid_within if res.counts.strata else None,
         "lambda": res.lam,
         "threshold": res.threshold and r_object(res.threshold),
         "family": res.response.family,
@@ -134,7 +148,7 @@ def typed_frame(table: pd.DataFrame) -> Vector:
 
 def _machine(res: Any) -> dict[str, Any]:
     return {
-        "support_vectors": res.rows.index[res.support_rows].to_numpy(),
+        "support_vectors": pd.Index(res.support_vectors).to_numpy(),
         "table": data_frame(res.table),
         "loss": res.rule.loss,
         "cv": None if res.cv is None else data_frame(res.cv),

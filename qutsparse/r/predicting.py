@@ -43,7 +43,7 @@ def _between(fit: Any, steps: Steps, place: float) -> Any:
 
 
 def _predict(fit: Any, x: Any, options: dict[str, Any]) -> Any:
-    index = fit.rows.index if x is None else index_of(x)
+    index = fit.rows_for("Predicting without newx").index if x is None else index_of(x)
     rows = in_order(index, options, "newx")
     if not isinstance(x, Table) or (
         hasattr(fit, "kernels") and fit.kernels[0].kind == "precomputed"
@@ -53,7 +53,7 @@ def _predict(fit: Any, x: Any, options: dict[str, Any]) -> Any:
     complete, count = ~_incomplete(own.inputs, x), len(x.index)
     for values in rows.values():
         complete &= ~pd.isna(values) if np.shape(values) == complete.shape else True
-    if complete.all():
+    if complete.all() or (fit.rows is None and not complete.any()):
         return fit.predict(x, **options | rows)
     if len(kept := np.flatnonzero(complete)):
         rows = {key: taken(values, kept, count, key) for key, values in rows.items()}

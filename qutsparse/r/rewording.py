@@ -13,6 +13,7 @@ _R_WORDS = {
     "folds=": "nfolds= or foldid=",
     "res.layers": "fit$layers",
     "Y": "y",
+    "To keep them, save it with remove_data=False.": "Use the fit that still has its rows.",
     "SparseLinear": "sparse_linear()",
     "which='class'": "type='class'",
     "which='probabilities'": "type='prob'",

@@ -28,6 +28,7 @@ read_arguments <- function(frame, call, caller) {
     read_matrix_call(frame, call, mget(given, frame))
   }
   x <- plain_features(data$x)
+  attr(x, "samples") <- data$samples
   chosen <- seq_along(row_labels(x))
   if (!is.null(data$rows$subset)) {
     options$subset <- chosen <- subset_rows(data$rows$subset, row_labels(x))
@@ -45,13 +46,13 @@ read_arguments <- function(frame, call, caller) {
     options$groups <- data$term
   }
   arguments <- c(list(x = x, response = data$response), read_response(data$y, options))
-  made <- list(features = feature_names(x), assay = frame$assay)
+  made <- list(features = feature_names(x), assay = data$assay)
   recipe <- if (length(data$recipe)) c(data$recipe, made)
   arguments <- python_names(arguments)
   warn_of_glmnet_habits(arguments)
   list(
     arguments = arguments, recipe = recipe, y = data$y, by_row = data$by_row, rows = chosen,
-    rule = rule
+    rule = rule, columns = data$columns
   )
 }
 
@@ -99,7 +100,25 @@ read_table_call <- function(frame, expressions, caller, covariates) {
   reserved <- unlist(lapply(rows[names(rows) != "subset"], `[[`, "uses"))
   data <- read_formula(formula, source, reserved, if (is.character(covariates)) covariates)
   data$by_row <- c(data$by_row, again_formulas(rows))
-  c(data, list(rows = lapply(rows, `[[`, "values")))
+  data$rows <- lapply(rows, `[[`, "values")
+  data$assay <- source$assay
+  data$columns <- names(source$columns)
+  if (is.null(data$rows$clusters)) {
+    data$samples <- unused_groupings(source, data$used)
+  }
+  data
+}
+
+# The columns that the model does not use, but that may show which rows come from one subject.
+unused_groupings <- function(source, used) {
+  unused <- setdiff(names(source$columns), used)
+  if (!length(unused)) {
+    return(NULL)
+  }
+  subjects <- call_python("subjects", list(headings = unused))
+  columns <- written_out(source$columns[unused[subjects | unused %in% source$samples]], source)
+  columns <- columns[vapply(columns, function(own) is.null(dim(own)) && is_usable(own), TRUE)]
+  if (length(columns)) plain_features(frame_like(columns, columns[[1]]))
 }
 
 again_formulas <- function(rows) {
@@ -112,7 +131,8 @@ again_formulas <- function(rows) {
 row_values <- function(name, expression, source, frame, caller) {
   uses <- intersect(free_variables(expression), names(source$columns))
   values <- if (length(uses)) {
-    eval(expression, written_out(source$columns[uses], source), caller)
+    columns <- lapply(written_out(source$columns[uses], source), declared_values)
+    eval(expression, columns, caller)
   } else {
     frame[[name]]
   }

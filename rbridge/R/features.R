@@ -46,7 +46,14 @@ is_bare <- function(values) {
 }
 
 is_usable <- function(values) {
-  is.factor(values) || is.character(values) || is.logical(values) || is.numeric(values)
+  plain <- is.character(values) || is.logical(values) || is.numeric(values)
+  plain || inherits(values, c("factor", "Date", "POSIXt", "difftime"))
+}
+
+# The columns of a data frame that Python can read, as plain features.
+usable_columns <- function(table) {
+  columns <- flat_columns(table)
+  plain_features(frame_like(columns[vapply(columns, is_usable, TRUE)], table))
 }
 
 plain_vector <- function(values, what) {
@@ -57,11 +64,35 @@ plain_vector <- function(values, what) {
     stop_input(what, " must be one column of numbers or labels, not ", kind_of(values), ".")
   }
   if (is.factor(values)) {
-    return(factor(as.character(values), stats::na.omit(levels(values))))
+    levels <- stats::na.omit(levels(values))
+    return(factor(as.character(values), levels, ordered = is.ordered(values)))
   }
-  values <- integer64_values(values)
+  if (inherits(values, "Date")) {
+    return(.Date(as.double(values)))
+  }
+  if (inherits(values, "POSIXt")) {
+    return(.POSIXct(as.double(values)))
+  }
+  if (inherits(values, "difftime")) {
+    return(as.double(values, units = "days"))
+  }
+  values <- declared_values(integer64_values(values))
   # A numeric class may store something other than its numbers.
   as.vector(if (is.object(values) && is.numeric(values)) as.double(values) else unclass(values))
+}
+
+# haven's labelled vector as a bare one, with NA for each value that it declares to be missing.
+declared_values <- function(values) {
+  if (!inherits(values, "haven_labelled")) {
+    return(values)
+  }
+  bare <- stats::setNames(as.vector(unclass(values)), names(values))
+  missing <- bare %in% attr(values, "na_values")
+  limits <- attr(values, "na_range")
+  if (!is.null(limits)) {
+    missing <- missing | (bare >= limits[1] & bare <= limits[2])
+  }
+  replace(bare, which(missing), NA)
 }
 
 # bit64 keeps integers in the bits of doubles, and its methods may not be loaded.

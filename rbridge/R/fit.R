@@ -7,7 +7,6 @@ fit_model <- function(model, frame, call, caller) {
   }
   fit <- call_python("fit", c(list(model = model), read$arguments))
   fit$call <- call
-  fit$formula <- if (inherits(frame$x, "formula")) frame$x
   if (!is.list(read$arguments$x) || is.object(read$arguments$x)) {
     fit$na.action <- left_out(fit, row_labels(read$arguments$x)[read$rows], read$rule)
   }
@@ -16,6 +15,10 @@ fit_model <- function(model, frame, call, caller) {
   }
   fit$recipe <- read$recipe
   fit$by_row <- read$by_row
+  if (inherits(frame$x, "formula")) {
+    fit$formula <- frame$x
+    fit <- without_surroundings(fit, read$columns, NROW(read$y))
+  }
   fit$levels <- levels(read$y)
   fit$y <- as_classes(fit$y, fit)
   fit$fitted.values <- as_classes(fit$fitted.values, fit)

@@ -7,13 +7,7 @@ as_source <- function(data, assay = NULL, what = "data") {
     stop_input("A formula cannot read genotypes. Give them as x, and name the trait as y.")
   }
   if (is_bioconductor(data)) {
-    features <- bioconductor_features(data, assay)
-    samples <- as.list(sample_table(data))
-    if (inherits(features, "sparseMatrix")) {
-      return(sparse_source(features, samples))
-    }
-    genes <- stats::setNames(matrix_columns(features, "x"), colnames(features))
-    return(list(columns = c(genes, samples), dot = names(genes), rows = features))
+    return(bioconductor_source(data, assay))
   }
   if (inherits(data, "sparseMatrix")) {
     return(sparse_source(data))
@@ -48,6 +42,9 @@ choose_terms <- function(formula, source, reserved) {
   chosen <- list(plain = character(), computed = character())
   for (piece in Filter(function(own) special_of(own$term) == "", signed_pieces(formula[[3]]))) {
     own <- expand_piece(piece, source, dot, environment(formula))
+    if (any(grepl(":", own$computed, fixed = TRUE))) {
+      own$computed <- spelled_as(own$computed, chosen$computed)
+    }
     if (!piece$added) {
       unknown <- setdiff(unlist(own), c(unlist(chosen), names(source$columns)))
       if (length(unknown)) {
@@ -57,6 +54,19 @@ choose_terms <- function(formula, source, reserved) {
     chosen <- Map(if (piece$added) c else setdiff, chosen, own)
   }
   lapply(chosen, unique)
+}
+
+# `labels`, with each that is one of the terms `known` in that term's spelling: b:a is a:b.
+spelled_as <- function(labels, known) {
+  factors_of <- function(term) {
+    if (is.call(term) && identical(term[[1]], quote(`:`))) {
+      return(sort(unlist(lapply(as.list(term)[-1], factors_of))))
+    }
+    deparse1(term)
+  }
+  key <- function(label) paste(factors_of(str2lang(label)), collapse = ":")
+  places <- match(vapply(labels, key, ""), vapply(known, key, ""))
+  replace(labels, !is.na(places), known[places[!is.na(places)]])
 }
 
 expand_piece <- function(piece, source, dot, where) {
@@ -159,7 +169,8 @@ read_formula <- function(formula, source, reserved, covariates) {
   rows <- if (is.null(source$rows)) y else source$rows
   c(bake(recipe, values, source, rows), list(
     y = y, response = deparse1(response), recipe = recipe, by_row = by_row,
-    specials = lapply(by_row, evaluate_in, source)
+    specials = lapply(by_row, evaluate_in, source),
+    used = c(chosen$plain, names(used), reserved, unlist(lapply(by_row, all.vars)))
   ))
 }
 
@@ -184,6 +195,7 @@ learn_terms <- function(chosen, source, where, n) {
 # Integers would overflow in a product. As doubles, the labels that `expression` makes of them would
 # change, with 100000 as 1e+05, so those stay.
 as_doubles <- function(values, expression = NULL) {
+  values <- lapply(values, declared_values)
   changed <- !names(values) %in% labelling(expression)
   values[changed] <- lapply(values[changed], function(column) {
     if (is.integer(column) && !is.object(column)) column + 0 else column

@@ -71,6 +71,8 @@ checksums <- function(read) {
 #'
 #' @param x,formula A fit.
 #' @param ... Not used.
+#' @param data The data that were fitted. They are needed if the fit was made inside a function,
+#'   since a fit keeps none of that function's variables.
 #'
 #' @return `formula()` gives the formula as it was written, with any `.` still in it.
 #'   `model.frame()` gives the response, the features and any `(weights)` for the rows that were
@@ -93,13 +95,19 @@ formula.qutsparse <- function(x, ...) {
 #' @rdname formula.qutsparse
 #' @importFrom stats model.frame
 #' @export
-model.frame.qutsparse <- function(formula, ...) {
+model.frame.qutsparse <- function(formula, data = NULL, ...) {
   refuse_extra_arguments(...)
   fit <- formula
+  require_rows(fit, "model.frame()")
   if (is.null(fit$call)) {
     stop_input("This fit was made in Python, so it has no call to read the data from.")
   }
-  where <- if (is.null(fit[["formula"]])) parent.frame() else environment(fit[["formula"]])
+  call <- fit$call
+  if (!is.null(data)) {
+    call$x <- formula.qutsparse(fit)
+    call$y <- NULL
+    call$data <- data
+  }
   reader <- switch(class(fit)[1],
     qutsparse_network = qutsparse,
     qutsparse_linear = sparse_linear,
@@ -107,7 +115,16 @@ model.frame.qutsparse <- function(formula, ...) {
     support_vector_machine
   )
   body(reader) <- quote(read_arguments(environment(), match.call(), parent.frame()))
-  read <- suppressWarnings(eval(as.call(c(reader, as.list(fit$call)[-1])), where))
+  where <- parent.frame()
+  read <- tryCatch(
+    suppressWarnings(eval(as.call(c(reader, as.list(call)[-1])), where)),
+    simpleError = function(error) {
+      stop_input(
+        "The data of this fit's call cannot be read from here (", conditionMessage(error), ").",
+        if (!is.null(fit[["formula"]])) " Give them as data."
+      )
+    }
+  )
   x <- read$arguments$x
   if (!is.data.frame(x) && !is.matrix(x)) {
     stop_input("The features are sparse or on disk, and a model frame would write them all out.")
@@ -115,7 +132,10 @@ model.frame.qutsparse <- function(formula, ...) {
   labels <- row_labels(x)
   rows <- read$rows[!seq_along(read$rows) %in% fit$na.action]
   if (length(rows) != fit$nobs || !isTRUE(all.equal(checksums(read), fit$checksums, 1e-12))) {
-    stop_input("The data of this fit's call have changed since, so they are not the fit's.")
+    stop_input(
+      "The data of this fit's call have changed since, so they are not the fit's.",
+      if (!is.null(fit[["formula"]])) " Give the fit's own as data."
+    )
   }
   of_rows <- function(values) {
     own <- rownames(as.matrix(values))

@@ -4,8 +4,9 @@
 #' chromosome, position and counted allele, which is the first of the `.bim`.
 #'
 #' @param file A `.bed`, with its `.bim` and `.fam` beside it.
-#' @param samples A data frame of traits and covariates. It is joined by its row names or by
-#'   whichever column holds the sample IDs.
+#' @param samples A data frame of traits and covariates. It is joined by `FID` and `IID` if it has
+#'   them, and otherwise by its row names or by whichever column holds the sample IDs. A table with
+#'   an `IID` has PLINK's codes for missing: -9, and 0 in a response of 1 and 2.
 #'
 #' @return Features for any fit, whose `y`, `unpenalized`, `strata` and other row arguments may name
 #'   the columns of its `samples`. `variants` says where each variant lies, and `x[rows, ]` takes
@@ -19,35 +20,37 @@ read_plink <- function(file, samples = NULL) {
   if (!is.character(file) || length(file) != 1 || !file.exists(file)) {
     stop_input("file must be the path of a .bed file that exists.")
   }
-  x <- c(list(file = normalizePath(file)), call_python("plink", list(file = normalizePath(file))))
+  # The .fam and the .bim lie beside a symbolic link, and not beside its target.
+  file <- file.path(normalizePath(dirname(file)), basename(file))
+  table <- NULL
   if (!is.null(samples)) {
-    x$samples <- joined_samples(x$samples, as.data.frame(samples))
+    samples <- as.data.frame(samples, optional = TRUE)
+    table <- usable_columns(samples)
+  }
+  read <- call_python("plink", list(file = file, samples = table))
+  x <- list(file = file, samples = read$samples, variants = read$variants)
+  if (!is.null(samples)) {
+    x$samples[names(samples)] <- joined_rows(samples, read)
+    x$case_control <- read$case_control
   }
   structure(x, class = "qutsparse_genotypes")
 }
 
-joined_samples <- function(fam, samples) {
-  named <- .row_names_info(samples) > 0
-  keys <- c(lapply(samples, as.character), if (named) list(rownames(samples)))
-  if (all(c("FID", "IID") %in% names(samples))) {
-    keys <- list(keys$IID, paste(keys$FID, keys$IID, sep = "_"))
+# The rows of `samples` that Python has matched to the .fam, with NA for PLINK's codes.
+joined_rows <- function(samples, join) {
+  samples <- samples[join$rows, , drop = FALSE]
+  for (name in names(join$gaps)) {
+    samples[[name]][join$gaps[[name]]] <- NA
   }
-  shared <- vapply(keys, function(key) sum(rownames(fam) %in% key), 1)
-  if (!any(shared > 0)) {
-    stop_input("No column of samples holds the IDs of the .fam, such as ", quoted(rownames(fam), 3))
+  samples
+}
+
+# A column of the samples as a response. In a covariate, a 0 among 1 and 2 is a value.
+as_trait <- function(values, name, x) {
+  if (!isTRUE(name %in% x$case_control)) {
+    return(values)
   }
-  key <- keys[[which.max(shared)]]
-  repeated <- intersect(key[duplicated(key)], rownames(fam))
-  if (length(repeated)) {
-    stop_input("samples has more than one row for ", quoted(repeated), ".")
-  }
-  lost <- setdiff(rownames(fam), key)
-  if (length(lost)) {
-    warn_of_input(length(lost), " samples have no traits and are left out: ", quoted(lost), ".")
-  }
-  fam <- fam[rownames(fam) %in% key, ]
-  fam[names(samples)] <- samples[match(rownames(fam), key), , drop = FALSE]
-  fam
+  call_python("trait", list(values = plain_vector(values, name), name = name))
 }
 
 #' @export
@@ -78,8 +81,7 @@ print.qutsparse_genotypes <- function(x, ...) {
 }
 
 plain_genotypes <- function(x) {
-  samples <- x$samples[vapply(x$samples, is_usable, TRUE)]
-  structure(list(x$file, plain_features(samples)), class = "genotypes", variants = colnames(x))
+  structure(list(x$file, usable_columns(x$samples)), class = "genotypes", variants = colnames(x))
 }
 
 # The response and the row arguments may name or use the columns of the samples.
@@ -88,6 +90,9 @@ read_genotype_call <- function(frame, expressions, caller) {
   read <- function(name) row_values(name, expressions[[name]], source, frame, caller)
   rows <- lapply(stats::setNames(nm = setdiff(names(expressions), "y")), read)
   y <- if (!is.null(expressions$y)) read("y")
+  if (length(y$uses) == 1 && identical(y$values, source$columns[[y$uses]])) {
+    y$values <- as_trait(y$values, y$uses, frame$x)
+  }
   list(
     x = frame$x, y = y$values, response = if (length(y$uses) == 1) y$uses else "y",
     rows = lapply(rows, `[[`, "values"), by_row = again_formulas(rows)

@@ -17,7 +17,8 @@
 #' @export
 fit_many <- function(x, y, model = "network", ...) {
   if (inherits(x, "qutsparse_genotypes") && is.character(y) && is.null(dim(y))) {
-    y <- frame_like(find_variables(y, as_source(x$samples), emptyenv()), x$samples)
+    traits <- find_variables(y, as_source(x$samples), emptyenv())
+    y <- frame_like(Map(as_trait, traits, names(traits), list(x)), x$samples)
   }
   x <- plain_features(x)
   options <- list(...)

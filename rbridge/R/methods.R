@@ -77,6 +77,7 @@ coef.qutsparse <- function(object, ...) {
 #' @export
 fitted.qutsparse <- function(object, ...) {
   refuse_extra_arguments(...)
+  require_rows(object, "fitted()")
   stats::napredict(object$na.action, object$fitted.values)
 }
 
@@ -84,6 +85,7 @@ fitted.qutsparse <- function(object, ...) {
 #' @export
 residuals.qutsparse <- function(object, ..., within = FALSE) {
   refuse_extra_arguments(...)
+  require_rows(object, "residuals()")
   within <- within && !is.null(object$residuals_within)
   stats::naresid(object$na.action, if (within) object$residuals_within else object$residuals)
 }

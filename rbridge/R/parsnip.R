@@ -3,14 +3,30 @@
 #' Once both packages are loaded, `set_engine("qutsparse")` makes [parsnip::mlp()] fit
 #' [qutsparse()], and makes [parsnip::linear_reg()], [parsnip::logistic_reg()] and
 #' [parsnip::multinom_reg()] fit [sparse_linear()]. There is nothing to tune. If given, `penalty` is
-#' `lambda` and `hidden_units` is `hidden`. Other arguments go in `set_engine()`.
+#' `lambda` and `hidden_units` is `hidden`. Other arguments go in `set_engine()`. A formula
+#' means what it does in [qutsparse()], with its interactions and its `offset()`.
 #'
+#' @param formula,data,weights,fitter,mode,... What parsnip passes to `fit_for_parsnip()`, which is
+#'   exported for parsnip alone.
+#'
+#' @return A fit.
 #' @examplesIf has_python() && requireNamespace("parsnip", quietly = TRUE)
 #' library(parsnip)
 #' model <- set_engine(mlp("regression"), "qutsparse", alpha = 0.01)
 #' predict(fit(model, mpg ~ ., mtcars), mtcars[1:3, ])
 #' @name qutsparse-parsnip
-NULL
+#' @export
+fit_for_parsnip <- function(formula, data, weights = NULL, fitter, mode, ...) {
+  arguments <- list(x = formula, data = data, weights = weights, ...)
+  if (mode == "classification") {
+    # As in glm(), the second level is the one whose odds are modelled.
+    classes <- levels(droplevels(eval(formula[[2]], data, environment(formula))))
+    two <- length(classes) == 2
+    usual <- list(family = if (two) "binomial" else "multinomial", positive = if (two) classes[2])
+    arguments <- utils::modifyList(usual, arguments)
+  }
+  do.call(fitter, arguments)
+}
 
 .onLoad <- function(libname, pkgname) {
   setHook(packageEvent("parsnip", "onLoad"), register_engines)
@@ -38,15 +54,10 @@ register_engine <- function(model, mode, fitter) {
     dial <- list(pkg = "dials", fun = name)
     parsnip::set_model_arg(model, engine, name, arguments[[name]], dial, has_submodel = FALSE)
   }
-  # As in glm(), the second level is the one whose odds are modelled.
-  classes <- list(
-    family = quote(if (nlevels(droplevels(y)) == 2) "binomial" else "multinomial"),
-    positive = quote(if (nlevels(droplevels(y)) == 2) levels(droplevels(y))[2])
-  )
   parsnip::set_fit(model, mode, engine, list(
-    interface = "data.frame", protect = c("x", "y", "weights"),
-    func = c(pkg = engine, fun = fitter),
-    defaults = if (mode == "classification") classes else list()
+    interface = "formula", protect = c("formula", "data", "weights"),
+    func = c(pkg = engine, fun = "fit_for_parsnip"),
+    defaults = list(fitter = fitter, mode = mode)
   ))
   parsnip::set_encoding(model, mode, engine, list(
     predictor_indicators = "none", compute_intercept = FALSE, remove_intercept = FALSE,

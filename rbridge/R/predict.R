@@ -84,8 +84,7 @@ new_features <- function(fit, newx) {
     newx <- rebuild_features(fit$recipe, newx)
   }
   if (is.data.frame(newx)) {
-    columns <- flat_columns(newx)
-    newx <- frame_like(columns[vapply(columns, is_usable, TRUE)], newx)
+    return(usable_columns(newx))
   }
   plain_features(newx, "newx")
 }

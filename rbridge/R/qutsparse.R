@@ -32,13 +32,14 @@
 #'   baseline hazard of its own), its subject (for replicates and pairs),
 #'   and for survival 1 for an event or 0 for censoring. Each is a vector or
 #'   names a column, which is then not a feature. Named vectors, and a named `y`, are lined up
-#'   with the row names.
+#'   with the row names. If a column such as `donor` shows that rows share a subject, it gives the
+#'   clusters, with a warning. `clusters = FALSE` says that the rows are independent.
 #' @param unpenalized Covariates that always stay in, as names, positions or flags of columns.
 #' @param adjust Whether covariates enter as a `"spline"` or as `"linear"` terms.
 #' @param groups Columns that enter together: a label for each column, or a list of names or
 #'   positions. The columns of a term such as `poly(x, 3)` are a group by default.
 #' @param missing `"raise"` an error at `NA`, `"drop"` the incomplete rows, or `"impute"` the gaps
-#'   in features and covariates with the mean of the fitted rows.
+#'   in features. A row that lacks a covariate is left out.
 #' @param null How the threshold is simulated: `"permutation"` or `"gaussian"`.
 #' @param draws How many times to simulate it.
 #' @param nfolds,foldid The number of folds for cross-validation, or each row's fold.
@@ -51,6 +52,7 @@
 #' @param progress Whether to show progress. The default is to show it on a terminal.
 #' @param data The data for a formula: a data frame or a Bioconductor object.
 #' @param assay The name or position of a Bioconductor object's assay. The default is the first.
+#'   New data are read from the assay of the same name.
 #' @param background `TRUE` allows for hidden batches and relatedness, learned from the features. Or
 #'   give a kinship matrix, which is matched to the rows by its names if it has any.
 #' @param subset The rows to fit, as flags, positions or names. With a formula it may use the data.
@@ -58,7 +60,8 @@
 #'   [fitted()] and [residuals()] have `NA` in the rows that were left out. The default is an error.
 #' @param effort Multiplies the length of the chains behind the findings.
 #'
-#' @return A list of plain R data, so it survives [saveRDS()] and parallel workers. It holds:
+#' @return A list of plain R data, so it survives [saveRDS()] and parallel workers. It has the
+#'   rows that were fitted, until [remove_data()] takes them out. It holds:
 #'   * `needles`: the names of the selected features, strongest first.
 #'   * `table`: a row for each needle, with the correlated features that could stand in for it.
 #'   * `findings`: a row for each distinct signal, with the `members` of which at least one matters,

@@ -101,5 +101,6 @@ special_formulas <- function(pieces, where) {
 
 evaluate_in <- function(formula, source) {
   where <- environment(formula)
-  eval(formula[[2]], find_variables(unique(free_variables(formula[[2]])), source, where), where)
+  values <- find_variables(unique(free_variables(formula[[2]])), source, where)
+  eval(formula[[2]], lapply(values, declared_values), where)
 }

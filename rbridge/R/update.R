@@ -13,6 +13,7 @@
 #' @importFrom stats update
 #' @export
 update.qutsparse <- function(object, formula., ..., evaluate = TRUE) { # nolint: object_name_linter.
+  require_rows(object, "update()")
   call <- object$call
   if (is.null(call)) {
     stop_input("This fit was made in Python, so it has no call to repeat.")
@@ -29,6 +30,9 @@ update.qutsparse <- function(object, formula., ..., evaluate = TRUE) { # nolint:
     call$y <- NULL
   }
   call[names(changes)] <- changes
+  if (identical(call$data, data_not_kept) || identical(call$y, data_not_kept)) {
+    stop_input("The call of this fit held its data, which are not kept. Give them as data.")
+  }
   if (evaluate) eval(call, parent.frame()) else call
 }
 

@@ -7,12 +7,15 @@
 \usage{
 \method{formula}{qutsparse}(x, ...)
 
-\method{model.frame}{qutsparse}(formula, ...)
+\method{model.frame}{qutsparse}(formula, data = NULL, ...)
 }
 \arguments{
 \item{x, formula}{A fit.}
 
 \item{...}{Not used.}
+
+\item{data}{The data that were fitted. They are needed if the fit was made inside a function,
+since a fit keeps none of that function's variables.}
 }
 \value{
 \code{formula()} gives the formula as it was written, with any \code{.} still in it.

@@ -57,7 +57,8 @@ is not a mix of penalties.}
 baseline hazard of its own), its subject (for replicates and pairs),
 and for survival 1 for an event or 0 for censoring. Each is a vector or
 names a column, which is then not a feature. Named vectors, and a named \code{y}, are lined up
-with the row names.}
+with the row names. If a column such as \code{donor} shows that rows share a subject, it gives the
+clusters, with a warning. \code{clusters = FALSE} says that the rows are independent.}
 
 \item{unpenalized}{Covariates that always stay in, as names, positions or flags of columns.}
 
@@ -67,7 +68,7 @@ with the row names.}
 positions. The columns of a term such as \code{poly(x, 3)} are a group by default.}
 
 \item{missing}{\code{"raise"} an error at \code{NA}, \code{"drop"} the incomplete rows, or \code{"impute"} the gaps
-in features and covariates with the mean of the fitted rows.}
+in features. A row that lacks a covariate is left out.}
 
 \item{null}{How the threshold is simulated: \code{"permutation"} or \code{"gaussian"}.}
 
@@ -82,7 +83,8 @@ generator, which is otherwise left alone.}
 
 \item{data}{The data for a formula: a data frame or a Bioconductor object.}
 
-\item{assay}{The name or position of a Bioconductor object's assay. The default is the first.}
+\item{assay}{The name or position of a Bioconductor object's assay. The default is the first.
+New data are read from the assay of the same name.}
 
 \item{normalize}{\code{"log_cpm"} turns raw counts into log2(1 + counts per million).}
 

@@ -2,12 +2,24 @@
 % Please edit documentation in R/parsnip.R
 \name{qutsparse-parsnip}
 \alias{qutsparse-parsnip}
+\alias{fit_for_parsnip}
 \title{The parsnip engine}
+\usage{
+fit_for_parsnip(formula, data, weights = NULL, fitter, mode, ...)
+}
+\arguments{
+\item{formula, data, weights, fitter, mode, ...}{What parsnip passes to \code{fit_for_parsnip()}, which is
+exported for parsnip alone.}
+}
+\value{
+A fit.
+}
 \description{
 Once both packages are loaded, \code{set_engine("qutsparse")} makes \code{\link[parsnip:mlp]{parsnip::mlp()}} fit
 \code{\link[=qutsparse]{qutsparse()}}, and makes \code{\link[parsnip:linear_reg]{parsnip::linear_reg()}}, \code{\link[parsnip:logistic_reg]{parsnip::logistic_reg()}} and
 \code{\link[parsnip:multinom_reg]{parsnip::multinom_reg()}} fit \code{\link[=sparse_linear]{sparse_linear()}}. There is nothing to tune. If given, \code{penalty} is
-\code{lambda} and \code{hidden_units} is \code{hidden}. Other arguments go in \code{set_engine()}.
+\code{lambda} and \code{hidden_units} is \code{hidden}. Other arguments go in \code{set_engine()}. A formula
+means what it does in \code{\link[=qutsparse]{qutsparse()}}, with its interactions and its \code{offset()}.
 }
 \examples{
 \dontshow{if (has_python() && requireNamespace("parsnip", quietly = TRUE)) withAutoprint(\{ # examplesIf}

@@ -76,7 +76,8 @@ is not a mix of penalties.}
 baseline hazard of its own), its subject (for replicates and pairs),
 and for survival 1 for an event or 0 for censoring. Each is a vector or
 names a column, which is then not a feature. Named vectors, and a named \code{y}, are lined up
-with the row names.}
+with the row names. If a column such as \code{donor} shows that rows share a subject, it gives the
+clusters, with a warning. \code{clusters = FALSE} says that the rows are independent.}
 
 \item{unpenalized}{Covariates that always stay in, as names, positions or flags of columns.}
 
@@ -86,7 +87,7 @@ with the row names.}
 positions. The columns of a term such as \code{poly(x, 3)} are a group by default.}
 
 \item{missing}{\code{"raise"} an error at \code{NA}, \code{"drop"} the incomplete rows, or \code{"impute"} the gaps
-in features and covariates with the mean of the fitted rows.}
+in features. A row that lacks a covariate is left out.}
 
 \item{null}{How the threshold is simulated: \code{"permutation"} or \code{"gaussian"}.}
 
@@ -109,7 +110,8 @@ generator, which is otherwise left alone.}
 
 \item{data}{The data for a formula: a data frame or a Bioconductor object.}
 
-\item{assay}{The name or position of a Bioconductor object's assay. The default is the first.}
+\item{assay}{The name or position of a Bioconductor object's assay. The default is the first.
+New data are read from the assay of the same name.}
 
 \item{background}{\code{TRUE} allows for hidden batches and relatedness, learned from the features. Or
 give a kinship matrix, which is matched to the rows by its names if it has any.}
@@ -132,7 +134,8 @@ which it is at risk. A formula may say \code{offset()}, \code{cbind(successes, f
 \code{\link[=fitted]{fitted()}} and \code{\link[=residuals]{residuals()}} have \code{NA} in the rows that were left out. The default is an error.}
 }
 \value{
-A list of plain R data, so it survives \code{\link[=saveRDS]{saveRDS()}} and parallel workers. It holds:
+A list of plain R data, so it survives \code{\link[=saveRDS]{saveRDS()}} and parallel workers. It has the
+rows that were fitted, until \code{\link[=remove_data]{remove_data()}} takes them out. It holds:
 \itemize{
 \item \code{needles}: the names of the selected features, strongest first.
 \item \code{table}: a row for each needle, with the correlated features that could stand in for it.

@@ -9,8 +9,9 @@ read_plink(file, samples = NULL)
 \arguments{
 \item{file}{A \code{.bed}, with its \code{.bim} and \code{.fam} beside it.}
 
-\item{samples}{A data frame of traits and covariates. It is joined by its row names or by
-whichever column holds the sample IDs.}
+\item{samples}{A data frame of traits and covariates. It is joined by \code{FID} and \code{IID} if it has
+them, and otherwise by its row names or by whichever column holds the sample IDs. A table with
+an \code{IID} has PLINK's codes for missing: -9, and 0 in a response of 1 and 2.}
 }
 \value{
 Features for any fit, whose \code{y}, \code{unpenalized}, \code{strata} and other row arguments may name

@@ -57,7 +57,7 @@ learned.}
 \item{C}{The weight of the loss. \code{NULL} cross-validates it, and \code{Inf} is the hard margin.}
 
 \item{missing}{\code{"raise"} an error at \code{NA}, \code{"drop"} the incomplete rows, or \code{"impute"} the gaps
-in features and covariates with the mean of the fitted rows.}
+in features. A row that lacks a covariate is left out.}
 
 \item{nfolds, foldid}{The number of folds for cross-validation, or each row's fold.}
 
@@ -72,7 +72,8 @@ generator, which is otherwise left alone.}
 
 \item{data}{The data for a formula: a data frame or a Bioconductor object.}
 
-\item{assay}{The name or position of a Bioconductor object's assay. The default is the first.}
+\item{assay}{The name or position of a Bioconductor object's assay. The default is the first.
+New data are read from the assay of the same name.}
 
 \item{positive}{Of two classes, the one whose odds are modelled. The default is the label that
 sorts last, with a warning if a factor's levels are in the other order.}

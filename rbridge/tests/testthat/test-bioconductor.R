@@ -30,6 +30,24 @@ test_that("a SummarizedExperiment is read from the chosen assay", {
   expect_input_error(sparse_linear(object, "growth", assay = "raw"), "'counts', 'logged'")
 })
 
+test_that("a default assay is found in new data by its name", {
+  skip_if_not_installed("SummarizedExperiment")
+  make <- function(...) SummarizedExperiment::SummarizedExperiment(list(...), colData = samples)
+  logged <- t(d$x)
+  for (assay in list(NULL, 1)) {
+    fit <- sparse_linear(make(logcounts = logged, counts = exp(logged)), "growth", assay = assay)
+    expect_equal(predict(fit, make(counts = exp(logged), logcounts = logged)), fitted(fit))
+  }
+  expect_input_error(predict(fit, make(counts = exp(logged))), "no assay 'logcounts'")
+})
+
+test_that("the donors in a table of samples are noticed", {
+  skip_if_not_installed("Biobase")
+  samples$donor <- rep(1:20, 4)
+  object <- Biobase::ExpressionSet(t(d$x), Biobase::AnnotatedDataFrame(samples))
+  expect_warning(sparse_linear(object, "growth"), "20 subjects, by 'donor'")
+})
+
 counts <- pmax(round(d$x), 0)
 
 test_that("a sparse matrix stays sparse as a formula's data", {
