@@ -58,3 +58,15 @@ def test_the_classifier_predicts_the_users_labels(data, labels):
     assert estimator.classes_.tolist() == sorted(labels)
     assert sorted(estimator.needles_) == ["b", "e"]
     assert estimator.score(X, classes) > 0.85
+
+
+@pytest.mark.filterwarnings("ignore::qutsparse.DataWarning")
+def test_gaps_are_taken_if_the_model_is_told_what_to_do_with_them(data):
+    X, y = data
+    X = X.mask(np.random.default_rng(0).random(X.shape) < 0.03)
+    estimator = NeedleRegressor("lasso", options={"missing": "impute"}).fit(X, y)
+    res = qs.SparseLinear(y, X, missing="impute").fit()
+    np.testing.assert_allclose(estimator.predict(X), res.predict(X))
+    assert estimator.transform(X).shape == (150, 2)
+    with pytest.raises(ValueError, match="NaN"):
+        NeedleRegressor("lasso").fit(X, y)

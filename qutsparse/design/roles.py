@@ -39,7 +39,7 @@ def assign_roles(table: Table, reserved: set[int], arguments: DesignArguments) -
     features = np.delete(np.arange(len(table.names)), [*reserved, *covariates])
 
     notes = []
-    subjects = [] if arguments.clusters is False else subject_columns(table, coding, features)
+    subjects = subject_columns(table, coding, features, independent=arguments.clusters is False)
     if subjects:
         special = {place: own for place, own in coding.special.items() if place not in subjects}
         coding = replace(coding, special=special)

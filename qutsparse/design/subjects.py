@@ -39,13 +39,18 @@ class _Grouping:
         return "the row labels" if self.name is None else repr(self.name)
 
 
-def subject_columns(table: Table, coding: Coding, features: np.ndarray) -> list[int]:
-    """The places of those `features` that name subjects, and so are no features."""
+def subject_columns(
+    table: Table, coding: Coding, features: np.ndarray, independent: bool
+) -> list[int]:
+    """The places of those `features` that name subjects, and so are no features.
+
+    If the rows are declared `independent`, only a heading shows such a column.
+    """
     least = max(_MANY_SUBJECTS, len(table.index) / _ROWS_PER_SUBJECT)
     many = [
         j
         for j, own in coding.special.items()
-        if isinstance(own, Categories) and len(own.levels) >= least
+        if isinstance(own, Categories) and len(own.levels) >= least and not independent
     ]
     headed = [j for j in features.tolist() if table.named and names_subjects(table.names[j])]
     repeated = [j for j in headed if j not in table.terms and _are_repeated_labels(table.column(j))]

@@ -61,13 +61,20 @@ def _has_fraction(cell: str) -> bool:
     return bool(re.fullmatch(r"\W*\d+[.,]\d+ ?[^\d.]*", cell))
 
 
+def _is_fraction(cell: str) -> bool:
+    return looks_numeric(cell) and _has_fraction(whole(cell))
+
+
 def repeated_subjects(table: Source, reserved: Collection[int]) -> list[int]:
-    """The columns such as `donor` in which a label repeats, so that rows may be replicates."""
+    """The columns such as `donor` in which a label repeats, so that rows may be replicates.
+
+    Two labels are groups, and fractions are measurements, whatever their heading.
+    """
     found = []
     for j, name in enumerate(table.names):
         if j not in reserved and names_subjects(name):
             present = [cell for cell in table.text([j])[0] if cell not in MISSING]
-            if len(set(present)) < len(present):
+            if 2 < len(set(present)) < len(present) and not any(map(_is_fraction, present)):
                 found.append(j)
     return found
 

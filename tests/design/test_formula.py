@@ -29,6 +29,8 @@ def model(formula, data=DATA, **options):
         ("log(y) ~ 1 + gene.1 + `dose (mg)`", ["gene.1", "dose (mg)"]),
         ("y ~ a * b", ["a", "b", "a:b"]),
         ("y ~ a * b - a:b + a", ["a", "b"]),
+        ("y ~ a * b - b:a", ["a", "b"]),
+        ("y ~ a:b + b:a", ["a:b"]),
     ],
 )
 @pytest.mark.parametrize("data", [DATA, polars.from_pandas(DATA)], ids=["pandas", "polars"])

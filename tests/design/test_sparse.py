@@ -86,6 +86,7 @@ def test_the_matrix_is_never_written_out():
     [
         lambda y, X: qs.SparseAdditive(y, X).fit(),
         lambda y, X: qs.SupportVectorMachine(y > 0, X).fit(),
+        lambda y, X: qs.SparseLinear(y, X, penalty="ridge").fit(),
         lambda y, X: qs.SparseNetwork(y, np.broadcast_to(y[:, None], X.shape)),
     ],
 )
@@ -94,3 +95,13 @@ def test_what_cannot_fit_in_memory_is_refused_with_its_size(fit, monkeypatch):
     y = np.random.default_rng(0).standard_normal(10_000)
     with pytest.raises(qs.InputError, match=r"would take \d\.\d GB.*may have 1\.0 GB"):
         fit(y, sparse.eye(10_000, format="csc"))
+
+
+@pytest.mark.parametrize("form", [sparse.dok_array, sparse.dok_matrix, sparse.lil_array])
+def test_the_formats_for_building_a_matrix_are_taken(form):
+    rng = np.random.default_rng(0)
+    X = rng.poisson(0.5, (80, 10)).astype(float)
+    y = 3 * X[:, 2] + rng.standard_normal(80)
+    fit = qs.SparseLinear(y, form(X)).fit(draws=300)
+    assert fit.needles == ["x3"]
+    np.testing.assert_allclose(fit.predict(form(X)), fit.predict(X))

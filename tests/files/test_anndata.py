@@ -85,3 +85,22 @@ def test_without_anndata_the_error_installs_it(tmp_path, monkeypatch):
 def test_only_an_anndata_has_layers():
     with pytest.raises(qs.InputError, match="layer= picks a layer of an AnnData"):
         qs.SparseNetwork(np.arange(9.0), np.eye(9), layer="counts")
+
+
+def test_raw_is_taken_as_features_or_as_a_layer(cells):
+    cells.raw = type(cells)(cells.layers["counts"], cells.obs, cells.var)
+    fewer = cells[:, :5].copy()
+    expected = qs.SparseLinear("y", cells, layer="counts", clusters="donor").fit(draws=300)
+    for exog, layer in ((fewer.raw, None), (fewer, "raw")):
+        fit = qs.SparseLinear("y", exog, layer=layer, clusters="donor").fit(draws=300)
+        assert fit.needles == ["g7"]
+        np.testing.assert_allclose(fit.predict(fewer), expected.fittedvalues)
+
+
+@pytest.mark.filterwarnings("ignore:Variable names are not unique")
+def test_repeated_gene_names_are_numbered(cells, tmp_path):
+    cells.var_names = pd.Index(["g7", *cells.var_names[1:]], dtype=object)
+    cells.write_h5ad(tmp_path / "cells.h5ad")
+    with pytest.warns(qs.DataWarning, match=r"'g7 \(2\)'"):
+        pair = qs.files.read(tmp_path / "cells.h5ad", "y", layer="counts")
+    assert qs.SparseLinear(*pair, clusters="donor").fit(draws=300).needles == ["g7 (2)"]

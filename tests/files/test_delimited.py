@@ -88,18 +88,18 @@ REFUSED = {
     "stray word": (CLEAN.replace("1.75", "low"), r"'low' in 'gène' \(row 3, column 4\)"),
     "stray word in the first row": (CLEAN.replace("1.25", "?!"), r"row 2, column 2"),
     "stray word below a title": ("Title\n\n" + CLEAN.replace("1.75", "x"), r"row 5, column 4"),
-    "spreadsheet error": (CLEAN.replace("1.75", "#DIV/0!"), "--na '#DIV/0!'"),
+    "spreadsheet error": (CLEAN.replace("1.75", "#DIV/0!"), r"na=\['#DIV/0!'\]"),
     "underscore": (CLEAN.replace("1.75", "1_75"), "'1_75'"),
     "superscript": (CLEAN.replace("1.75", "10²"), "'10²'"),
     "mostly below detection": ("yield,a\n1,ND\n2,ND\n3,ND\n4,0.5\n5,0.7\n", "'ND' in 'a'"),
     "percentages": ("yield,a\n1,10%\n2,12%\n3,31%\n", "'10%' in 'a'"),
     "units in cells": ("a,yield\n1.5 mg,1\n2.5 mg,2\n3.1 mg,3\n", "'1.5 mg' in 'a'"),
-    "one decimal comma": (SEMICOLONS.replace("1.75", "1,750"), "'1,750'.*--decimal"),
-    "ambiguous comma": ("yield;a\n1,250;3\n2,500;4\n", r"1\.250 or 1250.*--decimal"),
-    "units row": (f"{HEADER}\n,g,,,\n{BODY}", "Rows 1 and 2.*--skip-rows 2"),
-    "row of dashes": (f"{HEADER}\n,-,,-,-\n{BODY}", "--skip-rows 2"),
-    "totals": (CLEAN + "Total,6,,4,9\n", "--skip-rows 7"),
-    "no header": (BODY, "--no-header"),
+    "one decimal comma": (SEMICOLONS.replace("1.75", "1,750"), "'1,750'.*decimal="),
+    "ambiguous comma": ("yield;a\n1,250;3\n2,500;4\n", r"1\.250 or 1250.*decimal="),
+    "units row": (f"{HEADER}\n,g,,,\n{BODY}", r"Rows 1 and 2.*skip_rows=\[2\]"),
+    "row of dashes": (f"{HEADER}\n,-,,-,-\n{BODY}", r"skip_rows=\[2\]"),
+    "totals": (CLEAN + "Total,6,,4,9\n", r"skip_rows=\[7\]"),
+    "no header": (BODY, "header=False"),
     "short row": (CLEAN[:-3], "Row 6 has 4 cells"),
     "long row": (CLEAN.replace("1.75", "1,75"), "Row 3 has 6 cells"),
     "open quote": (CLEAN.replace("S2,", '"S2,'), "Row 3 opens a quotation mark"),
@@ -113,7 +113,7 @@ REFUSED = {
     "cut archive": (gzip.compress(CLEAN.encode())[:-20], "cut short"),
     "two files": (zipped("a.csv", "b.csv"), "holds 2 files"),
     "nested archive": (gzip.compress(gzip.compress(b"a,b")), "inside an archive"),
-    "another script": ("yield,белок\n1,2\n".encode("cp1251"), "--encoding"),
+    "another script": ("yield,белок\n1,2\n".encode("cp1251"), "encoding="),
 }
 
 
@@ -163,7 +163,7 @@ def test_labels_that_resemble_missing_values_stay_labels(write):
 def test_a_thousands_point_is_not_misread_when_the_telling_column_is_not_read(write):
     path = write("a;b\n1.250;0,5\n980;1,5\n")
     assert read_table(path, columns=["a"], decimal=",")["a"].tolist() == [1250, 980]
-    with pytest.raises(InputError, match=r"1\.250 or 1250.*--decimal"):
+    with pytest.raises(InputError, match=r"1\.250 or 1250.*decimal="):
         read_table(path, columns=["a"])
 
 

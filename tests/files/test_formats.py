@@ -76,7 +76,7 @@ def test_a_sheet_with_a_title_a_margin_and_numbers_as_text(tmp_path):
 def test_several_sheets_need_a_choice(tmp_path):
     outcome = [["id", "z"], [103, 3], [101, 1], [102, 2]]
     path = workbook(tmp_path / "t.xlsx", data=ROWS, outcome=outcome)
-    with pytest.raises(InputError, match=r"data, outcome.*--sheet"):
+    with pytest.raises(InputError, match=r"data, outcome.*sheet="):
         read_table(path)
     y, X = read(path, "z", sheet="Data", response_sheet="outcome")
     assert y.tolist() == [1, 2, 3]
@@ -162,7 +162,7 @@ def test_every_kind_of_r_missing_value(from_r):
 
 
 def test_r_objects_that_are_not_one_table(from_r):
-    with pytest.raises(InputError, match=r"frame \(3 rows\), note \(1 rows\).*--sheet"):
+    with pytest.raises(InputError, match=r"frame \(3 rows\), note \(1 rows\).*sheet="):
         read_table(from_r / "workspace.RData")
     assert_same(read(from_r / "workspace.RData", "y", sheet="frame")[1], MATRIX)
     with pytest.raises(InputError, match="not a vector, a matrix or a data frame"):

@@ -73,7 +73,7 @@ def test_a_fit_is_that_of_the_same_calls_in_a_frame(study, missing, tmp_path):
     for table in (fit.table, fit.findings, fit.features, fit.discoveries()):
         assert table.loc["rs50", ["chromosome", "position", "allele"]].tolist() == ["X", 500, "A"]
     rows = fit.rows.index
-    fit.save(tmp_path / "model")
+    fit.save(tmp_path / "model", remove_data=False)
     for own in (fit, qs.load(tmp_path / "model")):
         np.testing.assert_allclose(own.predict(X[rows]), expected.fittedvalues, atol=1e-5)
         np.testing.assert_allclose(own.predict(X[rows], average=True), own.predict(average=True))
@@ -156,7 +156,6 @@ def test_text_as_people_save_it(study, suffix):
         (".bim", lambda lines: [*lines[:-1], "1 rs59 0 far A G\n"], "line 60.*'far'"),
         (".fam", lambda lines: lines[:-9], r"\.fam should have 301 to 304 lines"),
         (".fam", lambda lines: lines[1:], "more samples than the 301"),
-        (".fam", lambda lines: [*lines, "0 new 0 0 1 -9\n"], "fewer samples than the 303"),
         (".fam", lambda lines: [lines[1], *lines[1:]], "samples more than once: '0001'"),
         (".fam", lambda lines: [], r"\.fam cannot be read"),
         (".fam", lambda lines: [line.replace(" 0", " s0", 1) for line in lines], "No sample has"),

@@ -1,5 +1,6 @@
 """Many responses at once give the needles of one fit after another."""
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -85,3 +86,11 @@ def test_a_fault_of_every_response_is_raised(rows, options, cause):
     Y, X = study()
     with pytest.raises(qs.InputError, match=cause):
         qs.fit_many(Y.to_numpy()[:rows], X, **options)
+
+
+def test_a_backend_that_gives_all_its_answers_at_once(genes):
+    y, X = genes
+    responses = pd.DataFrame({"first": y, "second": 3 * X.g2 + y / 9 - X.g1 / 3})
+    with joblib.parallel_config(backend="multiprocessing"):
+        many = qs.fit_many(responses, X, model="linear", n_jobs=2, draws=300)
+    assert many.needles == {"first": ["g1"], "second": ["g2"]}

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from qutsparse.report.plots.dependence import dependence, sweep
 
 import qutsparse as qs
-from qutsparse.report.plots.dependence import dependence, sweep
 
 
 @pytest.mark.parametrize(

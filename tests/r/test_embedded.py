@@ -1,8 +1,11 @@
+import gzip
 import inspect
+import io
 import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -137,3 +140,38 @@ def test_riboflavin_has_the_same_needles_by_every_route(
         ["Rscript", "fit.R"], cwd=tmp_path, env=env, capture_output=True, text=True
     )
     assert done.stdout.split() == res.needles, done.stderr
+
+
+@pytest.mark.parametrize("model", [qs.SparseNetwork, qs.SparseLinear, qs.SparseAdditive])
+def test_a_fit_goes_to_r_without_its_rows(r, model, genes, tmp_path):
+    y, X = (part.rename(index="PATIENT{}".format) for part in genes)
+    res = model(y, X).fit(draws=300)
+    qs.r.write_rds(res, tmp_path / "rows.rds", remove_data=False)
+    assert b"PATIENT" in gzip.decompress((tmp_path / "rows.rds").read_bytes())
+    qs.r.write_rds(res, tmp_path / "fit.rds")
+    assert b"PATIENT" not in gzip.decompress((tmp_path / "fit.rds").read_bytes())
+    res.save(tmp_path / "fit")
+    for fit in (r.r.readRDS(str(tmp_path / "fit.rds")), qs.r.to_r(qs.load(tmp_path / "fit"))):
+        r.globalenv["fit"] = fit
+        assert qs.r.to_python(fit).rows is None
+        assert holds(r, "!any(rapply(unclass(fit), NROW) == 80)")
+        expected = res.predict(pd.DataFrame({"g1": [1.0, 2.0]}))
+        np.testing.assert_allclose(r.r("predict(fit, data.frame(g1 = 1:2))"), expected)
+
+
+def test_no_other_result_goes_to_r_with_rows(genes, tmp_path):
+    y, X = (part.rename(index="PATIENT{}".format) for part in genes)
+    res = qs.SparseLinear(y, X).fit(draws=200)
+    for result in (
+        res.threshold,
+        res.model.path(folds=3),
+        res.compare([], folds=3),
+        res.stability(subsamples=4),
+    ):
+        qs.r.write_rds(result, tmp_path / "result.rds")
+        content = gzip.decompress((tmp_path / "result.rds").read_bytes())
+        fields = wire.loads(content)
+        saved = ZipFile(io.BytesIO(fields.values[-1].values))
+        arrays = [np.load(saved.open(name)) for name in saved.namelist()[1:]]
+        assert b"PATIENT" not in content + saved.read("model.json")
+        assert not any(len(y) in array.shape for array in arrays)

@@ -18,9 +18,9 @@ test_that("parsnip's formula keeps its interactions and its offset", {
   expect_input_error(parsnip::fit(model, y ~ g3 + offset(o), data), "offset")
 
   data$y <- withr::with_seed(1, rpois(80, exp(data$o + data$g3)))
-  model <- parsnip::set_engine(parsnip::linear_reg(), "qutsparse", family = "poisson")
+  model <- parsnip::set_engine(parsnip::linear_reg(), "qutsparse", family = "negative_binomial")
   fit <- parsnip::fit(model, y ~ g3 + g7 + offset(o), data)
-  direct <- sparse_linear(y ~ g3 + g7 + offset(o), data, family = "poisson")
+  direct <- sparse_linear(y ~ g3 + g7 + offset(o), data, family = "negative_binomial")
   expect_equal(predict(fit, data)$.pred, unname(fitted(direct)))
 })
 
@@ -67,7 +67,8 @@ test_that("a column of subjects gives the clusters, even if the formula leaves i
   expect_equal(fit$lambda, declared$lambda)
   independent <- expect_no_warning(sparse_linear(y ~ g3 + g7 + g9, data, clusters = FALSE))
   expect_equal(independent$lambda, sparse_linear(y ~ g3 + g7 + g9, d$frame)$lambda)
-  expect_no_warning(sparse_linear(data[-1], d$y, clusters = FALSE))
-  expect_no_warning(sparse_linear(y ~ ., data, clusters = FALSE, subset = g1 > -1))
-  expect_no_warning(fit_many(data[-1], data[1], "linear", clusters = FALSE))
+  expect_warning(fit <- sparse_linear(data[-1], d$y, clusters = FALSE), "no features: 'donor'")
+  expect_equal(fit$lambda, sparse_linear(d$x, d$y)$lambda)
+  expect_no_warning(sparse_linear(y ~ . - donor, data, clusters = FALSE, subset = g1 > -1))
+  expect_no_warning(fit_many(d$x, data[1], "linear", clusters = FALSE))
 })
