@@ -165,7 +165,7 @@ def _joined(pairing: Pairing) -> Join:
         if repeated := [names[row] for row, count in Counter(own).items() if count > 1]:
             raise InputError(
                 f"Samples are named more than once in the file of the {other_file}, so they "
-                f"cannot be matched: {listed(repeated)}."
+                f"cannot be matched. It has more than one row for {listed(repeated)}."
             )
     for own, names, other_file in sides:
         if lost := [names[row] for row in sorted(set(range(len(names))) - set(own))]:

@@ -65,7 +65,7 @@ def _is_fraction(cell: str) -> bool:
     return looks_numeric(cell) and _has_fraction(whole(cell))
 
 
-def repeated_subjects(table: Source, reserved: Collection[int]) -> list[int]:
+def repeated_subjects(table: Source, reserved: Collection[int | None]) -> list[int]:
     """The columns such as `donor` in which a label repeats, so that rows may be replicates.
 
     Two labels are groups, and fractions are measurements, whatever their heading.

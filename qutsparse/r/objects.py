@@ -46,6 +46,8 @@ def r_object(value: Any, remove_data: bool = False) -> Vector:
         fields = _fit(fit, own.split())
         classes = (name, "qutsparse")
     elif (tag := tag_of(value)) in _REPORTS:
+        if remove_data and tag == "comparison":
+            value = replace(value, folds=None)
         fields = _REPORTS[tag](value)
         classes = (f"qutsparse_{tag}", "qutsparse_report")
         archive.write(value, saved)

@@ -89,7 +89,12 @@ formula.qutsparse <- function(x, ...) {
   if (is.null(x[["formula"]])) {
     stop_input("This fit was not made from a formula.")
   }
-  x[["formula"]]
+  formula <- x[["formula"]]
+  # The frame in which it was written is not kept, so its variables are now the caller's to give.
+  if (isTRUE(x$made_locally) && is_top_level(environment(formula))) {
+    environment(formula) <- parent.frame()
+  }
+  formula
 }
 
 #' @rdname formula.qutsparse
@@ -115,7 +120,8 @@ model.frame.qutsparse <- function(formula, data = NULL, ...) {
     support_vector_machine
   )
   body(reader) <- quote(read_arguments(environment(), match.call(), parent.frame()))
-  where <- parent.frame()
+  reachable <- !is.null(fit[["formula"]]) && !isTRUE(fit$made_locally)
+  where <- if (reachable) environment(fit[["formula"]]) else parent.frame()
   read <- tryCatch(
     suppressWarnings(eval(as.call(c(reader, as.list(call)[-1])), where)),
     simpleError = function(error) {

@@ -19,7 +19,7 @@ remove_data <- function(fit) {
     stop_input("remove_data() needs a fit, not ", kind_of(fit), ".")
   }
   bare <- call_python("remove_data", list(model = fit$model))
-  for (name in c("formula", "recipe", "by_row", "levels")) {
+  for (name in c("formula", "made_locally", "recipe", "by_row", "levels")) {
     bare[[name]] <- fit[[name]]
   }
   bare

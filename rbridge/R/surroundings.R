@@ -19,6 +19,7 @@ without_surroundings <- function(fit, columns, n) {
     environment(formula) <- copied_frame(where, c(constants, local_values(functions, where)))
     formula
   }
+  fit$made_locally <- !is_top_level(environment(fit$formula))
   fit$formula <- trimmed(fit$formula)
   fit$by_row <- lapply(fit$by_row, trimmed)
   if (!is.null(fit$recipe$terms)) {
@@ -39,7 +40,7 @@ without_surroundings <- function(fit, columns, n) {
 local_values <- function(names, where, mode = "function") {
   values <- list()
   names <- setdiff(names, "...")
-  while (!identical(where, topenv(where)) && !identical(where, emptyenv())) {
+  while (!is_top_level(where)) {
     here <- Filter(function(name) exists(name, where, mode = mode, inherits = FALSE), names)
     values <- c(values, mget(here, where, mode = mode))
     names <- setdiff(names, here)
@@ -71,5 +72,9 @@ copied_frame <- function(where, values, copies = list()) {
 }
 
 is_local_function <- function(value) {
-  typeof(value) == "closure" && !identical(environment(value), topenv(environment(value)))
+  typeof(value) == "closure" && !is_top_level(environment(value))
+}
+
+is_top_level <- function(where) {
+  is.null(where) || identical(where, emptyenv()) || identical(where, topenv(where))
 }

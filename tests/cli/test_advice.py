@@ -1,4 +1,4 @@
-"""What an error advises is in the caller's words, and following it gives the clean file's result."""
+"""An error's advice is in the caller's words, and following it gives the clean file's result."""
 
 import ast
 import json
@@ -8,8 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 import qutsparse as qs
+from qutsparse.cli import main
 
 RNG = np.random.default_rng(0)
 TABLE = pd.DataFrame(RNG.standard_normal((40, 4)).round(3), columns=["y", "a", "b", "c"])
@@ -61,9 +63,6 @@ FAULTS = [
 @pytest.fixture
 def follow(run):
     """Run a fit, adding the first option that each error advises, until it has the needle."""
-    from click.testing import CliRunner
-
-    from qutsparse.cli import main
 
     def run_following(line, rows=40):
         line = f"fit {line} --missing drop {FIT}"

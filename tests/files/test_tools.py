@@ -174,6 +174,13 @@ def test_a_row_of_classes_below_the_samples_names(write):
         assert_is(read(path, "score", response=write(SHEET, "sheet.csv")))
 
 
+@pytest.mark.parametrize("samples", [1, 12])
+def test_the_bars_of_a_lineage_do_not_separate_cells(samples, write):
+    lineages = X[:samples].add_prefix("k__A|p__B|c__C|o__D|f__E|")
+    path = write(lineages.T.rename_axis("clade_name").to_csv(sep="\t"))
+    assert read_table(path, transpose=True).to_dict() == lineages.to_dict()
+
+
 def test_cbioportals_words_for_missing(write):
     table = read_table(write("PATIENT_ID\tAGE\nP1\t61\nP2\t[Not Available]\nP3\t40\n"))
     np.testing.assert_array_equal(table["AGE"], [61, np.nan, 40])

@@ -88,9 +88,9 @@ def test_a_fault_of_every_response_is_raised(rows, options, cause):
         qs.fit_many(Y.to_numpy()[:rows], X, **options)
 
 
-def test_a_backend_that_gives_all_its_answers_at_once(genes):
-    y, X = genes
-    responses = pd.DataFrame({"first": y, "second": 3 * X.g2 + y / 9 - X.g1 / 3})
+def test_a_backend_that_gives_all_its_answers_at_once():
+    Y, X = study(4)
     with joblib.parallel_config(backend="multiprocessing"):
-        many = qs.fit_many(responses, X, model="linear", n_jobs=2, draws=300)
-    assert many.needles == {"first": ["g1"], "second": ["g2"]}
+        many = qs.fit_many(Y, X, "linear", n_jobs=2)
+    assert many.needles == qs.fit_many(Y, X, "linear", n_jobs=1).needles
+    assert many.needles["y_3"] == ["g3"]

@@ -155,8 +155,8 @@ def test_a_fit_goes_to_r_without_its_rows(r, model, genes, tmp_path):
         r.globalenv["fit"] = fit
         assert qs.r.to_python(fit).rows is None
         assert holds(r, "!any(rapply(unclass(fit), NROW) == 80)")
-        expected = res.predict(pd.DataFrame({"g1": [1.0, 2.0]}))
-        np.testing.assert_allclose(r.r("predict(fit, data.frame(g1 = 1:2))"), expected)
+        r.r("new <- matrix(1:40 / 20, 2, dimnames = list(NULL, paste0('g', 0:19)))")
+        np.testing.assert_allclose(r.r("predict(fit, new)"), res.predict(r.r("new")))
 
 
 def test_no_other_result_goes_to_r_with_rows(genes, tmp_path):

@@ -47,7 +47,7 @@ test_that("errors and warnings are plain R conditions", {
   expect_input_error(sparse_linear(d$x, gl(2, 40)), "y is a factor")
   expect_input_error(sparse_linear(d$x, d$y, family = Gamma), "not available")
   expect_input_error(sparse_linear(d$x[, c(1, 1, 2)], d$y), "duplicated column names")
-  expect_input_error(sparse_linear(data.frame(d$x, day = Sys.Date()), d$y), "Column 'day'")
+  expect_input_error(sparse_linear(data.frame(d$x, root = 1i), d$y), "Column 'root'")
 })
 
 test_that("every kind of table gives the same fit", {
