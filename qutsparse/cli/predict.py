@@ -34,6 +34,7 @@ from .options import JSON, OVERWRITE, option, section
         "--strata", "For survival: each row's stratum (default: as in the fit).", **shared.COLUMN
     ),
     option("--response", "A second file with the covariates, joined by sample.", metavar="FILE"),
+    option("--response-sheet", "The sheet that holds the covariates.", metavar="NAME"),
     option("--average", "Average the plausible models. It needs every feature.", is_flag=True),
     option("--out", "Write the CSV here instead of printing it.", type=Path, metavar="FILE"),
     OVERWRITE,
@@ -77,6 +78,7 @@ def predict(model: Path, file: str, which: str | None, out: Path | None, **value
     if values["response"] is None:
         X = output.numbered(_read(file, inputs, further, options))
     else:
+        options["response_sheet"] = values["response_sheet"]
         X = _joined(file, values["response"], inputs, further, options)
     predicted = results.predict(X, **asked)
     table = _headed(predicted, results.response.classes, which)

@@ -65,9 +65,11 @@ def read(
     return y, frame.drop(columns=y.name)
 
 
-def read_with_covariates(source: Any, other: Any, covariates: list[str], **options: Any) -> Any:
+def read_with_covariates(
+    source: Any, other: Any, covariates: list[str], response_sheet: str | None, **options: Any
+) -> Any:
     """The features of one file with the covariates of another, for rows that have no response."""
-    data = _read(source, other, None, covariates, None, ReadOptions(**options))
+    data = _read(source, other, response_sheet, covariates, None, ReadOptions(**options))
     return data if isinstance(data, Measurements) else without_useless(data, covariates)
 
 

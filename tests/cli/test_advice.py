@@ -136,6 +136,16 @@ def test_beside_a_bed_the_options_reach_the_response(follow):
     follow("x.bed --response traits --target y --kinship x.cXX.txt", rows=37)
 
 
+def test_advice_about_the_covariates_of_new_rows(run):
+    TABLE.to_csv("table")
+    run(f"fit table --target y --unpenalized c {FIT} --out results")
+    TABLE[["a", "b"]].to_csv("features")
+    Path("traits").write_bytes(with_two_sheets(TABLE[["c"]]))
+    line = "predict results features --response traits"
+    advised = OPTION.search(run(line, 2).stderr)[0]
+    assert run(f"{line} {advised}").stdout == run("predict results table").stdout
+
+
 def test_subjects_are_clusters_unless_that_is_overruled(run):
     TABLE.assign(record_id=np.arange(40) // 2).to_csv("visits", index=False)
     line = "fit visits --target y --model linear --draws 200"
