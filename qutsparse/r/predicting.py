@@ -53,7 +53,9 @@ def _predict(fit: Any, x: Any, options: dict[str, Any]) -> Any:
     complete, count = ~_incomplete(own.inputs, x), len(x.index)
     for values in rows.values():
         complete &= ~pd.isna(values) if np.shape(values) == complete.shape else True
-    if complete.all() or (fit.rows is None and not complete.any()):
+    # With no rows to show the form of the answer, the fit's own error names the gap.
+    formless = fit.rows is None and not complete.any()
+    if complete.all() or formless:
         return fit.predict(x, **options | rows)
     if len(kept := np.flatnonzero(complete)):
         rows = {key: taken(values, kept, count, key) for key, values in rows.items()}

@@ -73,6 +73,9 @@ test_that("remove_data() leaves no name and no value for each row, and the same 
   for (use in list(fitted, residuals, augment, predict, model.frame, update, stability)) {
     expect_input_error(use(bare), "Use the fit that still has its rows")
   }
+  gaps <- transform(d$frame[1:2, ], g3 = c(NA, 1))
+  expect_equal(predict(bare, gaps), predict(fit, gaps))
+  expect_input_error(predict(bare, gaps[1, ]), "'g3'")
   expect_equal(remove_data(bare)$needles, bare$needles)
 })
 
