@@ -93,4 +93,4 @@ def test_a_backend_that_gives_all_its_answers_at_once():
     with joblib.parallel_config(backend="multiprocessing"):
         many = qs.fit_many(Y, X, "linear", n_jobs=2)
     assert many.needles == qs.fit_many(Y, X, "linear", n_jobs=1).needles
-    assert many.needles["y_3"] == ["g3"]
+    assert many.needles["y_g3"] == ["g3"]
