@@ -34,6 +34,7 @@ from .options import JSON, OVERWRITE, option, section
         "--strata", "For survival: each row's stratum (default: as in the fit).", **shared.COLUMN
     ),
     option("--response", "A second file with the covariates, joined by sample.", metavar="FILE"),
+    option("--response-sheet", "The sheet that holds the covariates.", metavar="NAME"),
     option("--average", "Average the plausible models. It needs every feature.", is_flag=True),
     option("--out", "Write the CSV here instead of printing it.", type=Path, metavar="FILE"),
     OVERWRITE,
@@ -77,6 +78,7 @@ def predict(model: Path, file: str, which: str | None, out: Path | None, **value
     if values["response"] is None:
         X = output.numbered(_read(file, inputs, further, options))
     else:
+        options["response_sheet"] = values["response_sheet"]
         X = _joined(file, values["response"], inputs, further, options)
     predicted = results.predict(X, **asked)
     table = _headed(predicted, results.response.classes, which)
@@ -104,12 +106,13 @@ def _read(file: str, inputs: Any, further: list[str], options: dict[str, Any]) -
 
 def _joined(file: str, other: str, inputs: Any, further: list[str], options: dict[str, Any]) -> Any:
     """The features of one file, with the covariates from another."""
+    from ..files.reader import read_with_covariates
+
     names = [*map(str, inputs.coding.sources(inputs.covariates.columns)), *further]
     if not names:
         raise InputError("--response gives the covariates, and this model has none.")
     options = _with_labels(inputs, names, options)
-    y, X = qs.files.read(file, names[0], response=other, keep=names[1:], **options)
-    return X if isinstance(X, qs.files.Measurements) else X.assign(**{y.name: y})
+    return read_with_covariates(file, other, names, **options)
 
 
 def _with_labels(inputs: Any, columns: list[str], options: dict[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..matrix.bed import Bed
 from ..wording import plain
 from .labels import as_text, line_up
 
@@ -40,11 +41,27 @@ class Hidden:
         return noise + (noise @ axes.T * change) @ axes
 
 
+<<<<<<< HEAD
 def setting_of(given: Any) -> bool | str:
     """ "auto", False, or True, which a kinship implies."""
     if given is None or isinstance(given, str):
         return "auto"
     return bool(given) if isinstance(given, bool | np.bool_) else True
+=======
+def of_samples_kept(given: Any, calls: Any) -> Any:
+    """A kinship without labels for every sample of a .fam, cut to those that `calls` still have.
+
+    GEMMA writes such a kinship. Any other `background`, or other features, leave it as it is.
+    """
+    if not isinstance(calls, Bed) or len(calls.rows) == calls.whole[0]:
+        return given
+    everyone = pd.RangeIndex(calls.whole[0])
+    axes = given.axes if isinstance(given, pd.DataFrame) else []
+    if np.shape(given) != (len(everyone),) * 2 or not all(map(everyone.equals, axes)):
+        return given
+    values = given.toarray() if hasattr(given, "toarray") else np.asarray(given)
+    return values[np.ix_(calls.rows, calls.rows)]
+>>>>>>> main
 
 
 def read_kinship(given: Any, index: pd.Index, indexed: bool, kept: np.ndarray) -> np.ndarray | None:

@@ -1,5 +1,6 @@
 """Many responses at once give the needles of one fit after another."""
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -85,3 +86,11 @@ def test_a_fault_of_every_response_is_raised(rows, options, cause):
     Y, X = study()
     with pytest.raises(qs.InputError, match=cause):
         qs.fit_many(Y.to_numpy()[:rows], X, **options)
+
+
+def test_a_backend_that_gives_all_its_answers_at_once():
+    Y, X = study(4)
+    with joblib.parallel_config(backend="multiprocessing"):
+        many = qs.fit_many(Y, X, "linear", n_jobs=2)
+    assert many.needles == qs.fit_many(Y, X, "linear", n_jobs=1).needles
+    assert many.needles["y_g3"] == ["g3"]
