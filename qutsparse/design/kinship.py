@@ -41,13 +41,13 @@ class Hidden:
         return noise + (noise @ axes.T * change) @ axes
 
 
-<<<<<<< HEAD
 def setting_of(given: Any) -> bool | str:
-    """ "auto", False, or True, which a kinship implies."""
+    """The default "auto", False, or True, which a kinship implies."""
     if given is None or isinstance(given, str):
         return "auto"
     return bool(given) if isinstance(given, bool | np.bool_) else True
-=======
+
+
 def of_samples_kept(given: Any, calls: Any) -> Any:
     """A kinship without labels for every sample of a .fam, cut to those that `calls` still have.
 
@@ -61,7 +61,6 @@ def of_samples_kept(given: Any, calls: Any) -> Any:
         return given
     values = given.toarray() if hasattr(given, "toarray") else np.asarray(given)
     return values[np.ix_(calls.rows, calls.rows)]
->>>>>>> main
 
 
 def read_kinship(given: Any, index: pd.Index, indexed: bool, kept: np.ndarray) -> np.ndarray | None:
