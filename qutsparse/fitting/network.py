@@ -8,8 +8,10 @@ import numpy as np
 from ..design.design import Design
 from ..kernels.threads import thread_count
 from ..options import FitOptions
+from ..proposals.pairs import promising_pairs
 from ..results.effects import NetworkEffect
 from ..results.selection import NetworkDetails, SelectedFit
+from ..search.evidence import WHOLE_MODEL_SHARE
 from ..search.export import as_layers, as_model, tie_slopes
 from ..search.haystack import MOST_NEURONS, Haystack
 from ..search.leaders import led_by
@@ -48,11 +50,18 @@ def _solve_calibrated(design: Design, options: FitOptions, spec: NetworkSpec, pl
 
     verdict = find_needles(hay, options, plan.starts, start)
     question = question_of(verdict, is_proposing(options) and not plan.starts and start is None)
-    if verdict.threshold is not None and verdict.fit.model.groups:
+    if verdict.threshold and (verdict.fit.model.groups or _has_a_product(hay, options.alpha)):
         assessment = assessment_of(design, True, True, options, question.start)
         question = replace(question, assessment=assessment)
         verdict = led_by(verdict, assessment.findings)
     return _as_network(verdict, question, options, spec)
+
+
+def _has_a_product(hay: Haystack, alpha: float) -> bool:
+    """Whether some pair, with its product, is too good for chance though neither passes alone."""
+    nothing = np.zeros(0, np.int64)
+    pairs = promising_pairs(hay, nothing, hay.matrix[nothing])
+    return len(pairs.clear) > 0 and pairs.p_value < WHOLE_MODEL_SHARE * alpha
 
 
 def _as_network(

@@ -19,7 +19,7 @@ _COVARIATE_VARIANCE = (
 )
 _LEAPFROGS = 4
 _ACCEPTANCE = 0.75  # the length of a leapfrog is tuned to this during the warm-up
-_RESIZES = 3
+_RESIZES = 2
 _LEARNING_RATE = 0.3
 _LEAST_INFORMATION = 0.05  # of the null model's; where classes separate there is none at the mode
 
@@ -170,8 +170,8 @@ class LikelihoodChain(Chain):
         of_terms = self._of_terms()
         with np.errstate(over="ignore", invalid="ignore"):
             accepted = self._hamiltonian_step(of_terms)
-            for _ in range(_RESIZES * (len(self.rows.variances) > 1)):
-                self._resize_background(of_terms)
+            for from_prior in (True, False) * _RESIZES:
+                self._resize_background(of_terms, from_prior)
         if self.adapting:
             self.leap = min(self.leap * math.exp(accepted - _ACCEPTANCE), 0.5)
             shown = (
@@ -213,14 +213,18 @@ class LikelihoodChain(Chain):
             self.hidden = position * spread
         return accepted
 
-    def _resize_background(self, of_terms: np.ndarray) -> None:
-        """Move h to a neighbouring value, and the background with it.
+    def _resize_background(self, of_terms: np.ndarray, from_prior: bool) -> None:
+        """Move h to a neighbouring value or to one drawn from its prior, and the background with it.
 
         The background keeps its place in its posterior given surrogate data, which are drawn about
         it with the likelihood's precision (Murray and Adams 2010).
         """
-        size = self.size + int(self.rng.choice([-2, -1, 1, 2]))
-        if not 0 <= size < len(self.rows.variances):
+        log_prior = self.problem.background.log_prior
+        if from_prior:
+            size = int(self.draw(log_prior))
+        else:
+            size = self.size + (1 if self.rng.random() < 0.5 else -1)
+        if size == self.size or not 0 <= size < len(log_prior):
             return
         noise = 1 / self.information
         surrogate = self.hidden + self.rng.normal(0, noise**0.5, self.hidden.shape)
@@ -230,9 +234,9 @@ class LikelihoodChain(Chain):
             variances = self.rows.variances[size, :, None]
             total = variances + noise
             log_density = -np.sum(surrogate**2 / total + np.log(total)) / 2
-            log_prior = self.problem.background.log_prior[size]
+            log_density += 0.0 if from_prior else log_prior[size]
             shrinkage = variances / total
-            return shrinkage * surrogate, np.sqrt(shrinkage * noise), log_density + log_prior
+            return shrinkage * surrogate, np.sqrt(shrinkage * noise), log_density
 
         mean, spread, before = given_surrogate(self.size)
         place = self.rng.standard_normal(mean.shape)

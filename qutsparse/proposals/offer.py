@@ -16,7 +16,7 @@ from ..terms.base import Terms
 from ..terms.dictionary import Dictionary
 from ..terms.features import Features
 from ..terms.interactions import Neurons, Products, neuron_terms
-from ..terms.modules import leading_components, local_modules
+from ..terms.modules import module_terms
 from ..terms.single import single_terms
 from ..terms.units import Units
 from .noise import relative_precisions, row_worth
@@ -33,6 +33,11 @@ def offer(
     needles = np.unique(units.of_column(start.columns))
     found = design.matrix[start.columns]
     found = np.vstack([found, activate(start.weights @ found + start.biases[:, None], False)[0]])
+    pairs = np.zeros((0, 2), np.int64)
+    if interactions:
+        scanned = promising_pairs(hay, start.columns, found)
+        pairs = scanned.offered
+        found = np.vstack([found, scanned.clear])
 
     plain = Features(units, np.sqrt(design.precisions))
     factors = relative_precisions(plain, hay.response, found)
@@ -50,11 +55,9 @@ def offer(
     listed = shortlist(features, background, hay, residual, found, needles)
     kinds = single_terms(features, listed.lined, listed.curved)
     kinds += neuron_terms(features, start)
-    if interactions:
-        kinds.append(Products.of(features, promising_pairs(hay, start.columns)))
+    kinds.append(Products.of(features, pairs))
     if design.background is not False:
-        kinds.append(local_modules(features, listed.lined, listed.seeds))
-        kinds.append(leading_components(features, background))
+        kinds += module_terms(features, background, listed.lined, listed.seeds)
     dictionary = Dictionary(features, kinds)
 
     if not response.least_squares:

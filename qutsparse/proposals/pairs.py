@@ -1,24 +1,71 @@
 """The pairs of features whose product is offered as a term, whether or not it earned a charge."""
 
+import math
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from scipy.special import chdtrc
 
 from ..search.directions import anchor_count, best_pairs, normalised, single_scores
 from ..search.haystack import Haystack, largest
 
-_FROM_SCAN = 4
-_MOST_CROSSED = 6  # every pair among this many of the search's needles is offered
+_FROM_EACH_SCAN = 4
+_MOST_SCANS = 4
+_MOST_CROSSED = 6  # every pair among this many of the needles is offered
 
 
-def promising_pairs(hay: Haystack, needles: np.ndarray) -> np.ndarray:
-    """Pairs of columns: the best of a scan of what the needles' lines leave, and the needles' own."""
-    lines = np.vstack([hay.design.nuisance, hay.matrix[needles]])
-    gradient = normalised(hay.response.fit(lines, hay.response.ridge + 1e-8).gradient)
+@dataclass(frozen=True)
+class Pairs:
+    """Pairs of columns. `clear` holds the lines and products of those that plainly matter.
+
+    `p_value` is that of the first pair, times the number of pairs that there are.
+    """
+
+    offered: np.ndarray
+    clear: np.ndarray
+    p_value: float
+
+
+def promising_pairs(hay: Haystack, needles: np.ndarray, found: np.ndarray) -> Pairs:
+    """Scan what the search's columns and neurons leave, for as long as the best pair is clear.
+
+    A pair is clear if its chi-square is beyond what noise gives among so many pairs.
+    """
+    response = hay.response
+    known = np.vstack([hay.design.nuisance, found])
+    first_clear = len(known)
+    anchors = needles.tolist()
+    offered = []
+    p_values = []
+    fit = response.fit(known, response.ridge + 1e-8)
+    for _ in range(_MOST_SCANS):
+        if not (pairs := _scan(hay, fit.gradient, anchors)):
+            break
+        offered += pairs
+        new = [column for column in pairs[0] if column not in anchors]
+        product = hay.clipped[np.array(pairs[0])].prod(axis=0)
+        more = np.vstack([known, hay.matrix[np.array(new, np.int64)], product])
+        better = response.fit(more, response.ridge + 1e-8)
+        unit = response.misfit_unit(hay.n - len(more) - 1)
+        gain = -unit * response.misfit(better.deviance, max(fit.deviance, 1e-300))
+        p_values.append(chdtrc((len(new) + 1) * hay.free_outputs, max(gain, 0)))
+        if gain < 2 * (len(new) + 0.5) * math.log(len(hay.matrix)) * hay.free_outputs:
+            break
+        anchors += new
+        known = more
+        fit = better
+    offered += combinations(anchors[:_MOST_CROSSED], 2)
+    p_value = (p_values or [1.0])[0] * math.comb(hay.width, 2)
+    return Pairs(np.array(offered, np.int64).reshape(-1, 2), known[first_clear:], p_value)
+
+
+def _scan(hay: Haystack, gradient: np.ndarray, needles: list[int]) -> list[tuple[int, int]]:
+    """The best products of an anchor with any column. The needles are among the anchors."""
+    gradient = normalised(gradient)
     residual = gradient[np.square(gradient).sum(axis=1).argmax()]
     squares, even, _, spread = single_scores(hay, residual)
     promise = even + spread
     promise[needles] = np.inf
     anchors = largest(promise, anchor_count(hay, wide=False) + len(needles))
-    scanned = best_pairs(hay, residual, squares, anchors)[:_FROM_SCAN]
-    return np.array([*scanned, *combinations(needles[:_MOST_CROSSED], 2)], np.int64).reshape(-1, 2)
+    return best_pairs(hay, residual, squares, anchors)[:_FROM_EACH_SCAN]

@@ -19,7 +19,7 @@ from .ranks import rank_fit
 from .removals import neuron_cut
 
 # A model with no linear trace is a second way to a false alarm, so it gets little of alpha.
-_WHOLE_MODEL_SHARE = 0.1
+WHOLE_MODEL_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -104,4 +104,4 @@ def stands_alone(charges: Charges, fit: Fit, null: Fit) -> bool:
     tail = max(betainc(rest / 2, dofs / 2, 1 - share), chdtrc(dofs, 2 * arrangements))
     models = math.log(math.comb(max(hay.width, count), count) * count * (count + 1))
     models += charges.bend_charge(fit.model, Prices(charges.prices.needles)) / 2
-    return tail == 0 or math.log(tail) + models < math.log(_WHOLE_MODEL_SHARE * charges.alpha)
+    return tail == 0 or math.log(tail) + models < math.log(WHOLE_MODEL_SHARE * charges.alpha)

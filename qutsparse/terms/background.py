@@ -33,7 +33,6 @@ class Background:
         rest: Its mean eigenvalue in the `spare` other directions.
         divisor: What the kinship or Z'Z was divided by.
         sizes: The values that h may take, which have the `log_prior`.
-        one_feature: The eigenvalue that one feature would give K by itself.
         edge: The largest eigenvalue that independent features reach (Marchenko and Pastur 1967).
     """
 
@@ -44,7 +43,6 @@ class Background:
     divisor: float
     sizes: np.ndarray
     log_prior: np.ndarray
-    one_feature: float = 0.0
     edge: float = 0.0
 
     @classmethod
@@ -76,9 +74,9 @@ class Background:
             return sum((block.T @ block for block in blocks), np.zeros((n, n)))
 
         spectrum = _spectrum(features, times, whole, matrix.row_squares(), len(matrix), matrix.work)
-        one_feature = n / counts.sum()
-        sizes, log_prior = priors.background_sizes(priors.TINY_CHI_SQUARE / one_feature)
-        return cls(*spectrum, sizes, log_prior, one_feature, (1 + one_feature**0.5) ** 2)
+        rows_per_feature = n / counts.sum()
+        sizes, log_prior = priors.background_sizes(priors.TINY_CHI_SQUARE / rows_per_feature)
+        return cls(*spectrum, sizes, log_prior, (1 + rows_per_feature**0.5) ** 2)
 
     def truncated(self, rank: int) -> "Background":
         """With no variance beyond its leading axes."""

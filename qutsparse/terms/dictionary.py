@@ -32,8 +32,7 @@ class Dictionary:
         self.sizes = np.concatenate([kind.sizes for kind in self.kinds]).astype(np.int64)
         self.starts = np.append(0, self.sizes.cumsum())
         self.is_module = np.concatenate([np.full(len(k), k.are_modules) for k in self.kinds])
-        odds = np.where(self.is_module, priors.MODULE_ODDS, priors.ODDS)
-        self.log_odds = np.log(odds) + np.concatenate([kind.log_shares for kind in self.kinds])
+        self.log_odds = math.log(priors.ODDS) + np.concatenate([kind.log_shares for kind in self.kinds])
 
         self.columns = np.vstack([kind.values() for kind in self.kinds])
         self._factors = self._standardise_columns()

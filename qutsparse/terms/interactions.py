@@ -152,6 +152,8 @@ def _variants(inputs: list[int], substitutes: dict[int, list[Input]]) -> list[tu
 
 def _substitutes(units: Units, columns: np.ndarray) -> dict[int, list[Input]]:
     """For each column, those that could share a credible set with it, the nearest first."""
+    if not len(columns):
+        return {}
     design = units.design
     lone = units.widths == 1
     products = design.matrix.products(design.matrix.block(columns) * np.float32(design.weights))

@@ -11,17 +11,17 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ..results.confidence import PURITY
+from ..search.haystack import largest
+from . import priors
 from .background import Background
 from .base import Slopes, Terms
 from .features import NEAR_COPY, Features
 
-FEWEST_MEMBERS = 6.0
-SAME = 0.98
+_FEWEST_MEMBERS = 5
 _CORE = 40  # a factor is estimated from this many of its closest members
 _REFINEMENTS = 3
 _SAME_FACTOR = 0.97  # factors that correlate this much are one module
 _MOST_COMPONENTS = 10
-_LEAST_EIGENVALUE = 3.0  # a component must carry as much as this many features
 
 
 @dataclass(frozen=True)
@@ -48,56 +48,50 @@ class Modules(Terms):
         slopes.shapes[self.columns, 0] += self.weights.T @ coef
 
 
-def local_modules(features: Features, among: np.ndarray, seeds: np.ndarray) -> Modules:
-    """The factor that each seed shares with its neighbours `among` these units, if it has enough.
-
-    A module's share of the prior is the share of the features' variance that it explains. Modules
-    that overlap divide a member between them.
+def module_terms(
+    features: Features, background: Background, among: np.ndarray, seeds: np.ndarray
+) -> list[Terms]:
+    """The factors that the `seeds` share with their neighbours `among` these units, and the leading
+    principal components of all the features.
     """
     units = features.units
     among = among[units.widths[among] == 1]
     columns = units.first[among]
     z, lengths = _unit_length(features.cleared(features.ranked.block(columns)))
-    counts = (units.copies[among] / features.multiplicity[columns]).astype(np.float32)
-    by_chance = np.sqrt(2 * np.log(len(units)) / (len(features.root) - len(features.fixed)))
-    least = max(PURITY, by_chance)
+    share = priors.MODULE / units.copies.sum()
 
-    factors = z[np.isin(among, seeds)]
+    by_chance = np.sqrt(2 * np.log(len(units)) / (len(features.root) - len(features.fixed)))
+    weights = _local_factors(z, z[np.isin(among, seeds)], max(PURITY, by_chance))
+    factors = weights @ z
+    loadings = _left_out_correlations(factors, weights, z)
+    kept = _first_of_each(factors, [_has_own_members(own, z) for own in loadings])
+    overlaps = np.square(factors[kept] @ factors[kept].T).sum(axis=1)
+    local = Modules(features, columns, weights[kept] / lengths, np.log(share / overlaps))
+
+    if features.design.kinship is not None:
+        background = Background.of_features(features)
+    leading = np.flatnonzero(background.eigenvalues[:_MOST_COMPONENTS] > background.edge)
+    axes = background.axes[leading].astype(np.float32)
+    axes = axes[np.array([_has_own_members(own, z) for own in axes @ z.T], bool)]
+    products = features.ranked.products(axes * np.float32(features.root)).T
+    weights = products / features.multiplicity
+    weights /= np.einsum("mj,mj->m", weights, products)[:, None]
+    every = np.arange(len(features.ranked))
+    return [local, Modules(features, every, weights, np.full(len(weights), np.log(share)))]
+
+
+def _local_factors(z: np.ndarray, factors: np.ndarray, least: float) -> np.ndarray:
+    """Each factor in turn gathers the columns that correlate with it by `least`, and becomes their
+    weighted mean. Gives the weights of those that keep enough, for factors of length 1.
+    """
     weights = np.zeros((len(factors), len(z)), np.float32)
     for _ in range(_REFINEMENTS):
         loadings = _left_out_correlations(factors, weights, z)
         loadings[np.abs(loadings) < least] = 0
-        loadings = loadings[(loadings != 0) @ counts >= FEWEST_MEMBERS]
-        weights = _factor_weights(loadings, counts)
-        factors, sizes = _unit_length(weights @ z)
-        weights /= sizes[:, None]
-
-    kept = _first_of_each(factors, np.flatnonzero(_unlike_any(factors @ z.T)))
-    squares = np.square(loadings[kept])
-    claims = squares / np.maximum(squares.sum(axis=0), 1)
-    log_shares = np.log(claims @ units.copies[among] / units.copies.sum())
-    return Modules(features, columns, weights[kept] / lengths, log_shares)
-
-
-def leading_components(features: Features, background: Background) -> Modules:
-    """The principal components of all the features that stand above the edge of noise."""
-    if features.design.kinship is not None:
-        background = Background.of_features(features)
-    ranked = features.ranked
-    least = max(background.edge, _LEAST_EIGENVALUE * background.one_feature)
-    leading = np.flatnonzero(background.eigenvalues[:_MOST_COMPONENTS] > least)
-    along = (background.axes[leading] * features.root).astype(np.float32)
-    loadings = ranked.products(along).T / np.sqrt(len(features.root) - 1)
-    kept = _unlike_any(loadings)
-    weights = loadings[kept] / features.multiplicity
-    weights /= np.einsum("mj,mj->m", weights, loadings[kept])[:, None]
-    shares = background.eigenvalues[leading[kept]] / len(features.root)
-    return Modules(features, np.arange(len(ranked)), weights, np.log(shares))
-
-
-def _unlike_any(correlations: np.ndarray) -> np.ndarray:
-    """A factor that one feature nearly equals is no rival to it, but the same hypothesis."""
-    return np.square(correlations).max(axis=1, initial=0) < SAME
+        weights = _factor_weights(loadings[np.count_nonzero(loadings, axis=1) >= _FEWEST_MEMBERS])
+        factors, lengths = _unit_length(weights @ z)
+        weights /= lengths[:, None]
+    return weights
 
 
 def _unit_length(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -108,30 +102,41 @@ def _unit_length(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _left_out_correlations(factors: np.ndarray, weights: np.ndarray, z: np.ndarray) -> np.ndarray:
     """Each column's correlation with each factor, once its own part in that factor is taken out."""
     correlations = factors @ z.T
-    own = np.nonzero(weights)
+    own = np.divmod(np.flatnonzero(weights != 0), len(z))
     rest = 1 - 2 * weights[own] * correlations[own] + weights[own] ** 2
     correlations[own] = (correlations[own] - weights[own]) / np.sqrt(np.maximum(rest, 1e-6))
     return correlations
 
 
-def _factor_weights(loadings: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def _factor_weights(loadings: np.ndarray) -> np.ndarray:
     """The regression weights l / (1 - l^2) of a one-factor model, for the closest members."""
     weights = np.zeros_like(loadings)
     for own, row in zip(loadings, weights, strict=True):
-        members = np.flatnonzero(own)
-        members = members[np.argsort(-np.abs(own[members]), kind="stable")]
-        core = members[counts[members].cumsum() <= _CORE]
+        members = np.flatnonzero(own != 0)
+        core = members[largest(np.abs(own[members]), _CORE)]
         # The seed correlates with itself by 1, and counts as much as its nearest neighbour.
         nearest = min(abs(own[core[1]]), NEAR_COPY**0.5)
         loading = own[core].clip(-nearest, nearest)
-        row[core] = counts[core] * loading / (1 - loading**2)
+        row[core] = loading / (1 - loading**2)
     return weights
 
 
-def _first_of_each(factors: np.ndarray, candidates: np.ndarray) -> list[int]:
+def _has_own_members(loadings: np.ndarray, z: np.ndarray) -> bool:
+    """Whether enough of a factor's closest columns are nearer to it than to any closer column.
+
+    Members that each measure a factor with their own noise are. Variants along a chromosome and
+    wavelengths along a spectrum are not: each follows its neighbour. Their mean is then only a
+    place among them, which is the same hypothesis as that one of them matters.
+    """
+    core = largest(np.abs(loadings), _CORE)
+    to_closer = np.abs(np.tril(z[core] @ z[core].T, -1)).max(axis=1)
+    return np.sum(np.abs(loadings[core]) > to_closer) >= _FEWEST_MEMBERS
+
+
+def _first_of_each(factors: np.ndarray, eligible: list[bool]) -> list[int]:
     alike = np.abs(factors @ factors.T) >= _SAME_FACTOR
     kept: list[int] = []
-    for candidate in candidates:
+    for candidate in np.flatnonzero(eligible):
         if not alike[candidate, kept].any():
             kept.append(candidate)
     return kept

@@ -2,7 +2,7 @@
 
 A model with k feature terms and m modules has the prior probability
 
-    ODDS^k k! * MODULE_ODDS^m m! * (the product of its terms' shares).
+    ODDS^(k + m) k! m! * (the product of its terms' shares).
 
 A term's coefficients are normal, with a variance that is its scale times the noise's.
 """
@@ -13,9 +13,11 @@ from dataclasses import dataclass
 import numpy as np
 
 ODDS = 0.85  # of k + 1 terms against k. At 1/15, one wrong feature often stands in for two right.
-MODULE_ODDS = 0.1
 MOST_TERMS = 16  # or more, if the search proposes many
 
+# A module has the share of this many features. Fewer let a hidden batch's luckiest member pass for
+# a finding, and more hide true findings among correlated features.
+MODULE = 6.0
 # The shares of a feature's odds that go to its curves, and if it is skewed, of the rest to its
 # line on the rank scale.
 CURVED = 0.25
@@ -41,6 +43,7 @@ _DECAY = 0.3
 # that, two large effects that nearly cancel are mistaken for a third feature.
 _STEP_AWAY = 0.1
 
+NO_BACKGROUND = 0.5  # the chance that h = 0
 # The background gives each feature at most this expected chi-square, so real effects stand out.
 TINY_CHI_SQUARE = 0.6
 # Its variance over the noise's lies between these, unless that cap is lower still.
@@ -70,8 +73,8 @@ class Scales:
 
 
 def background_sizes(cap: float) -> tuple[np.ndarray, np.ndarray]:
-    """The values of h from 0 to the cap, and their log prior. Half of it goes to h = 0."""
+    """The values of h from 0 to the cap, and their log prior."""
     largest = min(cap, _LARGEST_BACKGROUND)
     steps = max(int(math.log(largest / _LEAST_BACKGROUND, _BACKGROUND_STEP)), 0)
     sizes = np.append(0, largest * _BACKGROUND_STEP ** np.arange(-steps, 1))
-    return sizes, np.log(np.append(1, np.full(steps + 1, 1 / (steps + 1))) / 2)
+    return sizes, np.log(np.append(NO_BACKGROUND, np.full(steps + 1, (1 - NO_BACKGROUND) / (steps + 1))))

@@ -31,7 +31,7 @@ def test_a_small_hidden_batch_rarely_makes_a_finding(family, outcome, check_rate
 
 
 def test_it_is_the_modules_that_prevent_those_findings(outcome, monkeypatch):
-    monkeypatch.setattr(priors, "MODULE_ODDS", 1e-30)
+    monkeypatch.setattr(priors, "MODULE", 1e-30)
     assert np.mean([any_finding(seed, "gaussian", outcome) for seed in range(10)]) > 0.5
 
 
