@@ -33,7 +33,7 @@ def rate(flags):
 
 
 def batch(rng, name, share, family="gaussian"):
-    """The response follows a hidden b, which also moves a share of the columns. Those are `moved`."""
+    """The response follows a hidden b, which also moves a share of the columns."""
     X = matrices.features(name)
     X = (X - X.mean(axis=0)) / X.std(axis=0)
     hidden = rng.standard_normal(len(X))
@@ -110,7 +110,7 @@ def lasting(arguments):
 
 
 def _on_and_off(sets):
-    """The distinct positions on and off the list. A set counts once, and is on it if a member is."""
+    """The distinct positions on and off the list. A set is on it if a member is."""
     on, off = set(), set()
     for members in sets:
         positions = [int(re.match(r"P(\d+)", name)[1]) for name in members]

@@ -1,6 +1,7 @@
 """The method, from the search's proposals to the answer. docs/model.md has its formulas."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -38,8 +39,9 @@ def assess(
         return Assessment(_confidence(units, nothing, nothing, [], 0, 0.0, {}))
 
     problem = offer(units, start, curves, interactions, options)
-    posterior = sample(problem, options)
-    sets = CredibleSets(posterior)
+    sets_of = lru_cache(maxsize=1)(CredibleSets)
+    posterior = sample(problem, options, enough=lambda draws: not sets_of(draws).undecided)
+    sets = sets_of(posterior)
     findings = _strongest_first(sets.findings(), posterior)
     distinct = {frozenset(own.units.tolist()): own for own in [*findings, *sets.candidates()]}
     others = list(distinct.values())[len(findings) :]

@@ -18,7 +18,7 @@ _CARRIED = 0.1  # the ridge, over the features' mean eigenvalue, with which they
 
 
 def average_of(posterior: Posterior) -> Average:
-    """The intercept and the covariates are refitted beside that mean, by the family's likelihood."""
+    """The intercept and the covariates are refitted beside that mean."""
     problem = posterior.problem
     features = problem.dictionary.features
     design = features.design

@@ -85,7 +85,7 @@ def estimate(design: Design, chosen: Chosen, confidence: Confidence) -> Estimate
         if len(used):
             needles = _needles(design, chosen, bends, np.isin(used, led))
             bent = CurveFit.of(design, chosen, curved) if curved.any() else None
-            for place in np.flatnonzero(curved):
+            for place in np.flatnonzero(curved).tolist():
                 assert bent is not None
                 needles.figures[..., place] = bent.slope(place)
                 needles.notes[:, place] = _curved_note(values[place])

@@ -47,7 +47,7 @@ def background_share(posterior: Posterior) -> float:
 
 
 def hidden_of(posterior: Posterior) -> tuple[Hidden, np.ndarray | None]:
-    """What the threshold and the needles are given, and flags for any columns that it leaves out."""
+    """What the threshold and the needles are given, and flags for any columns left out."""
     problem = posterior.problem
     features = problem.dictionary.features
     design = features.design

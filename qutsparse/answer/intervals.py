@@ -47,7 +47,7 @@ class Profile:
         return cls(fit.coef, error, wald, wald * fit.steepness)
 
     def interval(self, hurdles: np.ndarray) -> np.ndarray:
-        """The estimates and ends, given that each z had to clear its hurdle, as 3 x coefficients."""
+        """The estimates and ends (3 x coefficients), given that each z cleared its hurdle."""
         near = np.minimum(mean_at(self.z, hurdles, TAIL), self.z - _NORMAL)
         far = np.maximum(mean_at(self.z, hurdles, 1 - TAIL), self.z + _NORMAL)
         signs = np.where(self.estimate < 0, -1, 1)

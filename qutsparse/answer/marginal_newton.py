@@ -14,7 +14,7 @@ _SETTLED = 1e-9
 def fit_each(
     target: Target, base: np.ndarray, fixed: np.ndarray, columns: np.ndarray, out: np.ndarray
 ) -> None:
-    """Each column's coefficient, its standard error and the log likelihood, from the null `base`."""
+    """Each column's coefficient, standard error and log likelihood, from the null `base`."""
     size = len(fixed) + 1
     jacobian = np.empty((size, fixed.shape[1]))
     precision = np.zeros((size, size))

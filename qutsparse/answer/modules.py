@@ -27,7 +27,7 @@ _REFINEMENTS = 2
 def modules_of(
     design: Design, posterior: Posterior, confidence: Confidence, options: FitOptions
 ) -> list[Module]:
-    """A leader must pass at the family-wise level alpha, and a member at that false discovery rate."""
+    """A leader passes at the family-wise level alpha, and a member at that false discovery rate."""
     given = _given_findings(design, posterior, confidence)
     if 2 * len(given.nuisance) > design.nobs:
         return []
@@ -50,7 +50,7 @@ def modules_of(
 
     modules = []
     free = np.ones(len(groups), bool)
-    for leader in np.flatnonzero(association.p_adjusted[groups] <= options.alpha):
+    for leader in np.flatnonzero(association.p_adjusted[groups] <= options.alpha).tolist():
         if not free[leader]:
             continue
         signs = _gather(z, leader, free)

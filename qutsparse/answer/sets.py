@@ -1,6 +1,7 @@
 """Credible sets: from the draws to sets of correlated units, of which one very likely matters."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,13 +15,14 @@ _SEEDS_PER_TERM = 4  # sets are grown from the likeliest units, this many for ea
 _LEVELS = np.array([0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, LEVEL, 0.97, 0.99])
 _WORTH_A_SEED = 0.05  # a less likely unit that is already in a set would only grow it again
 _ALL_BUT = 0.999
+POISSON = 0
 
 
 @dataclass(frozen=True)
 class CredibleSet:
     """Units of which at least one matters with this `probability`.
 
-    `lower_bound` is that less its Monte Carlo standard error, and decides whether a set is reported.
+    `lower_bound` errs on the low side, and decides whether a set is reported.
     """
 
     units: np.ndarray
@@ -30,26 +32,36 @@ class CredibleSet:
 
 
 class CredibleSets:
-    """The sets that grow from each likely unit, a member at a time."""
+    """The sets that grow from each likely unit, a member at a time.
+
+    They are `undecided` if more draws might turn one into a finding.
+    """
 
     def __init__(self, posterior: Posterior) -> None:
         units = posterior.problem.dictionary.features.units
         self.seen = np.flatnonzero(posterior.probabilities)
         self.probabilities = posterior.probabilities[self.seen]
         self.copies = units.copies
-        by_draw = posterior.inclusions[:, self.seen]
-        by_unit = by_draw.tocsc()
+        inclusions = posterior.inclusions[:, self.seen]
         bases, base_starts = units.bases(self.seen)
-        self.visits = Visits(
-            draws=by_unit.indices.astype(np.int64),
-            draw_starts=by_unit.indptr.astype(np.int64),
-            units=by_draw.indices.astype(np.int64),
-            unit_starts=by_draw.indptr.astype(np.int64),
-            bases=bases,
-            base_starts=base_starts,
-            copies=units.copies[self.seen],
-            length=by_draw.shape[0] // BATCHES,
-        )
+        draws = inclusions.shape[0]
+
+        def visits_of(by_draw: Any) -> Visits:
+            by_unit = by_draw.tocsc()
+            return Visits(
+                draws=by_unit.indices.astype(np.int64),
+                draw_starts=by_unit.indptr.astype(np.int64),
+                units=by_draw.indices.astype(np.int64),
+                unit_starts=by_draw.indptr.astype(np.int64),
+                bases=bases,
+                base_starts=base_starts,
+                copies=units.copies[self.seen],
+                length=draws // BATCHES,
+            )
+
+        self.visits = visits_of(inclusions)
+        self.halves = visits_of(inclusions[: draws // 2]), visits_of(inclusions[draws // 2 :])
+        self.undecided = False
         self.paths: dict[int, list[CredibleSet]] = {}
         everything = np.ones(len(self.seen), bool)
         grown: set[int] = set()
@@ -63,12 +75,36 @@ class CredibleSets:
         """The first sets on the way from a seed whose lower bounds reach each of the levels."""
         members, purity, shares = grow(self.visits, seed, free, PURITY, levels[0], _ALL_BUT)
         probability = np.minimum(shares.mean(axis=1), 1)
+        if probability[-1] < levels[0]:
+            return []
+        hoped_for = probability.max()
+        probability = np.minimum(probability, self._cross_validated(seed, free, len(members)))
         lower_bound = probability - standard_error(shares)
+        if POISSON:
+            others = self.probabilities[members].cumsum() - probability
+            lower_bound = 1 - (1 - lower_bound) * np.exp(others * POISSON)
+        self.undecided |= lower_bound.max() < LEVEL <= hoped_for
         ends = np.unique(np.searchsorted(np.maximum.accumulate(lower_bound), levels))
         return [
             CredibleSet(self.seen[members[: k + 1]], probability[k], lower_bound[k], purity[k])
             for k in ends[ends < len(members)]
         ]
+
+    def _cross_validated(self, seed: int, free: np.ndarray, sizes: int) -> np.ndarray:
+        """What sets of each size, grown on half of the chains, cover of the other half.
+
+        A wide set takes in the features that these draws happened to visit, and leaves out their
+        equally likely neighbours. So the draws that chose it overstate its probability.
+        """
+        covered = np.zeros(sizes)
+        for own, other in (self.halves, self.halves[::-1]):
+            members = grow(own, seed, free, PURITY, 0.0, _ALL_BUT)[0][:sizes]
+            joins_at = np.full(len(free), sizes)
+            joins_at[members] = np.arange(len(members))
+            starts = other.unit_starts[:-1][np.diff(other.unit_starts) > 0]
+            covered_at = np.minimum.reduceat(joins_at[other.units], starts)
+            covered += np.bincount(covered_at, minlength=sizes + 1)[:sizes].cumsum()
+        return covered / (BATCHES * self.visits.length)
 
     def findings(self) -> list[CredibleSet]:
         """Disjoint sets at `LEVEL`. The narrowest goes first, and the others grow without it."""

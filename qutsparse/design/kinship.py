@@ -71,8 +71,8 @@ def read_kinship(given: Any, index: pd.Index, indexed: bool, kept: np.ndarray) -
         return None
     if len(shape := np.shape(given)) != 2:
         raise InputError(
-            "background must be 'auto', True, False or a kinship matrix with a row and a column for "
-            f"each sample, not {f'an array of shape {shape}' if shape else repr(given)}."
+            "background must be 'auto', True, False or a kinship matrix with a row and a column "
+            f"for each sample, not {f'an array of shape {shape}' if shape else repr(given)}."
         )
     if shape[0] != shape[1]:
         raise InputError(

@@ -42,7 +42,7 @@ def tuned(hay: Haystack, options: FitOptions, refit: Refit) -> FitOptions:
 
 
 def question_of(verdict: Verdict, usual: bool) -> Question:
-    """A `usual` search is the one that proposes terms to the posterior, which need not repeat it."""
+    """A `usual` search is the one that proposes terms, so the posterior need not repeat it."""
     hay = verdict.charges.hay
     bends = hay.most_neurons > 0
     start = start_of(verdict.fit.model) if usual and not hay.relu else None

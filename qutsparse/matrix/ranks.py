@@ -23,7 +23,7 @@ _QUANTILES = ndtri((np.arange(1024) + 0.5) / 1024)
 
 @dataclass(frozen=True)
 class RankScale:
-    """Column `columns[k]` maps to its normal scores by a broken line from `knots[k]` to `scores[k]`.
+    """A broken line from `knots[k]` to `scores[k]` maps `columns[k]` to its normal scores.
 
     The line is level beyond its ends. Every other column stays as it is.
     """
@@ -45,7 +45,7 @@ class RankScale:
         return cls(skewed, lines[skewed, 0], lines[skewed, 1])
 
     def mapped(self, values: np.ndarray, bounds: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """A copy of `values`, in which those of `columns[k]` start at `bounds[k]`, on this scale."""
+        """The `values` on this scale. Those of `columns[k]` start at `bounds[k]`."""
         mapped = np.array(values, float)
         places = np.searchsorted(self.columns, columns)
         places[np.append(self.columns, -1)[places] != columns] = -1

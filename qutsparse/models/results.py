@@ -214,7 +214,7 @@ class AdditiveResults(PenalisedResults):
 
     df = part("details.df")
 
-    def curve(self, needle: Any, points: int | None = None) -> pd.DataFrame:  # type: ignore[override]
+    def curve(self, needle: Any, points: int | None = None) -> pd.DataFrame:
         """A needle's own spline as `estimate` at each `value`, with a 95% band `low` to `high`.
 
         It averages zero over the rows of the fit. `points` asks for an even grid of that size.
@@ -235,7 +235,8 @@ class AdditiveResults(PenalisedResults):
             values = band["value"].unique()
         else:
             count = check_count("points", 100 if points is None else points, 2)
-            values = center + scale * np.linspace(*self.about_rows.ranges[column], count)
+            low, high = self.about_rows.ranges[column]
+            values = center + scale * np.linspace(low, high, count)
         own = self.effect.component(column, (values - center) / scale)
         return _within_band(values, own[1:] - own[0] if len(own) > 1 else own, band, self.response)
 

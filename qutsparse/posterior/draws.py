@@ -14,7 +14,7 @@ CHAINS = 4
 BATCHES = 2 * CHAINS  # each chain is split in two, so that a drift shows as disagreement
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Posterior:
     """Draws of the model, one chain after another.
 

@@ -20,6 +20,7 @@ _COVARIATE_VARIANCE = (
 _LEAPFROGS = 4
 _ACCEPTANCE = 0.75  # the length of a leapfrog is tuned to this during the warm-up
 _RESIZES = 2
+_COSTLY_STEP = 30_000
 _LEARNING_RATE = 0.3
 _LEAST_INFORMATION = 0.05  # of the null model's; where classes separate there is none at the mode
 
@@ -92,6 +93,12 @@ class LikelihoodChain(Chain):
         self._start_at_mode()
         self._start_background()
         self._update_scales()
+
+    @property
+    def thinning(self) -> int:
+        """A step costs the rows times the square of the classes. With many, there are fewer."""
+        cost = self.rows.offset.size * len(self.rows.offset) / _COSTLY_STEP
+        return max(round(super().thinning / max(cost, 1)), 1)
 
     def _start_at_mode(self) -> None:
         rows = self.rows
@@ -214,7 +221,7 @@ class LikelihoodChain(Chain):
         return accepted
 
     def _resize_background(self, of_terms: np.ndarray, from_prior: bool) -> None:
-        """Move h to a neighbouring value or to one drawn from its prior, and the background with it.
+        """Move h to a neighbouring value or to a draw from its prior.
 
         The background keeps its place in its posterior given surrogate data, which are drawn about
         it with the likelihood's precision (Murray and Adams 2010).

@@ -1,6 +1,7 @@
 """Run several chains until their probabilities are precise."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,18 +17,23 @@ from .likelihood import LikelihoodChain, Rows
 from .pools import conditional_chances, pool_chances
 from .problem import Problem
 
-_WARM_UP = (4, 8)  # sweeps of each chain, after each of which the pools' chances are set again
+_WARM_UP = (3, 5)  # sweeps of each chain, after each of which the pools' chances are set again
 _PRECISE = 0.02  # sampling ends when every probability has this standard error
 # Failing that, it ends after this many sweeps of each chain on small data, or after this many
 # times as many if the chains still disagree.
-_FIRST_SWEEPS = 16
+_FIRST_SWEEPS = 10
 _USUAL_SWEEPS = 96
-_PATIENCE = 4
+_PATIENCE = 3
 _ROWS_PER_COST = 400  # a sweep takes twice as long with this many rows as with none
 
 
-def sample(problem: Problem, options: FitOptions) -> Posterior:
-    """Each chain has its own stream of random numbers, so the threads change nothing."""
+def sample(
+    problem: Problem, options: FitOptions, enough: Callable[[Posterior], bool] = lambda _: True
+) -> Posterior:
+    """Precise probabilities end the run early only if the draws are `enough` for their purpose.
+
+    Each chain has its own stream of random numbers, so the threads change nothing.
+    """
     streams = [np.random.default_rng([options.seed, 1, k]) for k in range(CHAINS)]
     chains: list[Chain]
     if problem.response.least_squares:
@@ -37,7 +43,7 @@ def sample(problem: Problem, options: FitOptions) -> Posterior:
         rows = Rows.of(problem)
         chains = [LikelihoodChain(problem, rows, rng) for rng in streams]
     cost = 1 + chains[0].as_least_squares()[1].size / _ROWS_PER_COST
-    usual = max(_USUAL_SWEEPS / cost, 2 * _FIRST_SWEEPS) * options.effort
+    usual = max(_USUAL_SWEEPS / cost, 3 * _FIRST_SWEEPS) * options.effort
 
     with progress_bar(None, "Findings", options.progress) as bar:
         run = _Run(chains, thread_count(options.n_jobs), bar)
@@ -48,7 +54,7 @@ def sample(problem: Problem, options: FitOptions) -> Posterior:
             posterior = run.posterior()
             error = posterior.errors.max()
             limit = usual * (1 if error <= UNSETTLED else _PATIENCE)
-            if error <= _PRECISE or run.sweeps >= limit:
+            if run.sweeps >= limit or (error <= _PRECISE and enough(posterior)):
                 return posterior
             run.extend(math.ceil(min(run.sweeps, limit - run.sweeps, usual)))
 
@@ -101,8 +107,10 @@ class _Run:
         return results
 
     def posterior(self) -> Posterior:
-        moves = {name for chain in self.chains for name in chain.moves}
-        counts = {name: sum(chain.moves[name] for chain in self.chains) for name in sorted(moves)}
-        acceptance = {name: own[1] / own[0] for name, own in counts.items() if own[0]}
+        acceptance = {}
+        for move in sorted({name for chain in self.chains for name in chain.moves}):
+            proposed, accepted = np.sum([chain.moves[move] for chain in self.chains], axis=0)
+            if proposed:
+                acceptance[move] = float(accepted / proposed)
         terms = np.vstack([draw for own in self.draws for draw in own])
         return Posterior(self.problem, terms, self.fits, acceptance)

@@ -75,7 +75,8 @@ def shortlist(
     lines[seeds] = np.inf
     bent = every[:0]
     if curves:
-        bends = sum(np.add(*single_scores(hay, r)[1:3]) for r in normalised(left * features.root))
+        scans = (single_scores(hay, own) for own in normalised(left * features.root))
+        bends = np.sum([even + odd for _, even, odd, _ in scans], axis=0)
         bent = largest(lines + of_units(bends / n), int(room / 2 / curves))
     order = np.argsort(-lines, kind="stable")
     lined = order[units.widths[order].cumsum() <= room - curves * len(bent)]

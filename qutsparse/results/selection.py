@@ -259,7 +259,7 @@ class SelectedFit(Fitted):
         return features_frame(self.inputs, self.selection, confidence, association, further)
 
     def effects(self, per: str = "unit") -> pd.DataFrame:
-        """The `estimate` of each needle, finding and covariate, with its 95% interval `low` to `high`.
+        """The `estimate` of each needle, finding and covariate, with a 95% `low` and `high`.
 
         They are refitted without shrinkage, and a needle's interval allows for its having been
         selected. For classes, counts and survival, `ratio`, `ratio_low` and `ratio_high` are their
@@ -303,7 +303,8 @@ class SelectedFit(Fitted):
     def params(self) -> Any:
         """Each column's slope in the user's units. The intercept is separate.
 
-        A needle has its mean slope between its quartiles, and a covariate that of the straight line in its place.
+        A needle has its mean slope between its quartiles, and a covariate that of the straight
+        line in its place.
         """
         coding = self.inputs.coding
         labelled = coding.named or len(self.slopes) > 1
@@ -396,5 +397,6 @@ class SelectedFit(Fitted):
         return self._by_row(values, index, name)
 
     def __repr__(self) -> str:
-        names = ", ".join(map(str, self.needles[:8])) + (", ..." if len(self.selection) > 8 else "")
-        return f"<{type(self).__name__}: {len(self.selection)} of {self.n_features} features [{names}]>"
+        count = len(self.selection)
+        names = ", ".join(map(str, self.needles[:8])) + (", ..." if count > 8 else "")
+        return f"<{type(self).__name__}: {count} of {self.n_features} features [{names}]>"

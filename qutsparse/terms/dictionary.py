@@ -32,7 +32,9 @@ class Dictionary:
         self.sizes = np.concatenate([kind.sizes for kind in self.kinds]).astype(np.int64)
         self.starts = np.append(0, self.sizes.cumsum())
         self.is_module = np.concatenate([np.full(len(k), k.are_modules) for k in self.kinds])
-        self.log_odds = math.log(priors.ODDS) + np.concatenate([kind.log_shares for kind in self.kinds])
+        self.log_odds = math.log(priors.ODDS) + np.concatenate(
+            [kind.log_shares for kind in self.kinds]
+        )
 
         self.columns = np.vstack([kind.values() for kind in self.kinds])
         self._factors = self._standardise_columns()
@@ -66,8 +68,8 @@ class Dictionary:
         coef *= self._factors[:, None]
         slopes = Slopes.zero(len(self.features.design.matrix), coef.shape[1])
         ends = np.cumsum([kind.sizes.sum() for kind in self.kinds])
-        for kind, own in zip(self.kinds, np.split(coef, ends[:-1]), strict=True):
-            kind.add_to(slopes, own)
+        for kind, part in zip(self.kinds, np.split(coef, ends[:-1]), strict=True):
+            kind.add_to(slopes, part)
         return slopes
 
     def _standardise_columns(self) -> np.ndarray:

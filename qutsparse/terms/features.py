@@ -10,10 +10,9 @@ from ..matrix.base import Matrix
 from ..matrix.ranks import RankScale
 from .units import Units
 
-NEAR_COPY = 0.98  # columns with this squared correlation are one hypothesis
+_NEAR_COPY = 0.8  # columns with this squared correlation count once in the background
 # Near copies are sought within runs of this many columns, on this many random mixtures of the rows.
 _RUN = 1024
-LINKED = 0.98
 _SKETCH = 32
 
 
@@ -73,7 +72,7 @@ class Features:
         counts = np.ones(len(sketch))
         for first in range(0, len(sketch), _RUN):
             run = sketch[first : first + _RUN]
-            links = np.flatnonzero(np.abs(run @ run.T.copy()) >= LINKED**0.5)
+            links = np.flatnonzero(np.abs(run @ run.T.copy()) >= _NEAR_COPY**0.5)
             if len(links) > len(run):
                 graph = coo_array(
                     (np.ones(len(links)), np.divmod(links, len(run))), (len(run),) * 2

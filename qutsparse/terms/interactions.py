@@ -81,7 +81,7 @@ class Neurons(Terms):
 
     @property
     def _inputs(self) -> np.ndarray:
-        """Variants x inputs: the unit of each, or -1 if it is left out or repeats an earlier one."""
+        """Variants x inputs: the unit of each, or -1 if it is left out or is a repeat."""
         units = np.where(self.signs != 0, self.features.units.of_column(self.columns), -1)
         repeats = np.tril(units[:, :, None] == units[:, None, :], -1).any(axis=2)
         return np.where(repeats, -1, units)

@@ -15,11 +15,12 @@ from ..search.haystack import largest
 from . import priors
 from .background import Background
 from .base import Slopes, Terms
-from .features import NEAR_COPY, Features
+from .features import Features
 
 _FEWEST_MEMBERS = 5
 _CORE = 40  # a factor is estimated from this many of its closest members
 _REFINEMENTS = 3
+_LARGEST_LOADING = 0.99
 _SAME_FACTOR = 0.97  # factors that correlate this much are one module
 _MOST_COMPONENTS = 10
 
@@ -115,7 +116,7 @@ def _factor_weights(loadings: np.ndarray) -> np.ndarray:
         members = np.flatnonzero(own != 0)
         core = members[largest(np.abs(own[members]), _CORE)]
         # The seed correlates with itself by 1, and counts as much as its nearest neighbour.
-        nearest = min(abs(own[core[1]]), NEAR_COPY**0.5)
+        nearest = min(abs(own[core[1]]), _LARGEST_LOADING)
         loading = own[core].clip(-nearest, nearest)
         row[core] = loading / (1 - loading**2)
     return weights
@@ -136,7 +137,7 @@ def _has_own_members(loadings: np.ndarray, z: np.ndarray) -> bool:
 def _first_of_each(factors: np.ndarray, eligible: list[bool]) -> list[int]:
     alike = np.abs(factors @ factors.T) >= _SAME_FACTOR
     kept: list[int] = []
-    for candidate in np.flatnonzero(eligible):
+    for candidate in np.flatnonzero(eligible).tolist():
         if not alike[candidate, kept].any():
             kept.append(candidate)
     return kept

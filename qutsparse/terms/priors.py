@@ -77,4 +77,6 @@ def background_sizes(cap: float) -> tuple[np.ndarray, np.ndarray]:
     largest = min(cap, _LARGEST_BACKGROUND)
     steps = max(int(math.log(largest / _LEAST_BACKGROUND, _BACKGROUND_STEP)), 0)
     sizes = np.append(0, largest * _BACKGROUND_STEP ** np.arange(-steps, 1))
-    return sizes, np.log(np.append(NO_BACKGROUND, np.full(steps + 1, (1 - NO_BACKGROUND) / (steps + 1))))
+    return sizes, np.log(
+        np.append(NO_BACKGROUND, np.full(steps + 1, (1 - NO_BACKGROUND) / (steps + 1)))
+    )

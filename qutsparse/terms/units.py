@@ -34,7 +34,7 @@ class Units:
 
     @cached_property
     def log_shares(self) -> np.ndarray:
-        """Every feature is as likely to matter, so a unit's share of the prior counts its copies."""
+        """Every feature is as likely to matter, so a unit's prior share counts its copies."""
         return np.log(self.copies / self.copies.sum())
 
     def of_column(self, columns: Any) -> Any:

@@ -52,10 +52,10 @@ def _on_new_rows(fit: SelectedFit, endog: Any, exog: Any, arguments: dict[str, A
     cohort = read_cohort(fit, endog, exog, arguments)
     design = cohort.design
     response = design.response
-    present = slice(None)
+    present = np.zeros(1, int)
     if fit.response.outputs > 1:
-        present = np.array(response.classes, int)  # type: ignore[assignment]
-        response = replace(response, values=np.take(present, response.values.astype(int)) * 1.0)
+        present = np.array(response.classes, int)
+        response = replace(response, values=present[response.values.astype(int)] * 1.0)
         response = replace(response, classes=fit.response.classes)
     elif not response.classes:
         response = replace(response, parameters=fit.response.parameters)

@@ -3,9 +3,9 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from qutsparse.confidence import background
 
 import qutsparse as qs
+from qutsparse.terms import background
 
 
 def batched(seed, n=100, p=150):
@@ -64,20 +64,31 @@ def test_a_needle_survives_the_background(model, family, outcome):
     assert res.findings["members"].tolist() == [["g3"]]
 
 
-def test_a_default_fit_says_which_findings_the_background_explains():
-    stand_ins, errors = [], []
+def test_by_default_hidden_factors_make_no_finding_and_their_share_is_known():
+    errors, without = [], []
     for seed in range(8):
         rng, X, shared = batched(seed, n=200)
         y = shared + X["g3"] + rng.standard_normal(200)
         res = qs.SparseNetwork(y, X).fit()
-        left = res.findings["probability_given_background"]
-        assert left["g3"] > 0.95
-        assert "fit again with background=True" in " ".join(res.summary().lead)
-        stand_ins.extend(left.drop("g3"))
+        assert res.findings["members"].tolist() == [["g3"]]
         errors.append(res.background_share - shared.var() / y.var())
-    assert len(stand_ins) >= 8
-    assert np.mean(stand_ins) < 0.2
+        designed = qs.SparseNetwork(y, X, background=False).fit()
+        assert designed.background_share == 0
+        without.append(len(designed.findings) - 1)
     assert np.mean(np.abs(errors)) < 0.15
+    assert sum(without) >= 8
+
+
+def test_many_tiny_effects_among_relatives_rarely_make_a_finding(check_rate):
+    def alarm(seed):
+        rng, n = np.random.default_rng(seed), 200
+        X = rng.standard_normal((n, n)) / np.arange(1, n + 1) ** 0.4 @ rng.standard_normal((n, 600))
+        trait = X @ rng.standard_normal(600)
+        y = 2 * trait / trait.std() + rng.standard_normal(n)
+        with warnings.catch_warnings(action="ignore", category=qs.ConvergenceWarning):
+            return len(qs.SparseLinear(y, X).fit(draws=200, n_jobs=1).findings) > 0
+
+    check_rate(map(alarm, range(400)), rate=0.07)
 
 
 @pytest.mark.parametrize(("p", "needles"), [(1, 1), (3, 2), (10, 5)])
@@ -129,7 +140,7 @@ def test_a_kinship_is_lined_up_by_its_labels(related):
         (lambda k: k.max(axis=None) - k, "positive semi-definite"),
         (lambda k: k.rename(index={"s4": "t4"}, columns={"s4": "t4"}), "lacks 's4'"),
         (lambda k: k.mask(np.eye(100, dtype=bool)), "must be finite"),
-        (lambda k: "yes", "True, False or a kinship"),
+        (lambda k: "yes", "'auto', True, False or a kinship"),
     ],
 )
 def test_a_bad_kinship_is_refused_with_the_cause(spoil, cause, related):

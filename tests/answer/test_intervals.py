@@ -2,17 +2,17 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from qutsparse.confidence.intervals import _mean_at
 from scipy.stats import norm
 
 import qutsparse as qs
+from qutsparse.answer.intervals import mean_at
 
 MODELS = [qs.SparseNetwork, qs.SparseLinear, qs.SparseAdditive]
 
 
 def test_the_ends_invert_the_normal_law_without_its_middle():
     z, hurdles = np.array([3.6, 4.5, 9.0, 2.0]), np.array([3.5, 3.5, 3.5, 0.0])
-    means = _mean_at(z, hurdles, 0.025)
+    means = mean_at(z, hurdles, 0.025)
     selected = norm.sf(hurdles - means) + norm.cdf(-hurdles - means)
     np.testing.assert_allclose(norm.sf(z - means) / selected, 0.025)
 
@@ -48,12 +48,15 @@ def test_a_strong_needle_has_its_least_squares_estimate_in_the_users_units(model
 
 
 @pytest.mark.parametrize("model", [qs.SparseNetwork, qs.SparseAdditive])
-def test_a_curved_needle_gets_no_number_and_is_adjusted_for(model):
+def test_a_curved_needle_gets_its_mean_slope_and_is_adjusted_for(model):
     rng = np.random.default_rng(0)
     X = rng.standard_normal((300, 10))
     y = X[:, 0] + 2 * X[:, 1] ** 2 + 0.3 * rng.standard_normal(300)
     effects = model(y, X).fit(alpha=0.01).effects()
-    assert effects.loc["x2", ["estimate", "low", "high"]].isna().all()
+    assert (
+        effects["low"]["x2"] < 2 * np.quantile(X[:, 1], [0.25, 0.75]).sum() < effects["high"]["x2"]
+    )
+    assert effects["note"]["x2"].startswith("curved")
     assert 0.9 < effects["low"]["x1"] < 1 < effects["high"]["x1"] < 1.1
 
 

@@ -5,10 +5,9 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from qutsparse.confidence import chains
-from qutsparse.confidence.shortening import shortened
 
 import qutsparse as qs
+from qutsparse.proposals import shortlist
 
 
 def linked(rng, n, p):
@@ -18,35 +17,12 @@ def linked(rng, n, p):
     return X
 
 
-def problem_of(fit):
-    return fit.answers.pending.assessment.problem
-
-
-@pytest.mark.parametrize("background", [False, True])
-def test_shortened_rows_keep_every_product(background):
-    rng = np.random.default_rng(0)
-    X = linked(rng, 500, 12)
-    problem = problem_of(qs.SparseNetwork(abs(X[:, 3]) + rng.standard_normal(500), X).fit())
-    problem = problem.with_background() if background else problem
-    data, which = problem.likelihood()[0], np.arange(len(problem.dictionary))
-
-    def products(terms, data):
-        spans = zip(terms.first, terms.size, strict=True)
-        rows = np.vstack([*(terms.columns[a : a + size] for a, size in spans), data.y])
-        return (rows := rows * data.roots[-1]) @ rows.T
-
-    short = shortened(problem, which, data)
-    assert short[1].y.shape[1] < 100
-    np.testing.assert_allclose(products(*short), products(problem.terms(which), data), atol=1e-3)
-
-
 def test_a_first_look_keeps_the_findings(monkeypatch):
     rng = np.random.default_rng(0)
     X = linked(rng, 200, 4000)
     y = 0.6 * X[:, 100] - 0.6 * X[:, 2000] + 0.5 * X[:, 3000] ** 2 + rng.standard_normal(200)
     expected = qs.SparseNetwork(y, X).fit().features["probability"]
-    for name in ("_MOST_SURVEYED", "_MOST_VALUES"):
-        monkeypatch.setattr(chains, name, 1e5)
+    monkeypatch.setattr(shortlist, "_MOST_VALUES", 1e5)
     fit = qs.SparseNetwork(y, X).fit()
     assert len(fit.findings) == 3
     np.testing.assert_allclose(fit.features["probability"], expected, atol=0.1)
@@ -65,12 +41,12 @@ def left_out(seed, slope):
     X = linked(rng, 200, 400)
     trait = X @ rng.standard_normal(400)
     y = trait / trait.std() + slope * X[:, 250] + rng.standard_normal(200)
-    design = qs.SparseLinear(y, on_chromosomes(X, 4), background=True).fit().answers.pending.design
-    return set() if design.foreground is None else set(design.chromosomes[design.foreground])
+    notes = qs.SparseLinear(y, on_chromosomes(X, 4), background=True).fit().notes
+    return [note.split(", so")[0].split("out ")[1] for note in notes if "leaves out" in note]
 
 
 def test_only_a_chromosome_with_a_needle_is_left_out():
-    assert sum(left_out(seed, 1.5) == {2} for seed in range(10)) >= 9
+    assert sum(left_out(seed, 1.5) == ["chromosome 3"] for seed in range(10)) >= 9
     assert sum(bool(left_out(seed, 0)) for seed in range(40)) <= 1
 
 

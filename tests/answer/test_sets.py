@@ -1,31 +1,34 @@
-"""Sets from draws whose law is known."""
-
-from dataclasses import replace
+"""Credible sets from draws whose law is known."""
 
 import numpy as np
 import pytest
-from qutsparse.confidence.sets import Covers
-from qutsparse.kernels.sampler import Draws
 
 import qutsparse as qs
+from qutsparse.answer.sets import CredibleSets
+from qutsparse.options import FitOptions
+from qutsparse.posterior.draws import Posterior
+from qutsparse.proposals.offer import offer
+from qutsparse.results.confidence import Start
+from qutsparse.terms.units import Units
 
 FEATURES = 200
 
 
 @pytest.fixture(scope="module")
-def posterior():
+def problem():
+    """A line for each of many features that are much alike."""
     rng = np.random.default_rng(0)
-    X = rng.standard_normal((40, 1)) + 0.1 * rng.standard_normal((40, FEATURES))
-    res = qs.SparseLinear(X[:, 0] + rng.standard_normal(40), X).fit()
-    return res.answers.pending.assessment.posterior
+    X = rng.uniform(size=(400, 1)) + 0.1 * rng.uniform(size=(400, FEATURES))
+    design = qs.SparseLinear(X[:, 0] + rng.standard_normal(400), X, background=False).design
+    nothing = Start(np.zeros(0, int), np.zeros((0, 0)), np.zeros(0))
+    return offer(Units.of(design), nothing, False, False, FitOptions())
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_set_is_not_flattered_by_the_draws_that_chose_it(posterior, seed):
+def test_a_set_is_not_overstated_by_the_draws_that_chose_it(problem, seed):
     """Every feature is as likely, so a set's true probability is its share of the features."""
     terms = np.random.default_rng(seed).integers(FEATURES, size=(1600, 1))
-    even = replace(posterior, draws=Draws(terms, 0 * terms, np.zeros(1600), np.zeros(1600)))
-    cover = Covers(even).candidates()[0]
-    seen, true = even.visits[:, cover.units].sum() / 1600, len(cover.units) / FEATURES
-    assert seen > true + 0.1
-    assert cover.probability - true < 0.6 * (seen - true)
+    chosen = CredibleSets(Posterior(problem, terms, [], {})).candidates()[0]
+    true = len(chosen.units) / FEATURES
+    assert np.isin(terms, chosen.units).mean() > true + 0.1
+    assert chosen.probability == pytest.approx(true, abs=0.04)

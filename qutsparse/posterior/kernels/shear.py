@@ -218,9 +218,10 @@ def laplace_of(target: Target, shear: Shear, base: np.ndarray, settled: float) -
             continue
         best = value
         hessian_product(target, eta, shear.jacobian, curved)
+        np.dot(curved, shear.jacobian.T, factor)
         for a in range(size):
             for b in range(a + 1):
-                factor[a, b] = _dot(curved[a], shear.jacobian[b]) + shear.precision[a, b]
+                factor[a, b] += shear.precision[a, b]
         _factorise(factor)
         for a in range(size):
             slope = _dot(shear.jacobian[a], gradient.reshape(-1))
