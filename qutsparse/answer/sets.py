@@ -15,7 +15,6 @@ _SEEDS_PER_TERM = 4  # sets are grown from the likeliest units, this many for ea
 _LEVELS = np.array([0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, LEVEL, 0.97, 0.99])
 _WORTH_A_SEED = 0.05  # a less likely unit that is already in a set would only grow it again
 _ALL_BUT = 0.999
-POISSON = 0
 
 
 @dataclass(frozen=True)
@@ -80,9 +79,6 @@ class CredibleSets:
         hoped_for = probability.max()
         probability = np.minimum(probability, self._cross_validated(seed, free, len(members)))
         lower_bound = probability - standard_error(shares)
-        if POISSON:
-            others = self.probabilities[members].cumsum() - probability
-            lower_bound = 1 - (1 - lower_bound) * np.exp(others * POISSON)
         self.undecided |= lower_bound.max() < LEVEL <= hoped_for
         ends = np.unique(np.searchsorted(np.maximum.accumulate(lower_bound), levels))
         return [

@@ -38,10 +38,10 @@ LARGEST_SCALE = 1000.0
 LARGEST_IN_LIKELIHOOD = 20.0
 # Typical scales above the first are rarer, by the power of the second.
 _USUAL_SCALE = 0.4
-_DECAY = 0.3
+_DECAY = 0.1
 # Needles tend to be alike in size: each step from the typical scale is this much rarer. Without
 # that, two large effects that nearly cancel are mistaken for a third feature.
-_STEP_AWAY = 0.1
+_STEP_AWAY = 0.03
 
 NO_BACKGROUND = 0.5  # the chance that h = 0
 # The background gives each feature at most this expected chi-square, so real effects stand out.

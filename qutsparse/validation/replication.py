@@ -24,7 +24,7 @@ MODULE_SD = "sd of the module"
 
 @dataclass(frozen=True)
 class _Claim:
-    """A `column` of the new rows, and the `direction` in which it moved each contrast in the fit."""
+    """A `column` of the new rows, and the `direction` in which it moved each contrast."""
 
     label: str
     feature: object
