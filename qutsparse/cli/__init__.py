@@ -9,6 +9,7 @@ from .fit import fit
 from .predict import predict
 from .program import Program
 from .simulate import simulate
+from .validate import validate
 
 
 @click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"]})
@@ -21,6 +22,7 @@ def main() -> None:
       qutsparse demo
       qutsparse fit growth.csv --target growth --out results
       qutsparse predict results new_samples.csv
+      qutsparse validate results second_cohort.csv
     """
 
 
@@ -29,3 +31,4 @@ main.add_command(doctor)
 main.add_command(fit)
 main.add_command(predict)
 main.add_command(simulate)
+main.add_command(validate)

@@ -6,6 +6,9 @@ import click
 
 import qutsparse as qs
 
+from .fit import fit
+from .rewording import reworded
+
 _DECOYS = 490
 
 
@@ -23,7 +26,7 @@ def demo(seed: int) -> None:
     found = [name for name in results.needles if name in real]
     decoys = [name for name in results.needles if name not in real]
     click.echo(
-        f"{results.summary()}\n\n"
+        f"{reworded(str(results.summary()), fit)}\n\n"
         f"Real measurements found: {', '.join(found) or 'none'}\n"
         f"Decoys mistaken for needles: {', '.join(decoys) or 'none'} of {_DECOYS}\n\n"
         "Try your own data: qutsparse fit FILE --target COLUMN --out results"

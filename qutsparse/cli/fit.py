@@ -49,6 +49,11 @@ _MODELS = {
     OVERWRITE,
     option("--keep-data", "Keep the rows in the model, and draw them in the report.", is_flag=True),
     JSON,
+    option(
+        "--per",
+        "The effects of --out and --json are for one unit (default) or one sd.",
+        type=click.Choice(["unit", "sd"]),
+    ),
     option("--fdr", "List the discoveries at this false discovery rate too.", type=float),
     option("--compare", "Show the lasso and glmnet beside the fit.", is_flag=True),
     option("--stability", "Show how often half-samples select each feature.", is_flag=True),
@@ -62,7 +67,11 @@ _MODELS = {
     option("--no-clusters", "The rows are independent, though subjects repeat.", is_flag=True),
     option("--weights", "Each row's weight.", **COLUMN),
     option("--groups", "A table with the columns 'feature' and 'group'.", metavar="FILE"),
-    option("--background", "Allow for hidden batches and relatedness.", is_flag=True),
+    option(
+        "--background/--no-background",
+        "By default the findings allow for modules and hidden batches. With --background the "
+        "threshold and the needles do too, and with --no-background nothing does.",
+    ),
     option("--kinship", "The background: a square table, or PLINK's or GEMMA's.", metavar="FILE"),
     option("--missing", "raise (default), drop incomplete rows, or impute.", metavar="NAME"),
     option("--normalize", "log_cpm scales raw counts by library size.", metavar="NAME"),
@@ -141,6 +150,7 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
     stability = values.pop("stability")
     target = values.pop("target")
     fdr = values.pop("fdr")
+    per = values.pop("per")
     order = values.pop("order")
     reading = shared.take_file_options(values)
     reading |= {name: values.pop(name) for name in ("response", "response_sheet")}
@@ -152,10 +162,14 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
     values = shared.given(values)
     if target is None:
         raise click.UsageError("Say which column to explain with --target.")
-    if model == "svm" and (compare or stability or fdr is not None):
+    if model == "svm" and (compare or stability or fdr is not None or per):
         raise InputError(
-            "--compare, --stability and --fdr are about needles, and an svm selects none."
+            "--compare, --stability, --fdr and --per are about needles, and an svm selects none."
         )
+    if per and out is None and not as_json:
+        raise InputError("--per is about the effects of --out and --json. Give one of them too.")
+    if "kinship" in values and values.get("background") is False:
+        raise InputError("Give either --kinship or --no-background, not both.")
     if keep_data and out is None:
         raise InputError("--keep-data is about the files that --out writes. Give --out too.")
     if order is not None and values.get("family") != "ordinal":
@@ -188,7 +202,8 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
         extras["stability"] = results.stability(**running)
     asked = {} if fdr is None else {"discoveries": results.discoveries(fdr).reset_index()}
     if as_json:
-        output.print_json({"model": model, **output.facts_of(results, extras), **asked})
+        facts = output.facts_of(results, extras, per or "unit", ctx.command)
+        output.print_json({"model": model, **facts, **asked})
     else:
         for frame in asked.values():
             click.echo(f"\nDiscoveries at a false discovery rate of {fdr:g}:")
@@ -196,8 +211,8 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
         for extra in extras.values():
             click.echo(reworded(f"\n{extra.summary()}", ctx.command))
     if out is not None:
-        command = ctx.meta[ARGUMENTS]
-        output.write_folder(out, overwrite, results, keep_data, command=command, **extras)
+        extras["command"] = ctx.meta[ARGUMENTS]
+        output.write_folder(out, overwrite, results, keep_data, per or "unit", **extras)
 
 
 def _cross_validated(model: str, values: dict[str, Any]) -> bool:

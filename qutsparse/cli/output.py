@@ -6,9 +6,8 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from operator import attrgetter, methodcaller
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,16 +16,13 @@ import click
 from ..atomic import replacing
 from ..errors import InputError
 from ..report.text import spreadsheet_text
+from .rewording import reworded
 
 MODEL, REPORT = "model.qutsparse", "report.html"
-# The tables that a folder may hold, and how the results give each.
-_SELECTED: dict[str, Callable[[Any], Any]] = {
-    "needles.csv": attrgetter("table"),
-    "findings.csv": attrgetter("findings"),
-    "features.csv": attrgetter("features"),
-    "effects.csv": methodcaller("effects"),
-}
-_MACHINE: dict[str, Callable[[Any], Any]] = {"support_vectors.csv": attrgetter("table")}
+VALIDATION_REPORT = "validation.html"
+# The tables that a folder may hold, each as NAME.csv.
+_OF_FITS = ("needles", "findings", "modules", "features", "effects", "curves", "support_vectors")
+_OF_VALIDATION = ("measures", "gains", "replication", "calibration")
 _FILE_ENCODING = "utf-8-sig"  # without the mark, Excel garbles accents
 
 
@@ -79,8 +75,17 @@ def check_file(path: Path, overwrite: bool) -> None:
 
 
 def check_folder(folder: Path, overwrite: bool) -> None:
-    for name in (MODEL, REPORT, *_SELECTED, *_MACHINE):
-        check_file(folder / name, overwrite)
+    for path in (folder / MODEL, folder / REPORT, *_csv_paths(folder, _OF_FITS)):
+        check_file(path, overwrite)
+
+
+def check_validation_folder(folder: Path, overwrite: bool) -> None:
+    for path in (*_csv_paths(folder, _OF_VALIDATION), folder / VALIDATION_REPORT):
+        check_file(path, overwrite)
+
+
+def _csv_paths(folder: Path, names: Iterable[str]) -> list[Path]:
+    return [folder / f"{name}.csv" for name in names]
 
 
 def write_csv(path: Path, overwrite: bool, frame: Any) -> None:
@@ -89,20 +94,66 @@ def write_csv(path: Path, overwrite: bool, frame: Any) -> None:
 
 
 def write_folder(
-    folder: Path, overwrite: bool, results: Any, keep_data: bool, **for_report: Any
+    folder: Path, overwrite: bool, results: Any, keep_data: bool, per: str, **for_report: Any
 ) -> None:
     """The model, its tables and its report. Unless `keep_data`, they name and hold no row."""
     from ..report.page import write_report
 
-    tables, stale = (_SELECTED, _MACHINE) if hasattr(results, "needles") else (_MACHINE, _SELECTED)
-    with _writing([folder / name for name in (MODEL, *tables, REPORT)], overwrite) as scratch:
+    tables = _tables_of(results if keep_data else results.without_rows(), per)
+    paths = [folder / MODEL, *_csv_paths(folder, tables), folder / REPORT]
+    with _writing(paths, overwrite) as scratch:
         results.save(scratch[0], remove_data=not keep_data)
-        shown = results if keep_data else results.without_rows()
-        for path, table_of in zip(scratch[1:], tables.values(), strict=False):
-            path.write_text(csv_text(table_of(shown).reset_index()), _FILE_ENCODING)
+        for path, table in zip(scratch[1:-1], tables.values(), strict=True):
+            path.write_text(csv_text(table), _FILE_ENCODING)
         write_report(results, scratch[-1], remove_data=not keep_data, **for_report)
-    for name in stale if overwrite else ():
-        (folder / name).expanduser().unlink(missing_ok=True)
+    stale = [name for name in _OF_FITS if name not in tables]
+    for path in _csv_paths(folder, stale) if overwrite else ():
+        path.expanduser().unlink(missing_ok=True)
+
+
+def write_validation(
+    folder: Path, overwrite: bool, results: Any, validation: Any, command: list[str]
+) -> None:
+    """Its tables, and the fit's report with it. No name is one of `write_folder`'s."""
+    from ..report.page import write_report
+
+    tables = _tables_of_validation(validation)
+    with _writing([*_csv_paths(folder, tables), folder / VALIDATION_REPORT], overwrite) as scratch:
+        for path, table in zip(scratch[:-1], tables.values(), strict=True):
+            path.write_text(csv_text(table), _FILE_ENCODING)
+        write_report(results, scratch[-1], validation=validation, command=command)
+
+
+def _tables_of(results: Any, per: str) -> dict[str, Any]:
+    if not hasattr(results, "needles"):
+        return {"support_vectors": results.table.reset_index()}
+    return {
+        "needles": results.table.reset_index(),
+        "findings": results.findings.reset_index(),
+        "modules": results.modules.reset_index(),
+        "features": results.features.reset_index(),
+        "effects": results.effects(per).reset_index(),
+        "curves": _curves_of(results),
+    }
+
+
+def _curves_of(results: Any) -> Any:
+    """The curves of all the needles that have one, one below the other."""
+    import pandas as pd
+
+    curves = []
+    for needle in results.answers.get("estimates").curves:
+        with suppress(InputError):  # an additive model has none for a factor of several columns
+            curve = results.curve(needle)
+            curve.insert(0, "needle", [needle] * len(curve))
+            curves.append(curve)
+    if not curves:
+        return pd.DataFrame(columns=["needle", "value", "estimate", "low", "high"])
+    return pd.concat(curves, ignore_index=True)
+
+
+def _tables_of_validation(validation: Any) -> dict[str, Any]:
+    return {name: getattr(validation, name).reset_index() for name in _OF_VALIDATION}
 
 
 @contextmanager
@@ -120,7 +171,21 @@ def _writing(paths: list[Path], overwrite: bool) -> Iterator[list[Path]]:
     click.echo(f"Wrote {', '.join(map(str, paths))}.", err=True)
 
 
-def facts_of(results: Any, extras: dict[str, Any]) -> dict[str, Any]:
+def _answer_of(results: Any, command: click.Command) -> list[str]:
+    return [reworded(sentence, command) for sentence in results.summary().lead]
+
+
+def facts_of_validation(validation: Any, command: click.Command) -> dict[str, Any]:
+    """What `validate --json` prints."""
+    facts = {"answer": _answer_of(validation, command), "target": validation.response_name}
+    facts |= {name: getattr(validation, name) for name in ("nobs", "folds", "accuracy_name")}
+    facts["notes"] = [reworded(note, command) for note in validation.notes]
+    return facts | _tables_of_validation(validation)
+
+
+def facts_of(
+    results: Any, extras: dict[str, Any], per: str, command: click.Command
+) -> dict[str, Any]:
     """What `fit --json` prints."""
     facts = {name: getattr(results, name, None) for name in ("needles", "lam")}
     facts |= {"target": results.response.name, "family": results.response.family}
@@ -132,11 +197,11 @@ def facts_of(results: Any, extras: dict[str, Any]) -> dict[str, Any]:
     if facts["needles"] is None:
         facts |= {name: getattr(results, name) for name in ("C", "n_support", "error_rate")}
     else:
-        facts |= {"findings": results.findings.reset_index()}
-        facts["effects"] = results.effects().reset_index()
+        facts["answer"] = _answer_of(results, command)
+        tables = _tables_of(results, per)
+        facts |= {name: tables[name] for name in ("findings", "modules", "effects", "curves")}
         facts |= {name: getattr(results, name) for name in ("background", "background_share")}
-        notable = results.features.query("role != '' or probability >= 0.01")
-        facts["features"] = notable.reset_index()
+        facts["features"] = tables["features"].query("role != '' or probability >= 0.01")
     facts["table"] = results.table.reset_index()
     if "comparison" in extras:
         comparison = extras["comparison"]

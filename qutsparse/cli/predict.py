@@ -6,11 +6,10 @@ from typing import Any
 
 import click
 
-import qutsparse as qs
-
 from ..errors import InputError
 from . import options as shared
 from . import output
+from .new_samples import load_model, read_features, read_joined
 from .options import JSON, OVERWRITE, option, section
 
 
@@ -54,7 +53,7 @@ def predict(model: Path, file: str, which: str | None, out: Path | None, **value
     """
     if out is not None:
         output.check_file(out, values["overwrite"])
-    results = qs.load(model / output.MODEL if model.expanduser().is_dir() else model)
+    results = load_model(model)
     inputs = results.inputs
     asked: dict[str, Any] = {} if which is None else {"which": which}
     if values["average"]:
@@ -72,14 +71,12 @@ def predict(model: Path, file: str, which: str | None, out: Path | None, **value
     named = {role: name for role, name in named.items() if isinstance(name, str)}
     if "strata" in named and any(isinstance(level, str) for level in results.response.levels):
         options["categorical"] = [*options.get("categorical", ()), named["strata"]]
-    if inputs.coding.layer is not None and file.lower().endswith(".h5ad"):
-        options.setdefault("layer", inputs.coding.layer)
     further = list(named.values())
     if values["response"] is None:
-        X = output.numbered(_read(file, inputs, further, options))
+        X = output.numbered(read_features(file, inputs, further, options))
     else:
         options["response_sheet"] = values["response_sheet"]
-        X = _joined(file, values["response"], inputs, further, options)
+        X = read_joined(file, values["response"], inputs, further, options)
     predicted = results.predict(X, **asked)
     table = _headed(predicted, results.response.classes, which)
     table = table.rename_axis("row" if X.index.name == "row" else "sample").reset_index()
@@ -89,41 +86,6 @@ def predict(model: Path, file: str, which: str | None, out: Path | None, **value
         click.echo(output.csv_text(table), nl=False)
     if out is not None:
         output.write_csv(out, values["overwrite"], table)
-
-
-def _read(file: str, inputs: Any, further: list[str], options: dict[str, Any]) -> Any:
-    """The columns that a fit needs, with labels such as 01 kept as the text that the fit saw."""
-    columns = list(dict.fromkeys([*map(str, inputs.needed), *further]))
-    if not columns:
-        # A fit without needles needs no column, but any feature shows which way the file lies.
-        with suppress(InputError):
-            first = [str(inputs.coding.names[0])]
-            return qs.files.read_table(file, columns=first, **options)
-    options = _with_labels(inputs, columns, options)
-    fitted = [str(name) for name in inputs.coding.names]
-    return qs.files.read_table(file, columns=columns, fitted=fitted, **options)
-
-
-def _joined(file: str, other: str, inputs: Any, further: list[str], options: dict[str, Any]) -> Any:
-    """The features of one file, with the covariates from another."""
-    from ..files.reader import read_with_covariates
-
-    names = [*map(str, inputs.coding.sources(inputs.covariates.columns)), *further]
-    if not names:
-        raise InputError("--response gives the covariates, and this model has none.")
-    options = _with_labels(inputs, names, options)
-    return read_with_covariates(file, other, names, **options)
-
-
-def _with_labels(inputs: Any, columns: list[str], options: dict[str, Any]) -> dict[str, Any]:
-    labelled = {
-        str(coded.name)
-        for special in inputs.coding.special.values()
-        for coded in getattr(special, "categories", [special])
-        if any(isinstance(level, str) for level in coded.levels)
-    }
-    categorical = [*options.get("categorical", ()), *labelled.intersection(columns)]
-    return options | {"categorical": categorical}
 
 
 def _headed(predicted: Any, classes: tuple[Any, ...], which: str | None) -> Any:

@@ -14,6 +14,9 @@ _KEYWORD = re.compile(
     rf"(?<!\w)(?:{_TEXT})|(?<![\w-])(?P<name>\w+)=(?P<value>{_VALUE})?|\b(?P<word>exog|endog)\b"
 )
 _PLAIN_WORDS = {"exog": "the table", "endog": "the target"}
+# A summary points to Python's attributes for what it has no room for. Its lines may break anywhere.
+_POINTER = re.compile(r"(?<=\b[Ss]ee)(\s+)(findings|modules|table|effects\(\))(?=\s+for\s+all\b)")
+_FILES = {"table": "needles", "effects()": "effects"}
 
 
 def reworded(message: str, command: click.Command) -> str:
@@ -37,7 +40,11 @@ def reworded(message: str, command: click.Command) -> str:
         flag = f"--no-{name}" if value is False else f"--{name}"
         return _written(flag, value, options[flag]) if flag in options else found[0]
 
-    return _KEYWORD.sub(reword, message)
+    return _POINTER.sub(_file_of, _KEYWORD.sub(reword, message))
+
+
+def _file_of(pointer: re.Match[str]) -> str:
+    return f"{pointer[1]}{_FILES.get(pointer[2], pointer[2])}.csv of --out"
 
 
 def _written(flag: str, value: Any, option: click.Parameter) -> str:

@@ -19,7 +19,7 @@ from ..design.labels import is_numbered
 from ..models.loading import load
 from ..r_link import wire
 from ..r_link.inputs import decode
-from ..r_link.outputs import attributed, classed, encode, strings
+from ..r_link.outputs import attributed, classed, data_frame, encode, strings
 from ..r_link.probe import NO_GLMNET, RUnavailableError
 from ..storage import archive
 from .genotypes import as_trait, read_genotypes
@@ -27,6 +27,7 @@ from .objects import r_object, sets_frame, typed_frame
 from .predicting import predict, predict_path
 from .rewording import reworded
 from .rows import features, in_order, index_of, with_rows
+from .validating import validate
 
 _CONDITIONS = {
     qs.InputError: "qutsparse_input_error",
@@ -98,6 +99,13 @@ def _many(x: Any, outcomes: Any, **options: Any) -> Any:
     }
 
 
+def _curve(model: bytes, feature: str) -> Any:
+    """R knows every needle by its text, whatever its name was in Python."""
+    fit = load(model)
+    needles = dict(zip(strings(fit.needles).values, fit.needles, strict=True))
+    return data_frame(fit.curve(needles.get(feature, feature)))
+
+
 def _subjects(headings: Any) -> Any:
     return np.array([names_subjects(name) for name in np.atleast_1d(headings)], bool)
 
@@ -154,6 +162,8 @@ _TASKS: dict[str, Callable[..., Any]] = {
     "remove_data": lambda model: r_object(load(model), remove_data=True),
     "predict": predict,
     "predict_path": predict_path,
+    "validate": validate,
+    "curve": _curve,
     "plot": _plot,
     "data": _data,
     "discoveries": lambda model, **options: sets_frame(load(model).discoveries(**options)),

@@ -36,7 +36,7 @@ def attach() -> None:
 
 
 def to_r(results: Any) -> Any:
-    """A fit, threshold, path, comparison or stability selection as the R package's object."""
+    """A fit, threshold, path, comparison, validation or stability selection as R's object."""
     data = wire.dumps(r_object(results))
     with r_session() as robjects:
         return robjects.baseenv["unserialize"](to_raw(data))

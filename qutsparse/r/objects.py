@@ -29,12 +29,13 @@ _FITS = {
     ),
 }
 _TEXT_COLUMNS = {"needle", "feature", "term", "group", "direction", "shape", "role", "note"}
-_TEXT_COLUMNS |= {"class", "response", "chromosome", "allele"}
+_TEXT_COLUMNS |= {"class", "response", "chromosome", "allele", "stands_for", "signal", "per"}
+_TYPED_COLUMNS = _TEXT_COLUMNS | {"size", "replicated"}
 _LIST_COLUMNS = ("stand_ins", "acts_with", "members")
 
 
 def r_object(value: Any, remove_data: bool = False) -> Vector:
-    """The R form of a fit, threshold, path, comparison or stability selection.
+    """The R form of a fit, threshold, path, comparison, validation or stability selection.
 
     With `remove_data`, a fit holds none of its rows, as a saved one holds none.
     """
@@ -79,7 +80,8 @@ def _fit(res: Any, own: list[str]) -> dict[str, Any]:
         "nobs": res.nobs,
         "objective": res.objective,
         "converged": res.converged,
-        "report": _report(res),
+        "response_name": str(response.name),
+        **_in_words(res),
     }
 
 
@@ -115,6 +117,7 @@ def _selection(res: results.SelectionResults) -> dict[str, Any]:
 def _confidence(res: results.SelectionResults) -> dict[str, Any]:
     return {
         "findings": sets_frame(res.findings),
+        **({"modules": _modules(res)} if res.answers.has("modules") else {}),
         "features": typed_frame(res.features),
         **(_effects(res) if res.answers.pending or res.answers.estimates else {}),
         "background": res.background,
@@ -126,14 +129,19 @@ def _effects(res: results.SelectionResults) -> dict[str, Any]:
     estimates = res.answers.get("estimates")
     return {
         "effects": typed_frame(estimates.table),
-        "effects_cautions": strings(estimates.cautions),
+        "effects_per_sd": None if estimates.spreads is None else typed_frame(estimates.per_sd()),
+        "effects_cautions": strings(map(reworded_summary, estimates.cautions)),
     }
 
 
-def sets_frame(sets: pd.DataFrame) -> Vector:
-    """Findings or discoveries."""
+def _modules(res: results.SelectionResults) -> Vector:
+    return sets_frame(res.modules, "qutsparse_modules")
+
+
+def sets_frame(sets: pd.DataFrame, r_class: str = "qutsparse_findings") -> Vector:
+    """Findings, discoveries or modules."""
     frame = typed_frame(sets.assign(members=sets["members"].map(lambda own: [*map(str, own)])))
-    return attributed(frame, **{"class": strings(["qutsparse_findings", "data.frame"])})
+    return attributed(frame, **{"class": strings([r_class, "data.frame"])})
 
 
 def typed_frame(table: pd.DataFrame) -> Vector:
@@ -143,7 +151,7 @@ def typed_frame(table: pd.DataFrame) -> Vector:
         for place, name in enumerate(frame.attribute("names")):
             if name in _LIST_COLUMNS:
                 frame.values[place] = Vector(LIST, [])
-            elif name not in _TEXT_COLUMNS:
+            elif name not in _TYPED_COLUMNS:
                 frame.values[place] = encode(np.zeros(0))
     return frame
 
@@ -170,9 +178,13 @@ def _coefficients(res: Any) -> Any:
     return pd.DataFrame(values, labels, list(res.response.classes))
 
 
-def _report(value: Any) -> Vector:
-    text = reworded_summary(value.summary().as_text())
-    return strings(text.splitlines())
+def _in_words(value: Any) -> dict[str, Vector]:
+    """The lines of the summary, and the sentences that lead it, if any do."""
+    summary = value.summary()
+    fields = {"report": strings(reworded_summary(summary.as_text()).splitlines())}
+    if summary.lead:
+        fields["answer"] = strings(map(reworded_summary, summary.lead))
+    return fields
 
 
 def _threshold(threshold: Any) -> dict[str, Any]:
@@ -198,7 +210,7 @@ def _comparison(comparison: Any) -> dict[str, Any]:
         "table": data_frame(comparison.table),
         "needles": {method: strings(names) for method, names in comparison.needles.items()},
         "notes": strings(comparison.notes),
-        "report": _report(comparison),
+        **_in_words(comparison),
     }
 
 
@@ -208,11 +220,24 @@ def _stability(stability: Any) -> dict[str, Any]:
         "frequencies": stability.frequencies,
         "stable": strings(stability.stable),
         "bound": stability.bound,
-        "report": _report(stability),
+        **_in_words(stability),
+    }
+
+
+def _validation(validation: Any) -> dict[str, Any]:
+    tables = ("measures", "gains", "replication", "calibration")
+    return {
+        **{name: typed_frame(getattr(validation, name)) for name in tables},
+        "accuracy_name": validation.accuracy_name,
+        "nobs": validation.nobs,
+        "nfolds": validation.folds,
+        "notes": strings(validation.notes),
+        **_in_words(validation),
     }
 
 
 _REPORTS = {
+    "validation": _validation,
     "threshold": _threshold,
     "path": _path,
     "comparison": _comparison,

@@ -41,6 +41,7 @@ from ..results import (
 from ..results.base import Fitted
 from ..stability import Stability
 from ..thresholds.quantile import Threshold
+from ..validation import Validation
 
 
 @dataclass(frozen=True)
@@ -137,6 +138,11 @@ _SCHEMA: dict[str, tuple[type, str]] = {
     "svm_rule": (svm_decisions.DecisionRule, "loss interval"),
     "comparison": (Comparison, "table needles notes family folds"),
     "stability": (Stability, "frequencies needles subsamples cutoff notes"),
+    "validation": (
+        Validation,
+        "measures gains replication calibration accuracy_name response_name nobs folds adjusted "
+        "notes",
+    ),
 }
 # For each tag, the class and the attribute that each stored name stands for.
 RECORDS = {

@@ -122,7 +122,8 @@ unused_groupings <- function(source, used) {
 }
 
 again_formulas <- function(rows) {
-  needed <- rows[intersect(names(rows), c("offset", "strata"))]
+  of_outcome <- c("offset", "strata", "status", "entry", "trials", "matched")
+  needed <- rows[intersect(names(rows), of_outcome)]
   Filter(Negate(is.null), lapply(needed, `[[`, "again"))
 }
 

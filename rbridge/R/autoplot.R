@@ -6,6 +6,7 @@ utils::globalVariables(".data")
 #'
 #' @param object A fit, or the result of [qut()] or [solution_path()].
 #' @param type `"findings"` shows each feature's probability, along the chromosomes for genotypes.
+#'   `"modules"` shows each module's strongest members, and `"volcano"` each feature alone.
 #'   `"effects"` shows [effects.qutsparse()], `"null"` the simulated null beside the observed
 #'   statistic, and `"path"` the slopes along a linear or additive model's path.
 #' @param ... Not used.
@@ -20,15 +21,18 @@ utils::globalVariables(".data")
 #' @exportS3Method ggplot2::autoplot
 autoplot.qutsparse <- function(object, type = "findings", ...) {
   refuse_extra_arguments(...)
-  types <- c("findings", "effects", "null", "path")
+  types <- c("findings", "effects", "null", "path", "modules", "volcano")
   if (length(type) != 1 || !type %in% types) {
-    stop_input("type must be one of ", quoted(types), ", not ", deparse1(type), ".")
+    stop_input("type must be one of ", quoted(types, length(types)), ", not ", deparse1(type), ".")
   }
-  if (type != "path" && is.null(object[[if (type == "null") "threshold" else type]])) {
+  part <- switch(type, null = "threshold", volcano = "modules", type)
+  if (type != "path" && is.null(object[[part]])) {
     stop_input("This fit has no ", type, " to plot. See plot() for its other figures.")
   }
   switch(type,
     findings = findings_plot(object),
+    modules = modules_plot(object),
+    volcano = volcano_plot(object$features),
     effects = effects_plot(stats::effects(object)),
     null = autoplot.qutsparse_threshold(object$threshold),
     path = autoplot.qutsparse_path(solution_path(object)) +
@@ -59,6 +63,37 @@ findings_plot <- function(fit) {
   plot +
     ggplot2::facet_grid(~chromosome, scales = "free_x", space = "free_x", switch = "x") +
     ggplot2::scale_x_continuous("Chromosome", breaks = NULL)
+}
+
+modules_plot <- function(fit, most = 15) {
+  members <- tidy.qutsparse_modules(fit$modules)
+  members <- members[sequence(fit$modules$size) <= most, ]
+  owner <- if (is.null(fit$features$group)) fit$features$feature else fit$features$group
+  members$statistic <- fit$features$statistic[match(members$term, owner)]
+  members$term <- factor(members$term, rev(members$term))
+  labels <- sprintf("Module %d: %d features", members$module, members$size)
+  members$module <- factor(labels, unique(labels))
+  ggplot2::ggplot(members, ggplot2::aes(.data$statistic, .data$term)) +
+    ggplot2::geom_col(fill = "grey50") +
+    ggplot2::labs(x = "Association with the response, alone", y = NULL) +
+    if (nrow(members)) {
+      ggplot2::facet_wrap(~module, scales = "free_y")
+    } else {
+      ggplot2::labs(subtitle = "No module was found.")
+    }
+}
+
+volcano_plot <- function(features) {
+  shown <- features[!is.na(features$estimate) & !is.na(features$p_value), ]
+  shown$height <- -log10(pmax(shown$p_value, .Machine$double.xmin))
+  kinds <- ifelse(shown$role == "needle", "Needle", ifelse(is.na(shown$module), "Other", "Module"))
+  colours <- c(Needle = "#D55E00", Module = "#0072B2", Other = "grey60")
+  shown$kind <- factor(kinds, names(colours))
+  shown <- shown[order(shown$kind, decreasing = TRUE), ]
+  ggplot2::ggplot(shown, ggplot2::aes(.data$estimate, .data$height, colour = .data$kind)) +
+    ggplot2::geom_point() +
+    ggplot2::scale_colour_manual(NULL, values = colours) +
+    ggplot2::labs(x = "Estimate for one unit of the feature alone", y = "-log10 of the p-value")
 }
 
 effects_plot <- function(effects) {

@@ -1,33 +1,44 @@
 #' The table for the paper
 #'
-#' The needles and covariates are refitted without shrinkage. A needle's interval allows for its
-#' having been selected. A covariate's is the Wald interval of [glm()] or [survival::coxph()].
+#' The needles, the findings' leading features and the covariates are refitted without shrinkage.
+#' The interval of a needle that leads no finding allows for its having been selected. A covariate's
+#' is the Wald interval of [glm()] or [survival::coxph()].
 #'
 #' @param object A fit from [qutsparse()], [sparse_linear()] or [sparse_additive()].
 #' @param ... Not used.
+#' @param per `"unit"`, or `"sd"` for one standard deviation of each feature.
 #'
-#' @return A data frame with a row for each column of the needles and covariates: its `estimate` per
-#'   unit, and the 95% interval from `low` to `high`. For classes, counts and survival, `ratio`,
-#'   `ratio_low` and `ratio_high` are their exponentials. Where there is no number, as for a curved
-#'   needle, `note` says why.
+#' @return A data frame with a row for each column of those: its `role`, its `estimate`, and the
+#'   95% interval from `low` to `high`. For classes, counts and survival, `ratio`, `ratio_low` and
+#'   `ratio_high` are their exponentials. A curved needle has its mean slope between its quartiles.
+#'   `note` says so, or says why there is no number.
+#' @seealso [effect_curve()].
 #' @examplesIf has_python()
 #' fit <- sparse_linear(mpg ~ ., mtcars, unpenalized = "am")
 #' effects(fit)
+#' effects(fit, per = "sd")
 #' confint(fit)
 #' @importFrom stats effects
 #' @export
-effects.qutsparse <- function(object, ...) {
+effects.qutsparse <- function(object, ..., per = "unit") {
   refuse_extra_arguments(...)
+  if (!identical(per, "unit") && !identical(per, "sd")) {
+    stop_input("per must be 'unit' or 'sd', not ", deparse1(per), ".")
+  }
   if (inherits(object, "qutsparse_svm")) {
     stop_input("A support vector machine has no effects to estimate.")
   }
   if (is.null(object[["effects"]])) {
     stop_input("This fit was made before effects existed. They need a new fit.")
   }
+  table <- object[[if (per == "sd") "effects_per_sd" else "effects"]]
+  if (is.null(table)) {
+    stop_input("This fit was made before per = 'sd' existed, which needs a new fit.")
+  }
   for (caution in object$effects_cautions) {
     warn_of_input(caution)
   }
-  object[["effects"]]
+  table
 }
 
 #' @rdname effects.qutsparse
@@ -60,4 +71,26 @@ refuse_other_levels <- function(level) {
   if (!isTRUE(all.equal(level, 0.95))) {
     stop_input("The intervals are worked out with the fit, at the level 0.95 only.")
   }
+}
+
+#' A needle's effect along its values
+#'
+#' The effect is on the scale of the score, and averages zero over the rows of the fit. The levels
+#' of a factor are compared with the first.
+#'
+#' @param fit A fit from [qutsparse()], [sparse_linear()] or [sparse_additive()].
+#' @param feature The name of a needle.
+#'
+#' @return A data frame with the `estimate` at each `value`, and a 95% band from `low` to `high`.
+#'   With many classes, each `class` is compared with the first.
+#' @examplesIf has_python()
+#' fit <- sparse_additive(mpg ~ wt + qsec, mtcars)
+#' plot(estimate ~ value, effect_curve(fit, "wt"), type = "l")
+#' @export
+effect_curve <- function(fit, feature) {
+  require_selection(fit, "effect_curve()")
+  if (!is_column_name(feature) || is.na(feature)) {
+    stop_input("feature must be the name of one needle, not ", deparse1(feature), ".")
+  }
+  call_python("curve", list(model = fit$model, feature = as.vector(feature)))
 }

@@ -12,7 +12,8 @@
 #'   A covariate has the coefficient of a straight line refitted in its spline's place.
 #'   `fitted()` is what [predict()] gives for the rows of the fit. `residuals()` is the response
 #'   less its fitted mean, or for survival the martingale residuals. `summary()` gives the lines of
-#'   the printed `report`, and the whole `table`.
+#'   the printed `report`, and the whole `table`. Both it and `print()` begin with the answer in
+#'   sentences.
 #' @examplesIf has_python()
 #' fit <- sparse_linear(mpg ~ ., mtcars)
 #' summary(fit)
@@ -36,6 +37,7 @@ print.qutsparse <- function(x, ...) {
     shown <- encodeString(c(utils::head(x$needles, 20), if (count > 20) "..."))
     lines <- c(
       sprintf("%s (%s) on %d rows, lambda = %.4g", lines, x$family, x$nobs, x$lambda),
+      strwrap(encodeString(as.character(x[["answer"]])), exdent = 2),
       sprintf("Needles: %d of %d features", count, x$n_features),
       if (count) strwrap(toString(shown), indent = 2, exdent = 2),
       if (!is.null(x$findings)) sprintf("Findings: %d (see summary)", nrow(x$findings))

@@ -2,9 +2,10 @@
 #'
 #' Draws the same figures as the Python package, on the current graphics device.
 #'
-#' @param x A fit, or the result of [qut()], [stability()], [compare_baselines()] or
-#'   [solution_path()].
-#' @param kind Which figure. An unknown kind is an error that lists those this fit has.
+#' @param x A fit, or the result of [qut()], [stability()], [compare_baselines()],
+#'   [validate_fit()] or [solution_path()].
+#' @param kind Which figure, such as `"findings"`, `"modules"`, `"volcano"` or `"effects"`. An
+#'   unknown kind is an error that lists those this fit has.
 #' @param ... Not used.
 #'
 #' @return `x`, invisibly.

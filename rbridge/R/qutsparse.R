@@ -53,8 +53,10 @@
 #' @param data The data for a formula: a data frame or a Bioconductor object.
 #' @param assay The name or position of a Bioconductor object's assay. The default is the first.
 #'   New data are read from the assay of the same name.
-#' @param background `TRUE` allows for hidden batches and relatedness, learned from the features. Or
-#'   give a kinship matrix, which is matched to the rows by its names if it has any.
+#' @param background With `"auto"`, the probabilities and findings allow for modules and for many
+#'   tiny effects, as far as the data ask for them. `FALSE` leaves both out, as suits a designed
+#'   experiment. With `TRUE`, the threshold and the needles allow for hidden batches and relatedness
+#'   too. Or give a kinship matrix, which is matched to the rows by its names if it has any.
 #' @param subset The rows to fit, as flags, positions or names. With a formula it may use the data.
 #' @param na.action [na.omit()] or [na.exclude()], which are `missing = "drop"`. With the second,
 #'   [fitted()] and [residuals()] have `NA` in the rows that were left out. The default is an error.
@@ -62,11 +64,17 @@
 #'
 #' @return A list of plain R data, so it survives [saveRDS()] and parallel workers. It has the
 #'   rows that were fitted, until [remove_data()] takes them out. It holds:
+#'   * `answer`: the result in sentences, with which printing and [summary()] begin.
 #'   * `needles`: the names of the selected features, strongest first.
-#'   * `table`: a row for each needle, with the correlated features that could stand in for it.
+#'   * `table`: a row for each needle, with the finding or module that it `stands_for`, and the
+#'     correlated features that could stand in for it.
 #'   * `findings`: a row for each distinct signal, with the `members` of which at least one matters,
 #'     and the `probability` of that, which is 0.95 or more. See also [discoveries()].
-#'   * `features`: a row for every feature, with the `probability` that it matters.
+#'   * `modules`: a row for each group of features that move together and follow the response
+#'     beyond the findings, with its `members`, strongest first, its `size` and its family-wise
+#'     `p_adjusted`. The data cannot say which members matter, and what they share may be a batch.
+#'   * `features`: a row for every feature, with the `probability` that it matters, the number of
+#'     its `module`, and its `estimate`, `std_error` and `p_value` alone, given the covariates.
 #'   * `background_share`: the share of the variance that hidden batches and tiny effects carry.
 #'   * `support`: a flag for each column of `x`.
 #'   * `lambda`, `threshold` (see [qut()]), `objective`, `converged`, `rsquared` and `seed`.
@@ -85,7 +93,8 @@
 #' The computing is done by a copy of the Python package that is installed with this one. See
 #' [install_python()] for what it needs.
 #'
-#' @seealso [predict.qutsparse()], [plot.qutsparse()], [compare_baselines()], [sparse_linear()].
+#' @seealso [predict.qutsparse()], [plot.qutsparse()], [validate_fit()], [effect_curve()],
+#'   [compare_baselines()], [sparse_linear()].
 #' @examplesIf has_python()
 #' set.seed(1)
 #' x <- matrix(rnorm(100 * 50), 100)
@@ -102,7 +111,7 @@ qutsparse <- function(x, y = NULL, family = "gaussian", hidden = NULL, activatio
                       adjust = "spline", groups = NULL, missing = "raise", null = NULL,
                       draws = NULL, nfolds = NULL, foldid = NULL, starts = NULL, refit = NULL,
                       start_params = NULL, seed = 0, n_jobs = NULL, progress = NULL, data = NULL,
-                      assay = NULL, background = FALSE, effort = 1, positive = NULL,
+                      assay = NULL, background = "auto", effort = 1, positive = NULL,
                       normalize = NULL, offset = NULL, trials = NULL, matched = NULL,
                       entry = NULL, subset = NULL,
                       na.action = NULL) { # nolint: object_name_linter.

@@ -76,10 +76,14 @@ solution_path <- function(fit, lambda = NULL, steps = NULL, ratio = NULL, nfolds
   path
 }
 
-refit_arguments <- function(frame, what) {
-  if (!inherits(frame$fit, "qutsparse") || inherits(frame$fit, "qutsparse_svm")) {
-    stop_input(what, " needs a fit that selects features, not ", kind_of(frame$fit), ".")
+require_selection <- function(fit, what) {
+  if (!inherits(fit, "qutsparse") || inherits(fit, "qutsparse_svm")) {
+    stop_input(what, " needs a fit that selects features, not ", kind_of(fit), ".")
   }
+}
+
+refit_arguments <- function(frame, what) {
+  require_selection(frame$fit, what)
   options <- plain_options(mget(setdiff(ls(frame), "fit"), frame))
   c(list(model = frame$fit$model), python_names(options))
 }

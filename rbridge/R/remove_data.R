@@ -6,9 +6,10 @@
 #' @param fit A fit from [qutsparse()], [sparse_linear()], [sparse_additive()] or
 #'   [support_vector_machine()].
 #'
-#' @return A fit that still predicts for new rows, and gives its summary, coefficients, findings and
-#'   effects. [fitted()], [residuals()], [update()], [compare_baselines()] and [stability()] need
-#'   the rows. A support vector machine must keep its support vectors, and warns of that.
+#' @return A fit that still predicts for new rows, and gives its summary, coefficients, findings,
+#'   modules, effects and curves. [validate_fit()] can test it on new rows. [fitted()],
+#'   [residuals()], [update()], [compare_baselines()] and [stability()] need the rows.
+#'   A support vector machine must keep its support vectors, and warns of that.
 #' @examplesIf has_python()
 #' fit <- remove_data(sparse_linear(mpg ~ ., mtcars))
 #' saveRDS(fit, tempfile(fileext = ".rds"))

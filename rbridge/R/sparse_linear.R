@@ -28,7 +28,7 @@ sparse_linear <- function(x, y = NULL, family = "gaussian", penalty = "lasso", l
                           groups = NULL, missing = "raise", null = NULL, draws = NULL,
                           nfolds = NULL, foldid = NULL, solver = NULL, tol = NULL, seed = 0,
                           n_jobs = NULL, progress = NULL, data = NULL, assay = NULL,
-                          background = FALSE, effort = 1, positive = NULL,
+                          background = "auto", effort = 1, positive = NULL,
                           normalize = NULL, offset = NULL, trials = NULL, matched = NULL,
                           entry = NULL, subset = NULL,
                           na.action = NULL) { # nolint: object_name_linter.
@@ -43,7 +43,7 @@ sparse_additive <- function(x, y = NULL, family = "gaussian", df = NULL, loss = 
                             groups = NULL, missing = "raise", null = NULL, draws = NULL,
                             nfolds = NULL, foldid = NULL, solver = NULL, tol = NULL, seed = 0,
                             n_jobs = NULL, progress = NULL, data = NULL, assay = NULL,
-                            background = FALSE, effort = 1, positive = NULL,
+                            background = "auto", effort = 1, positive = NULL,
                             normalize = NULL, offset = NULL, trials = NULL, matched = NULL,
                             entry = NULL, subset = NULL,
                             na.action = NULL) { # nolint: object_name_linter.

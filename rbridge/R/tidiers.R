@@ -12,20 +12,22 @@ generics::augment
 
 #' A fit as data frames
 #'
-#' @param x A fit, its `findings`, [discoveries()], or a path.
+#' @param x A fit, its `findings` or `modules`, [discoveries()], a path, or what [validate_fit()]
+#'   gives.
 #' @param exponentiate Whether `estimate` is a ratio of odds or hazards, and not its logarithm.
 #' @param conf.int,conf.level Whether to give the estimates and intervals of [effects.qutsparse()],
 #'   covariates included. Those estimates are refitted without shrinkage. The level is 0.95.
 #' @param what `"findings"` gives a row for each member of each finding, and with `conf.int` the
-#'   effects of those that are needles.
+#'   effects of those that are needles. `"modules"` does the same for the modules.
 #' @param return_zeros Whether a path keeps the rows of slopes that are zero.
 #' @param ... Not used.
 #' @param data The data that were fitted, to put the new columns beside.
 #' @param newdata New rows to predict.
 #'
 #' @return `tidy()` has a row for each needle, with its slope as `estimate`, or for each support
-#'   vector. For findings it has one for each member, and for a path one for each slope at each
-#'   step. `glance()` has one row for the fit. `augment()` adds `.fitted` to the data, and for the
+#'   vector. For findings and modules it has one for each member, for a path one for each slope at
+#'   each step, and for a validation one for each rule, with its accuracy as `estimate`.
+#'   `glance()` has one row for the fit. `augment()` adds `.fitted` to the data, and for the
 #'   rows of the fit `.resid`; with many classes there is one of each for every class.
 #' @examplesIf has_python()
 #' fit <- sparse_linear(mpg ~ ., mtcars)
@@ -41,7 +43,7 @@ NULL
 #' @rdname qutsparse-tidiers
 #' @export
 tidy.qutsparse <- function(x, exponentiate = FALSE, ..., conf.int = FALSE, conf.level = 0.95,
-                           what = c("needles", "findings")) {
+                           what = c("needles", "findings", "modules")) {
   warn_of_extra_arguments(...)
   if (inherits(x, "qutsparse_svm")) {
     if (exponentiate || conf.int) {
@@ -58,9 +60,14 @@ tidy.qutsparse <- function(x, exponentiate = FALSE, ..., conf.int = FALSE, conf.
     names(own)[match(c("low", "high"), names(own))] <- c("conf.low", "conf.high")
     table <- with_columns_of(own[!startsWith(names(own), "ratio")], table)
   }
-  if (match.arg(what) == "findings") {
+  what <- match.arg(what)
+  if (what != "needles") {
+    if (is.null(x[[what]])) {
+      stop_input("This fit was made before ", what, " existed. They need a new fit.")
+    }
+    members <- if (what == "findings") tidy.qutsparse_findings else tidy.qutsparse_modules
     estimates <- table[intersect(names(table), c("term", "estimate", "conf.low", "conf.high"))]
-    table <- with_columns_of(tidy.qutsparse_findings(x$findings), estimates)
+    table <- with_columns_of(members(x[[what]]), estimates)
   }
   exponentiated(table, exponentiate)
 }
@@ -85,8 +92,28 @@ tidy.qutsparse_findings <- function(x, exponentiate = FALSE, ..., conf.int = FAL
     stop_input("A set has no estimate. For its needles', use tidy(fit, what = 'findings').")
   }
   finding <- rep(seq_len(nrow(x)), lengths(x$members))
-  own <- intersect(c("probability", "purity", "probability_given_background"), names(x))
+  own <- intersect(c("probability", "purity"), names(x))
   data.frame(finding, term = as.character(unlist(x$members)), lapply(x[own], `[`, finding))
+}
+
+#' @rdname qutsparse-tidiers
+#' @export
+tidy.qutsparse_modules <- function(x, ...) {
+  warn_of_extra_arguments(...)
+  module <- rep(seq_len(nrow(x)), lengths(x$members))
+  own <- intersect(c("size", "p_adjusted"), names(x))
+  data.frame(module, term = as.character(unlist(x$members)), lapply(x[own], `[`, module))
+}
+
+#' @rdname qutsparse-tidiers
+#' @export
+tidy.qutsparse_validation <- function(x, ...) {
+  warn_of_extra_arguments(...)
+  own <- x$measures
+  data.frame(
+    rule = own$rule, metric = x$accuracy_name, estimate = own$accuracy, conf.low = own$low,
+    conf.high = own$high, loss = own$loss, calibration_slope = own$calibration_slope
+  )
 }
 
 #' @rdname qutsparse-tidiers

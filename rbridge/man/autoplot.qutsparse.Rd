@@ -16,6 +16,7 @@
 \item{object}{A fit, or the result of \code{\link[=qut]{qut()}} or \code{\link[=solution_path]{solution_path()}}.}
 
 \item{type}{\code{"findings"} shows each feature's probability, along the chromosomes for genotypes.
+\code{"modules"} shows each module's strongest members, and \code{"volcano"} each feature alone.
 \code{"effects"} shows \code{\link[=effects.qutsparse]{effects.qutsparse()}}, \code{"null"} the simulated null beside the observed
 statistic, and \code{"path"} the slopes along a linear or additive model's path.}
 

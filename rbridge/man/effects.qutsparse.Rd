@@ -5,7 +5,7 @@
 \alias{confint.qutsparse}
 \title{The table for the paper}
 \usage{
-\method{effects}{qutsparse}(object, ...)
+\method{effects}{qutsparse}(object, ..., per = "unit")
 
 \method{confint}{qutsparse}(object, parm = NULL, level = 0.95, ...)
 }
@@ -14,26 +14,33 @@
 
 \item{...}{Not used.}
 
+\item{per}{\code{"unit"}, or \code{"sd"} for one standard deviation of each feature.}
+
 \item{parm}{The names of the terms, or their positions in \code{\link[=coef]{coef()}}. The default is all.}
 
 \item{level}{Only 0.95.}
 }
 \value{
-A data frame with a row for each column of the needles and covariates: its \code{estimate} per
-unit, and the 95\% interval from \code{low} to \code{high}. For classes, counts and survival, \code{ratio},
-\code{ratio_low} and \code{ratio_high} are their exponentials. Where there is no number, as for a curved
-needle, \code{note} says why.
+A data frame with a row for each column of those: its \code{role}, its \code{estimate}, and the
+95\% interval from \code{low} to \code{high}. For classes, counts and survival, \code{ratio}, \code{ratio_low} and
+\code{ratio_high} are their exponentials. A curved needle has its mean slope between its quartiles.
+\code{note} says so, or says why there is no number.
 
 \code{confint()} gives \code{low} and \code{high} as a matrix.
 }
 \description{
-The needles and covariates are refitted without shrinkage. A needle's interval allows for its
-having been selected. A covariate's is the Wald interval of \code{\link[=glm]{glm()}} or \code{\link[survival:coxph]{survival::coxph()}}.
+The needles, the findings' leading features and the covariates are refitted without shrinkage.
+The interval of a needle that leads no finding allows for its having been selected. A covariate's
+is the Wald interval of \code{\link[=glm]{glm()}} or \code{\link[survival:coxph]{survival::coxph()}}.
 }
 \examples{
 \dontshow{if (has_python()) withAutoprint(\{ # examplesIf}
 fit <- sparse_linear(mpg ~ ., mtcars, unpenalized = "am")
 effects(fit)
+effects(fit, per = "sd")
 confint(fit)
 \dontshow{\}) # examplesIf}
+}
+\seealso{
+\code{\link[=effect_curve]{effect_curve()}}.
 }

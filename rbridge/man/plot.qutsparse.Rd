@@ -10,10 +10,11 @@
 \method{plot}{qutsparse_report}(x, ...)
 }
 \arguments{
-\item{x}{A fit, or the result of \code{\link[=qut]{qut()}}, \code{\link[=stability]{stability()}}, \code{\link[=compare_baselines]{compare_baselines()}} or
-\code{\link[=solution_path]{solution_path()}}.}
+\item{x}{A fit, or the result of \code{\link[=qut]{qut()}}, \code{\link[=stability]{stability()}}, \code{\link[=compare_baselines]{compare_baselines()}},
+\code{\link[=validate_fit]{validate_fit()}} or \code{\link[=solution_path]{solution_path()}}.}
 
-\item{kind}{Which figure. An unknown kind is an error that lists those this fit has.}
+\item{kind}{Which figure, such as \code{"findings"}, \code{"modules"}, \code{"volcano"} or \code{"effects"}. An
+unknown kind is an error that lists those this fit has.}
 
 \item{...}{Not used.}
 }

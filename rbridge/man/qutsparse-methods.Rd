@@ -36,7 +36,8 @@ column for each of many classes. For a network or an additive model it is the av
 A covariate has the coefficient of a straight line refitted in its spline's place.
 \code{fitted()} is what \code{\link[=predict]{predict()}} gives for the rows of the fit. \code{residuals()} is the response
 less its fitted mean, or for survival the martingale residuals. \code{summary()} gives the lines of
-the printed \code{report}, and the whole \code{table}.
+the printed \code{report}, and the whole \code{table}. Both it and \code{print()} begin with the answer in
+sentences.
 }
 \description{
 These methods read plain R data, so they work without Python.

@@ -4,6 +4,8 @@
 \alias{qutsparse-tidiers}
 \alias{tidy.qutsparse}
 \alias{tidy.qutsparse_findings}
+\alias{tidy.qutsparse_modules}
+\alias{tidy.qutsparse_validation}
 \alias{tidy.qutsparse_path}
 \alias{glance.qutsparse}
 \alias{augment.qutsparse}
@@ -15,10 +17,14 @@
   ...,
   conf.int = FALSE,
   conf.level = 0.95,
-  what = c("needles", "findings")
+  what = c("needles", "findings", "modules")
 )
 
 \method{tidy}{qutsparse_findings}(x, exponentiate = FALSE, ..., conf.int = FALSE)
+
+\method{tidy}{qutsparse_modules}(x, ...)
+
+\method{tidy}{qutsparse_validation}(x, ...)
 
 \method{tidy}{qutsparse_path}(x, exponentiate = FALSE, ..., conf.int = FALSE, return_zeros = FALSE)
 
@@ -27,7 +33,8 @@
 \method{augment}{qutsparse}(x, data = NULL, newdata = NULL, ...)
 }
 \arguments{
-\item{x}{A fit, its \code{findings}, \code{\link[=discoveries]{discoveries()}}, or a path.}
+\item{x}{A fit, its \code{findings} or \code{modules}, \code{\link[=discoveries]{discoveries()}}, a path, or what \code{\link[=validate_fit]{validate_fit()}}
+gives.}
 
 \item{exponentiate}{Whether \code{estimate} is a ratio of odds or hazards, and not its logarithm.}
 
@@ -37,7 +44,7 @@
 covariates included. Those estimates are refitted without shrinkage. The level is 0.95.}
 
 \item{what}{\code{"findings"} gives a row for each member of each finding, and with \code{conf.int} the
-effects of those that are needles.}
+effects of those that are needles. \code{"modules"} does the same for the modules.}
 
 \item{return_zeros}{Whether a path keeps the rows of slopes that are zero.}
 
@@ -47,8 +54,9 @@ effects of those that are needles.}
 }
 \value{
 \code{tidy()} has a row for each needle, with its slope as \code{estimate}, or for each support
-vector. For findings it has one for each member, and for a path one for each slope at each
-step. \code{glance()} has one row for the fit. \code{augment()} adds \code{.fitted} to the data, and for the
+vector. For findings and modules it has one for each member, for a path one for each slope at
+each step, and for a validation one for each rule, with its accuracy as \code{estimate}.
+\code{glance()} has one row for the fit. \code{augment()} adds \code{.fitted} to the data, and for the
 rows of the fit \code{.resid}; with many classes there is one of each for every class.
 }
 \description{

@@ -33,7 +33,7 @@ qutsparse(
   progress = NULL,
   data = NULL,
   assay = NULL,
-  background = FALSE,
+  background = "auto",
   effort = 1,
   positive = NULL,
   normalize = NULL,
@@ -113,8 +113,10 @@ generator, which is otherwise left alone.}
 \item{assay}{The name or position of a Bioconductor object's assay. The default is the first.
 New data are read from the assay of the same name.}
 
-\item{background}{\code{TRUE} allows for hidden batches and relatedness, learned from the features. Or
-give a kinship matrix, which is matched to the rows by its names if it has any.}
+\item{background}{With \code{"auto"}, the probabilities and findings allow for modules and for many
+tiny effects, as far as the data ask for them. \code{FALSE} leaves both out, as suits a designed
+experiment. With \code{TRUE}, the threshold and the needles allow for hidden batches and relatedness
+too. Or give a kinship matrix, which is matched to the rows by its names if it has any.}
 
 \item{effort}{Multiplies the length of the chains behind the findings.}
 
@@ -137,11 +139,17 @@ which it is at risk. A formula may say \code{offset()}, \code{cbind(successes, f
 A list of plain R data, so it survives \code{\link[=saveRDS]{saveRDS()}} and parallel workers. It has the
 rows that were fitted, until \code{\link[=remove_data]{remove_data()}} takes them out. It holds:
 \itemize{
+\item \code{answer}: the result in sentences, with which printing and \code{\link[=summary]{summary()}} begin.
 \item \code{needles}: the names of the selected features, strongest first.
-\item \code{table}: a row for each needle, with the correlated features that could stand in for it.
+\item \code{table}: a row for each needle, with the finding or module that it \code{stands_for}, and the
+correlated features that could stand in for it.
 \item \code{findings}: a row for each distinct signal, with the \code{members} of which at least one matters,
 and the \code{probability} of that, which is 0.95 or more. See also \code{\link[=discoveries]{discoveries()}}.
-\item \code{features}: a row for every feature, with the \code{probability} that it matters.
+\item \code{modules}: a row for each group of features that move together and follow the response
+beyond the findings, with its \code{members}, strongest first, its \code{size} and its family-wise
+\code{p_adjusted}. The data cannot say which members matter, and what they share may be a batch.
+\item \code{features}: a row for every feature, with the \code{probability} that it matters, the number of
+its \code{module}, and its \code{estimate}, \code{std_error} and \code{p_value} alone, given the covariates.
 \item \code{background_share}: the share of the variance that hidden batches and tiny effects carry.
 \item \code{support}: a flag for each column of \code{x}.
 \item \code{lambda}, \code{threshold} (see \code{\link[=qut]{qut()}}), \code{objective}, \code{converged}, \code{rsquared} and \code{seed}.
@@ -182,5 +190,6 @@ qutsparse(mpg ~ ., mtcars, unpenalized = "am")
 \dontshow{\}) # examplesIf}
 }
 \seealso{
-\code{\link[=predict.qutsparse]{predict.qutsparse()}}, \code{\link[=plot.qutsparse]{plot.qutsparse()}}, \code{\link[=compare_baselines]{compare_baselines()}}, \code{\link[=sparse_linear]{sparse_linear()}}.
+\code{\link[=predict.qutsparse]{predict.qutsparse()}}, \code{\link[=plot.qutsparse]{plot.qutsparse()}}, \code{\link[=validate_fit]{validate_fit()}}, \code{\link[=effect_curve]{effect_curve()}},
+\code{\link[=compare_baselines]{compare_baselines()}}, \code{\link[=sparse_linear]{sparse_linear()}}.
 }

@@ -11,9 +11,10 @@ remove_data(fit)
 \code{\link[=support_vector_machine]{support_vector_machine()}}.}
 }
 \value{
-A fit that still predicts for new rows, and gives its summary, coefficients, findings and
-effects. \code{\link[=fitted]{fitted()}}, \code{\link[=residuals]{residuals()}}, \code{\link[=update]{update()}}, \code{\link[=compare_baselines]{compare_baselines()}} and \code{\link[=stability]{stability()}} need
-the rows. A support vector machine must keep its support vectors, and warns of that.
+A fit that still predicts for new rows, and gives its summary, coefficients, findings,
+modules, effects and curves. \code{\link[=validate_fit]{validate_fit()}} can test it on new rows. \code{\link[=fitted]{fitted()}},
+\code{\link[=residuals]{residuals()}}, \code{\link[=update]{update()}}, \code{\link[=compare_baselines]{compare_baselines()}} and \code{\link[=stability]{stability()}} need the rows.
+A support vector machine must keep its support vectors, and warns of that.
 }
 \description{
 A fit holds the rows that it was fitted to, and \code{\link[=saveRDS]{saveRDS()}} writes them. This takes out every

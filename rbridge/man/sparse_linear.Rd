@@ -33,7 +33,7 @@ sparse_linear(
   progress = NULL,
   data = NULL,
   assay = NULL,
-  background = FALSE,
+  background = "auto",
   effort = 1,
   positive = NULL,
   normalize = NULL,
@@ -72,7 +72,7 @@ sparse_additive(
   progress = NULL,
   data = NULL,
   assay = NULL,
-  background = FALSE,
+  background = "auto",
   effort = 1,
   positive = NULL,
   normalize = NULL,
@@ -151,8 +151,10 @@ generator, which is otherwise left alone.}
 \item{assay}{The name or position of a Bioconductor object's assay. The default is the first.
 New data are read from the assay of the same name.}
 
-\item{background}{\code{TRUE} allows for hidden batches and relatedness, learned from the features. Or
-give a kinship matrix, which is matched to the rows by its names if it has any.}
+\item{background}{With \code{"auto"}, the probabilities and findings allow for modules and for many
+tiny effects, as far as the data ask for them. \code{FALSE} leaves both out, as suits a designed
+experiment. With \code{TRUE}, the threshold and the needles allow for hidden batches and relatedness
+too. Or give a kinship matrix, which is matched to the rows by its names if it has any.}
 
 \item{effort}{Multiplies the length of the chains behind the findings.}
 

@@ -103,7 +103,7 @@ def leaks(rows=N):
 @pytest.mark.parametrize("model", ["network", "linear", "additive"])
 def test_the_folder_holds_no_row(model, outcome, fit):
     fit(f"--model {model} {OUTCOMES[outcome]} --unpenalized age --draws 300")
-    assert len(list(Path("results").iterdir())) == 6
+    assert len(list(Path("results").iterdir())) == 8
     assert leaks() == []
 
 

@@ -25,7 +25,7 @@ def test_every_format_version_has_examples():
 
 def test_the_examples_hold_every_kind_of_record():
     text = "".join(ZipFile(file).read("model.json").decode() for file in FILES)
-    in_models = set(RECORDS) - {"comparison", "stability"}
+    in_models = set(RECORDS) - {"comparison", "stability", "validation"}
     assert [tag for tag in in_models if f'"record": "{tag}"' not in text] == []
 
 
