@@ -18,7 +18,7 @@ generics::augment
 #' @param conf.int,conf.level Whether to give the estimates and intervals of [effects.qutsparse()],
 #'   covariates included. Those estimates are refitted without shrinkage. The level is 0.95.
 #' @param what `"findings"` gives a row for each member of each finding, and with `conf.int` the
-#'   effects of those that are needles. `"modules"` does the same for the modules.
+#'   effects of those that are needles.
 #' @param return_zeros Whether a path keeps the rows of slopes that are zero.
 #' @param ... Not used.
 #' @param data The data that were fitted, to put the new columns beside.
@@ -43,7 +43,7 @@ NULL
 #' @rdname qutsparse-tidiers
 #' @export
 tidy.qutsparse <- function(x, exponentiate = FALSE, ..., conf.int = FALSE, conf.level = 0.95,
-                           what = c("needles", "findings", "modules")) {
+                           what = c("needles", "findings")) {
   warn_of_extra_arguments(...)
   if (inherits(x, "qutsparse_svm")) {
     if (exponentiate || conf.int) {
@@ -60,14 +60,9 @@ tidy.qutsparse <- function(x, exponentiate = FALSE, ..., conf.int = FALSE, conf.
     names(own)[match(c("low", "high"), names(own))] <- c("conf.low", "conf.high")
     table <- with_columns_of(own[!startsWith(names(own), "ratio")], table)
   }
-  what <- match.arg(what)
-  if (what != "needles") {
-    if (is.null(x[[what]])) {
-      stop_input("This fit was made before ", what, " existed. They need a new fit.")
-    }
-    members <- if (what == "findings") tidy.qutsparse_findings else tidy.qutsparse_modules
+  if (match.arg(what) == "findings") {
     estimates <- table[intersect(names(table), c("term", "estimate", "conf.low", "conf.high"))]
-    table <- with_columns_of(members(x[[what]]), estimates)
+    table <- with_columns_of(tidy.qutsparse_findings(x$findings), estimates)
   }
   exponentiated(table, exponentiate)
 }

@@ -17,7 +17,7 @@
   ...,
   conf.int = FALSE,
   conf.level = 0.95,
-  what = c("needles", "findings", "modules")
+  what = c("needles", "findings")
 )
 
 \method{tidy}{qutsparse_findings}(x, exponentiate = FALSE, ..., conf.int = FALSE)
@@ -44,7 +44,7 @@ gives.}
 covariates included. Those estimates are refitted without shrinkage. The level is 0.95.}
 
 \item{what}{\code{"findings"} gives a row for each member of each finding, and with \code{conf.int} the
-effects of those that are needles. \code{"modules"} does the same for the modules.}
+effects of those that are needles.}
 
 \item{return_zeros}{Whether a path keeps the rows of slopes that are zero.}
 

@@ -14,7 +14,6 @@ test_that("a fit has modules by default, and each needle says what it stands for
   expect_setequal(fit$features$feature[fit$features$module %in% 1], members)
   expect_identical(fit$table$stands_for[fit$table$needle == "g1"], "finding 1")
   expect_identical(tidy(fit$modules)$term, unlist(fit$modules$members))
-  expect_identical(tidy(fit, what = "modules")$term, unlist(fit$modules$members))
   expect_named(tidy(fit$findings), c("finding", "term", "probability", "purity"))
   expect_identical(remove_data(fit)$modules, fit$modules)
 })

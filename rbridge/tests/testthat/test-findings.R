@@ -20,8 +20,9 @@ test_that("with no finding the columns keep their types", {
 
 test_that("a kinship is matched by its names, or else by position", {
   d <- haystack()
-  kinship <- tcrossprod(d$x[, 11:30])
-  y <- d$y + rowSums(d$x[, 11:30]) / 2
+  markers <- haystack(p = 20, seed = 2)$x
+  kinship <- tcrossprod(markers)
+  y <- d$y + rowSums(markers) / 2
   fit <- sparse_linear(d$x, y, background = kinship)
   expect_gt(fit$background_share, 0.1)
   for (other in list(kinship[80:1, 80:1], unname(kinship))) {
