@@ -13,13 +13,13 @@ from ..matrix.dense import Dense
 from ..matrix.ranks import RankScale
 from ..results.dependence import thinned
 from ..results.effects import AVERAGED_ROWS, quartiles, shapes_of
+from ..results.estimates import MOST_LEVELS
 from ..terms.units import whitening
 from .chosen import Chosen
 from .intervals import TAIL
 from .refits import Refit, refit
 
 _POINTS = 50
-_MOST_LEVELS = 12  # a feature with no more values than this is shown at each of them
 _MOST_CURVES = 200
 
 
@@ -155,7 +155,7 @@ def _values_along(seen: np.ndarray, scale: float) -> list[Any]:
     """Each of a few values, or an even grid, which holds whole numbers if the feature does."""
     digits = 9 - int(np.floor(np.log10(scale)))
     distinct = np.unique(seen.round(digits)) + 0.0
-    if len(distinct) <= _MOST_LEVELS:
+    if len(distinct) <= MOST_LEVELS:
         return distinct.tolist()
     grid = np.linspace(distinct[0], distinct[-1], _POINTS)
     return (np.unique(grid.round()) if np.all(distinct % 1 == 0) else grid).tolist()

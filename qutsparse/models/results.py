@@ -11,6 +11,7 @@ import pandas as pd
 from ..errors import InputError, warn_of_data
 from ..options import check_count
 from ..results.base import Fitted, lacking_data, part
+from ..results.estimates import MOST_LEVELS
 from ..results.path import Steps
 from ..results.selection import SelectedFit
 from ..results.svm import FittedMachine
@@ -214,10 +215,11 @@ class AdditiveResults(PenalisedResults):
 
     df = part("details.df")
 
-    def curve(self, needle: Any, points: int | None = None) -> pd.DataFrame:
+    def curve(self, needle: Any, points: int = 100) -> pd.DataFrame:
         """A needle's own spline as `estimate` at each `value`, with a 95% band `low` to `high`.
 
-        It averages zero over the rows of the fit. `points` asks for an even grid of that size.
+        It averages zero over the rows of the fit. A feature with few values is shown at each, and
+        any other at this many `points`.
         """
         if needle not in self.needles:
             raise InputError(f"{needle!r} is not a needle.{suggestion(needle, self.needles)}")
@@ -231,10 +233,10 @@ class AdditiveResults(PenalisedResults):
             return band
         center = inputs.center[column]
         scale = inputs.scale[column]
-        if band is not None and points is None:
+        count = check_count("points", points, 2)
+        if band is not None and band["value"].nunique() <= MOST_LEVELS:
             values = band["value"].unique()
         else:
-            count = check_count("points", 100 if points is None else points, 2)
             low, high = self.about_rows.ranges[column]
             values = center + scale * np.linspace(low, high, count)
         own = self.effect.component(column, (values - center) / scale)

@@ -10,6 +10,7 @@ from ..errors import InputError
 
 ENDS = ["estimate", "low", "high"]
 RATIOS = ["ratio", "ratio_low", "ratio_high"]
+MOST_LEVELS = 12  # a feature with no more values than this has its curve at each of them
 # One unit is far outside the data, or far too small to read, if the sd is beyond these.
 _READABLE_SPREADS = (0.02, 50.0)
 

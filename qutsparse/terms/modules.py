@@ -56,13 +56,12 @@ def module_terms(
     principal components of all the features.
     """
     units = features.units
-    among = among[units.widths[among] == 1]
-    columns = units.first[among]
+    columns = units.columns(among)
     z, lengths = _unit_length(features.cleared(features.ranked.block(columns)))
     share = priors.MODULE / units.copies.sum()
 
     by_chance = np.sqrt(2 * np.log(len(units)) / (len(features.root) - len(features.fixed)))
-    weights = _local_factors(z, z[np.isin(among, seeds)], max(PURITY, by_chance))
+    weights = _local_factors(z, z[np.isin(columns, units.first[seeds])], max(PURITY, by_chance))
     factors = weights @ z
     loadings = _left_out_correlations(factors, weights, z)
     kept = _first_of_each(factors, [_has_own_members(own, z) for own in loadings])

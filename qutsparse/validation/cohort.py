@@ -25,6 +25,7 @@ _SHIFT = 1.5
 _STRETCH = 3.0
 _NEEDLE_SHIFT = 3.0
 _MOST_COMPARED = 500
+_FAR = 6.0  # a feature that was nearly absent in the fit can lie any number of its sd away
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,7 @@ def _other_scale(fit: SelectedFit, features: Matrix) -> list[str]:
     varying = np.flatnonzero(inputs.scale > 0)
     if not len(varying):
         return []
-    values = features[varying[:: 1 + len(varying) // _MOST_COMPARED]]
+    values = features[varying[:: 1 + len(varying) // _MOST_COMPARED]].clip(-_FAR, _FAR)
     shift = np.sqrt(np.mean(values.mean(axis=1) ** 2))
     stretch = np.sqrt(np.mean(values.var(axis=1)))
     remedy = "Check the units, any logarithm and the normalisation, or the predictions mean little."
@@ -135,6 +136,6 @@ def _other_scale(fit: SelectedFit, features: Matrix) -> list[str]:
             f"deviations from the fit's means, with {stretch:.2g} times the spread. {remedy}"
         ]
     needles = np.flatnonzero(np.isin(inputs.columns, fit.inputs.columns))
-    far = needles[np.abs(features[needles]).mean(axis=1) > _NEEDLE_SHIFT]
+    far = needles[np.abs(features[needles]).clip(max=_FAR).mean(axis=1) > _NEEDLE_SHIFT]
     names = listed(dict.fromkeys(inputs.coding.names[j] for j in inputs.features[far]))
     return [f"In the new rows, {names} seems to be on another scale. {remedy}"] * bool(len(far))
