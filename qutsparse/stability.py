@@ -118,7 +118,7 @@ class Stability:
 
     def summary(self) -> Any:
         """A statsmodels `Summary` of the most frequent features, the needles and the bound."""
-        from .report.summary import FitSummary
+        from .results.summary import FitSummary
 
         facts = [
             ("No. Subsamples", self.subsamples),
@@ -152,7 +152,7 @@ class Stability:
 
     def plot(self) -> Any:
         """A matplotlib figure of the highest frequencies, with the cutoff."""
-        from .report.plots import style
+        from .results.plots import style
 
         shown, title = self._shown(), f"Selection in {self.subsamples} halves of the rows"
         if not len(shown):

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from ..design.design import Design
+from ..fitted.confidence import Confidence, Sets, Start
 from ..options import FitOptions
 from ..posterior.draws import Posterior
 from ..posterior.sampler import sample
 from ..proposals.offer import offer
-from ..results.confidence import Confidence, Sets, Start
 from ..terms.units import Units
 from .hidden import background_share
 from .sets import CredibleSet, CredibleSets

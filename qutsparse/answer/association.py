@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..fitted.confidence import Association
 from ..options import FitOptions
-from ..results.confidence import Association
 from ..thresholds.nulls import Screen
 from ..thresholds.quantile import TIE, Threshold, simulate
 

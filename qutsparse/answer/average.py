@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..fitted.effects import AveragedEffect, NetworkEffect, RankEffect
+from ..fitted.selection import Average, Predictor
 from ..posterior.chain import Fit
 from ..posterior.draws import Posterior
 from ..posterior.likelihood import contrasts_of, unit_of
-from ..results.effects import AveragedEffect, NetworkEffect, RankEffect
-from ..results.selection import Average, Predictor
 from ..terms.background import Background
 from ..terms.base import Neuron, Slopes
 from ..terms.features import Features

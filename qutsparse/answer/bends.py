@@ -7,7 +7,7 @@ from scipy.special import chdtri
 
 from ..design.covariates import extended
 from ..design.design import Design
-from ..results.effects import Effect, LinearEffect, SplineEffect
+from ..fitted.effects import Effect, LinearEffect, SplineEffect
 from .chosen import Chosen
 
 # Where the search has not judged a needle's shape, it is curved if its bend passes this test.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..results.effects import Effect
+from ..fitted.effects import Effect
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from scipy.special import stdtrit
 
 from ..design.coding import Categories
 from ..design.design import Design
+from ..fitted.dependence import thinned
+from ..fitted.effects import AVERAGED_ROWS, quartiles, shapes_of
+from ..fitted.estimates import MOST_LEVELS
 from ..matrix.dense import Dense
 from ..matrix.ranks import RankScale
-from ..results.dependence import thinned
-from ..results.effects import AVERAGED_ROWS, quartiles, shapes_of
-from ..results.estimates import MOST_LEVELS
 from ..terms.units import whitening
 from .chosen import Chosen
 from .intervals import TAIL

@@ -9,10 +9,10 @@ from scipy.special import chdtrc, chdtri
 
 from ..design.coding import Categories
 from ..design.design import Design
+from ..fitted.confidence import Confidence
+from ..fitted.effects import quartiles
+from ..fitted.estimates import ENDS, RATIOS, Estimates, Signal
 from ..matrix.scaling import standardize
-from ..results.confidence import Confidence
-from ..results.effects import quartiles
-from ..results.estimates import ENDS, RATIOS, Estimates, Signal
 from ..wording import listed
 from .bends import bends_of
 from .chosen import Chosen

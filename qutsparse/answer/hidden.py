@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ..design.kinship import Hidden
+from ..fitted.confidence import LEVEL
 from ..posterior.draws import Posterior
-from ..results.confidence import LEVEL
 from ..terms.background import Background
 
 # Factors with this many times the usual variance are adjusted for. The null keeps the others.

@@ -9,9 +9,9 @@ from scipy.special import chdtrc, stdtr
 
 from ..design.design import Design
 from ..families import FAMILIES, Response
+from ..fitted.confidence import Marginal
 from ..kernels.threads import spare_threads, thread_map
 from ..matrix.base import BLOCK_VALUES
-from ..results.confidence import Marginal
 from ..search.haystack import largest
 from .marginal_newton import fit_each
 

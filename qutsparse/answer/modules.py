@@ -9,11 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from ..design.design import Design
+from ..fitted.confidence import PURITY, Confidence
+from ..fitted.modules import Module
 from ..matrix.dense import standardised
 from ..options import FitOptions
 from ..posterior.draws import Posterior
-from ..results.confidence import PURITY, Confidence
-from ..results.modules import Module
 from ..search.haystack import Haystack, largest
 from ..thresholds.nulls import Screen, forward_pilot
 from ..thresholds.quantile import default_draws, simulate

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ..fitted.confidence import LEVEL, PURITY
 from ..kernels.covering import Visits, grow
 from ..posterior.draws import BATCHES, Posterior, standard_error
-from ..results.confidence import LEVEL, PURITY
 from ..search.haystack import largest
 
 _SEEDS_PER_TERM = 4  # sets are grown from the likeliest units, this many for each term allowed

@@ -40,7 +40,7 @@ class Comparison:
 
     def summary(self) -> Any:
         """A statsmodels `Summary`: the methods, then the needles that each selects."""
-        from ..report.summary import FitSummary
+        from ..results.summary import FitSummary
 
         selected, notes = self.selected, list(self.notes)
         marks = selected.head(_MOST_ROWS_SHOWN).map(lambda chosen: "x" if chosen else "")
@@ -60,7 +60,7 @@ class Comparison:
 
     def plot(self) -> Any:
         """A matplotlib figure of the needles by method, and of any held-out errors."""
-        from ..report.plots.comparison import plot_comparison
+        from ..results.plots.comparison import plot_comparison
 
         selected = self.selected.drop(columns=AVERAGED, errors="ignore")  # it uses every feature
         return plot_comparison(self.table, selected, FAMILIES[self.family].error_name)

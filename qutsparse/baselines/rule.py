@@ -8,9 +8,9 @@ import numpy as np
 
 from ..design.design import Design, HeldOut
 from ..design.folds import make_folds
+from ..fitted.effects import LinearEffect
+from ..fitted.selection import SelectedFit
 from ..fitting.selecting import Score
-from ..results.effects import LinearEffect
-from ..results.selection import SelectedFit
 
 
 @dataclass(frozen=True)

@@ -189,7 +189,7 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
     y, X = _read(file, target, reading, values)
     results = model_class(y if order is None else _graded(y, order), X, **values).fit(**for_fit)
     if not as_json:
-        from ..report.estimates import summarise_effects
+        from ..results.estimates import summarise_effects
 
         click.echo(reworded(str(results.summary()), ctx.command))
         if model != "svm" and (effects := summarise_effects(results)):

@@ -15,7 +15,7 @@ import click
 
 from ..atomic import replacing
 from ..errors import InputError
-from ..report.text import spreadsheet_text
+from ..results.text import spreadsheet_text
 from .rewording import reworded
 
 MODEL, REPORT = "model.qutsparse", "report.html"
@@ -97,7 +97,7 @@ def write_folder(
     folder: Path, overwrite: bool, results: Any, keep_data: bool, per: str, **for_report: Any
 ) -> None:
     """The model, its tables and its report. Unless `keep_data`, they name and hold no row."""
-    from ..report.page import write_report
+    from ..results.report import write_report
 
     tables = _tables_of(results if keep_data else results.without_rows(), per)
     paths = [folder / MODEL, *_csv_paths(folder, tables), folder / REPORT]
@@ -115,7 +115,7 @@ def write_validation(
     folder: Path, overwrite: bool, results: Any, validation: Any, command: list[str]
 ) -> None:
     """Its tables, and the fit's report with it. No name is one of `write_folder`'s."""
-    from ..report.page import write_report
+    from ..results.report import write_report
 
     tables = _tables_of_validation(validation)
     with _writing([*_csv_paths(folder, tables), folder / VALIDATION_REPORT], overwrite) as scratch:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from ..design.splines import SplineBasis, spline_basis
+from ..fitted.effects import Effect, SplineEffect
 from ..kernels import penalties
 from ..kernels.penalties import Penalty
 from ..options import FitOptions
-from ..results.effects import Effect, SplineEffect
 from ..solvers.linear.fits import Problem
 from .penalised import Penalised, Setup
 from .selecting import Score

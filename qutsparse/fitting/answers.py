@@ -15,13 +15,13 @@ from ..answer.hidden import hidden_of
 from ..answer.marginal import marginal_of
 from ..answer.modules import modules_of
 from ..design.design import Design
+from ..fitted.confidence import Association, Confidence, Marginal, Start
+from ..fitted.effects import LinearEffect
+from ..fitted.estimates import Estimates
+from ..fitted.modules import Module
+from ..fitted.selection import Average, Predictor
 from ..kernels.threads import thread_count
 from ..options import FitOptions
-from ..results.confidence import Association, Confidence, Marginal, Start
-from ..results.effects import LinearEffect
-from ..results.estimates import Estimates
-from ..results.modules import Module
-from ..results.selection import Average, Predictor
 from ..search.haystack import MOST_NEURONS, Haystack
 from ..search.method import find_needles
 from ..search.model import Candidate

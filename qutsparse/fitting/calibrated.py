@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..design.design import Design
+from ..fitted.effects import LinearEffect
+from ..fitted.selection import PenaltyDetails, SelectedFit
 from ..kernels.threads import thread_count
 from ..options import FitOptions
-from ..results.effects import LinearEffect
-from ..results.selection import PenaltyDetails, SelectedFit
 from ..search.haystack import Haystack
 from ..search.method import Verdict, calibrate, find_needles, limits_of, screen
 from .answers import Question, is_proposing, start_of

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..fitted.effects import Effect, LinearEffect
+from ..fitted.selection import PenaltyDetails
 from ..kernels import penalties
 from ..kernels.penalties import Penalty
 from ..matrix.base import Matrix
 from ..matrix.dense import Dense
 from ..options import FitOptions
-from ..results.effects import Effect, LinearEffect
-from ..results.selection import PenaltyDetails
 from ..solvers.linear.fits import Problem
 from ..solvers.linear.objective import Point
 from ..solvers.linear.ridge import RidgeSolver

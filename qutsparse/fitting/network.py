@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from ..design.design import Design
+from ..fitted.effects import NetworkEffect
+from ..fitted.selection import NetworkDetails, SelectedFit
 from ..kernels.threads import thread_count
 from ..options import FitOptions
 from ..proposals.pairs import promising_pairs
-from ..results.effects import NetworkEffect
-from ..results.selection import NetworkDetails, SelectedFit
 from ..search.evidence import WHOLE_MODEL_SHARE
 from ..search.export import as_layers, as_model, tie_slopes
 from ..search.haystack import MOST_NEURONS, Haystack

@@ -10,10 +10,10 @@ import pandas as pd
 
 from ..design.folds import make_folds, mean_over_folds
 from ..errors import InputError
+from ..fitted.path import Steps
 from ..kernels.threads import thread_count, thread_map
 from ..options import FitOptions
 from ..progress import progress_bar
-from ..results.path import Steps
 from ..solvers.linear.objective import Point
 from .penalised import PATH_TOLERANCE, Grid, Penalised, Setup
 from .selecting import Solved, slopes_and_means

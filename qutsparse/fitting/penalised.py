@@ -11,14 +11,14 @@ import pandas as pd
 
 from ..design.design import Design
 from ..errors import InputError
+from ..fitted.effects import Effect
+from ..fitted.path import Steps
+from ..fitted.selection import PenaltyDetails
 from ..kernels import null, penalties
 from ..kernels.penalties import Penalty
 from ..matrix.base import Matrix
 from ..matrix.copies import without_copies
 from ..options import FitOptions
-from ..results.effects import Effect
-from ..results.path import Steps
-from ..results.selection import PenaltyDetails
 from ..solvers.linear.fits import Problem
 from ..solvers.linear.objective import Objective, Point, is_saturated
 from ..solvers.linear.ridge import RidgeSolver

@@ -10,11 +10,9 @@ import pandas as pd
 from ..answer.chosen import Chosen
 from ..design.design import Design
 from ..errors import check_outcome, warn_of
-from ..matrix.scaling import standardize
-from ..options import FitOptions
-from ..results.dependence import thinned
-from ..results.effects import Effect, LinearEffect, importance, quartiles
-from ..results.selection import (
+from ..fitted.dependence import thinned
+from ..fitted.effects import Effect, LinearEffect, importance, quartiles
+from ..fitted.selection import (
     Answers,
     Average,
     InSample,
@@ -23,6 +21,8 @@ from ..results.selection import (
     Predictor,
     SelectedFit,
 )
+from ..matrix.scaling import standardize
+from ..options import FitOptions
 from ..solvers.stand_ins import find_stand_ins
 from ..thresholds.quantile import Threshold
 from .answers import Pending, Question

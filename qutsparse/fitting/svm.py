@@ -12,12 +12,12 @@ from ..design.design import Design
 from ..design.folds import make_folds
 from ..design.inputs import Inputs
 from ..errors import InputError, check_outcome
+from ..fitted.svm import FittedMachine
+from ..fitted.svm_decisions import DecisionRule
+from ..fitted.svm_kernels import Kernel, number_groups
 from ..kernels.svm_gram import Gram, MixedGram, StoredGram
 from ..options import FitOptions
 from ..progress import progress_bar
-from ..results.svm import FittedMachine
-from ..results.svm_decisions import DecisionRule
-from ..results.svm_kernels import Kernel, number_groups
 from ..solvers.svm.cost import RELATIVE_COSTS, search_cost
 from ..solvers.svm.dual import DualOptions
 from ..solvers.svm.kernel_learning import KernelPenalty, MarginProblem, learn

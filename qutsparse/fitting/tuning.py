@@ -9,9 +9,9 @@ import numpy as np
 from ..design.design import Design
 from ..design.folds import make_folds
 from ..errors import inner_fits
+from ..fitted.selection import SelectedFit
 from ..options import FitOptions
 from ..progress import progress_bar
-from ..results.selection import SelectedFit
 
 Refit = Callable[[Design, FitOptions], SelectedFit]
 

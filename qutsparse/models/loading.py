@@ -4,7 +4,7 @@ import os
 from typing import IO, Any
 
 from ..errors import InputError
-from ..results.selection import NetworkDetails, SelectedFit
+from ..fitted.selection import NetworkDetails, SelectedFit
 from ..storage import archive
 from ..storage.schema import SavedFit
 from . import results

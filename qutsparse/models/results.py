@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, warn_of_data
+from ..fitted.base import Fitted, lacking_data, part
+from ..fitted.estimates import MOST_LEVELS
+from ..fitted.path import Steps
+from ..fitted.selection import SelectedFit
+from ..fitted.svm import FittedMachine
 from ..options import check_count
-from ..results.base import Fitted, lacking_data, part
-from ..results.estimates import MOST_LEVELS
-from ..results.path import Steps
-from ..results.selection import SelectedFit
-from ..results.svm import FittedMachine
 from ..wording import suggestion
 
 _CLASSICAL_INFERENCE = {"bse", "pvalues", "tvalues", "conf_int", "cov_params"}
@@ -33,7 +33,7 @@ class Results(Fitted):
 
     def summary(self) -> Any:
         """A statsmodels `Summary`, with `as_text`, `as_html`, `as_latex` and `as_csv`."""
-        from ..report.fits import summarise
+        from ..results.fits import summarise
 
         return summarise(self)
 
@@ -47,7 +47,7 @@ class Results(Fitted):
         return figures[kind or next(iter(figures))]()
 
     def _figures(self) -> dict[str, Callable[[], Any]]:
-        from ..report.plots import figures_of
+        from ..results.plots import figures_of
 
         return figures_of(self, self.model and self.model.design)
 
@@ -177,7 +177,7 @@ class Path(Steps):
 
     def plot(self) -> Any:
         """A matplotlib figure of the slopes, and of the cross-validated error if there is one."""
-        from ..report.plots.path import plot_path
+        from ..results.plots.path import plot_path
 
         return plot_path(self)
 
@@ -194,7 +194,7 @@ class PenalisedResults(SelectionResults):
         return self._steps and Path(**vars(self._steps))
 
     def _figures(self) -> dict[str, Callable[[], Any]]:
-        from ..report.plots.path import plot_path
+        from ..results.plots.path import plot_path
 
         def path() -> Any:
             return plot_path(self._steps or self.model_for("The path").path(progress=False), self)

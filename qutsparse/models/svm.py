@@ -11,11 +11,11 @@ from ..design.build import build_design
 from ..design.coding import Coding
 from ..design.containers import as_table
 from ..errors import InputError
+from ..fitted.svm_decisions import REJECT, DecisionRule
+from ..fitted.svm_kernels import Kernel, matrices_in, number_groups
 from ..fitting.svm import MachineSpec, fit_machine
 from ..kernels.threads import serial_blas, thread_count
 from ..options import FitOptions, check_choice, check_jobs, check_positive, check_seed, check_tol
-from ..results.svm_decisions import REJECT, DecisionRule
-from ..results.svm_kernels import Kernel, matrices_in, number_groups
 from ..solvers.svm.dual import DualOptions
 from ..solvers.svm.losses import LOSSES
 from .base import Model

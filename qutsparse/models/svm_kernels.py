@@ -13,9 +13,9 @@ from ..design.containers import as_table
 from ..design.design import Design
 from ..design.table import Table
 from ..errors import InputError
+from ..fitted.svm_kernels import SETTINGS, Kernel
 from ..kernels.svm_gram import StoredGram
 from ..options import check_choice, check_count, check_positive
-from ..results.svm_kernels import SETTINGS, Kernel
 from ..wording import listed, plain
 
 _ALIASES = {"rbf": "gaussian", "poly": "polynomial"}

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ..fitted.confidence import UNSETTLED
 from ..kernels.threads import stop_if_abandoned, thread_count, thread_map
 from ..options import FitOptions
 from ..progress import progress_bar
-from ..results.confidence import UNSETTLED
 from .chain import Chain, Fit
 from .draws import CHAINS, Posterior
 from .least_squares import CrossProducts, LeastSquaresChain

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..fitted.confidence import Start
 from ..kernels.activation import activate
 from ..kernels.threads import thread_count
 from ..options import FitOptions
 from ..posterior.likelihood import MOST_AXES
 from ..posterior.problem import Problem
-from ..results.confidence import Start
 from ..search.haystack import MOST_NEURONS, Haystack
 from ..terms.background import Background
 from ..terms.base import Terms

@@ -126,7 +126,7 @@ def _compare(call_r: Callable[[bytes], Any], model: bytes, has_glmnet: bool, **o
 
 
 def _figure(model: bytes, report: str | None, options: dict[str, Any]) -> Any:
-    from ..report.plots import plot_null, plot_path
+    from ..results.plots import plot_null, plot_path
 
     if report is None:
         return load(model).plot(**options)

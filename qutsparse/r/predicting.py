@@ -9,9 +9,9 @@ import pandas as pd
 from ..design.inputs import Inputs
 from ..design.table import Table
 from ..errors import InputError
+from ..fitted.path import Steps
+from ..fitted.selection import Predictor
 from ..models.loading import load
-from ..results.path import Steps
-from ..results.selection import Predictor
 from ..storage import archive
 from .objects import counted_from_one
 from .rows import in_order, index_of, taken

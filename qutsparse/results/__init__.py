@@ -1,1 +1,1 @@
-"""Typed values: what a fit selected, and how it predicts."""
+"""Results in words and pictures: summaries, figures and the HTML page."""

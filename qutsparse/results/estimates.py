@@ -1,63 +1,40 @@
-"""The table for the paper, and the curves behind it."""
+"""The table of effects, as a reader sees it."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from ..fitted.estimates import ENDS, RATIOS
+from ..fitted.selection import SelectedFit
+from .summary import FitSummary
 
-import numpy as np
-import pandas as pd
-
-from ..errors import InputError
-
-ENDS = ["estimate", "low", "high"]
-RATIOS = ["ratio", "ratio_low", "ratio_high"]
-MOST_LEVELS = 12  # a feature with no more values than this has its curve at each of them
-# One unit is far outside the data, or far too small to read, if the sd is beyond these.
-_READABLE_SPREADS = (0.02, 50.0)
+_MOST_ROWS_SHOWN = 100
 
 
-@dataclass(frozen=True)
-class Signal:
-    """A finding's leading feature: its `columns` in the design, with their refitted `slopes` as
-    contrasts x columns. If it is `curved`, the needles' score has its shape.
-    """
-
-    columns: np.ndarray
-    slopes: np.ndarray
-    curved: bool
-
-
-@dataclass(frozen=True)
-class Estimates:
-    """What `effects()` returns, and the warnings that go with it.
-
-    Attributes:
-        spreads: For each row of `table`, the sd of its column, or 1 for a level of a factor.
-        curves: For each needle that has one, what `curve()` returns.
-        signals: One for each finding.
-    """
-
-    table: pd.DataFrame
-    cautions: tuple[str, ...]
-    spreads: np.ndarray | None = None
-    curves: dict[Any, pd.DataFrame] = field(default_factory=dict)
-    signals: list[Signal] = field(default_factory=list)
-
-    def per_sd(self) -> pd.DataFrame:
-        if self.spreads is None:
-            raise InputError("This model was saved before per='sd' existed, which needs a new fit.")
-        return self._times(self.spreads)
-
-    def readable(self) -> pd.DataFrame:
-        """Each row for one unit or for one sd, whichever can be read. `per` says which."""
-        spreads = np.ones(len(self.table)) if self.spreads is None else self.spreads
-        low, high = _READABLE_SPREADS
-        by_sd = (spreads < low) | (spreads > high)
-        return self._times(np.where(by_sd, spreads, 1)).assign(per=np.where(by_sd, "sd", "unit"))
-
-    def _times(self, factors: np.ndarray) -> pd.DataFrame:
-        table = self.table.copy()
-        table[ENDS] = table[ENDS].to_numpy() * factors[:, None]
-        if "ratio" in table:
-            with np.errstate(over="ignore"):
-                table[RATIOS] = np.exp(table[ENDS].to_numpy())
-        return table
+def summarise_effects(fit: SelectedFit) -> FitSummary | None:
+    """None if the fit has neither needles nor covariates, or was saved before effects existed."""
+    answers = fit.answers
+    if not (answers.pending or answers.estimates) or answers.get("estimates").table.empty:
+        return None
+    table = answers.get("estimates").readable()
+    name = fit.response.ratio_name
+    if not (table["per"] == "sd").any():
+        table = table.drop(columns="per")
+    notes = [
+        *answers.get("estimates").cautions,
+        f"Each {name or 'estimate'} is for one unit{' or sd, as per says' * ('per' in table)}, "
+        "or for a level against the first, with its 95% interval. All are refitted without "
+        "shrinkage.",
+    ]
+    if "class" in table:
+        notes.append(f"Each class is compared with {fit.response.classes[0]}.")
+    if (table["role"] == "needle").any():
+        notes.append(
+            "The interval of a needle that leads no finding allows for its having been selected. "
+            "An estimate does not, and is too large on average if its needle only just passed."
+        )
+    if any(note.startswith("curved") for note in table["note"]):
+        notes.append("A mean slope says only a part of what a curved needle does. See its plot.")
+    if len(table) > _MOST_ROWS_SHOWN:
+        notes.append(f"{_MOST_ROWS_SHOWN} of {len(table)} rows are shown; see effects() for all.")
+    if name:
+        table = table.drop(columns=ENDS)
+        table = table.rename(columns=dict(zip(RATIOS, (name, "low", "high"), strict=True)))
+    shown = table if any(table["note"]) else table.drop(columns="note")
+    return FitSummary("Effects", [], [shown.head(_MOST_ROWS_SHOWN)], notes)

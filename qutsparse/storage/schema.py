@@ -15,16 +15,7 @@ from ..design.inputs import Inputs
 from ..design.libraries import Libraries
 from ..design.terms import Term
 from ..families import KINDS
-from ..fitting.additive import AdditiveSpec
-from ..fitting.linear import LinearSpec
-from ..fitting.network import NetworkSpec
-from ..fitting.svm import MachineSpec
-from ..matrix.dense import Dense
-from ..matrix.genotypes import Genotypes
-from ..matrix.ranks import RankScale
-from ..matrix.sparse import Sparse
-from ..options import FitOptions
-from ..results import (
+from ..fitted import (
     confidence,
     dependence,
     digest,
@@ -38,7 +29,16 @@ from ..results import (
     svm_decisions,
     svm_kernels,
 )
-from ..results.base import Fitted
+from ..fitted.base import Fitted
+from ..fitting.additive import AdditiveSpec
+from ..fitting.linear import LinearSpec
+from ..fitting.network import NetworkSpec
+from ..fitting.svm import MachineSpec
+from ..matrix.dense import Dense
+from ..matrix.genotypes import Genotypes
+from ..matrix.ranks import RankScale
+from ..matrix.sparse import Sparse
+from ..options import FitOptions
 from ..stability import Stability
 from ..thresholds.quantile import Threshold
 from ..validation import Validation

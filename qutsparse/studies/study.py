@@ -36,7 +36,7 @@ class Study:
 
     def plot(self, measure: str = "exact_recovery") -> Any:
         """A heat map of a measure's mean, as a matplotlib figure."""
-        from ..report.plots.recovery import plot_recovery
+        from ..results.plots.recovery import plot_recovery
 
         check_choice("measure", measure, list((table := self.table).columns[4::2]))
         return plot_recovery(table, measure, measure in (*SHARES, "coverage", "power"))

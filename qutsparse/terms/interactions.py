@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from ..fitted.confidence import PURITY, Start
 from ..kernels.activation import activate
-from ..results.confidence import PURITY, Start
 from ..search.haystack import largest
 from . import priors
 from .base import Neuron, Slopes, Terms

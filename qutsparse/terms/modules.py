@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..results.confidence import PURITY
+from ..fitted.confidence import PURITY
 from ..search.haystack import largest
 from . import priors
 from .background import Background

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..results.effects import shapes_of
+from ..fitted.effects import shapes_of
 from . import priors
 from .base import Slopes, Terms
 from .features import Features

@@ -13,9 +13,9 @@ from ..design.given import Column, line_up_rows, read_input
 from ..design.outcome import check_outcome, choose_rows
 from ..errors import InputError, warn_of_data
 from ..families import Response
+from ..fitted.selection import SelectedFit
 from ..matrix.base import Matrix
 from ..matrix.dense import Dense
-from ..results.selection import SelectedFit
 from ..values import label_codes
 from ..wording import listed
 

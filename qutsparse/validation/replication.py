@@ -11,7 +11,7 @@ from ..answer.intervals import Profile
 from ..answer.refits import refit
 from ..design.design import Design
 from ..families import FAMILIES
-from ..results.selection import SelectedFit
+from ..fitted.selection import SelectedFit
 from .cohort import Cohort
 
 _LEVEL = 0.05

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..design.folds import make_folds
 from ..errors import InputError, inner_fits, warn_of_data
+from ..fitted.selection import Predictor, SelectedFit
 from ..kernels.threads import on_threads
 from ..progress import progress_bar
-from ..results.selection import Predictor, SelectedFit
 from .cohort import read_cohort
 from .measures import RULES, Predicted, measure
 from .replication import no_replication, replicate

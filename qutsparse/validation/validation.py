@@ -68,7 +68,7 @@ class Validation:
 
     def summary(self) -> Any:
         """A statsmodels `Summary` that leads with the answer in sentences."""
-        from ..report.summary import FitSummary
+        from ..results.summary import FitSummary
 
         facts = [("Dep. Variable", self.response_name), ("No. Observations", self.nobs)]
         notes = [
@@ -126,7 +126,7 @@ class Validation:
 
     def plot(self) -> Any:
         """A matplotlib figure of the accuracy, the calibration and any replication."""
-        from ..report.plots.validation import plot_validation
+        from ..results.plots.validation import plot_validation
 
         return plot_validation(self)
 

@@ -5,10 +5,10 @@ import pytest
 
 import qutsparse as qs
 from qutsparse.answer.sets import CredibleSets
+from qutsparse.fitted.confidence import Start
 from qutsparse.options import FitOptions
 from qutsparse.posterior.draws import Posterior
 from qutsparse.proposals.offer import offer
-from qutsparse.results.confidence import Start
 from qutsparse.terms.units import Units
 
 FEATURES = 200

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import qutsparse as qs
-from qutsparse.results.dependence import curve_of
+from qutsparse.fitted.dependence import curve_of
 
 
 @pytest.mark.parametrize(

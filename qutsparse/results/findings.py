@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..results.confidence import UNSETTLED, Confidence
-from ..results.features import labels_of
-from ..results.selection import SelectedFit
+from ..fitted.confidence import UNSETTLED, Confidence
+from ..fitted.features import labels_of
+from ..fitted.selection import SelectedFit
 from .summary import cell
 
 _MOST_NAMED = 5  # needles in one sentence

@@ -9,8 +9,8 @@ from matplotlib.patches import Patch
 from sklearn.utils.extmath import randomized_svd
 
 from ...design.design import Design
-from ...results.dependence import thinned
-from ...results.svm import FittedMachine
+from ...fitted.dependence import thinned
+from ...fitted.svm import FittedMachine
 from . import style
 from .style import BLACK, BLUE, GREY, MOST_NAMES, label, part_of
 

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from ...results.path import Steps
+from ...fitted.path import Steps
 from .style import BLACK, BLUE, COLOURS, GREY, LINES, add_legend, label, new_figure
 
 _MOST_NAMED, _MOST_LINES = 12, 500

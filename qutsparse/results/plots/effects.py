@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ...results.dependence import Axis, Curve, sweep, thinned
+from ...fitted.dependence import Axis, Curve, sweep, thinned
 from . import style
 from .style import BLACK, dots, label, part_of
 

@@ -13,7 +13,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import qutsparse as qs
-from qutsparse.report.plots import figures_of
+from qutsparse.results.plots import figures_of
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 NAMES = ["$a^$", "_b", r"c\$", "d", "e"]
@@ -209,7 +209,7 @@ def test_a_figure_shows_in_a_notebook(network):
 
 def test_drawing_needs_no_pyplot():
     code = (
-        "import io, sys; from qutsparse.report.plots.style import message;"
+        "import io, sys; from qutsparse.results.plots.style import message;"
         "message('a', 'b').savefig(io.BytesIO()); print('matplotlib.pyplot' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

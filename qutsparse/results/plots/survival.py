@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ...results.dependence import thinned
-from ...results.survival import kaplan_meier, rows_by_risk
+from ...fitted.dependence import thinned
+from ...fitted.survival import kaplan_meier, rows_by_risk
 from . import style
 from .style import BLUE, GREEN, GREY, VERMILION
 

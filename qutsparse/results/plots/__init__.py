@@ -7,8 +7,8 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from ...design.design import Design
-from ...results.effects import NetworkEffect
-from ...results.svm import FittedMachine
+from ...fitted.effects import NetworkEffect
+from ...fitted.svm import FittedMachine
 from .effects import plot_effects, plot_surfaces
 from .findings import plot_findings
 from .importance import plot_importance

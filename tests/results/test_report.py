@@ -72,7 +72,7 @@ def test_an_interrupted_report_leaves_the_earlier_one(data, tmp_path, monkeypatc
     def interrupt(*args, **options):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("qutsparse.report.page.figures_of", interrupt)
+    monkeypatch.setattr("qutsparse.results.report.figures_of", interrupt)
     (tmp_path / "r.html").write_text("earlier")
     with pytest.raises(KeyboardInterrupt):
         write_report(qs.SparseLinear(*data).fit(), tmp_path / "r.html")

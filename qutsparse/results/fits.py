@@ -6,10 +6,10 @@ from typing import Any
 
 from ..design.suspects import CONFOUNDED
 from ..errors import NOT_CONVERGED
-from ..results.base import Fitted
-from ..results.digest import FromRows
-from ..results.selection import NetworkDetails, PenaltyDetails, SelectedFit
-from ..results.svm import FittedMachine
+from ..fitted.base import Fitted
+from ..fitted.digest import FromRows
+from ..fitted.selection import NetworkDetails, PenaltyDetails, SelectedFit
+from ..fitted.svm import FittedMachine
 from . import findings
 from .machines import machine_facts, machine_frames, machine_notes
 from .summary import FitSummary

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from statsmodels.iolib.summary import Summary
 
-from qutsparse.report.summary import FitSummary
+from qutsparse.results.summary import FitSummary
 
 
 def summary_naming(name):

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..results.svm import FittedMachine
-from ..results.svm_kernels import SETTINGS
+from ..fitted.svm import FittedMachine
+from ..fitted.svm_kernels import SETTINGS
 
 # A summary shows this many support vectors and kernels, the weightiest first.
 _VECTORS_SHOWN, _KERNELS_SHOWN = 10, 50

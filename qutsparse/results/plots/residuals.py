@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.special import ndtri
 
-from ...results.dependence import thinned
+from ...fitted.dependence import thinned
 from . import style
 from .style import BLACK, BLUE, dots, label
 

@@ -1,0 +1,1 @@
+"""Typed values: what a fit selected, and how it predicts."""

@@ -1,1 +1,0 @@
-"""Results in words and pictures: summaries, figures and the HTML page."""
