@@ -21,8 +21,7 @@ from qutsparse.studies.measures import score_findings
 
 from . import matrices
 from .runs import pooled, study_parser
-from .tables import mean_of, milliseconds, print_header, print_row
-from .timing import GLMNET, riboflavin, time_ours, time_peer
+from .tables import mean_of, print_header, print_row
 
 SORLIE = "sorlie_survival"
 N, P, FACTORS = 150, 500, 3
@@ -60,14 +59,14 @@ def related(rng, name, family="gaussian"):
 
 # Each is a recipe, and the values of `background` that it is fitted with.
 SCENARIOS = {
-    "factors": (factors, (False, True)),
-    "factors, classes": (partial(factors, family="binomial"), (False, True)),
-    "factors, survival": (partial(factors, family="cox"), (False, True)),
-    "factors, 3 needles": (partial(factors, needles=3), (False, True)),
+    "factors": (factors, (True,)),
+    "factors, classes": (partial(factors, family="binomial"), (True,)),
+    "factors, survival": (partial(factors, family="cox"), (True,)),
+    "factors, 3 needles": (partial(factors, needles=3), ("auto", True)),
     "known factors, 3 needles": (partial(factors, needles=3, known=True), (False,)),
     "independent": (partial(independent, needles=0), (True,)),
-    "independent, 3 needles": (independent, (False, True)),
-    "wheat": (partial(related, name="wheat"), (False, True)),
+    "independent, 3 needles": (independent, (False, "auto", True)),
+    "wheat": (partial(related, name="wheat"), (True,)),
     **{
         name: (partial(related, name=name), (True,))
         for name in ("mice", "riboflavin", "alon", "gasoline")
@@ -111,22 +110,6 @@ def rates(arguments):
             )
 
 
-def speed(arguments):
-    y, X = riboflavin()
-    theirs = time_peer(GLMNET, "cv", y, X, 11)[0]
-    print_header("Fit and averaged prediction", "ms", "cv.glmnet, ms", "Ratio")
-    for cores in (1, 2):
-
-        def job(cores=cores):
-            return (
-                qs.SparseNetwork(y, X, background=True).fit(n_jobs=cores).predict(X, average=True)
-            )
-
-        own = time_ours(job, 11)[0]
-        ratio = f"{np.median(own) / np.median(theirs):.2f}"
-        print_row(f"n_jobs={cores}", milliseconds(own), milliseconds(theirs), ratio)
-
-
 def _on_mice(seed, genotypes, size, by_chromosome):
     warnings.simplefilter("ignore", qs.ConvergenceWarning)
     rng = np.random.default_rng(seed)
@@ -159,11 +142,11 @@ def chromosomes(arguments):
 
 def main():
     parser = study_parser(__doc__, runs=200)
-    parser.add_argument("parts", nargs="*", default=["rates", "speed"])
+    parser.add_argument("parts", nargs="*", default=["rates"])
     parser.add_argument("--scenarios", nargs="+", choices=SCENARIOS, default=list(SCENARIOS))
     arguments = parser.parse_args()
     for part in arguments.parts:
-        {"rates": rates, "speed": speed, "chromosomes": chromosomes}[part](arguments)
+        {"rates": rates, "chromosomes": chromosomes}[part](arguments)
 
 
 if __name__ == "__main__":

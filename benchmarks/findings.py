@@ -4,6 +4,7 @@ QUTSPARSE_PEERS names an Rscript that has susieR. Without it the peer's rows are
 """
 
 import warnings
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,10 +13,10 @@ from joblib import Parallel, delayed
 import qutsparse as qs
 from qutsparse.studies.measures import score_findings
 
-from . import matrices, planted, shapes
+from . import matrices, planted, shapes, studies
 from .runs import pooled, study_parser
 from .tables import mean_of, milliseconds, print_header, print_row
-from .timing import GLMNET, R_PEERS, riboflavin, run_r_peer, time_ours, time_peer
+from .timing import R_PEERS, run_r_peer, time_ours
 
 BESIDE_SUSIE = [
     "riboflavin:lines",
@@ -52,8 +53,8 @@ def fitted(sample, **options):
     return qs.SparseNetwork(sample.y, sample.X, **sample.arguments, **options).fit(n_jobs=1)
 
 
-def _assess(sample):
-    res = fitted(sample)
+def _assess(sample, background):
+    res = fitted(sample, background=background)
     frames = [res.findings, *map(res.discoveries, RATES)]
     confidence = res.answers.confidence
     counted = confidence.probability >= LEAST_COUNTED
@@ -72,16 +73,18 @@ def _print_findings(label, method, scores, sizes, *more):
 
 def coverage(arguments):
     print_header(
-        *("Scenario", "Method", "Coverage", "Power", "Size", "Chains disagree"),
+        *("Scenario", "`background`", "Coverage", "Power", "Size", "Chains disagree"),
         *(f"False share, power at fdr={rate}" for rate in RATES),
     )
     stated = []
     for label in arguments.scenarios:
         recipe = planted.scenario(*label.split(":"))
-        runs = in_parallel(_assess, samples(recipe, arguments), arguments)
+        runs = in_parallel(
+            partial(_assess, background=arguments.background), samples(recipe, arguments), arguments
+        )
         each = [pooled([run.scores[k] for run in runs]) for k in range(1, 1 + len(RATES))]
         _print_findings(
-            *(recipe.name, "qutsparse", [run.scores[0] for run in runs]),
+            *(recipe.name, arguments.background, [run.scores[0] for run in runs]),
             [size for run in runs for size in run.sizes],
             f"{np.mean([run.unsettled for run in runs]):.2f}",
             *(f"{abs(1 - row.coverage):.3f}, {row.power:.2f}" for row in each),
@@ -141,14 +144,23 @@ def nulls(arguments):
         print_row(name, *(f"{np.mean(Parallel(arguments.jobs)(own)):.3f}" for own in jobs))
 
 
+def _chances(name, seed):
+    sample = studies.study(name)
+    res = qs.SparseNetwork(sample.y, sample.X, **sample.arguments).fit(seed=seed, n_jobs=1)
+    with warnings.catch_warnings(action="ignore"):
+        return res.features["probability"], res.answers.confidence.caution is not None
+
+
 def seeds(arguments):
-    model = qs.SparseNetwork(*riboflavin())
-    chances = np.array([model.fit(seed=seed).features["probability"] for seed in range(20)])
-    gaps = np.abs(chances[:, None] - chances).max(axis=2)[np.triu_indices(len(chances), 1)]
-    print_header("Largest difference between two seeds", "Median", "Most", "Share within 0.10")
-    print_row(
-        "riboflavin", f"{np.median(gaps):.3f}", f"{gaps.max():.3f}", f"{np.mean(gaps <= 0.1):.2f}"
+    print_header(
+        "Two of ten seeds", "Median gap", "Largest", "Pairs within 0.10", "Seeds that warn"
     )
+    for name in ("riboflavin", "golub", "khan"):
+        runs = in_parallel(partial(_chances, name), range(10), arguments)
+        chances = np.array([own for own, _ in runs])
+        gaps = np.abs(chances[:, None] - chances).max(axis=2)[np.triu_indices(len(chances), 1)]
+        figures = (f"{own:.2f}" for own in (np.median(gaps), gaps.max(), np.mean(gaps <= 0.1)))
+        print_row(name, *figures, sum(warns for _, warns in runs))
 
 
 def own_trait(arguments):
@@ -161,26 +173,19 @@ def own_trait(arguments):
 
 def speed(arguments):
     warnings.simplefilter("ignore", qs.ConvergenceWarning)
-    print_header("Fit with findings", "Peer", "Peer, ms", "One core", "Ratio", "Two cores", "Ratio")
-
-    def row(label, name, theirs, X, responses):
-        cells = []
-        for cores in (1, 2):
-            waiting = iter([responses[0], *responses])
-
-            def job(cores=cores, waiting=waiting):
-                return qs.SparseNetwork(next(waiting), X).fit(n_jobs=cores).findings
-
-            ours = time_ours(job, len(responses))[0]
-            cells += [milliseconds(ours), f"{np.median(ours) / np.median(theirs):.2f}"]
-        print_row(label, name, milliseconds(theirs), *cells)
-
-    y, X = riboflavin()
-    row("riboflavin", "cv.glmnet", time_peer(GLMNET, "cv", y, X, 11)[0], X, [y] * 11)
+    print_header("Fit with findings", "susieR, ms", "Two cores, ms", "Ratio")
     for label in BESIDE_SUSIE if R_PEERS else ():
         recipe = planted.scenario(*label.split(":"))
-        responses = [recipe(np.random.default_rng([arguments.seed, run])).y for run in range(11)]
-        row(recipe.name, "susieR", susie(recipe.X, responses)[0], recipe.X, responses)
+        responses = [recipe(np.random.default_rng([arguments.seed, run])).y for run in range(7)]
+        theirs = susie(recipe.X, responses)[0]
+        waiting = iter([responses[0], *responses])
+
+        def job(waiting=waiting, X=recipe.X):
+            return qs.SparseNetwork(next(waiting), X).fit(n_jobs=2).findings
+
+        ours = time_ours(job, len(responses))[0]
+        ratio = f"{np.median(ours) / np.median(theirs):.2f}"
+        print_row(recipe.name, milliseconds(theirs), milliseconds(ours), ratio)
 
 
 PARTS = {
@@ -194,6 +199,9 @@ def main():
         "parts", nargs="*", default=[name for name in PARTS if R_PEERS or name != "peer"]
     )
     parser.add_argument("--scenarios", nargs="+", default=BESIDE_SUSIE + OTHERS)
+    parser.add_argument(
+        "--no-background", dest="background", action="store_const", const=False, default="auto"
+    )
     arguments = parser.parse_args()
     for part in arguments.parts:
         PARTS[part](arguments)

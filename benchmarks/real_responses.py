@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 import qutsparse as qs
+from qutsparse.design.folds import halves
 from qutsparse.families import FAMILIES
 from qutsparse.studies import Sample
 
@@ -109,6 +110,37 @@ def lasting(arguments):
             print_row(f"All {family}", setting, len(sums), np.sum(sums < 0.5))
 
 
+def _kept_signs(name, seed):
+    """For each module of half of the rows, the share of its members whose slope keeps its sign."""
+    warnings.simplefilter("ignore")
+    sample = studies.study(name)
+    model = qs.SparseNetwork(sample.y, sample.X, **sample.arguments)
+    one, other = halves(model.design, np.random.default_rng(seed))
+    first, second = (model.take(rows).fit(n_jobs=1) for rows in (one, other))
+    ours = first.features
+    if "class" in ours:  # its members are compared for the same class
+        labels = np.asarray(sample.y)[other]
+        values = sample.X.iloc[other]
+        theirs = pd.Series(
+            {
+                j: values[j].corr(pd.Series(labels == ours["class"][j], values.index))
+                for j in ours.index[ours["module"].notna()]
+            }
+        )
+    else:
+        theirs = second.features["estimate"]
+    return [np.mean(ours["estimate"][own] * theirs[own] > 0) for own in first.modules["members"]]
+
+
+def signs(arguments):
+    print_header(
+        "Modules of half of the rows", "Members that keep their sign", "Modules in which most do"
+    )
+    found = in_parallel(partial(_kept_signs, seed=arguments.seed), LASTING, arguments)
+    shares = np.concatenate(found)
+    print_row(len(shares), f"{shares.mean():.3f}", rate(shares > 0.5))
+
+
 def _on_and_off(sets):
     """The distinct positions on and off the list. A set is on it if a member is."""
     on, off = set(), set()
@@ -164,7 +196,9 @@ def yeast(arguments):
     print_row("Every 25th gene", *np.sum(in_parallel(_yeast, genes, arguments), axis=0))
 
 
-PARTS = {part.__name__: part for part in (batches, polygenic, lasting, hiv, epistasis, yeast)}
+PARTS = {
+    part.__name__: part for part in (batches, polygenic, lasting, signs, hiv, epistasis, yeast)
+}
 
 
 def main():

@@ -33,25 +33,27 @@ bed_reader.to_bed(folder / "mice.bed", calls.to_numpy(float, copy=True), variant
 traits.set_axis(["sex", "alp"], axis=1).set_axis(calls.index).to_csv(folder / "traits.csv")
 
 # %% [markdown]
-# ## As if they were unrelated
+# ## By default
+#
+# The findings allow for family resemblance, which the fit learns from the variants. The needles do
+# not, so some of them only mark a family.
 
 # %%
 y, X = qs.files.read(folder / "mice.bed", "alp", response=folder / "traits.csv", keep=["sex"])
 study = {"unpenalized": ["sex"], "missing": "drop"}
 plain = qs.SparseNetwork(y, X, **study).fit()
-plain.findings[["chromosome", "position", "probability", "probability_given_background"]].round(2)
+plain.findings[["chromosome", "position", "probability"]].round(2)
 
 # %% tags=["hide"]
 print(
     f"There are {len(plain.needles)} needles and {len(plain.findings)} findings. The background "
-    f"carries {plain.background_share:.0%} of the variance. The last column is what is left of "
-    "each finding once that is allowed for."
+    f"carries {plain.background_share:.0%} of the variance."
 )
 
 # %% [markdown]
-# ## With the background
+# ## Needles given the background
 #
-# `background=True` learns how the mice are related from their variants.
+# `background=True` gives the threshold and the needles that resemblance too.
 
 # %% caption="Each variant's association and its probability, along the chromosomes"
 res = qs.SparseNetwork(y, X, background=True, **study).fit()
@@ -73,6 +75,6 @@ for finding in res.findings.itertuples():
     )
 print(
     f"\nThe strongest needle is {res.needles[0]}. The gene for the enzyme, *Alpl*, lies on "
-    "chromosome 4. Positions are those of BGLR's map. The first fit's other findings are unproven, "
+    "chromosome 4. Positions are those of BGLR's map. The first fit's other needles are unproven, "
     "and not disproved: these data cannot tell them from family resemblance."
 )

@@ -136,34 +136,21 @@ print(
 # ## How sure are the four genes?
 #
 # Genes that are expressed together are hard to tell apart, and a batch that nobody recorded can
-# move many of them with the response. So ask for each gene's probability, with and without that
+# move many of them with the response. Each gene's probability allows for that
 # [background](../docs/background.md).
 
 # %%
-allowed = qs.SparseNetwork(y, X, background=True).fit()
-pd.DataFrame(
-    {
-        "probability": res.features["probability"],
-        "with the background": allowed.features["probability"],
-        "stand-ins": res.table["stand_ins"].map(", ".join),
-    }
-).loc[res.needles].round(2)
+res.table[["stands_for"]].assign(
+    probability=res.features["probability"].round(2),
+    stand_ins=res.table["stand_ins"].map(", ".join),
+)
 
 # %% caption="Each gene's probability, with the findings marked and the needles ringed"
 res.plot("findings")
 
 # %% tags=["hide"]
-for words, fit in {"Without the background": res, "With it": allowed}.items():
-    found = "; ".join(
-        f"at least one of {', '.join(row.members)} matters ({row.probability:.2f})"
-        for row in fit.findings.itertuples()
-    )
-    print(f"- {words}, {found or 'there is no finding'}.")
-lone = [gene for gene in res.needles if not any(gene in own for own in res.findings["members"])]
-print(
-    f"\nThe background's share of the variance is {res.background_share:.2f}. "
-    f"{', '.join(lone)} are in no finding: they are the best guesses, and are not established."
-)
+for sentence in res.summary().lead:
+    print(f"- {sentence}")
 
 # %% [markdown]
 # ## Stability

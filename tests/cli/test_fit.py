@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from qutsparse.results import report as page
 
 import qutsparse as qs
+from qutsparse.results import report as page
 
 GROWTH = "fit growth.csv --target growth"
 LINEAR = f"{GROWTH} --model linear"
