@@ -12,9 +12,10 @@ from ..options import FitOptions
 from ..posterior.draws import Posterior
 from ..posterior.sampler import sample
 from ..proposals.offer import offer
+from ..search.leaders import Leader
 from ..terms.units import Units
-from .hidden import background_share
 from .sets import CredibleSet, CredibleSets
+from .share import background_share
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,26 @@ class Assessment:
     posterior: Posterior | None = None
 
     @property
-    def findings(self) -> list[np.ndarray]:
-        """The groups in each finding, the likeliest first."""
-        return [self.confidence.sets[k] for k in range(self.confidence.found)]
+    def leaders(self) -> list[Leader]:
+        """For each finding, its members and the shape of its leader's likeliest term."""
+        if self.posterior is None:
+            return []
+        dictionary = self.posterior.problem.dictionary
+        units = dictionary.features.units
+        chances = self.posterior.held.mean(axis=0)
+        by_unit = dictionary.members.tocsc()
+        leaders = []
+        for members in (self.confidence.sets[k] for k in range(self.confidence.found)):
+            unit = units.of_group[members[0]]
+            terms = by_unit[:, [unit]].indices
+            likeliest = terms[chances[terms].argmax()]
+            inputs = dictionary.members[[likeliest]].indices
+            straight = likeliest < len(dictionary.kinds[0]) or units.widths[inputs].max() > 1
+            columns = np.append(
+                units.design.starts[members[0]], units.first[inputs[inputs != unit]]
+            )
+            leaders.append(Leader(members, columns[:0] if straight else columns))
+        return leaders
 
 
 def assess(

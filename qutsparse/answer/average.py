@@ -57,7 +57,7 @@ def _mean_background(posterior: Posterior) -> np.ndarray:
     if background.rest:
         beyond = np.zeros(mean.shape)
         for fit in posterior.fits:
-            variance = background.sizes[fit.size] * background.rest * problem.worth
+            variance = background.sizes[fit.h_index] * background.rest * problem.worth
             beyond += variance / (1 + variance) * (problem.residual - _of_terms(posterior, fit))
         beyond -= beyond @ background.axes.T @ background.axes
         mean += beyond / len(posterior.fits)
@@ -77,6 +77,7 @@ def _moderation(posterior: Posterior, coef: np.ndarray, hidden: np.ndarray) -> f
     axes = problem.background.axes
     draws = (_of_terms(posterior, fit) + fit.hidden.T @ axes for fit in posterior.fits)
     variance = np.mean([np.mean((draw - mean) ** 2) for draw in draws]) * unit_of(problem) ** 2
+    variance *= min(problem.response.outputs, 2)  # a log odds is the difference of two scores
     return (1 + math.pi * variance / 8) ** -0.5
 
 

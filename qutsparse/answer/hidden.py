@@ -1,116 +1,158 @@
-"""What the posterior says of the modules and the background: their share, and their covariance."""
+"""The covariance that `background=True` gives the threshold and the needles.
+
+The posterior's background is capped, so that real effects stand out. A null must have all that the
+rows share, so this one has no cap, and gives way only to terms that the data insist on.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
+import pandas as pd
+from scipy.special import logsumexp, softmax
 
 from ..design.kinship import Hidden
-from ..fitted.confidence import LEVEL
 from ..posterior.draws import Posterior
 from ..terms.background import Background
+from .share import module_parts
 
+# The background's variance over the noise's, and the powers of K that it may follow. The square
+# suits a few strong factors. Half of the prior goes to none.
+_SIZES = np.geomspace(0.1, 300, 15)
+_POWERS = (1, 2)
+_TINY_CHI_SQUARE = 4.0  # for each feature, in directions where the features share no factor
+_INSIST = 100.0  # the posterior odds at which a term is taken out of the background
 # Factors with this many times the usual variance are adjusted for. The null keeps the others.
 _STRONG = 1.5
 _NOTICEABLE = 1.02
 _LEAST_LEFT = 0.2  # of the deviance; factors that leave less to a likelihood nearly separate it
 _MOST_LEFT_OUT = 0.5  # of the variants, so that the rest still show how the rows are related
-SPAREST = 0.1
-
-
-def _module_parts(posterior: Posterior) -> list[np.ndarray]:
-    """The sum of the modules in each fit, as outputs x n."""
-    dictionary = posterior.problem.dictionary
-    of_module = dictionary.is_module.repeat(dictionary.sizes)
-    parts = []
-    for fit in posterior.fits:
-        own = of_module[fit.columns]
-        parts.append(fit.coef[own].T @ dictionary.columns[fit.columns[own]])
-    return parts
-
-
-def background_share(posterior: Posterior) -> float:
-    """The median share of the variance that the modules and the background carry.
-
-    For a likelihood it is that of the working response, whose noise has a variance of 1.
-    """
-    problem = posterior.problem
-    columns = problem.dictionary.columns
-    shares = []
-    for fit, modules in zip(posterior.fits, _module_parts(posterior), strict=True):
-        overlap = 2 * np.vdot(modules @ problem.background.axes.T, fit.hidden.T)
-        hidden = np.square(modules).sum() + overlap + fit.hidden_squares
-        total = np.square(problem.residual).sum()
-        if not problem.response.least_squares:
-            features = fit.coef.T @ columns[fit.columns] - modules
-            total = hidden + np.square(features).sum() + problem.free_rows * len(modules)
-        shares.append(hidden / max(total, 1e-300))
-    return float(np.clip(np.median(shares), 0, 1))
 
 
 def hidden_of(posterior: Posterior) -> tuple[Hidden, np.ndarray | None]:
     """What the threshold and the needles are given, and flags for any columns left out."""
-    problem = posterior.problem
-    features = problem.dictionary.features
+    features = posterior.problem.dictionary.features
     design = features.design
     response = design.response
-    background = problem.background
-    if (left_out := _chromosomes_with_needles(posterior)) is not None:
-        background = Background.of_features(features, left_out)
+    if design.kinship is not None:
+        background = Background.of_kinship(features, design.kinship)
+    else:
+        background = Background.of_features(features, np.ones(len(design.matrix)))
+    estimate = _Estimate.of(posterior, background)
+    if (left_out := _chromosomes_with_needles(posterior, estimate.insisted)) is not None:
+        background = Background.of_features(features, 1.0 * ~left_out)
+        estimate = _Estimate.of(posterior, background)
 
-    # With few rows, doubtful terms take up much of a background, and would then pass the threshold
-    # that they had lowered. So this rests on the fits with the fewest of them.
-    of_feature = ~problem.dictionary.is_module.repeat(problem.dictionary.sizes)
-    counts = np.array([of_feature[fit.columns].sum() for fit in posterior.fits])
-    sparest = np.flatnonzero(counts <= np.quantile(counts, SPAREST))
-    sizes = problem.background.sizes[[posterior.fits[k].size for k in sparest]]
-    eigenvalues = np.append(background.eigenvalues, background.rest if background.spare else 0)
-    logs = np.log1p(np.outer(sizes, eigenvalues)).mean(axis=0)
-    logs, least = logs[:-1], logs[-1] if background.spare else logs[-2]
+    logs = estimate.log_variances[:-1]
+    least = estimate.log_variances[-1] if background.spare else logs[-1]
     usual = np.median(np.append(logs, np.full(background.spare, least)))
     strong = (np.exp(logs - usual) > _STRONG) & (background.eigenvalues > background.edge)
+    modules = _likely_modules(posterior) if left_out is None else background.axes[:0]
+    factors = np.vstack([background.axes[strong], modules]) / features.root
 
-    modules = _likely_modules(posterior, sparest) if left_out is None else background.axes[:0]
-    factors = np.vstack([modules, background.axes[strong]]) / features.root
     count = min(len(factors), (design.nobs - len(features.fixed)) // (2 * response.rows_per_batch))
     whole = response.fit(design.nuisance).deviance
-    while count and not response.least_squares:
+    while count and response.ridge:
         left = response.fit(np.vstack([design.nuisance, factors[:count]])).deviance
         if left >= _LEAST_LEFT * whole:
             break
         count //= 2
 
-    # Against the least variance. A null that left the quiet directions as they are would spread
-    # their quiet over the others, where the features lie, and set the threshold too low.
+    # Each direction's variance is taken over the least, so that every ratio is at least 1. Over the
+    # usual variance, the null would give the features' directions too little, and a low threshold.
     ratios = np.exp(logs - least)
-    adjusted = max(count - len(modules), 0)
+    adjusted = min(count, int(strong.sum()))
     weak = adjusted + np.flatnonzero(ratios[adjusted:] > _NOTICEABLE)
     return Hidden(factors[:count], background.axes[weak], ratios[weak] ** 0.5), left_out
 
 
-def _likely_modules(posterior: Posterior, among: np.ndarray) -> np.ndarray:
-    """The mean sum of the modules in these fits, if most of them have any."""
-    every = _module_parts(posterior)
-    parts = [every[k] for k in among]
+@dataclass(frozen=True)
+class _Estimate:
+    """The mean log of the variance over the noise's along each axis, and last in the rest, beside
+    the terms that the data have `insisted` on. Every family is least squares on its residual here.
+    """
+
+    log_variances: np.ndarray
+    insisted: list[int]
+
+    @classmethod
+    def of(cls, posterior: Posterior, background: Background) -> "_Estimate":
+        problem = posterior.problem
+        dictionary = problem.dictionary
+        candidates = _candidates(posterior)
+        owners = candidates.repeat(dictionary.sizes[candidates])
+        rows = np.vstack([dictionary.columns[dictionary.columns_of(candidates)], problem.residual])
+        along = rows @ background.axes.T
+        variances = _variances(background)
+        products = (along / (1 + variances[:, None, :-1])) @ along.T
+        products += (rows @ rows.T - along @ along.T) / (1 + variances[:, -1:, None])
+        outputs = problem.response.free_outputs
+        dimensions = np.append(np.ones(len(along.T)), background.spare)
+        log_prior = np.log(np.append(len(variances) - 1, np.ones(len(variances) - 1)))
+
+        def log_posterior(terms: list[int]) -> np.ndarray:
+            """For each choice of the variances, with a prior variance of 1 for the coefficients."""
+            own = np.flatnonzero(np.isin(owners, terms))
+            inner = products[:, own[:, None], own] + np.eye(len(own))
+            crossed = products[:, own, len(owners) :]
+            left = np.trace(products[:, len(owners) :, len(owners) :], axis1=1, axis2=2)
+            left = left - np.sum(crossed * np.linalg.solve(inner, crossed), axis=(1, 2))
+            logs = np.linalg.slogdet(inner)[1] + np.log1p(variances) @ dimensions
+            logs += problem.free_rows * np.log(np.maximum(left, 1e-300))
+            return log_prior + dictionary.log_odds[terms].sum() - problem.worth * outputs * logs / 2
+
+        insisted: list[int] = []
+        best = log_posterior(insisted)
+        for term in candidates.tolist() * 2:  # a term may show only beside a later one
+            with_it = best if term in insisted else log_posterior([*insisted, term])
+            if logsumexp(with_it) - logsumexp(best) + np.log1p(len(insisted)) > np.log(_INSIST):
+                insisted += [term] * (term not in insisted)
+                best = with_it
+        return cls(softmax(best) @ np.log1p(variances), insisted)
+
+
+def _candidates(posterior: Posterior) -> np.ndarray:
+    """The likeliest terms of features, as many as a draw usually holds, and the search's own."""
+    problem = posterior.problem
+    chances = posterior.held.mean(axis=0) * ~problem.dictionary.is_module
+    likeliest = np.argsort(-chances, kind="stable")[: int(chances.sum() + 1)]
+    return np.array(list(dict.fromkeys([*likeliest.tolist(), *problem.start.tolist()])), np.int64)
+
+
+def _variances(background: Background) -> np.ndarray:
+    """For no background and for each choice, its variance along each axis and in the rest."""
+    eigenvalues = np.append(background.eigenvalues, background.rest)
+    dimensions = np.append(np.ones(len(background.axes)), background.spare)
+    shapes = np.array([eigenvalues**power for power in _POWERS])
+    shapes /= np.maximum(np.average(shapes, 1, dimensions), 1e-300)[:, None]
+    sized = np.vstack([0 * shapes[0], *(size * shapes for size in _SIZES)])
+    if not background.edge:
+        return sized
+    rows_per_feature = (background.edge**0.5 - 1) ** 2
+    tiny = _TINY_CHI_SQUARE * eigenvalues / rows_per_feature
+    return np.minimum(sized, np.where(eigenvalues > background.edge, np.inf, tiny))
+
+
+def _likely_modules(posterior: Posterior) -> np.ndarray:
+    """The posterior mean of the sum of the modules, if most of the draws have any."""
+    parts = module_parts(posterior)
     mean = np.mean(parts, axis=0)
     return mean if np.mean([part.any() for part in parts]) > 0.5 else mean[:0]
 
 
-def _chromosomes_with_needles(posterior: Posterior) -> np.ndarray | None:
-    """Flags for the columns of each chromosome that very likely has a needle, if any has.
+def _chromosomes_with_needles(posterior: Posterior, insisted: list[int]) -> np.ndarray | None:
+    """Flags for the columns of each chromosome that has a term which the data insist on.
 
     A background made of a variant's own neighbours takes up that variant's effect (Yang et al.
     2014). But a chromosome's tiny effects, once left out, add up to false needles. So it must first
     show a needle against the whole background.
     """
-    units = posterior.problem.dictionary.features.units
+    dictionary = posterior.problem.dictionary
+    units = dictionary.features.units
     design = units.design
-    if design.kinship is not None or (chromosomes := design.chromosomes) is None:
+    if design.kinship is not None or (chromosomes := design.chromosomes) is None or not insisted:
         return None
     sizes = np.bincount(chromosomes)
-    places = np.arange(len(units)), chromosomes[units.first]
-    lies_on = csr_array((np.ones(len(units)), places), (len(units), len(sizes)))
-    needles = (posterior.inclusions @ lies_on).toarray()
-    chances = (needles > 0).mean(axis=0)
-    order = np.lexsort((-needles.mean(axis=0), -chances))
+    order = pd.unique(chromosomes[units.first[dictionary.members[insisted].indices]])
     room = sizes[order].cumsum() <= max(_MOST_LEFT_OUT * sizes.sum(), sizes[order[0]])
-    flags = np.isin(chromosomes, order[room & (chances[order] >= LEVEL)])
-    return flags if flags.any() and design.matrix.squares[~flags].any() else None
+    flags = np.isin(chromosomes, order[room])
+    return flags if design.matrix.squares[~flags].any() else None

@@ -11,7 +11,7 @@ import numpy as np
 from ..design.design import Design
 from ..fitted.confidence import PURITY, Confidence
 from ..fitted.modules import Module
-from ..matrix.dense import standardised
+from ..matrix.ranks import on_ranks
 from ..options import FitOptions
 from ..posterior.draws import Posterior
 from ..search.haystack import Haystack, largest
@@ -96,7 +96,4 @@ def _given_findings(design: Design, posterior: Posterior, confidence: Confidence
     adjusted = columns.astype(float) / features.root
     if design.products is not None:
         adjusted = np.vstack([design.products, adjusted])
-    matrix = features.ranked
-    if design.rows.weighted and matrix is not design.matrix:
-        matrix = standardised(matrix, np.arange(design.nobs), design.weights)[0]
-    return replace(design, matrix=matrix, products=adjusted)
+    return replace(design, matrix=on_ranks(design.matrix, design.weights), products=adjusted)

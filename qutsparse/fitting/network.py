@@ -10,11 +10,10 @@ from ..fitted.effects import NetworkEffect
 from ..fitted.selection import NetworkDetails, SelectedFit
 from ..kernels.threads import thread_count
 from ..options import FitOptions
-from ..proposals.pairs import promising_pairs
-from ..search.evidence import WHOLE_MODEL_SHARE
+from ..proposals.second_look import has_a_product, leader_on_ranks
 from ..search.export import as_layers, as_model, tie_slopes
 from ..search.haystack import MOST_NEURONS, Haystack
-from ..search.leaders import led_by
+from ..search.leaders import Leader, led_by
 from ..search.method import Verdict, find_needles
 from ..search.reshape import reshape
 from ..solvers.network.proximal import NetworkProblem
@@ -50,18 +49,19 @@ def _solve_calibrated(design: Design, options: FitOptions, spec: NetworkSpec, pl
 
     verdict = find_needles(hay, options, plan.starts, start)
     question = question_of(verdict, is_proposing(options) and not plan.starts and start is None)
-    if verdict.threshold and (verdict.fit.model.groups or _has_a_product(hay, options.alpha)):
+    if verdict.threshold is None:
+        return _as_network(verdict, question, options, spec)
+
+    passed = bool(verdict.fit.model.groups)
+    on_ranks = None if passed else leader_on_ranks(hay, options)
+    if passed or on_ranks is not None or has_a_product(hay, options.alpha):
         assessment = assessment_of(design, True, True, options, question.start)
         question = replace(question, assessment=assessment)
-        verdict = led_by(verdict, assessment.findings)
+        leaders = assessment.leaders
+        if on_ranks is not None and not leaders:
+            leaders = [Leader(np.array([on_ranks]), hay.columns(on_ranks)[:1])]
+        verdict = led_by(verdict, leaders)
     return _as_network(verdict, question, options, spec)
-
-
-def _has_a_product(hay: Haystack, alpha: float) -> bool:
-    """Whether some pair, with its product, is too good for chance though neither passes alone."""
-    nothing = np.zeros(0, np.int64)
-    pairs = promising_pairs(hay, nothing, hay.matrix[nothing])
-    return len(pairs.clear) > 0 and pairs.p_value < WHOLE_MODEL_SHARE * alpha
 
 
 def _as_network(

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from ..kernels.jit import inner, kernel
 from .base import Matrix
 from .compact import Compact
-from .dense import Dense
+from .dense import Dense, standardised
 
 _KNOTS = 10
 # A feature is skewed if it correlates less than this with its normal scores. A normal sample of
@@ -62,6 +62,21 @@ class RankScale:
         if isinstance(matrix, Dense):
             return Dense(np.vstack([view.block(part) for part in view.parts()]))
         return view
+
+
+def rank_scale_of(matrix: Matrix) -> RankScale:
+    """It is kept with the matrix, for other responses to use."""
+    if "rank scale" not in matrix.kept:
+        matrix.kept["rank scale"] = RankScale.of(matrix)
+    return matrix.kept["rank scale"]
+
+
+def on_ranks(matrix: Matrix, weights: np.ndarray) -> Matrix:
+    """A standardised matrix on its rank scale, and standardised again. It may be the same one."""
+    ranked = rank_scale_of(matrix).on(matrix)
+    if ranked is matrix or not np.ptp(weights):
+        return ranked
+    return standardised(ranked, np.arange(len(weights)), weights)[0]
 
 
 class _OnRanks(Matrix):

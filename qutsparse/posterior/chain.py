@@ -19,14 +19,14 @@ class Fit:
 
     Attributes:
         columns: The dictionary's columns that are in the model, which have the `coef`.
-        size: The place of h among the background's sizes.
+        h_index: The place of h among the background's sizes.
         hidden: The background along each of its axes, as axes x outputs.
         hidden_squares: The background's sum of squares.
     """
 
     columns: np.ndarray
     coef: np.ndarray
-    size: int
+    h_index: int
     hidden: np.ndarray
     hidden_squares: float
 
@@ -37,9 +37,9 @@ class Chain(ABC):
     Attributes:
         terms: The model's terms, each with the place of its scale in `scales`.
         typical: The place of the typical scale.
-        size: The place of h among the background's sizes.
+        h_index: The place of h among the background's sizes.
         coef: The coefficients of the terms' columns, as columns x free outputs.
-        adapting: Whether the moves may still be tuned, as they may only during the warm-up.
+        adapting: Whether a chain may still tune its own moves, as it may only in the warm-up.
         moves: For each named move, how many were proposed and how many accepted.
     """
 
@@ -54,7 +54,7 @@ class Chain(ABC):
         self.terms = problem.start.copy()
         self.typical = min(1, len(problem.scales.values) - 1)
         self.scales = np.full(len(self.terms), self.typical)
-        self.size = 0
+        self.h_index = 0
         self.moves: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(2, np.int64))
 
     @abstractmethod

@@ -1,4 +1,4 @@
-"""The chain for a numeric response: y is normal with the covariance sigma^2 (I / worth + h K)."""
+"""The chain for a numeric response, whose normal likelihood is raised to the power `worth`."""
 
 from dataclasses import dataclass
 
@@ -76,53 +76,55 @@ class LeastSquaresChain(Chain):
         self.precisions = problem.worth / (1 + problem.worth * self.variances)
         self.log_determinants = np.log1p(problem.worth * self.variances) @ data.dimensions
         self.dof = problem.free_rows * problem.worth * len(data.response)
-        self.least_squares = _ROUNDING * problem.worth * np.square(data.response).sum() + 1e-300
+        self.rss_floor = _ROUNDING * problem.worth * np.square(data.response).sum() + 1e-300
         self.update_parameters()
         self._update_scales()
 
     def exchange(self, offered: np.ndarray, pool: Pool, slots: Slots, record: Record) -> None:
         columns = self.problem.dictionary.columns_of(offered)
         weighted = np.vstack([self.data.columns[columns], self.data.response])
-        weighted *= np.sqrt(self.precisions[self.size])
+        weighted *= np.sqrt(self.precisions[self.h_index])
         fit = self.regression(weighted, len(self.data.response), pool)
-        exchange_terms(
-            pool, slots, fit, self.dof, self.least_squares, self.thinning, record, self.rng
-        )
+        exchange_terms(pool, slots, fit, self.dof, self.rss_floor, self.thinning, record, self.rng)
 
     def update_parameters(self) -> None:
         """Gibbs's steps for the noise and the coefficients, and then for h and the noise."""
         y = self.data.response
         x = self.data.columns[self.columns].astype(float)
         ridge = 1 / self.prior_variances
-        weighted = x * self.precisions[self.size]
+        weighted = x * self.precisions[self.h_index]
         root = np.linalg.inv(np.linalg.cholesky(weighted @ x.T + np.diag(ridge)))
         self.mean = root.T @ (root @ (weighted @ y.T))
         self.residual = y - self.mean.T @ x
-        self.mean_size = self.size
+        self.mean_h_index = self.h_index
 
         def squares(coef: np.ndarray) -> np.ndarray:
             """The penalised residual sum of squares, for each h."""
             left = np.square(y - coef.T @ x).sum(axis=0)
             penalty = ridge @ np.square(coef).sum(axis=1)
-            return np.maximum(self.precisions @ left + penalty, self.least_squares)
+            return np.maximum(self.precisions @ left + penalty, self.rss_floor)
 
-        noise = squares(self.mean)[self.size] / self.rng.chisquare(self.dof)
+        noise = squares(self.mean)[self.h_index] / self.rng.chisquare(self.dof)
         self.coef = self.mean + noise**0.5 * root.T @ self.rng.standard_normal(self.mean.shape)
 
         left = squares(self.coef)
         dof = self.dof + self.coef.size
         log_marginal = -(dof * np.log(left) + len(y) * self.log_determinants) / 2
-        self.size = int(self.draw(log_marginal + self.problem.background.log_prior))
-        self.noise = left[self.size] / self.rng.chisquare(dof)
+        self.h_index = int(self.draw(log_marginal + self.problem.background.log_prior))
+        self.noise = left[self.h_index] / self.rng.chisquare(dof)
 
     def fit(self) -> Fit:
         """The posterior means given the terms and h, which have less noise than a draw."""
-        shrinkage = self.variances[self.mean_size] * self.precisions[self.mean_size]
+        shrinkage = self.variances[self.mean_h_index] * self.precisions[self.mean_h_index]
         hidden = self.residual * shrinkage
         unseen = self.noise / self.problem.worth * len(hidden) * (shrinkage @ self.data.dimensions)
         along_axes = hidden[:, : len(self.problem.background.axes)].T
         squares = np.square(hidden).sum() + unseen
-        return Fit(self.columns, self.mean, self.mean_size, along_axes, squares)
+        return Fit(self.columns, self.mean, self.mean_h_index, along_axes, squares)
 
     def as_least_squares(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self.data.columns, self.data.response / self.noise**0.5, self.precisions[self.size]
+        return (
+            self.data.columns,
+            self.data.response / self.noise**0.5,
+            self.precisions[self.h_index],
+        )

@@ -27,7 +27,7 @@ _LEAST_INFORMATION = 0.05  # of the null model's; where classes separate there i
 
 @dataclass(frozen=True)
 class Rows:
-    """What the chains share. A sum of terms s gives the scores `offset + contrasts' s * units`.
+    """What the chains share. A sum of terms s has the scores `offset + contrasts' s * row_scales`.
 
     The unit of s is the noise of a row under the covariates alone, as in least squares.
 
@@ -40,7 +40,7 @@ class Rows:
     target: Target
     offset: np.ndarray
     contrasts: np.ndarray
-    units: np.ndarray
+    row_scales: np.ndarray
     axes: np.ndarray
     variances: np.ndarray
     columns: np.ndarray
@@ -61,7 +61,7 @@ class Rows:
             target=replace(response, weights=response.weights * problem.worth).target,
             offset=response.fit(nuisance, response.ridge).scores(nuisance),
             contrasts=contrasts_of(response.outputs),
-            units=unit / features.root,
+            row_scales=unit / features.root,
             axes=axes,
             variances=variances,
             columns=np.hstack([along, problem.dictionary.columns - along @ axes]),
@@ -103,15 +103,15 @@ class LikelihoodChain(Chain):
     def _start_at_mode(self) -> None:
         rows = self.rows
         features = self.problem.dictionary.features
-        terms = self.problem.dictionary.columns[self.columns] * rows.units
-        fixed = features.fixed * rows.units * len(rows.units) ** 0.5
+        terms = self.problem.dictionary.columns[self.columns] * rows.row_scales
+        fixed = features.fixed * rows.row_scales * len(rows.row_scales) ** 0.5
         ridge = 1 / self.problem.scales.values[-1]
         mode = self.problem.response.fit(np.vstack([terms, fixed]), ridge, rows.offset)
         coef = (rows.contrasts @ mode.coef).T
         self.coef = coef[: len(terms)]
-        shift = np.outer(features.fixed @ (1 / rows.units), rows.contrasts @ mode.intercept)
+        shift = np.outer(features.fixed @ (1 / rows.row_scales), rows.contrasts @ mode.intercept)
         self.hidden = np.zeros((len(rows.axes), len(rows.contrasts)))
-        self.hidden[-len(fixed) :] = coef[len(terms) :] * len(rows.units) ** 0.5 + shift
+        self.hidden[-len(fixed) :] = coef[len(terms) :] * len(rows.row_scales) ** 0.5 + shift
 
     def _start_background(self) -> None:
         """Draw h and the background as least squares would, from the working response."""
@@ -121,8 +121,8 @@ class LikelihoodChain(Chain):
         working = self.rows.axes[:rank] @ gradient.T * noise
         totals = self.rows.variances[:, :rank, None] + noise
         log_marginal = -np.sum(working**2 / totals + np.log(totals), axis=(1, 2)) / 2
-        self.size = int(self.draw(log_marginal + self.problem.background.log_prior))
-        shrinkage = 1 - noise / totals[self.size]
+        self.h_index = int(self.draw(log_marginal + self.problem.background.log_prior))
+        shrinkage = 1 - noise / totals[self.h_index]
         self.hidden[:rank] = self.rng.normal(shrinkage * working, np.sqrt(shrinkage * noise))
 
     # The scores
@@ -132,20 +132,20 @@ class LikelihoodChain(Chain):
 
     def _eta(self, of_terms: np.ndarray, hidden: np.ndarray) -> np.ndarray:
         total = of_terms + hidden.T.astype(np.float32) @ self.rows.axes
-        return self.rows.offset + self.rows.contrasts.T @ total * self.rows.units
+        return self.rows.offset + self.rows.contrasts.T @ total * self.rows.row_scales
 
     def _log_likelihood(self, of_terms: np.ndarray, hidden: np.ndarray) -> tuple[float, np.ndarray]:
         """The log likelihood, and its gradient in the sum of the terms."""
         eta = self._eta(of_terms, hidden)
         gradient = np.empty_like(eta)
         deviance = deviance_gradient(self.rows.target, eta, gradient)
-        return -deviance / 2, self.rows.contrasts @ gradient * self.rows.units
+        return -deviance / 2, self.rows.contrasts @ gradient * self.rows.row_scales
 
     @property
     def _precisions(self) -> np.ndarray:
         """Those of the working response along the axes, and then in the rest of the rows."""
-        along_axes = 1 / (1 / self.information + self.rows.variances[self.size])
-        return np.append(along_axes, np.full(len(self.rows.units), self.information))
+        along_axes = 1 / (1 / self.information + self.rows.variances[self.h_index])
+        return np.append(along_axes, np.full(len(self.rows.row_scales), self.information))
 
     # The moves
 
@@ -154,11 +154,11 @@ class LikelihoodChain(Chain):
         columns = rows.columns[self.problem.dictionary.columns_of(offered)]
         precisions = self._precisions
         fit = self.regression(columns * np.sqrt(precisions, dtype=np.float32), 0, pool)
-        variances = rows.variances[self.size]
+        variances = rows.variances[self.h_index]
         scores = Scores(
             target=rows.target,
             contrasts=rows.contrasts,
-            units=rows.units,
+            row_scales=rows.row_scales,
             columns=columns,
             axes=rows.axes,
             information=self.information,
@@ -197,7 +197,7 @@ class LikelihoodChain(Chain):
 
         The position is each coefficient over its approximate posterior sd.
         """
-        variances = self.rows.variances[self.size, :, None]
+        variances = self.rows.variances[self.h_index, :, None]
         prior = 1 / (1 + self.information * variances)
         spread = np.sqrt(variances * prior)
 
@@ -230,8 +230,8 @@ class LikelihoodChain(Chain):
         if from_prior:
             size = int(self.draw(log_prior))
         else:
-            size = self.size + (1 if self.rng.random() < 0.5 else -1)
-        if size == self.size or not 0 <= size < len(log_prior):
+            size = self.h_index + (1 if self.rng.random() < 0.5 else -1)
+        if size == self.h_index or not 0 <= size < len(log_prior):
             return
         noise = 1 / self.information
         surrogate = self.hidden + self.rng.normal(0, noise**0.5, self.hidden.shape)
@@ -245,7 +245,7 @@ class LikelihoodChain(Chain):
             shrinkage = variances / total
             return shrinkage * surrogate, np.sqrt(shrinkage * noise), log_density
 
-        mean, spread, before = given_surrogate(self.size)
+        mean, spread, before = given_surrogate(self.h_index)
         place = self.rng.standard_normal(mean.shape)
         np.divide(self.hidden - mean, spread, out=place, where=spread > 0)
         mean, spread, after = given_surrogate(size)
@@ -253,14 +253,14 @@ class LikelihoodChain(Chain):
         before += self._log_likelihood(of_terms, self.hidden)[0]
         after += self._log_likelihood(of_terms, hidden)[0]
         if self._accept("resize", after - before):
-            self.size = size
+            self.h_index = size
             self.hidden = hidden
 
     # What the sampler reads
 
     def fit(self) -> Fit:
         hidden = self.hidden[: len(self.problem.background.axes)].copy()
-        return Fit(self.columns, self.coef.copy(), self.size, hidden, np.square(hidden).sum())
+        return Fit(self.columns, self.coef.copy(), self.h_index, hidden, np.square(hidden).sum())
 
     def as_least_squares(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """With the working response of iteratively reweighted least squares."""

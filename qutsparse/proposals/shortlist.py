@@ -75,9 +75,8 @@ def shortlist(
     lines[seeds] = np.inf
     bent = every[:0]
     if curves:
-        scans = (single_scores(hay, own) for own in normalised(left * features.root))
-        bends = np.sum([even + odd for _, even, odd, _ in scans], axis=0)
-        bent = largest(lines + of_units(bends / n), int(room / 2 / curves))
+        bends = np.maximum(_bends(hay, residual * features.root), _bends(hay, left * features.root))
+        bent = largest(lines + of_units(bends), int(room / 2 / curves))
     order = np.argsort(-lines, kind="stable")
     lined = order[units.widths[order].cumsum() <= room - curves * len(bent)]
     return Shortlist(np.unique(np.concatenate([lined, bent, needles])), np.sort(bent), seeds)
@@ -97,6 +96,12 @@ def _chi_squares(
 
     alone = np.square(products_with(response)).sum(axis=0)
     return alone / noise, entry_gains(products_with, chosen, response) / noise
+
+
+def _bends(hay: Haystack, gradient: np.ndarray) -> np.ndarray:
+    """Each column's chi-square for its square and its cube."""
+    scans = (single_scores(hay, own) for own in normalised(gradient))
+    return np.sum([even + odd for _, even, odd, _ in scans], axis=0) / hay.n
 
 
 def _less_background(residual: np.ndarray, background: Background) -> np.ndarray:

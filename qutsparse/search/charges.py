@@ -39,7 +39,7 @@ class Charges:
     """Scores models. The empty model scores 0, and lower is better.
 
     `rows` is the number of independent rows that the data are worth. A model that lacks one of the
-    `required` groups scores infinity.
+    `required` groups, or a neuron on one of the `bent` columns, scores infinity.
     """
 
     hay: Haystack
@@ -49,6 +49,7 @@ class Charges:
     prices: Prices
     exploring_prices: Prices
     required: tuple[int, ...] = ()
+    bent: tuple[int, ...] = ()
 
     @classmethod
     def at(
@@ -106,7 +107,11 @@ class Charges:
     def score(self, model: Candidate, deviance: float, *, refunded: bool = False) -> float:
         hay, groups = self.hay, sorted(model.groups, key=self.hay.dofs.__getitem__)
         dofs, bends, unit = hay.dofs[groups], self.bend_parameters(model), hay.response.misfit_unit
-        if dofs.sum() + bends > self.most_parameters or not set(self.required) <= set(groups):
+        if dofs.sum() + bends > self.most_parameters:
+            return math.inf
+        if self.required and not (
+            set(self.required) <= set(groups) and set(self.bent) <= model.bent
+        ):
             return math.inf
         left = np.maximum(self.spare - bends - dofs.cumsum() + (dofs - 1) / 2, 1e-3)
         charge = (self._in_turn(self.prices.needles[groups], refunded) / unit(left)).sum()

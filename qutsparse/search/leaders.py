@@ -1,39 +1,49 @@
 """Make each finding's leading feature a needle, and keep what else earns its place beside them."""
 
-import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .charges import Charges
 from .evidence import strengths_of
 from .haystack import Haystack
-from .local import grow, prune
+from .local import prune
 from .method import Verdict, in_own_family
 from .model import Candidate, polish, refit
 
+_SHARPNESS = 3.0  # of a new neuron, which bends at the median of its input
 
-def led_by(verdict: Verdict, findings: list[np.ndarray]) -> Verdict:
-    """Each finding lists its groups, the likeliest first."""
-    leaders = tuple(int(members[0]) for members in findings)
-    if set(leaders) <= set(verdict.fit.model.groups):
-        return verdict
-    charges = replace(verdict.selecting, required=leaders)
-    hay = charges.hay
+
+@dataclass(frozen=True)
+class Leader:
+    """The `members` of a finding are groups, the likeliest first.
+
+    If that one acts through a curve or an interaction, `bent` lists the columns that do.
+    """
+
+    members: np.ndarray
+    bent: np.ndarray
+
+    @property
+    def group(self) -> int:
+        return int(self.members[0])
+
+
+def led_by(verdict: Verdict, leaders: list[Leader]) -> Verdict:
     model = verdict.fit.model
-    for members in findings:
-        model = _with_leader(hay, model, members)
-    if math.isinf(charges.score(model, verdict.fit.deviance)):
-        model = Candidate.empty(hay).with_groups(hay, np.array(leaders))
-        charges = _with_room_for(charges, model)
-    start = prune(charges, refit(hay, model))
-
-    # A leader that the search had missed may act through a curve or a product.
-    grown = prune(charges, grow(charges.exploring(), start)) if hay.most_neurons else start
-    if not set(grown.model.groups) <= set(start.model.groups):
-        grown = prune(charges, refit(hay, _within(hay, grown.model, start.model.groups)))
-    fit = polish(hay, min(start, grown, key=charges.objective).model)
-    strengths = strengths_of(replace(charges, required=()), fit)
+    if not (missing := [own for own in leaders if own.group not in model.groups]):
+        return verdict
+    required = tuple(own.group for own in leaders)
+    hay = verdict.selecting.hay
+    for leader in missing:
+        model = _with_leader(hay, model, leader.members)
+    for leader in missing:
+        if len(leader.bent) and leader.bent[0] not in model.bent:
+            model = _with_bend(hay, model, leader.bent)
+    bent = tuple(int(own.bent[0]) for own in missing if len(own.bent))
+    charges = _with_room_for(replace(verdict.selecting, required=required, bent=bent), model)
+    fit = polish(hay, prune(charges, refit(hay, model)).model)
+    strengths = strengths_of(replace(charges, required=(), bent=()), fit)
     led = replace(verdict, fit=fit, objective=charges.objective(fit), strengths=strengths)
     return in_own_family(replace(led, charges=charges, selecting=charges))
 
@@ -54,12 +64,18 @@ def _with_leader(hay: Haystack, model: Candidate, members: np.ndarray) -> Candid
     return model.swapped(hay, int(model.places(old)[0]), int(new[0]), float(sign))
 
 
-def _within(hay: Haystack, model: Candidate, groups: tuple[int, ...]) -> Candidate:
-    """Further needles have not been verified, and the posterior did not find them."""
-    return model.without(hay, tuple(set(model.groups) - set(groups)), None)
+def _with_bend(hay: Haystack, model: Candidate, columns: np.ndarray) -> Candidate:
+    """A neuron along the columns' sum, and one along a difference, as a product needs."""
+    turned = np.append(1.0, -np.ones(len(columns) - 1))
+    for weights in np.unique([np.abs(turned), turned], axis=0):
+        along = weights @ hay.matrix[columns]
+        spread = np.subtract(*np.quantile(along, [0.84, 0.16])) / 2 or along.std()
+        if spread:
+            model = model.with_neuron(hay, columns, weights, -np.median(along), _SHARPNESS / spread)
+    return model
 
 
 def _with_room_for(charges: Charges, model: Candidate) -> Charges:
-    """The search keeps to half of the rows, and the posterior does not."""
+    """Charges that allow this model, even if it has more parameters than half of the rows."""
     needed = 2 * charges.parameters(model) / charges.hay.free_outputs + len(charges.hay.fixed) + 1
     return replace(charges, rows=max(charges.rows, needed))

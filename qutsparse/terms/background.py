@@ -58,12 +58,14 @@ class Background:
         return cls(*spectrum, *priors.background_sizes(np.inf))
 
     @classmethod
-    def of_features(cls, features: Features, left_out: np.ndarray | None = None) -> "Background":
-        """Each of p features has an expected chi-square of h n / p, which sets the cap on h."""
+    def of_features(cls, features: Features, counts: np.ndarray | None = None) -> "Background":
+        """Each of q features has an expected chi-square of h n / q, which sets the cap on h.
+
+        `counts` say how much of a feature each column is. By default near copies share one.
+        """
         n = len(features.root)
-        counts = (features.design.matrix.squares > 0) / features.multiplicity
-        if left_out is not None:
-            counts[left_out] = 0
+        counts = 1 / features.multiplicity if counts is None else counts
+        counts = counts * (features.design.matrix.squares > 0)
         matrix = scaled(features.ranked, np.sqrt(counts))
 
         def times(vectors: np.ndarray) -> np.ndarray:

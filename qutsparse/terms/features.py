@@ -7,7 +7,7 @@ import numpy as np
 
 from ..design.design import Design
 from ..matrix.base import Matrix
-from ..matrix.ranks import RankScale
+from ..matrix.ranks import RankScale, rank_scale_of
 from .units import Units
 
 _NEAR_COPY = 0.8  # columns with this squared correlation count once in the background
@@ -47,10 +47,7 @@ class Features:
 
     @property
     def rank_scale(self) -> RankScale:
-        matrix = self.design.matrix
-        if "rank scale" not in matrix.kept:
-            matrix.kept["rank scale"] = RankScale.of(matrix)
-        return matrix.kept["rank scale"]
+        return rank_scale_of(self.design.matrix)
 
     @cached_property
     def ranked(self) -> Matrix:

@@ -57,6 +57,7 @@ def module_terms(
     """
     units = features.units
     columns = units.columns(among)
+    owners = units.of_column(columns)
     z, lengths = _unit_length(features.cleared(features.ranked.block(columns)))
     share = priors.MODULE / units.copies.sum()
 
@@ -64,7 +65,7 @@ def module_terms(
     weights = _local_factors(z, z[np.isin(columns, units.first[seeds])], max(PURITY, by_chance))
     factors = weights @ z
     loadings = _left_out_correlations(factors, weights, z)
-    kept = _first_of_each(factors, [_has_own_members(own, z) for own in loadings])
+    kept = _first_of_each(factors, [_has_own_members(own, z, owners) for own in loadings])
     overlaps = np.square(factors[kept] @ factors[kept].T).sum(axis=1)
     local = Modules(features, columns, weights[kept] / lengths, np.log(share / overlaps))
 
@@ -72,7 +73,7 @@ def module_terms(
         background = Background.of_features(features)
     leading = np.flatnonzero(background.eigenvalues[:_MOST_COMPONENTS] > background.edge)
     axes = background.axes[leading].astype(np.float32)
-    axes = axes[np.array([_has_own_members(own, z) for own in axes @ z.T], bool)]
+    axes = axes[np.array([_has_own_members(own, z, owners) for own in axes @ z.T], bool)]
     products = features.ranked.products(axes * np.float32(features.root)).T
     weights = products / features.multiplicity
     weights /= np.einsum("mj,mj->m", weights, products)[:, None]
@@ -121,8 +122,8 @@ def _factor_weights(loadings: np.ndarray) -> np.ndarray:
     return weights
 
 
-def _has_own_members(loadings: np.ndarray, z: np.ndarray) -> bool:
-    """Whether enough of a factor's closest columns are nearer to it than to any closer column.
+def _has_own_members(loadings: np.ndarray, z: np.ndarray, owners: np.ndarray) -> bool:
+    """Whether enough units have a column that is nearer to a factor than to any closer column.
 
     Members that each measure a factor with their own noise are. Variants along a chromosome and
     wavelengths along a spectrum are not: each follows its neighbour. Their mean is then only a
@@ -130,7 +131,8 @@ def _has_own_members(loadings: np.ndarray, z: np.ndarray) -> bool:
     """
     core = largest(np.abs(loadings), _CORE)
     to_closer = np.abs(np.tril(z[core] @ z[core].T, -1)).max(axis=1)
-    return np.sum(np.abs(loadings[core]) > to_closer) >= _FEWEST_MEMBERS
+    own_noise = core[np.abs(loadings[core]) > to_closer]
+    return len(np.unique(owners[own_noise])) >= _FEWEST_MEMBERS
 
 
 def _first_of_each(factors: np.ndarray, eligible: list[bool]) -> list[int]:

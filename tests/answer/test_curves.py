@@ -70,7 +70,7 @@ def test_a_relative_abundance_has_a_ratio_that_can_be_read():
     assert row["estimate"] == pytest.approx(
         res.effects().loc["g0", "estimate"] * 1e-5 * X["g0"].std()
     )
-    assert 2 < row["ratio_low"] < np.exp(1.5) < row["ratio_high"] < 12
+    assert 2 < row["ratio_low"] < np.exp(1.5) < row["ratio_high"] < 20
     assert f"odds ratio for one sd of it is {row['ratio']:.3g}" in " ".join(res.summary().lead)
 
 

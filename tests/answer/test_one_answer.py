@@ -99,6 +99,6 @@ def test_a_leader_that_the_search_missed_becomes_a_needle():
     X = pd.DataFrame(rng.standard_normal((200, 30))).add_prefix("g")
     noise = rng.standard_normal(200)
     noise -= X.to_numpy() @ np.linalg.lstsq(X, noise, rcond=None)[0]
-    res = qs.SparseNetwork(2 * X["g0"] + 0.33 * X["g1"] + noise, X).fit(alpha=5e-5)
+    res = qs.SparseNetwork(2 * X["g0"] + 0.31 * X["g1"] + noise, X).fit(alpha=5e-5)
     assert res.needles == res.findings.index.tolist() == ["g0", "g1"]
     assert res.table.loc["g1", "strength"] < 1

@@ -154,8 +154,9 @@ def test_the_held_out_deviance_prefers_the_needle_to_nothing(family):
 
 
 def test_few_files_ask_which_family_they_have():
+    """Whether a likelihood is least squares is a fair question, and a new family answers it."""
     package = Path(qs.__file__).parent
-    asks = re.compile(r"\.least_squares\b|family (==|!=|in) [(\[]?'|isinstance\(\S*response")
+    asks = re.compile(r"family (==|!=|in) [(\[]?'|isinstance\(\S*response")
     asking = {
         str(file.relative_to(package))
         for file in package.rglob("*.py")
@@ -163,4 +164,4 @@ def test_few_files_ask_which_family_they_have():
         if isinstance(node, ast.Compare | ast.Attribute | ast.Call)
         if file.parent.name not in ("families", "kernels") and asks.search(ast.unparse(node))
     }
-    assert len(asking) <= 3, asking
+    assert len(asking) <= 2, asking

@@ -42,7 +42,7 @@ def test_a_line_and_a_u_are_found(design):
     X, y, arguments = DESIGNS[design][0](rng, X, score)
     res = qs.SparseNetwork(y, X, **arguments).fit(alpha=0.01)
     assert res.table["shape"].to_dict() == {"x2": "linear", "x3": "nonlinear"}
-    assert res.effects()["note"].to_dict() == {"x2": "", "x3": "curved"}
+    assert res.effects()["note"].str[:6].to_dict() == {"x2": "", "x3": "curved"}
 
 
 @each_design

@@ -56,7 +56,9 @@ def test_one_function_a_feature_is_the_lasso(curved):
 def test_a_curve_is_the_needles_part_of_the_prediction_and_is_straight_outside(curved):
     score, X, rng = curved
     res = qs.SparseAdditive(score + 0.2 * rng.standard_normal(len(X)), X).fit()
-    curve, new = res.curve("x3", points=9), np.zeros((12, X.shape[1]))
+    frame = res.curve("x3", points=9)
+    assert frame["estimate"].between(frame["low"], frame["high"]).all()
+    curve, new = frame.set_index("value")["estimate"], np.zeros((12, X.shape[1]))
     new[:, 2] = [*curve.index, 5, 6, 7]
     predicted = res.predict(new)
     assert np.ptp(predicted[:9] - curve.to_numpy()) < 1e-9

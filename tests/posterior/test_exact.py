@@ -180,7 +180,7 @@ def test_the_draws_have_the_law_of_every_model_written_out(family, n, worth, mon
     )
     posterior = sampler.sample(problem, FitOptions(effort=40, progress=False))
     of_terms, of_sizes = exact(problem)
-    sizes = np.bincount([fit.size for fit in posterior.fits], minlength=3) / len(posterior.fits)
+    sizes = np.bincount([fit.h_index for fit in posterior.fits], minlength=3) / len(posterior.fits)
     assert np.sum((of_terms > 0.05) & (of_terms < 0.95)) >= 4  # or there would be little to check
     assert posterior.held.mean(axis=0) == pytest.approx(of_terms, abs=0.03)
     assert sizes == pytest.approx(of_sizes, abs=0.05)

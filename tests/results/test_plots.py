@@ -94,7 +94,7 @@ def test_the_surface_is_the_average_prediction(data):
 @pytest.mark.parametrize("model", ["SparseNetwork", "SparseLinear", "SparseAdditive"])
 def test_an_empty_fit_explains_itself(model, data):
     res = getattr(qs, model)(*data).fit(lam=1e6)
-    assert list(figures_of(res, None, empty=False)) == ["findings", "residuals"]
+    assert list(figures_of(res, None, empty=False)) == ["findings", "volcano", "residuals"]
     for kind in ("importance", "effects"):
         assert any("No feature cleared" in text for text in words(res.plot(kind)))
     assert "Residual" in words(res.plot("residuals"))
@@ -151,7 +151,7 @@ def test_kinds_that_refit_need_the_data(data):
 
 @pytest.mark.parametrize("kind", ["path", "nul", 3])
 def test_an_unknown_kind_lists_the_known_ones(network, kind):
-    with pytest.raises(qs.InputError, match="It has 'importance', 'findings', 'null'"):
+    with pytest.raises(qs.InputError, match="It has 'importance', 'findings', 'modules'"):
         network.plot(kind)
 
 

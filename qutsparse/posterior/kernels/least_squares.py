@@ -28,18 +28,18 @@ def exchange_terms(
     slots: Slots,
     fit: Regression,
     dof: float,
-    least_squares: float,
+    rss_floor: float,
     thinning: int,
     record: Record,
     rng: Any,
 ) -> None:
-    """`thinning` steps for each draw of the record. No fit leaves less than `least_squares`."""
+    """`thinning` steps for each draw of the record. No fit leaves less than `rss_floor`."""
     enter_all(pool, slots, fit)
     for row in range(len(record.terms)):
         for _ in range(thinning):
             slot = choose_slot(slots, rng)
             if slot != NOTHING:
-                noise = max(residual_squares(fit), least_squares) / rng.chisquare(dof)
+                noise = max(residual_squares(fit), rss_floor) / rng.chisquare(dof)
                 _step(pool, slots, fit, slot, noise, record, rng)
         keep_draw(record, row, slots)
 

@@ -48,7 +48,8 @@ class Tuning(NamedTuple):
     """What is added to each term's guessed log Bayes factor, and the `rate` at which it is learned.
 
     A score test misses most of the evidence for a feature that is large in only one class. Such a
-    term would seldom be proposed, and once in the model would never leave it.
+    term would seldom be proposed, and once in the model would never leave it. Only half of the
+    steps use the corrections, or a term that has one would hide its rivals that have none yet.
     """
 
     corrections: np.ndarray
@@ -102,7 +103,8 @@ def _step(
     without = -deviance_gradient(scores.target, state.eta, gradient) / 2
     slopes, information = _score_tests(fit, scores, state, term_precisions, gradient)
     guesses = score_terms(pool, slopes, fit.left, information, variance, 1.0)
-    for term in range(len(tuning.corrections)):
+    corrected = rng.random() < 0.5
+    for term in range(len(tuning.corrections) * corrected):
         guesses[term] += tuning.corrections[term]
     new = propose(pool, slots, guesses, rng)
     new_shear = old_shear if new == old else _shear(pool, fit, scores, new)
@@ -123,7 +125,8 @@ def _step(
         coef = new_coef if side else old_coef
         weights[side] = log_weight(scores.target, shear, state.eta, laplace, coef, variance)
         weights[side] -= guesses[term]
-        tuning.corrections[term] += tuning.rate * min(max(weights[side] - without, -_FAR), _FAR)
+        missed = min(max(weights[side] - without, -_FAR), _FAR)
+        tuning.corrections[term] += corrected * tuning.rate * missed
 
     accepted = math.log(rng.random()) < weights[1] - weights[0]
     coef = new_coef if accepted else old_coef
@@ -184,7 +187,7 @@ def _score_tests(
         rows = vector[rank:]
         for k in range(classes):
             for i in range(n):
-                rows[i] += scores.contrasts[output, k] * scores.units[i] * gradient[k, i]
+                rows[i] += scores.contrasts[output, k] * scores.row_scales[i] * gradient[k, i]
         for i in range(n):
             squares += rows[i] ** 2
         along_axes = np.dot(scores.axes, rows)

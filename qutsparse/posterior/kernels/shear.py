@@ -18,7 +18,7 @@ _TAIL_DOF = 4.0  # the proposal is a t law, since the posterior is skewed where 
 
 
 class Scores(NamedTuple):
-    """How a sum of terms s (free outputs x n) moves the family's scores: `contrasts' s * units`.
+    """A sum of terms s (free outputs x n) moves the scores by `contrasts' s * row_scales`.
 
     Attributes:
         columns: The pool's columns along the `axes`, followed by what those leave of them.
@@ -30,7 +30,7 @@ class Scores(NamedTuple):
 
     target: Target
     contrasts: np.ndarray
-    units: np.ndarray
+    row_scales: np.ndarray
     columns: np.ndarray
     axes: np.ndarray
     information: float
@@ -98,7 +98,7 @@ def shear_of(scores: Scores, own: np.ndarray, others: np.ndarray, slopes: np.nda
                 row = shear.jacobian[c * outputs + output, k * n :]
                 contrast = scores.contrasts[output, k]
                 for i in range(n):
-                    row[i] = contrast * scores.units[i] * (along_axes[i] + residual[rank + i])
+                    row[i] = contrast * scores.row_scales[i] * (along_axes[i] + residual[rank + i])
     return shear
 
 
