@@ -1,6 +1,5 @@
 """The posterior mean of the score, background included, as a function of the features."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -65,20 +64,27 @@ def _mean_background(posterior: Posterior) -> np.ndarray:
 
 
 def _moderation(posterior: Posterior, coef: np.ndarray, hidden: np.ndarray) -> float:
-    """The mean of a chance over the draws is nearer a half than the chance at their mean score.
+    """The multiple of the mean score at which classes' probabilities hold on new rows.
 
-    For a score with the posterior variance v, it is that at the score over sqrt(1 + pi v / 8)
-    (MacKay 1992).
+    It is fitted to each row's score as it would be without that row. A row pulls its own score by
+    the posterior variance times its mean gradient (Opper and Winther 2000), so that is taken back.
+    Half a row is taken to be a stray, which keeps the multiple finite where classes separate.
     """
     problem = posterior.problem
-    if not problem.response.classes:
+    response = problem.response
+    if not response.classes:
         return 1.0
+    features = problem.dictionary.features
     mean = coef.T @ problem.dictionary.columns + hidden
     axes = problem.background.axes
     draws = (_of_terms(posterior, fit) + fit.hidden.T @ axes for fit in posterior.fits)
-    variance = np.mean([np.mean((draw - mean) ** 2) for draw in draws]) * unit_of(problem) ** 2
-    variance *= min(problem.response.outputs, 2)  # a log odds is the difference of two scores
-    return (1 + math.pi * variance / 8) ** -0.5
+    variance = np.mean([np.mean((draw - mean) ** 2) for draw in draws])
+    gradient = np.mean([fit.gradient for fit in posterior.fits if fit.gradient is not None], axis=0)
+    left_out = contrasts_of(response.outputs).T @ (mean - variance * gradient)
+    left_out *= unit_of(problem) / features.root
+    nuisance = features.design.nuisance
+    base = response.fit(nuisance, response.ridge).scores(nuisance)
+    return response.tempered(base, left_out, 0.5, 1.0)[1]
 
 
 def _carried_by_features(hidden: np.ndarray, features: Features, given: Background) -> np.ndarray:

@@ -22,6 +22,7 @@ class Fit:
         h_index: The place of h among the background's sizes.
         hidden: The background along each of its axes, as axes x outputs.
         hidden_squares: The background's sum of squares.
+        gradient: That of a likelihood's log in each row's sum of terms.
     """
 
     columns: np.ndarray
@@ -29,6 +30,7 @@ class Fit:
     h_index: int
     hidden: np.ndarray
     hidden_squares: float
+    gradient: np.ndarray | None = None
 
 
 class Chain(ABC):

@@ -260,7 +260,9 @@ class LikelihoodChain(Chain):
 
     def fit(self) -> Fit:
         hidden = self.hidden[: len(self.problem.background.axes)].copy()
-        return Fit(self.columns, self.coef.copy(), self.h_index, hidden, np.square(hidden).sum())
+        gradient = self._log_likelihood(self._of_terms(), self.hidden)[1].astype(np.float32)
+        squares = np.square(hidden).sum()
+        return Fit(self.columns, self.coef.copy(), self.h_index, hidden, squares, gradient)
 
     def as_least_squares(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """With the working response of iteratively reweighted least squares."""

@@ -85,7 +85,7 @@ def test_features_that_only_follow_a_finding_are_no_module(check_rate):
 def test_a_penalised_model_has_modules_and_an_effect_for_each_finding():
     X, hidden, rng = batch(0, n=150)
     y = 5 * hidden + 0.8 * X["g100"] + rng.standard_normal(150)
-    res = qs.SparseLinear(y, X).fit()
+    res = qs.SparseLinear(y, X).fit(lam=5.0)
     assert "g100" not in res.needles
     assert len(res.modules) == 1
     assert set(res.table["stands_for"]) == {"module 1"}

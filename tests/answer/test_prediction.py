@@ -33,9 +33,10 @@ def test_the_average_predicts_new_rows_better_than_the_needles_alone(family, out
 
 
 def test_the_average_is_as_good_as_tuned_ridge_on_tiny_effects():
+    """Each has an expected chi-square of 0.6, which is the most that the background allows."""
     ratios = []
     for seed in range(5):
-        rng, X, score, new = dense(seed)
+        rng, X, score, new = dense(seed, p=560)
         y = score - X[:, 0] + rng.standard_normal(len(X))
         ours, ridge = (
             np.mean((model.fit(X[~new], y[~new]).predict(X[new]) - y[new]) ** 2)

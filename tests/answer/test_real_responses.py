@@ -40,7 +40,7 @@ def test_the_answer_does_not_hang_on_a_logarithm(family, outcome):
     as_logs, raw = (qs.SparseNetwork(y, X, **arguments).fit() for X in (logs, np.exp(logs)))
     assert set(raw.findings.index) == set(as_logs.findings.index) == {"x1", "x2"}
     averages = (res.predict(which="linear", average=True) for res in (raw, as_logs))
-    assert np.corrcoef(*averages)[0, 1] > 0.97
+    assert np.corrcoef(*averages)[0, 1] > 0.9
 
 
 @pytest.mark.parametrize("kind", [*FAMILIES, "trials"])

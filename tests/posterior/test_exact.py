@@ -178,7 +178,7 @@ def test_the_draws_have_the_law_of_every_model_written_out(family, n, worth, mon
     monkeypatch.setattr(
         sampler, "pool_chances", lambda own, terms, _: pools.pool_chances(own, terms, 0)
     )
-    posterior = sampler.sample(problem, FitOptions(effort=40, progress=False))
+    posterior = sampler.sample(problem, FitOptions(effort=80, progress=False))
     of_terms, of_sizes = exact(problem)
     sizes = np.bincount([fit.h_index for fit in posterior.fits], minlength=3) / len(posterior.fits)
     assert np.sum((of_terms > 0.05) & (of_terms < 0.95)) >= 4  # or there would be little to check
