@@ -68,7 +68,6 @@ def _moderation(posterior: Posterior, coef: np.ndarray, hidden: np.ndarray) -> f
 
     It is fitted to each row's score as it would be without that row. A row pulls its own score by
     the posterior variance times its mean gradient (Opper and Winther 2000), so that is taken back.
-    Half a row is taken to be a stray, which keeps the multiple finite where classes separate.
     """
     problem = posterior.problem
     response = problem.response
@@ -77,14 +76,20 @@ def _moderation(posterior: Posterior, coef: np.ndarray, hidden: np.ndarray) -> f
     features = problem.dictionary.features
     mean = coef.T @ problem.dictionary.columns + hidden
     axes = problem.background.axes
-    draws = (_of_terms(posterior, fit) + fit.hidden.T @ axes for fit in posterior.fits)
-    variance = np.mean([np.mean((draw - mean) ** 2) for draw in draws])
+    spreads = []
+    for fit in posterior.fits:
+        draw = _of_terms(posterior, fit) + fit.hidden.T @ axes
+        # A draw that is only a multiple of the mean puts every row in the same class.
+        spreads.append(
+            np.mean((draw - mean * np.vdot(draw, mean) / (np.vdot(mean, mean) or 1)) ** 2)
+        )
+    variance = np.mean(spreads)
     gradient = np.mean([fit.gradient for fit in posterior.fits if fit.gradient is not None], axis=0)
     left_out = contrasts_of(response.outputs).T @ (mean - variance * gradient)
     left_out *= unit_of(problem) / features.root
     nuisance = features.design.nuisance
     base = response.fit(nuisance, response.ridge).scores(nuisance)
-    return response.tempered(base, left_out, 0.5, 1.0)[1]
+    return response.tempered(base, left_out, 0.0, 1.0)[1]
 
 
 def _carried_by_features(hidden: np.ndarray, features: Features, given: Background) -> np.ndarray:

@@ -15,6 +15,11 @@ _SEEDS_PER_TERM = 4  # sets are grown from the likeliest units, this many for ea
 _LEVELS = np.array([0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, LEVEL, 0.97, 0.99])
 _WORTH_A_SEED = 0.05  # a less likely unit that is already in a set would only grow it again
 _ALL_BUT = 0.999
+# A wide set may be likely only because each of several doubtful terms might lie in it. Their number
+# is nearly Poisson, so m further terms cut the chance of none by exp(-m). This share of that gain
+# is withheld: with none, sets of wavelengths miss twice as often as they say, and with all of it
+# they are seldom found.
+_DOUBT = 0.5
 
 
 @dataclass(frozen=True)
@@ -79,6 +84,8 @@ class CredibleSets:
         hoped_for = probability.max()
         probability = np.minimum(probability, self._cross_validated(seed, free, len(members)))
         lower_bound = probability - standard_error(shares)
+        further_terms = self.probabilities[members].cumsum() - probability
+        lower_bound = 1 - (1 - lower_bound) * np.exp(_DOUBT * further_terms)
         self.undecided |= lower_bound.max() < LEVEL <= hoped_for
         ends = np.unique(np.searchsorted(np.maximum.accumulate(lower_bound), levels))
         return [

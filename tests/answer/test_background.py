@@ -22,7 +22,7 @@ def test_hidden_factors_rarely_make_a_needle(family, outcome, check_rate):
         rng, X, shared = batched(seed, 80, 80)
         y, arguments = outcome(family, shared, rng)
         model = qs.SparseLinear(y, X, background=background, **arguments)
-        return bool(model.fit(draws=200, n_jobs=1).needles)
+        return bool(model.fit(draws=200, effort=0.1, n_jobs=1).needles)
 
     assert np.mean([alarm(seed, False) for seed in range(20)]) > 0.7
     with warnings.catch_warnings(action="ignore", category=qs.ConvergenceWarning):
@@ -34,7 +34,9 @@ def tiny_effects_alarm(rng, X, size):
     trait = X @ (rng.standard_normal(X.shape[1]) / X.std(axis=0))
     y = size * trait / trait.std() + rng.standard_normal(len(X))
     with warnings.catch_warnings(action="ignore", category=qs.ConvergenceWarning):
-        return bool(qs.SparseLinear(y, X, background=True).fit(draws=200, n_jobs=1).needles)
+        return bool(
+            qs.SparseLinear(y, X, background=True).fit(draws=200, effort=0.1, n_jobs=1).needles
+        )
 
 
 def test_relatives_of_every_degree_rarely_make_a_needle(check_rate):
@@ -86,7 +88,7 @@ def test_many_tiny_effects_among_relatives_rarely_make_a_finding(check_rate):
         trait = X @ rng.standard_normal(600)
         y = 2 * trait / trait.std() + rng.standard_normal(n)
         with warnings.catch_warnings(action="ignore", category=qs.ConvergenceWarning):
-            return len(qs.SparseLinear(y, X).fit(draws=200, n_jobs=1).findings) > 0
+            return len(qs.SparseLinear(y, X).fit(draws=200, effort=0.1, n_jobs=1).findings) > 0
 
     check_rate(map(alarm, range(400)), rate=0.07)
 

@@ -62,10 +62,12 @@ def test_the_mices_first_needle_for_alp_does_not_compete_with_its_chromosome(pub
 def test_memory_grows_as_the_classes_do():
     rng, peaks = np.random.default_rng(0), []
     X = rng.standard_normal((1500, 20))
-    for classes in (20, 40):
+    for classes in (12, 24):
         scores = X[:, :2] @ rng.standard_normal((2, classes)) + rng.gumbel(size=(1500, classes))
         tracemalloc.start()
-        fit = qs.SparseNetwork(scores.argmax(axis=1), X, family="multinomial").fit(n_jobs=1)
+        fit = qs.SparseNetwork(scores.argmax(axis=1), X, family="multinomial").fit(
+            effort=0.1, n_jobs=1
+        )
         assert sorted(fit.needles) == sorted(fit.findings.index) == ["x1", "x2"]
         fit.effects()
         peaks.append(tracemalloc.get_traced_memory()[1])

@@ -32,3 +32,13 @@ def test_a_set_is_not_overstated_by_the_draws_that_chose_it(problem, seed):
     true = len(chosen.units) / FEATURES
     assert np.isin(terms, chosen.units).mean() > true + 0.1
     assert chosen.probability == pytest.approx(true, abs=0.04)
+
+
+def test_several_doubtful_terms_do_not_add_up_to_a_finding(problem):
+    """In both posteriors the same ten features hold a term in about 0.97 of the draws."""
+    rng = np.random.default_rng(0)
+    one_sure = np.where(rng.random((8000, 1)) < 0.97, rng.integers(10, size=(8000, 1)), -1)
+    ten_doubtful = np.where(rng.random((8000, 10)) < 0.296, np.arange(10), -1)
+    for terms, count in ((one_sure, 1), (ten_doubtful, 0)):
+        assert np.mean(terms.max(axis=1) >= 0) > 0.965
+        assert len(CredibleSets(Posterior(problem, terms, [], {})).findings()) == count

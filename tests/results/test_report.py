@@ -42,7 +42,7 @@ def test_the_report_is_self_contained_and_names_stay_text(data, tmp_path):
     write_report(res, tmp_path / "r.html", command=["qutsparse", "fit", "<u>my file"], **extras)
     page = Page(tmp_path / "r.html")
     assert not page.tags & {"b", "i", "u", "script", "link"}
-    assert f"{MARKUP}, {CHINESE}." in page.text
+    assert f"{MARKUP} (finding 1), {CHINESE} (finding 2)." in page.text
     for fact in ("qutsparse fit '<u>my file'", "alpha=0.1, seed=7", "unpenalized=['age']"):
         assert fact in page.text
     assert f"qutsparse {qs.__version__}" in page.text
