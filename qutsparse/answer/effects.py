@@ -112,7 +112,12 @@ def estimate(design: Design, chosen: Chosen, confidence: Confidence) -> Estimate
             "repeats other columns, the batches or the matching."
         )
     signals = [_signal(design, leader, signal_rows, used[curved]) for leader in leaders]
-    return Estimates(table, tuple(cautions), spreads, curves, signals)
+    spans = {
+        design.coding.labels[design.columns[j]]: design.scale[j]
+        * np.ptp(quartiles(design.matrix[[j]][0]))
+        for j in used[curved]
+    }
+    return Estimates(table, tuple(cautions), spreads, curves, signals, spans)
 
 
 def _needles(design: Design, chosen: Chosen, bends: np.ndarray, leading: np.ndarray) -> _Rows:
@@ -184,6 +189,8 @@ def _needed_shares(design: Design, chosen: Chosen, fit: Refit) -> np.ndarray:
     for group in np.unique(groups):
         own = np.flatnonzero(groups == group)
         precision, coef = np.linalg.pinv(fit.covariance[np.ix_(own, own)]), fit.coef[own]
+        steepness = fit.steepness[own].max() ** 2
+        precision *= steepness
         whole = max(coef @ precision @ coef, 1e-300)
         if "strength" in chosen.table:
             name = design.coding.names[design.features[used[own[0]]]]
@@ -191,7 +198,9 @@ def _needed_shares(design: Design, chosen: Chosen, fit: Refit) -> np.ndarray:
         else:
             part = np.clip(1 - slopes[own] @ precision @ coef / whole, 0, 1)
         spare = whole - max(part**2 * whole, chdtri(len(own), chosen.alpha / count))
-        alone = np.maximum(coef**2 / np.maximum(fit.covariance.diagonal()[own], 1e-300), 1e-300)
+        alone = np.maximum(
+            steepness * coef**2 / np.maximum(fit.covariance.diagonal()[own], 1e-300), 1e-300
+        )
         shares[own] = np.clip(1 - spare / alone, 0, 1)
     return shares
 

@@ -34,6 +34,7 @@ class Estimates:
         spreads: For each row of `table`, the sd of its column, or 1 for a level of a factor.
         curves: For each needle that has one, what `curve()` returns.
         signals: One for each finding.
+        spans: For each curved column, the distance between the values that its slope compares.
     """
 
     table: pd.DataFrame
@@ -41,6 +42,7 @@ class Estimates:
     spreads: np.ndarray | None = None
     curves: dict[Any, pd.DataFrame] = field(default_factory=dict)
     signals: list[Signal] = field(default_factory=list)
+    spans: dict[Any, float] = field(default_factory=dict)
 
     def per_sd(self) -> pd.DataFrame:
         if self.spreads is None:
@@ -48,11 +50,18 @@ class Estimates:
         return self._times(self.spreads)
 
     def readable(self) -> pd.DataFrame:
-        """Each row for one unit or for one sd, whichever can be read. `per` says which."""
+        """Each row for one unit or for one sd, whichever can be read. `per` says which.
+
+        A curve's mean slope says nothing beyond the two values that it compares. Where one unit
+        will not do, it is given for the step between those.
+        """
         spreads = np.ones(len(self.table)) if self.spreads is None else self.spreads
         low, high = _READABLE_SPREADS
         by_sd = (spreads < low) | (spreads > high)
-        return self._times(np.where(by_sd, spreads, 1)).assign(per=np.where(by_sd, "sd", "unit"))
+        spans = np.array([self.spans.get(term, np.nan) for term in self.table.index])
+        per = np.select([~by_sd, np.isnan(spans)], ["unit", "sd"], "step")
+        factors = np.select([~by_sd, np.isnan(spans)], [1.0, spreads], spans)
+        return self._times(factors).assign(per=per)
 
     def _times(self, factors: np.ndarray) -> pd.DataFrame:
         table = self.table.copy()

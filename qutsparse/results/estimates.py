@@ -14,11 +14,11 @@ def summarise_effects(fit: SelectedFit) -> FitSummary | None:
         return None
     table = answers.get("estimates").readable()
     name = fit.response.ratio_name
-    if not (table["per"] == "sd").any():
+    if (table["per"] == "unit").all():
         table = table.drop(columns="per")
     notes = [
         *answers.get("estimates").cautions,
-        f"Each {name or 'estimate'} is for one unit{' or sd, as per says' * ('per' in table)}, "
+        f"Each {name or 'estimate'} is for one unit{', sd or step, as per says' * ('per' in table)}, "
         "or for a level against the first, with its 95% interval. All are refitted without "
         "shrinkage.",
     ]
@@ -30,6 +30,8 @@ def summarise_effects(fit: SelectedFit) -> FitSummary | None:
             "An estimate does not, and is too large on average if its needle only just passed."
         )
     if any(note.startswith("curved") for note in table["note"]):
+        if "per" in table and (table["per"] == "step").any():
+            notes.append("A step is that between the two values which the note names.")
         notes.append("A mean slope says only a part of what a curved needle does. See its plot.")
     if len(table) > _MOST_ROWS_SHOWN:
         notes.append(f"{_MOST_ROWS_SHOWN} of {len(table)} rows are shown; see effects() for all.")

@@ -100,8 +100,8 @@ def write_report(
         drawn = unnamed if remove_data else res
         summary = unnamed.summary()
         title = escape(f"{summary.title}: {res.response.name}")
-        first, *answer = summary.lead or [_lead(res)]
-        parts = [f"<h1>{title}</h1>", f'<p class="lead">{escape(first)}</p>']
+        signal, *answer = summary.lead or [_lead(res)]
+        parts = [f"<h1>{title}</h1>", f'<p class="lead">{escape(signal)}</p>']
         parts += [f"<p>{escape(sentence)}</p>" for sentence in answer]
         if not isinstance(res, FittedMachine) and (effects := summarise_effects(res)):
             parts += ["<h2>Effects</h2>", _tables(effects, "effects")]
@@ -110,7 +110,8 @@ def write_report(
             parts.append(_figure(validation.plot(), "validation"))
         parts.append("<h2>Figures</h2>")
         figures = figures_of(drawn, drawn.model and drawn.model.design, empty=False)
-        kinds = dict.fromkeys([*(kind for kind in _FIRST if kind in figures), *figures])
+        first = _FIRST[1:] if "modules" in figures and res.findings.empty else _FIRST
+        kinds = dict.fromkeys([*(kind for kind in first if kind in figures), *figures])
         parts += [_figure(figures[kind](), kind) for kind in kinds]
         parts += ["<h2>Summary</h2>", f'<div class="summary">{summary.as_html(lead=False)}</div>']
         for kind, extra in (("comparison", comparison), ("stability", stability)):

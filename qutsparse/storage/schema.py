@@ -94,7 +94,7 @@ _SCHEMA: dict[str, tuple[type, str]] = {
     "module": (modules.Module, "members columns signs strengths direction p_adjusted"),
     "marginal": (confidence.Marginal, "estimate std_error p_value spread classes"),
     "signal": (estimates.Signal, "columns slopes curved"),
-    "estimates": (estimates.Estimates, "table cautions spreads curves signals"),
+    "estimates": (estimates.Estimates, "table cautions spreads curves signals spans"),
     "confidence": (
         confidence.Confidence,
         "names of_feature probability errors sets found background_share acceptance",

@@ -24,7 +24,7 @@ def test_a_needle_that_is_seldom_found_is_covered_where_the_usual_interval_fails
         X = rng.standard_normal((100, 20))
         y = 0.2 * X[:, 0] + rng.standard_normal(100)
         if np.corrcoef(y, X[:, 0])[0, 1] > 0.25:  # below that it is not selected
-            res = qs.SparseLinear(y, X).fit(draws=200, n_jobs=1)
+            res = qs.SparseLinear(y, X).fit(draws=200, effort=0.1, n_jobs=1)
             if res.support[0]:
                 missed.append(not res.effects()["low"]["x1"] <= 0.2 <= res.effects()["high"]["x1"])
                 usual.append(sm.OLS(y, sm.add_constant(X[:, 0])).fit().conf_int()[1, 0] > 0.2)

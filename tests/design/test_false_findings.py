@@ -97,7 +97,7 @@ def one_dominant_taxon(rng):
 def test_false_findings_are_rare(scenario, check_rate):
     def is_false(run):
         y, X, arguments = scenario(np.random.default_rng(run))
-        findings = qs.SparseNetwork(y, X, **arguments).fit(seed=run, n_jobs=1).findings
+        findings = qs.SparseNetwork(y, X, **arguments).fit(seed=run, effort=0.3, n_jobs=1).findings
         return any("needle" not in members for members in findings["members"])
 
     check_rate(map(is_false, range(RUNS)), 0.07)
