@@ -49,6 +49,7 @@ def promising_pairs(hay: Haystack, needles: np.ndarray, found: np.ndarray) -> Pa
         better = response.fit(more, response.ridge + 1e-8)
         unit = response.misfit_unit(hay.n - len(more) - 1)
         gain = -unit * response.misfit(better.deviance, max(fit.deviance, 1e-300))
+        gain = min(gain, _robust_chi_square(more[len(known) :], known, fit.gradient))
         p_values.append(chdtrc((len(new) + 1) * hay.free_outputs, max(gain, 0)))
         if gain < 2 * (len(new) + 0.5) * math.log(len(hay.matrix)) * hay.free_outputs:
             break
@@ -58,6 +59,20 @@ def promising_pairs(hay: Haystack, needles: np.ndarray, found: np.ndarray) -> Pa
     offered += combinations(anchors[:_MOST_CROSSED], 2)
     p_value = (p_values or [1.0])[0] * math.comb(hay.width, 2)
     return Pairs(np.array(offered, np.int64).reshape(-1, 2), known[first_clear:], p_value)
+
+
+def _robust_chi_square(columns: np.ndarray, known: np.ndarray, gradient: np.ndarray) -> float:
+    """The score test with a sandwich variance, on the scale of a likelihood ratio.
+
+    It cannot exceed the number of rows that it rests on. A product of two rare features marks one
+    or two rows, and among all the pairs some product marks any outlier.
+    """
+    n = columns.shape[1]
+    known = np.vstack([np.ones(n), known])
+    columns = columns - np.linalg.lstsq(known.T, columns.T, rcond=None)[0].T @ known
+    by_row = (columns[:, None] * gradient).reshape(-1, n).T
+    explained = by_row @ np.linalg.lstsq(by_row, np.ones(n), rcond=1e-8)[0]
+    return -n * math.log1p(-min(explained.mean(), 1 - 1e-12))
 
 
 def _scan(hay: Haystack, gradient: np.ndarray, needles: list[int]) -> list[tuple[int, int]]:

@@ -18,6 +18,7 @@ from ..search.haystack import largest
 from . import priors
 from .base import Neuron, Slopes, Terms
 from .features import Features
+from .single import rests_on_several_rows
 from .units import Units
 
 # Each input is replaced in turn by this many of its nearest features, and the nearest few are
@@ -47,10 +48,12 @@ class Products(Terms):
         )
         pairs = np.unique(np.array(list(variants), np.int64).reshape(-1, 2), axis=0)
         inputs = units.of_column(pairs)
-        apart = inputs[:, 0] != inputs[:, 1]
+        values = features.ranked[pairs[:, 0]] * features.ranked[pairs[:, 1]]
+        kept = rests_on_several_rows(values - values.mean(axis=1, keepdims=True))
+        kept &= inputs[:, 0] != inputs[:, 1]
         log_shares = units.log_shares[inputs].sum(axis=1) + math.log(2 * priors.INTERACTION)
         log_shares -= np.log(units.widths[inputs]).sum(axis=1)
-        return cls(features, pairs[apart], log_shares[apart])
+        return cls(features, pairs[kept], log_shares[kept])
 
     @property
     def members(self) -> Any:

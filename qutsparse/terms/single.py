@@ -101,7 +101,12 @@ def _can_bend(z: np.ndarray) -> np.ndarray:
     bend = z * z / (1 + z * z / 4)
     bend -= bend.mean(axis=1, keepdims=True)
     bend -= z * (np.einsum("ji,ji->j", bend, z) / np.einsum("ji,ji->j", z, z))[:, None]
-    squares = np.square(bend, out=bend)
+    return rests_on_several_rows(bend)
+
+
+def rests_on_several_rows(columns: np.ndarray) -> np.ndarray:
+    """Whether each centred column's sum of squares is spread as over `_FEWEST_ROWS` equal rows."""
+    squares = np.square(columns)
     total = squares.sum(axis=1)
     spread_out = total**2 >= _FEWEST_ROWS * np.einsum("ji,ji->j", squares, squares)
-    return spread_out & (total > _FLAT * z.shape[1])
+    return spread_out & (total > _FLAT * columns.shape[1])

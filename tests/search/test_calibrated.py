@@ -261,9 +261,10 @@ def test_a_saved_fit_predicts_and_reads_the_same():
 def test_riboflavin_gives_the_same_genes_for_most_seeds(riboflavin):
     model = qs.SparseNetwork(*riboflavin)
     fits = [model.fit(seed=seed) for seed in range(10)]
-    assert pd.Series([frozenset(res.needles) for res in fits]).value_counts().iloc[0] >= 8
-    assert set(fits[0].needles) == {"ARGF_at", "YHDZ_at", "YOAB_at", "YXLD_at"}
-    assert "YXLE_at" in fits[0].table.loc["YXLD_at", "stand_ins"]
+    # These two are of one operon and about as likely, so either may lead their finding.
+    genes = [frozenset(own.replace("YXLE", "YXLD") for own in res.needles) for res in fits]
+    assert genes.count(frozenset({"ARGF_at", "YHDZ_at", "YOAB_at", "YXLD_at"})) >= 8
+    assert {"YXLD_at", "YXLE_at"} <= set(fits[0].features.query("role != ''").index)
 
 
 def test_smooth_pairs_are_not_tangled_with_each_other():

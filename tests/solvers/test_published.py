@@ -133,8 +133,9 @@ def test_layers_are_in_the_users_units_and_restart_at_the_solution():
     again = paper(y, X).fit(start_params=res.layers)
     assert again.starts == 1
     assert again.objective == pytest.approx(res.objective, rel=1e-9)
-    step = 1e-6 * X[:, 1].std() * (np.arange(P) == 1)
-    slope = (res.predict(X + step) - res.predict(X - step)).mean() / (2 * step[1])
+    low, high = np.quantile(X[:, 1], [0.25, 0.75], method="nearest")
+    at_low, at_high = (res.predict(np.where(np.arange(P) == 1, end, X)) for end in (low, high))
+    slope = (at_high - at_low).mean() / (high - low)
     assert res.params[1] == pytest.approx(slope, rel=1e-4)
 
 
