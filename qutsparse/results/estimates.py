@@ -16,11 +16,11 @@ def summarise_effects(fit: SelectedFit) -> FitSummary | None:
     name = fit.response.ratio_name
     if (table["per"] == "unit").all():
         table = table.drop(columns="per")
+    step = "one unit, sd or step, as per says" if "per" in table else "one unit"
     notes = [
         *answers.get("estimates").cautions,
-        f"Each {name or 'estimate'} is for one unit{', sd or step, as per says' * ('per' in table)}, "
-        "or for a level against the first, with its 95% interval. All are refitted without "
-        "shrinkage.",
+        f"Each {name or 'estimate'} is for {step}, or for a level against the first, with its 95% "
+        "interval. All are refitted without shrinkage.",
     ]
     if "class" in table:
         notes.append(f"Each class is compared with {fit.response.classes[0]}.")
