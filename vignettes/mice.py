@@ -46,7 +46,7 @@ plain.findings[["chromosome", "position", "probability"]].round(2)
 
 # %% tags=["hide"]
 print(
-    f"There are {len(plain.needles)} needles and {len(plain.findings)} findings. The background "
+    f"Findings hold {len(plain.findings)} of the {len(plain.needles)} needles. The background "
     f"carries {plain.background_share:.0%} of the variance."
 )
 

@@ -134,7 +134,7 @@ def curve_frames(
             steps = figures[..., places] / np.maximum(design.scale[columns], 1e-300)
             ends = np.concatenate([np.zeros((*steps.shape[:2], 1)), steps], axis=2)
         elif len(places) == 1:
-            (place,) = places
+            place = int(places[0])
             column = chosen.used[place]
             center = design.center[column]
             scale = design.scale[column]

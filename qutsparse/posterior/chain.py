@@ -121,8 +121,8 @@ class Chain(ABC):
 
         self.exchange(offered, pool, slots, record)
 
-        self.terms = offered[slots.terms[: slots.count[0]]]
-        self.scales = slots.scales[: slots.count[0]]
+        self.terms = offered[slots.terms[: slots.used[0]]]
+        self.scales = slots.scales[: slots.used[0]]
         for move, counts in zip(MOVES, record.moves, strict=True):
             self.moves[move] += counts
         return np.append(offered, -1)[record.terms]

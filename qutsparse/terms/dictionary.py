@@ -38,7 +38,8 @@ class Dictionary:
 
         self.columns = np.vstack([kind.values() for kind in self.kinds])
         self._factors = self._standardise_columns()
-        self._whitenings = {term: self._whiten(term) for term in np.flatnonzero(self.sizes > 1)}
+        wide = np.flatnonzero(self.sizes > 1).tolist()
+        self._whitenings = {term: self._whiten(term) for term in wide}
 
     def __len__(self) -> int:
         return len(self.sizes)

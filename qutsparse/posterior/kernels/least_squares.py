@@ -53,7 +53,7 @@ def _step(
     old_factor = empty(pool, slots, fit, slot, noise)
     guesses = score_terms(pool, fit.shared, fit.left, 1.0, pool.scales[scale], noise)
     new = propose(pool, slots, guesses, rng)
-    new_slot = slots.count[0]
+    new_slot = slots.used[0]
     new_factor = fill(pool, slots, fit, new, scale, noise)
 
     log_ratio = (new_factor - guesses[new]) - (old_factor - guesses[old])

@@ -160,7 +160,7 @@ def _term_precisions(pool: Pool, slots: Slots, size: int) -> np.ndarray:
     """The prior precision of each of the model's columns."""
     precisions = np.empty(size)
     place = 0
-    for slot in range(slots.count[0]):
+    for slot in range(slots.used[0]):
         for _ in range(width(pool, slots.terms[slot])):
             precisions[place] = 1 / pool.scales[slots.scales[slot]]
             place += 1

@@ -33,9 +33,9 @@ class Pool(NamedTuple):
 
 
 class Slots(NamedTuple):
-    """The model's terms are the first `count[0]`, each with the place of its scale."""
+    """The model's terms are the first `used[0]`, each with the place of its scale."""
 
-    count: np.ndarray
+    used: np.ndarray
     terms: np.ndarray
     scales: np.ndarray
 
@@ -72,7 +72,7 @@ def draw(weights: np.ndarray, rng: Any) -> int:
 @inner
 def choose_slot(slots: Slots, rng: Any) -> int:
     """Half of the time one that is in use, and otherwise the first empty one. It may not exist."""
-    count = slots.count[0]
+    count = slots.used[0]
     if rng.random() < 0.5:
         return count if count < len(slots.terms) else NOTHING
     return int(rng.random() * count) if count else NOTHING
@@ -92,9 +92,9 @@ def fill(pool: Pool, slots: Slots, fit: Regression, term: int, scale: int, noise
     """Put a term in the first empty slot. Returns its log Bayes factor."""
     if term == NOTHING:
         return 0.0
-    slots.terms[slots.count[0]] = term
-    slots.scales[slots.count[0]] = scale
-    slots.count[0] += 1
+    slots.terms[slots.used[0]] = term
+    slots.scales[slots.used[0]] = scale
+    slots.used[0] += 1
     total = 0.0
     for column in range(pool.starts[term], pool.starts[term + 1]):
         total += add_column(fit, column, pool.scales[scale], noise)
@@ -104,14 +104,14 @@ def fill(pool: Pool, slots: Slots, fit: Regression, term: int, scale: int, noise
 @inner
 def empty(pool: Pool, slots: Slots, fit: Regression, slot: int, noise: float) -> float:
     """Take a slot's term out, and close the gap. Returns the log Bayes factor that it had."""
-    if slot == slots.count[0]:
+    if slot == slots.used[0]:
         return 0.0
     place = first_place(pool, slots, slot)
     total = 0.0
     for _ in range(width(pool, slots.terms[slot])):
         total += drop_column(fit, place, pool.scales[slots.scales[slot]], noise)
-    slots.count[0] -= 1
-    for later in range(slot, slots.count[0]):
+    slots.used[0] -= 1
+    for later in range(slot, slots.used[0]):
         slots.terms[later] = slots.terms[later + 1]
         slots.scales[later] = slots.scales[later + 1]
     return total
@@ -120,7 +120,7 @@ def empty(pool: Pool, slots: Slots, fit: Regression, slot: int, noise: float) ->
 @inner
 def enter_all(pool: Pool, slots: Slots, fit: Regression) -> None:
     """Bring an empty regression up to date with the slots."""
-    for slot in range(slots.count[0]):
+    for slot in range(slots.used[0]):
         term = slots.terms[slot]
         for column in range(pool.starts[term], pool.starts[term + 1]):
             add_column(fit, column, pool.scales[slots.scales[slot]], 1.0)
@@ -129,7 +129,7 @@ def enter_all(pool: Pool, slots: Slots, fit: Regression) -> None:
 @inner
 def content(pool: Pool, slots: Slots, slot: int, rng: Any) -> tuple[int, int]:
     """A slot's term and scale. An empty slot draws its scale from the prior."""
-    if slot == slots.count[0]:
+    if slot == slots.used[0]:
         return NOTHING, draw(pool.scale_chances, rng)
     return slots.terms[slot], slots.scales[slot]
 
@@ -176,7 +176,7 @@ def propose(pool: Pool, slots: Slots, guesses: np.ndarray, rng: Any) -> int:
     The prior multiplies the odds by the number of terms of the same class, with the new one. The
     chance of choosing its slot again divides them by the number of all terms.
     """
-    count = slots.count[0]
+    count = slots.used[0]
     modules = 0
     for slot in range(count):
         modules += pool.is_module[slots.terms[slot]]
@@ -212,4 +212,4 @@ def count_move(record: Record, old: int, new: int, accepted: bool) -> None:
 @inner
 def keep_draw(record: Record, row: int, slots: Slots) -> None:
     for slot in range(len(slots.terms)):
-        record.terms[row, slot] = slots.terms[slot] if slot < slots.count[0] else NOTHING
+        record.terms[row, slot] = slots.terms[slot] if slot < slots.used[0] else NOTHING
