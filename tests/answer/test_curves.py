@@ -93,6 +93,6 @@ def test_a_strong_needle_that_is_no_finding_has_an_interval_that_agrees_with_its
     rng, X = table(0, n=70, p=2000)
     hidden = rng.standard_normal(70)
     X.iloc[:, :30] += 5 * hidden[:, None]
-    res = qs.SparseNetwork(rng.binomial(1, expit(9 * hidden)), X, family="binomial").fit()
+    res = qs.SparseNetwork(rng.binomial(1, expit(4 * hidden)), X, family="binomial").fit()
     assert res.findings.empty
     assert res.effects()["ratio_low"].iloc[0] > 1.2
