@@ -77,6 +77,10 @@ def fits(X, rng):
         variants = {"sid": list(calls), "chromosome": [1, 1, 2, 2], "pheno": y}
         bed_reader.to_bed(path := Path(folder, "x.bed"), calls.to_numpy(copy=True), variants)
         selecting["linear_genotypes"] = qs.SparseLinear(*qs.files.read(path, "phenotype"))
+    # Features that move together, with a signal that passes the threshold but is no finding.
+    alike = X[list("abcd")].add(4 * X["a"], axis=0)
+    basis = np.linalg.qr(np.column_stack([np.ones(ROWS), alike, rng.standard_normal(ROWS)]))[0]
+    selecting["linear_module"] = qs.SparseLinear(0.29 * basis[:, 1] + basis[:, -1], alike)
     machines = {
         "svm_polynomial": qs.SupportVectorMachine(ill, X, kernel="polynomial", degree=2),
         "svm": qs.SupportVectorMachine(grade, X),

@@ -46,7 +46,7 @@ def test_the_report_is_self_contained_and_names_stay_text(data, tmp_path):
     for fact in ("qutsparse fit '<u>my file'", "alpha=0.1, seed=7", "unpenalized=['age']"):
         assert fact in page.text
     assert f"qutsparse {qs.__version__}" in page.text
-    assert len(page.sources) == 6
+    assert len(page.sources) == 7
     assert all(source.startswith("data:image/svg+xml;base64,") for source in page.sources)
     first = ElementTree.fromstring(base64.b64decode(page.sources[0].partition(",")[2]))
     assert {MARKUP, CHINESE} <= set(first.itertext())
