@@ -65,7 +65,7 @@ class Typed:
             for j in columns
             if j not in factors and (j in labels or kinds[j].kind not in "iufbMm")
         ]
-        result = self.data[sorted(set(columns) - set(textual))]
+        result = self.data[sorted(set(columns) - set(textual))].copy(deep=False)
         codes = pd.to_numeric(pd.Series(options.na, dtype=object), errors="coerce").dropna()
         if len(codes):
             result = result.mask(result.isin(codes.tolist()))
