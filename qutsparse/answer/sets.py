@@ -9,6 +9,7 @@ from ..fitted.confidence import LEVEL, PURITY
 from ..kernels.covering import Visits, grow
 from ..posterior.draws import BATCHES, Posterior, standard_error
 from ..search.haystack import largest
+from ..terms.single import rests_on_several_rows
 
 _SEEDS_PER_TERM = 4  # sets are grown from the likeliest units, this many for each term allowed
 # `discoveries` chooses among the narrowest sets that reach each of these.
@@ -42,7 +43,8 @@ class CredibleSets:
     """
 
     def __init__(self, posterior: Posterior) -> None:
-        units = posterior.problem.dictionary.features.units
+        features = posterior.problem.dictionary.features
+        units = features.units
         self.seen = np.flatnonzero(posterior.probabilities)
         self.probabilities = posterior.probabilities[self.seen]
         self.copies = units.copies
@@ -70,7 +72,10 @@ class CredibleSets:
         everything = np.ones(len(self.seen), bool)
         grown: set[int] = set()
         seeds = largest(self.probabilities, _SEEDS_PER_TERM * posterior.problem.most_terms)
-        for seed in seeds.tolist():
+        # One or two rows are no evidence: among many rare features, some mark any unusual row.
+        leading = features.ranked[units.first[self.seen[seeds]]]
+        several_rows = rests_on_several_rows(leading - leading.mean(axis=1, keepdims=True))
+        for seed in seeds[several_rows | (units.widths[self.seen[seeds]] > 1)].tolist():
             if self.probabilities[seed] >= _WORTH_A_SEED or self.seen[seed] not in grown:
                 self.paths[seed] = self._path(seed, everything, _LEVELS)
                 grown.update(*(own.units.tolist() for own in self.paths[seed][-1:]))

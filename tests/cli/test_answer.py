@@ -44,7 +44,7 @@ def test_the_folder_and_the_json_have_the_whole_answer(run, data):
 def test_the_background_can_be_left_out(run, data):
     res = qs.SparseNetwork(*data, background=False).fit(draws=300)
     facts = json.loads(run(f"{FIT} --no-background --json").stdout)
-    assert facts["modules"] == []
+    assert facts["background_share"] == 0
     assert facts["findings"] == res.findings.reset_index().to_dict("records")
 
 

@@ -55,7 +55,7 @@ def test_the_report_is_self_contained_and_names_stay_text(data, tmp_path):
 def test_an_empty_fit_saved_without_its_data_has_a_report(data, tmp_path):
     qs.SparseNetwork(*data).fit(lam=1e6).save(tmp_path / "fit", remove_data=True)
     write_report(qs.load(tmp_path / "fit"), tmp_path / "r.html")
-    assert "No signal was found: none of the 4 features" in Page(tmp_path / "r.html").text
+    assert "Nothing was selected, though" in Page(tmp_path / "r.html").text
 
 
 def test_a_machines_report_says_how_to_repeat_it(data, tmp_path):

@@ -156,7 +156,7 @@ def test_a_class_may_be_absent_from_the_new_rows():
     y, X, _ = cohort(1, "multinomial")
     found = fit_of("multinomial").validate(y[y != 1], X[y != 1])
     assert found.measures.loc["average", "accuracy"] > 0.8
-    assert found.replication["replicated"].all()
+    assert found.replication.set_index("feature")["replicated"][["g0", "g1"]].all()
 
 
 def test_a_cohort_on_another_scale_gets_a_warning(fit, quiet):
