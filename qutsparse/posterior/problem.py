@@ -29,9 +29,11 @@ class Problem:
     worth: float
     start: np.ndarray
 
-    @property
+    @cached_property
     def most_terms(self) -> int:
-        return min(max(priors.MOST_TERMS, 2 * len(self.start) + 5), len(self.dictionary))
+        room = (self.free_rows - priors.NOISE_ROWS) // priors.ROWS_PER_TERM
+        usual = min(max(priors.MOST_TERMS, 2 * len(self.start) + 5), room)
+        return min(max(usual, len(self.start) + 2), len(self.dictionary))
 
     @property
     def free_rows(self) -> int:

@@ -14,6 +14,10 @@ import numpy as np
 
 ODDS = 0.85  # of k + 1 terms against k. At 1/15, one wrong feature often stands in for two right.
 MOST_TERMS = 16  # or more, if the search proposes many
+# A model leaves this many rows to the noise, and has a term for each few of the others. A larger
+# one can fit a small sample's few distinct values exactly, and its terms then all seem certain.
+NOISE_ROWS = 20
+ROWS_PER_TERM = 2
 
 # A module has the share of this many features. Fewer let a hidden batch's luckiest member pass for
 # a finding, and more hide true findings among correlated features.

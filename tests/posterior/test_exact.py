@@ -64,6 +64,7 @@ def problem_of(family, n, rank, worth=1.0):
     residual = response.fit(design.nuisance).gradient / features.root
     problem = Problem(dictionary, background, response, residual, worth, np.zeros(0, np.int64))
     chances = np.array([[0.8, 0.2], [0.3, 0.7]])
+    vars(problem)["most_terms"] = len(dictionary)
     vars(problem)["scales"] = priors.Scales(np.array([0.1, 1.0]), np.array([0.6, 0.4]), chances)
     return problem
 
