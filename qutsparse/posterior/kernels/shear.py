@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...kernels.coordinate import dot
 from ...kernels.jit import inner
 from ...kernels.losses import Target, deviance_gradient, hessian_product
 
@@ -165,16 +166,8 @@ def log_density(
         row = shear.jacobian[a]
         for i in range(len(flat)):
             flat[i] += coef[a] * row[i]
-        total += coef[a] * (shear.pull[a] - _dot(shear.precision[a], coef) / 2)
+        total += coef[a] * (shear.pull[a] - dot(shear.precision[a], coef) / 2)
     return total - deviance_gradient(target, eta, out) / 2
-
-
-@inner
-def _dot(one: np.ndarray, other: np.ndarray) -> float:
-    total = 0.0
-    for i in range(len(one)):
-        total += one[i] * other[i]
-    return total
 
 
 @inner
@@ -182,7 +175,7 @@ def _factorise(matrix: np.ndarray) -> None:
     """Cholesky's factor L, in place of the lower triangle."""
     for a in range(len(matrix)):
         for b in range(a + 1):
-            value = matrix[a, b] - _dot(matrix[a, :b], matrix[b, :b])
+            value = matrix[a, b] - dot(matrix[a, :b], matrix[b, :b])
             matrix[a, b] = value / matrix[b, b] if b < a else math.sqrt(max(value, 1e-12))
 
 
@@ -224,10 +217,10 @@ def laplace_of(target: Target, shear: Shear, base: np.ndarray, settled: float) -
                 factor[a, b] += shear.precision[a, b]
         _factorise(factor)
         for a in range(size):
-            slope = _dot(shear.jacobian[a], gradient.reshape(-1))
-            slope += shear.pull[a] - _dot(shear.precision[a], mode)
-            step[a] = (slope - _dot(factor[a, :a], step)) / factor[a, a]
-        promised = _dot(step, step)
+            slope = dot(shear.jacobian[a], gradient.reshape(-1))
+            slope += shear.pull[a] - dot(shear.precision[a], mode)
+            step[a] = (slope - dot(factor[a, :a], step)) / factor[a, a]
+        promised = dot(step, step)
         _back_substitute(factor, step)
         for a in range(size):
             mode[a] += step[a]
