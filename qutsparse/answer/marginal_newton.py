@@ -2,34 +2,38 @@
 
 import numpy as np
 
-from ..kernels.jit import kernel
+from ..kernels.jit import lean_kernel
 from ..kernels.losses import Target
-from ..posterior.kernels.shear import Shear, laplace_of, log_density
+from ..posterior.kernels.algebra import copy
+from ..posterior.kernels.laplace import Directions, Laplace, find_mode, log_density
 
 _FAINT_RIDGE = 1e-8
 _SETTLED = 1e-9
 
 
-@kernel
 def fit_each(
     target: Target, base: np.ndarray, fixed: np.ndarray, columns: np.ndarray, out: np.ndarray
 ) -> None:
     """Each column's coefficient, standard error and log likelihood, from the null `base`."""
     size = len(fixed) + 1
-    jacobian = np.empty((size, fixed.shape[1]))
-    precision = np.zeros((size, size))
-    for a in range(size):
-        precision[a, a] = _FAINT_RIDGE
-    for a in range(size - 1):
-        for i in range(fixed.shape[1]):
-            jacobian[a, i] = fixed[a, i]
-    unsheared = Shear(np.empty((0, 0)), np.empty((0, 0)), jacobian, precision, np.zeros(size))
-    eta = np.empty(base.shape)
-    gradient = np.empty(base.shape)
+    jacobian = np.vstack([fixed, columns[:1]])
+    along = Directions(jacobian, _FAINT_RIDGE * np.eye(size), np.zeros(size))
+    _fit_in_turn(target, base, along, columns, Laplace.room(size, base.shape), out)
+
+
+@lean_kernel
+def _fit_in_turn(
+    target: Target,
+    base: np.ndarray,
+    along: Directions,
+    columns: np.ndarray,
+    laplace: Laplace,
+    out: np.ndarray,
+) -> None:
+    """Each column in turn is the last of the directions."""
     for j in range(len(columns)):
-        for i in range(fixed.shape[1]):
-            jacobian[size - 1, i] = columns[j, i]
-        laplace = laplace_of(target, unsheared, base, _SETTLED)
-        out[j, 0] = laplace.mode[size - 1]
-        out[j, 1] = 1 / laplace.factor[size - 1, size - 1]
-        out[j, 2] = log_density(target, unsheared, base, laplace.mode, eta, gradient)
+        copy(along.jacobian[-1], columns[j])
+        find_mode(target, along, len(along.pull), base, _SETTLED, laplace)
+        out[j, 0] = laplace.mode[-1]
+        out[j, 1] = 1 / laplace.factor[-1, -1]
+        out[j, 2] = log_density(target, along, base, laplace.mode, laplace)

@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from ..matrix.base import Matrix
+from ..matrix.dense import Dense
 from .coding import Coding, refuse_non_finite
 from .covariates import Covariates
 from .new_rows import check_codes, check_gaps
 
 _FEW_COLUMNS = 40  # a prediction from more columns than this can do without any one
+_READ_AT_ONCE = 1 << 23  # values; more are read a block at a time, each time that they are needed
 
 
 @runtime_checkable
@@ -74,7 +76,7 @@ class Inputs:
         return used[:], covariates, index
 
     def view(self, exog: Any, reach: float = np.inf) -> tuple[Matrix, np.ndarray, pd.Index | None]:
-        """The same with the columns read on demand, and held within `reach` sd."""
+        """The same with the columns as a matrix, and held within `reach` sd."""
         columns, coding = np.concatenate([self.columns, self.covariates.columns]), self.coding
         table = None if isinstance(exog, CodedRows) else coding.match(exog, columns)
         low, high = self.covariates.low, self.covariates.high
@@ -102,4 +104,5 @@ class Inputs:
         shape = len(self.columns), len(exog.rows if table is None else table.index)
         covariates = self.covariates.expand(values(np.arange(shape[0], len(columns))))
         index = table.index if table is not None and table.indexed else None
-        return _OnDemand(standardised, shape), covariates, index
+        used: Matrix = _OnDemand(standardised, shape)
+        return Dense(used[:]) if used.size <= _READ_AT_ONCE else used, covariates, index

@@ -138,6 +138,11 @@ class Table:
         whole = np.array_equal(places, np.arange(self.data.shape[1]))
         return self.data if whole else self.data[:, places]
 
+    @cached_property
+    def _is_plain(self) -> bool:
+        """Whether every column is NumPy's numbers."""
+        return self.numeric.all() and all(isinstance(kind, np.dtype) for kind in self._dtypes[1])
+
     def numbers(self, places: np.ndarray) -> np.ndarray:
         """Numeric columns as rows of a float array, which may share the user's memory."""
         wanted: Any = places
@@ -145,8 +150,7 @@ class Table:
             wanted = slice(places[0], places[-1] + 1)
         if isinstance(self.data, pd.DataFrame):
             # Slicing the thousands of blocks that `read_csv` makes costs more than copying them.
-            most = 2 * len(places) > len(self.names) and self.numeric.all()
-            if most and all(isinstance(kind, np.dtype) for kind in self._dtypes[1]):
+            if 2 * len(places) > len(self.names) and self._is_plain:
                 return self.data.to_numpy(dtype=float).T[wanted]
             return self.data.iloc[:, wanted].to_numpy(dtype=float, na_value=np.nan).T
         block = self.data[:, wanted]

@@ -1,13 +1,12 @@
 """Two classes. The score is the log odds of the second, which is the positive one."""
 
-import math
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
 from ..errors import InputError
-from ..kernels.losses import log1p
+from ..kernels.decay import decayed, log1p
 from ..wording import listed
 from .classes import Classes
 
@@ -17,8 +16,8 @@ def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
     for i in range(len(w)):
         sign = 2.0 * y[0, i] - 1.0
         margin = sign * eta[0, i]
-        small = math.exp(-abs(margin))
-        total += 2.0 * w[i] * (log1p(small) + max(-margin, 0.0))
+        small = decayed(-abs(margin))
+        total += 2.0 * w[i] * (log1p(small) + (0.0 if margin > 0 else -margin))
         gradient[0, i] = w[i] * sign * (small if margin > 0 else 1.0) / (1.0 + small)
     return total
 
@@ -26,7 +25,7 @@ def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
 def _hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> float:
     variances = np.empty(len(w))
     for i in range(len(w)):
-        small = math.exp(-abs(eta[0, i]))
+        small = decayed(-abs(eta[0, i]))
         variances[i] = w[i] * small / ((1.0 + small) * (1.0 + small))
     for m in range(len(vectors)):
         for i in range(len(w)):

@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.special import logsumexp, xlogy
 
 from ..errors import InputError
-from ..kernels.losses import log1p
+from ..kernels.decay import log1p
 from ..values import refuse_rows
 from .base import Response
 from .newton import FAINT_RIDGE, GlmFit

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..kernels.decay import log1p
 from ..kernels.jit import inner
-from ..kernels.losses import log1p
 from ..values import group_codes
 from .base import SMALLEST_VARIANCE
 from .binomial import Binomial

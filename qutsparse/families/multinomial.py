@@ -1,6 +1,5 @@
 """Any number of classes, with a score for each."""
 
-import math
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +8,7 @@ from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dpstrf
 from scipy.special import softmax
 
-from ..kernels.decay import decayed
+from ..kernels.decay import decayed, log1p
 from ..kernels.jit import inner
 from .base import SMALLEST_VARIANCE
 from .classes import Classes
@@ -37,7 +36,7 @@ def _softmax(eta: np.ndarray, out: np.ndarray) -> np.ndarray:
         for i in range(n):
             own[i] /= total[i]
     for i in range(n):
-        top[i] += math.log(total[i])
+        top[i] += log1p(total[i] - 1.0)
     return top
 
 

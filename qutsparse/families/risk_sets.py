@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..kernels.decay import decayed
 from ..kernels.jit import inner, kernel
 
 _TINY = 1e-150  # keeps a risk set's total positive when every score in it underflows
@@ -62,8 +63,9 @@ def _risk_sets(y: Any, w: Any, layout: Any, eta: Any) -> tuple[float, np.ndarray
     for i in range(len(w)):
         top = max(top, eta[0, i])
     for i in range(len(w)):
-        risk[i] = w[i] * math.exp(eta[0, i] - top)
+        risk[i] = w[i] * decayed(eta[0, i] - top)
         loglik += y[0, i] * w[i] * (eta[0, i] - top)
+    for i in range(len(w)):
         events[0, last[i]] += y[0, i]
         events[1, last[i]] += y[0, i] * w[i]
     _totals(y, parts, risk, totals)

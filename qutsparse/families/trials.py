@@ -5,7 +5,6 @@ m / (1 + (m - 1) r) (Williams 1982). The rows of `y` are the share of successes,
 part of the deviance that no score changes.
 """
 
-import math
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -15,7 +14,7 @@ import pandas as pd
 from scipy.special import entr, expit, logit, rel_entr
 
 from ..errors import InputError
-from ..kernels.losses import log1p
+from ..kernels.decay import decayed, log1p
 from ..values import refuse_rows
 from .base import SMALLEST_VARIANCE, Response
 from .counts import check_counts
@@ -28,7 +27,7 @@ def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
     total = 0.0
     for i in range(len(w)):
         score, worth = eta[0, i], w[i] * y[1, i]
-        small, other = math.exp(-abs(score)), 1.0 - y[0, i] if score > 0 else y[0, i]
+        small, other = decayed(-abs(score)), 1.0 - y[0, i] if score > 0 else y[0, i]
         total += 2.0 * worth * (log1p(small) + other * abs(score) + y[2, i])
         gradient[0, i] = (worth if score > 0 else -worth) * (small / (1.0 + small) - other)
     return max(total, 0.0)
@@ -37,7 +36,7 @@ def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
 def _hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> float:
     variances = np.empty(len(w))
     for i in range(len(w)):
-        small = math.exp(-abs(eta[0, i]))
+        small = decayed(-abs(eta[0, i]))
         variances[i] = w[i] * y[1, i] * small / ((1.0 + small) * (1.0 + small))
     for m in range(len(vectors)):
         for i in range(len(w)):

@@ -1,4 +1,4 @@
-"""An exponential that loops can vectorise. NumPy's does so only on AVX-512."""
+"""An exponential and a logarithm that loops can vectorise. NumPy's do so only on AVX-512."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from .jit import inner, kernel
 _UNDERFLOW = -708.0
 # Added to a whole number k, it leaves the exponent of 2^k in the lowest bits of the sum.
 _EXPONENT_SHIFT = 2.0**52 + 1023
+_ROOT_HALF_BITS = int(np.float64(0.5**0.5).view(np.int64))
 
 
 @inner
@@ -21,6 +22,23 @@ def decayed(x: float) -> float:
     e = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * e))))
     bits = np.float64(k + _EXPONENT_SHIFT).view(np.int64)
     return 0.0 if x < _UNDERFLOW else e * np.int64(bits << 52).view(np.float64)
+
+
+@inner
+def log1p(x: float) -> float:
+    """`log(1 + x)` for x >= 0, to 15 digits.
+
+    With 1 + x = 2^k m and m near 1, it is k log(2) + 2 atanh((m - 1) / (m + 1)).
+    """
+    bits = np.float64(1.0 + x).view(np.int64)
+    k = np.int32((bits - _ROOT_HALF_BITS) >> 52)
+    m = np.int64(bits - (np.int64(k) << 52)).view(np.float64)
+    above = m - 1.0 if x > 0.25 else x
+    z = above / (2.0 + above)
+    s = z * z
+    series = 1 / 11 + s * (1 / 13 + s * (1 / 15 + s * (1 / 17 + s * (1 / 19))))
+    series = 1 + s * (1 / 3 + s * (1 / 5 + s * (1 / 7 + s * (1 / 9 + s * series))))
+    return np.int32(k) * LOG2 + 2.0 * z * series
 
 
 @kernel

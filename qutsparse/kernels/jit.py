@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 import platformdirs
 from numba.core import event
 from numba.extending import register_jitable
@@ -64,20 +65,36 @@ def cached(compiler: Callable[..., Any], function: Any, *signature: Any, **optio
         _SETTINGS.CACHE_DIR = users
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a function that Python calls. It releases the GIL."""
-    compiled = cached(numba.njit, function, nogil=True, no_cfunc_wrapper=True)
+    compiled = cached(numba.njit, function, nogil=True, no_cfunc_wrapper=True, **options)
     if hasattr(compiled, "compile"):  # which also loads it from the cache
         compiled.compile = paused_collection()(compiled.compile)
     return compiled
 
 
-def inner(function: Callable[..., Any]) -> Any:
+def lean_kernel(function: Callable[..., Any]) -> Any:
+    """A kernel that makes no array, so that it need not count references to those it passes on.
+
+    The counts are atomic, and cost more than the arithmetic where the arrays are short.
+    """
+    return kernel(function, _nrt=False)
+
+
+def inner(function: Callable[..., Any], **options: Any) -> Any:
     """A function that is compiled into the kernels that call it.
 
     Left apart, it would round differently when freshly compiled than when read from the cache.
     """
-    return register_jitable(forceinline=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    return register_jitable(forceinline=True, no_cfunc_wrapper=True, **OPTIONS, **options)(function)
+
+
+def _multiply(left: Any, right: Any, out: Any) -> None:
+    """The product of a matrix and a vector, in either order, by BLAS and for lean kernels too."""
+    np.dot(left, right, out)
+
+
+multiply = inner(_multiply, _nrt=True)
 
 
 class _Announcer(event.Listener):
@@ -87,9 +104,15 @@ class _Announcer(event.Listener):
 
     def on_start(self, compilation: Any) -> None:
         if not self.said and compilation.data["dispatcher"].py_func in _OURS:
-            self.said, lost = True, "Set NUMBA_CACHE_DIR to keep the result."
-            again = "This happens once." if cache_root() else lost
-            print(f"qutsparse is compiling its kernels. {again}", file=sys.stderr, flush=True)
+            self.said = True
+            again = (
+                "Later fits will reuse it." if cache_root() else "Set NUMBA_CACHE_DIR to keep it."
+            )
+            print(
+                f"qutsparse is compiling code for this kind of fit. {again}",
+                file=sys.stderr,
+                flush=True,
+            )
 
     def on_end(self, compilation: Any) -> None:
         pass

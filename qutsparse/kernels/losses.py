@@ -4,7 +4,6 @@ A family compiles its own two functions, and kernels call them by address. So a 
 and cached once for all the families, and a fit compiles only its own.
 """
 
-import math
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from .jit import cached, inner, kernel
+from .jit import cached, lean_kernel
 
 _TABLE = numba.float64[:, ::1]
 _DATA = (_TABLE, numba.float64[::1], numba.int64[::1])
@@ -61,21 +60,13 @@ def _typed_call(_: Any, pointer: Any, arguments: Any) -> Any:
 _call: Any = (lambda own, values: own(*values)) if _PLAIN_PYTHON else intrinsic(_typed_call)
 
 
-@kernel
+@lean_kernel
 def deviance_gradient(target: Target, eta: np.ndarray, gradient: np.ndarray) -> float:
     """The deviance. `gradient` receives minus the derivative of half of it: w * (y - mean)."""
     return _call(target.deviance, (target.y, target.weights, target.layout, eta, gradient))
 
 
-@kernel
+@lean_kernel
 def hessian_product(target: Target, eta: np.ndarray, vectors: np.ndarray, out: np.ndarray) -> None:
     """The Hessian of half the deviance times each row of `vectors` (m x outputs * n)."""
     _call(target.hessian, (target.y, target.weights, target.layout, eta, vectors, out))
-
-
-@inner
-def log1p(x: float) -> float:
-    """For x >= 0, to 13 digits, in a third of the C library's time."""
-    if x > 1e-3:
-        return math.log(1.0 + x)
-    return x * (1.0 - x * (1 / 2 - x * (1 / 3 - x * (1 / 4 - x / 5))))

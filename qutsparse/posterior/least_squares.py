@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg.lapack import dpstrf
 
-from .chain import Chain, Fit
-from .kernels.least_squares import exchange_terms
-from .kernels.slots import Pool, Record, Slots
+from .chain import Chain, Fit, Sweep
+from .kernels.least_squares import Normal, Parameters, draw_parameters, exchange_terms
+from .kernels.regression import Regression
+from .kernels.slots import Record
 from .problem import Problem
 
 _BLOCK_VALUES = 1 << 21
@@ -15,7 +16,7 @@ _ROUNDING = 1e-10  # of the response's sum of squares; no fit is taken to leave 
 
 
 @dataclass(frozen=True)
-class CrossProducts:
+class Reduced:
     """All that least squares knows of the data: rows with the same cross-products as the data's.
 
     The first rows lie along the background's axes. The others stand for the rest of the space, and
@@ -32,7 +33,7 @@ class CrossProducts:
     dimensions: np.ndarray
 
     @classmethod
-    def of(cls, problem: Problem) -> "CrossProducts":
+    def of(cls, problem: Problem) -> "Reduced":
         background = problem.background
         rank = len(background.axes)
         axes = background.axes.astype(np.float32)
@@ -53,8 +54,10 @@ class CrossProducts:
 
 
 def _remainder(columns: np.ndarray, along: np.ndarray, axes: np.ndarray) -> np.ndarray:
-    """What the axes leave of the columns, or Cholesky's factor of its cross-products if shorter."""
+    """Short rows with the cross-products of what the axes leave of the columns."""
     count, n = columns.shape
+    if 2 * len(axes) > n:
+        return columns @ np.linalg.qr(axes.T, "complete")[0][:, len(axes) :]
     if n < 2 * count:
         return columns - along @ axes
     products = np.zeros((count, count))
@@ -69,62 +72,56 @@ def _remainder(columns: np.ndarray, along: np.ndarray, axes: np.ndarray) -> np.n
 class LeastSquaresChain(Chain):
     least_thinning = 8
 
-    def __init__(self, problem: Problem, data: CrossProducts, rng: np.random.Generator) -> None:
-        super().__init__(problem, rng)
-        self.data = data
-        self.variances = np.outer(problem.background.sizes, data.eigenvalues)
-        self.precisions = problem.worth / (1 + problem.worth * self.variances)
-        self.log_determinants = np.log1p(problem.worth * self.variances) @ data.dimensions
-        self.dof = problem.free_rows * problem.worth * len(data.response)
-        self.rss_floor = _ROUNDING * problem.worth * np.square(data.response).sum() + 1e-300
-        self.update_parameters()
-        self._update_scales()
-
-    def exchange(self, offered: np.ndarray, pool: Pool, slots: Slots, record: Record) -> None:
-        columns = self.problem.dictionary.columns_of(offered)
-        weighted = np.vstack([self.data.columns[columns], self.data.response])
-        weighted *= np.sqrt(self.precisions[self.h_index])
-        fit = self.regression(weighted, len(self.data.response), pool)
-        exchange_terms(pool, slots, fit, self.dof, self.rss_floor, self.thinning, record, self.rng)
-
-    def update_parameters(self) -> None:
-        """Gibbs's steps for the noise and the coefficients, and then for h and the noise."""
-        y = self.data.response
-        x = self.data.columns[self.columns].astype(float)
-        ridge = 1 / self.prior_variances
-        weighted = x * self.precisions[self.h_index]
-        root = np.linalg.inv(np.linalg.cholesky(weighted @ x.T + np.diag(ridge)))
-        self.mean = root.T @ (root @ (weighted @ y.T))
-        self.residual = y - self.mean.T @ x
-        self.mean_h_index = self.h_index
-
-        def squares(coef: np.ndarray) -> np.ndarray:
-            """The penalised residual sum of squares, for each h."""
-            left = np.square(y - coef.T @ x).sum(axis=0)
-            penalty = ridge @ np.square(coef).sum(axis=1)
-            return np.maximum(self.precisions @ left + penalty, self.rss_floor)
-
-        noise = squares(self.mean)[self.h_index] / self.rng.chisquare(self.dof)
-        self.coef = self.mean + noise**0.5 * root.T @ self.rng.standard_normal(self.mean.shape)
-
-        left = squares(self.coef)
-        dof = self.dof + self.coef.size
-        log_marginal = -(dof * np.log(left) + len(y) * self.log_determinants) / 2
-        self.h_index = int(self.draw(log_marginal + self.problem.background.log_prior))
-        self.noise = left[self.h_index] / self.rng.chisquare(dof)
-
-    def fit(self) -> Fit:
-        """The posterior means given the terms and h, which have less noise than a draw."""
-        shrinkage = self.variances[self.mean_h_index] * self.precisions[self.mean_h_index]
-        hidden = self.residual * shrinkage
-        unseen = self.noise / self.problem.worth * len(hidden) * (shrinkage @ self.data.dimensions)
-        along_axes = hidden[:, : len(self.problem.background.axes)].T
-        squares = np.square(hidden).sum() + unseen
-        return Fit(self.columns, self.mean, self.mean_h_index, along_axes, squares)
-
-    def as_least_squares(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return (
-            self.data.columns,
-            self.data.response / self.noise**0.5,
-            self.precisions[self.h_index],
+    def __init__(self, problem: Problem, data: Reduced, stream: np.ndarray) -> None:
+        super().__init__(problem, stream)
+        self.values = data.columns
+        self.responses = data.response
+        variances = problem.worth * np.outer(problem.background.sizes, data.eigenvalues)
+        self.shrinkage = variances / (1 + variances)
+        self.likelihood = Normal(
+            response=data.response[0],
+            precisions=problem.worth / (1 + variances),
+            log_weights=problem.background.log_prior - np.log1p(variances) @ data.dimensions / 2,
+            dof=float(problem.free_rows * problem.worth),
+            rss_floor=_ROUNDING * problem.worth * np.square(data.response).sum() + 1e-300,
         )
+        self.unseen = self.shrinkage @ data.dimensions / problem.worth
+
+    @property
+    def precisions(self) -> np.ndarray:
+        return self.likelihood.precisions[self.h_index]
+
+    def exchange(self, sweep: Sweep, record: Record) -> None:
+        part = Regression.room(len(sweep.fit.left), 1, self.problem.widest)
+        exchange_terms(
+            self.likelihood,
+            sweep.pool,
+            self.slots,
+            sweep.products,
+            sweep.fit,
+            part,
+            record,
+            self.stream,
+        )
+
+    def update_parameters(self, sweep: Sweep) -> Fit:
+        """The fit has the posterior means given the terms and h, with less noise than a draw."""
+        given = self.h_index
+        drawn = Parameters.room(len(self.columns), self.likelihood)
+        self.h_index, self.noise = draw_parameters(
+            self.likelihood,
+            sweep.pool,
+            self.slots,
+            sweep.products.values,
+            sweep.fit,
+            drawn,
+            self.stream,
+        )
+        self.coef = drawn.coef[:, None]
+        hidden = drawn.residual * self.shrinkage[given]
+        squares = hidden @ hidden + self.noise * self.unseen[given]
+        along_axes = hidden[: len(self.problem.background.axes), None]
+        return Fit(self.columns, drawn.mean[:, None], given, along_axes, squares)
+
+    def working_response(self) -> np.ndarray:
+        return self.responses / self.noise**0.5

@@ -4,22 +4,26 @@ import numpy as np
 
 from ..terms.dictionary import Dictionary
 from .chain import Chain
+from .kernels.pools import Offer
 
 # A pool has about this many columns, of which a share is spread evenly over the terms.
-_POOL_COLUMNS = 256
+_POOL_COLUMNS = 128
 _EVEN_SHARE = 0.1
 _FEWEST_TERMS = 16
+_LEAST_CHANCE = 1e-12
 _NEGLIGIBLE = -40.0  # in logs; it keeps clear of the slow arithmetic near underflow
 
 
 def conditional_chances(chain: Chain) -> np.ndarray:
     """Roughly each term's chance of being in the model, given all but one of the chain's slots."""
     dictionary = chain.problem.dictionary
-    columns, response, precisions = chain.as_least_squares()
+    columns = chain.values
+    precisions = chain.precisions
+    sizes = dictionary.sizes[chain.terms]
     own = chain.columns
-    weighted = (np.vstack([columns[own], response]) * precisions).astype(np.float32)
+    weighted = (np.vstack([columns[own], chain.working_response()]) * precisions).astype(np.float32)
     crossed, shared = np.split(weighted @ columns.T, [len(own)])
-    inverse = np.linalg.inv(crossed[:, own] + np.diag(1 / chain.prior_variances))
+    inverse = np.linalg.inv(crossed[:, own] + np.diag(1 / chain.scales.repeat(sizes)))
     coef = (inverse @ shared[:, own].T).astype(np.float32)
     slopes = inverse.astype(np.float32) @ crossed
     left = np.einsum("ji,ji,i->j", columns, columns, precisions.astype(np.float32))
@@ -42,21 +46,30 @@ def conditional_chances(chain: Chain) -> np.ndarray:
 
     scales = chain.problem.scales.values
     chances = chances_in_slot(shared, left, float(scales[chain.typical]), -1)
-    sizes = dictionary.sizes[chain.terms]
     for slot, end in enumerate(sizes.cumsum()):
         block = slice(end - sizes[slot], end)
         freed = np.linalg.inv(inverse[block, block]).astype(np.float32) @ slopes[block]
         shared_without = shared + coef[block].T @ freed
         left_without = left + np.einsum("aj,aj->j", freed, slopes[block])
-        scale = float(scales[chain.scales[slot]])
+        scale = float(chain.scales[slot])
         chances += chances_in_slot(shared_without, left_without, scale, slot)
     return chances
 
 
-def pool_chances(interest: np.ndarray, dictionary: Dictionary, most_terms: int) -> np.ndarray:
-    """Each term's chance of a place in a pool, which grows as the root of the interest in it."""
+def offer_of(chances: np.ndarray, dictionary: Dictionary) -> Offer:
+    """The terms, each with this chance of a place in a pool."""
+    chances = np.clip(chances, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
+    log_odds = dictionary.log_odds - np.log(chances)
+    return Offer(dictionary.starts, log_odds, dictionary.is_module, -np.log1p(-chances).cumsum())
+
+
+def pool_chances(interest: np.ndarray, dictionary: Dictionary, held: int) -> np.ndarray:
+    """Each term's chance of a place in a pool, which grows as the root of the interest in it.
+
+    The pool is larger by the columns that a model is expected to hold.
+    """
     sizes = dictionary.sizes
-    columns = max(_POOL_COLUMNS, _FEWEST_TERMS * sizes.mean(), 3 * most_terms)
+    columns = max(_POOL_COLUMNS, _FEWEST_TERMS * sizes.mean()) + held
     if sizes.sum() <= columns:
         return np.ones(len(sizes))
     weights = np.sqrt(interest + 1e-12)

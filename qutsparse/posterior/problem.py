@@ -35,6 +35,15 @@ class Problem:
         usual = min(max(priors.MOST_TERMS, 2 * len(self.start) + 5), room)
         return min(max(usual, len(self.start) + 2), len(self.dictionary))
 
+    @cached_property
+    def most_columns(self) -> int:
+        return int(np.sort(self.dictionary.sizes)[-self.most_terms :].sum())
+
+    @cached_property
+    def widest(self) -> int:
+        """The most columns that one term has."""
+        return int(self.dictionary.sizes.max())
+
     @property
     def free_rows(self) -> int:
         return self.residual.shape[1] - len(self.dictionary.features.fixed)

@@ -12,9 +12,11 @@ from ..options import FitOptions
 from ..progress import progress_bar
 from .chain import Chain, Fit
 from .draws import CHAINS, Posterior
-from .least_squares import CrossProducts, LeastSquaresChain
+from .kernels.random import stream_of
+from .kernels.slots import MOVES
+from .least_squares import LeastSquaresChain, Reduced
 from .likelihood import LikelihoodChain, Rows
-from .pools import conditional_chances, pool_chances
+from .pools import conditional_chances, offer_of, pool_chances
 from .problem import Problem
 
 _WARM_UP = (3, 5)  # sweeps of each chain, after each of which the pools' chances are set again
@@ -34,15 +36,15 @@ def sample(
 
     Each chain has its own stream of random numbers, so the threads change nothing.
     """
-    streams = [np.random.default_rng([options.seed, 1, k]) for k in range(CHAINS)]
+    streams = [stream_of(options.seed, 1, k) for k in range(CHAINS)]
     chains: list[Chain]
     if problem.response.least_squares:
-        data = CrossProducts.of(problem)
-        chains = [LeastSquaresChain(problem, data, rng) for rng in streams]
+        data = Reduced.of(problem)
+        chains = [LeastSquaresChain(problem, data, stream) for stream in streams]
     else:
         rows = Rows.of(problem)
-        chains = [LikelihoodChain(problem, rows, rng) for rng in streams]
-    cost = 1 + chains[0].as_least_squares()[1].size / _ROWS_PER_COST
+        chains = [LikelihoodChain(problem, rows, stream) for stream in streams]
+    cost = 1 + chains[0].working_response().size / _ROWS_PER_COST
     usual = max(_USUAL_SWEEPS / cost, 3 * _FIRST_SWEEPS) * options.effort
 
     with progress_bar(None, "Findings", options.progress) as bar:
@@ -69,6 +71,10 @@ class _Run:
         self.bar = bar
         self.draws: list[list[np.ndarray]] = [[] for _ in chains]
         self.fits: list[Fit] = []
+        dictionary = self.problem.dictionary
+        no_pool = offer_of(np.zeros(len(dictionary)), dictionary)
+        for chain in chains:
+            chain.sweep(no_pool, draws=0)  # which suits the other parameters to the first terms
         self.interest = conditional_chances(chains[0]).astype(float)
 
     @property
@@ -79,7 +85,7 @@ class _Run:
         self._advance(sweeps, adapting=True)
         self.interest += sum(thread_map(conditional_chances, self.chains, self.threads))
         for chain in self.chains:
-            chain.moves.clear()
+            chain.moves[:] = 0
 
     def extend(self, sweeps: int) -> None:
         for kept, (draws, fits) in zip(self.draws, self._advance(sweeps, False), strict=True):
@@ -88,7 +94,8 @@ class _Run:
 
     def _advance(self, sweeps: int, adapting: bool) -> list[tuple[list[np.ndarray], list[Fit]]]:
         dictionary = self.problem.dictionary
-        chances = pool_chances(self.interest, dictionary, self.problem.most_terms)
+        chances = pool_chances(self.interest, dictionary, len(self.problem.start))
+        offer = offer_of(chances, dictionary)
 
         def advance(chain: Chain) -> tuple[list[np.ndarray], list[Fit]]:
             chain.adapting = adapting
@@ -96,8 +103,9 @@ class _Run:
             fits = []
             for _ in range(sweeps):
                 stop_if_abandoned()
-                draws.append(chain.sweep(chances))
-                fits.append(chain.fit())
+                terms, fit = chain.sweep(offer)
+                draws.append(terms)
+                fits.append(fit)
             return draws, fits
 
         results = thread_map(advance, self.chains, self.threads, self.bar.update)
@@ -107,10 +115,7 @@ class _Run:
         return results
 
     def posterior(self) -> Posterior:
-        acceptance = {}
-        for move in sorted({name for chain in self.chains for name in chain.moves}):
-            proposed, accepted = np.sum([chain.moves[move] for chain in self.chains], axis=0)
-            if proposed:
-                acceptance[move] = float(accepted / proposed)
+        moves = zip(MOVES, sum(chain.moves for chain in self.chains), strict=True)
+        acceptance = {move: float(taken / tried) for move, (tried, taken) in moves if tried}
         terms = np.vstack([draw for own in self.draws for draw in own])
         return Posterior(self.problem, terms, self.fits, acceptance)

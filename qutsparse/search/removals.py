@@ -10,6 +10,7 @@ from .model import Candidate, Fit
 
 # No removal refunds much more than a needle's charge and this, so a stronger part is not tried.
 _BEND_REFUND = 40.0
+_MOST_NEEDLES = 8  # only the weakest are tried, so that a pass costs the same with many needles
 # Small weights can prop each other up, as when two neurons are turned a little together, and then
 # name false partners. Those below each share of their neuron's largest are also cut all at once.
 _SMALL_SHARES, _PROPPED_WALD = (0.15, 0.5), 200.0
@@ -29,7 +30,10 @@ def removals(charges: Charges, fit: Fit) -> Iterator[tuple[Candidate, float]]:
     limits = charges.prices.needles[owners] + _BEND_REFUND
     strong = np.maximum(linear, inner.max(axis=0, initial=0)) > 2 * limits
 
-    for group in sorted(set(model.groups) - set(owners[strong].tolist())):
+    margins = np.maximum(linear, inner.max(axis=0, initial=0)) - limits
+    weakest = dict.fromkeys(owners[np.argsort(margins, kind="stable")].tolist())
+    kept = {*owners[strong].tolist(), *charges.required}
+    for group in sorted([group for group in weakest if group not in kept][:_MOST_NEEDLES]):
         yield _shrunk(hay, fit, (group,), np.zeros_like(wired))
     for neuron, place in np.argwhere(wired & shared[:, None] & (inner < _BEND_REFUND)):
         cut = np.zeros_like(wired)

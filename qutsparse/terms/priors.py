@@ -8,7 +8,7 @@ A term's coefficients are normal, with a variance that is its scale times the no
 """
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -56,8 +56,7 @@ _LARGEST_BACKGROUND = 30.0
 _BACKGROUND_STEP = 1.8
 
 
-@dataclass(frozen=True)
-class Scales:
+class Scales(NamedTuple):
     """A term's scale is `values[s]` with the chance `given_typical[t, s]`, where the typical
     scale t is common to the terms, and has the chance `typical[t]`.
     """

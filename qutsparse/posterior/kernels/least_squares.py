@@ -1,64 +1,156 @@
-"""Exchange terms under least squares, where the coefficients are integrated out exactly."""
+"""The moves under least squares, where the coefficients are integrated out exactly."""
 
 import math
-from typing import Any
+from typing import NamedTuple
 
-from ...kernels.jit import inner, kernel
-from .regression import Regression, residual_squares
+import numpy as np
+
+from ...kernels.coordinate import dot
+from ...kernels.jit import inner, lean_kernel
+from .algebra import add_multiple, copy, factorise
+from .pools import NOTHING, Pool, width
+from .random import accepts, by_log_weight, chi_square, normal
+from .regression import CrossProducts, Regression, drop_column, isolate
 from .slots import (
-    NOTHING,
-    Pool,
     Record,
     Slots,
     choose_slot,
     content,
     count_move,
     empty,
-    enter_all,
     fill,
+    first_place,
+    guess_terms,
     keep_draw,
     propose,
-    score_terms,
 )
 
 
-@kernel
+class Normal(NamedTuple):
+    """The normal likelihood of a `response`.
+
+    Attributes:
+        precisions: Each row's, for each value of h.
+        log_weights: For each h, the log of its prior over the root of the covariance's determinant.
+        rss_floor: No fit is taken to leave a smaller sum of squares.
+    """
+
+    response: np.ndarray
+    precisions: np.ndarray
+    log_weights: np.ndarray
+    dof: float
+    rss_floor: float
+
+
+class Parameters(NamedTuple):
+    """The coefficients' posterior `mean` with its `residual`, and a draw `coef` with its own."""
+
+    mean: np.ndarray
+    residual: np.ndarray
+    coef: np.ndarray
+    drawn_residual: np.ndarray
+    by_size: np.ndarray
+
+    @classmethod
+    def room(cls, columns: int, data: Normal) -> "Parameters":
+        return cls(
+            mean=np.empty(columns),
+            residual=np.empty_like(data.response),
+            coef=np.empty(columns),
+            drawn_residual=np.empty_like(data.response),
+            by_size=np.empty_like(data.log_weights),
+        )
+
+
+@lean_kernel
 def exchange_terms(
+    data: Normal,
     pool: Pool,
     slots: Slots,
+    products: CrossProducts,
     fit: Regression,
-    dof: float,
-    rss_floor: float,
-    thinning: int,
+    part: Regression,
     record: Record,
-    rng: Any,
+    stream: np.ndarray,
 ) -> None:
-    """`thinning` steps for each draw of the record. No fit leaves less than `rss_floor`."""
-    enter_all(pool, slots, fit)
+    """Births, deaths and swaps, by Metropolis and Hastings's rule.
+
+    Between terms of one column a step is all but Gibbs's. Most steps propose what the slot holds
+    already, so the model's regression is touched only after the proposal, and `part` serves before.
+    """
     for row in range(len(record.terms)):
-        for _ in range(thinning):
-            slot = choose_slot(slots, rng)
-            if slot != NOTHING:
-                noise = max(residual_squares(fit), rss_floor) / rng.chisquare(dof)
-                _step(pool, slots, fit, slot, noise, record, rng)
-        keep_draw(record, row, slots)
+        for _ in range(record.thinning):
+            slot = choose_slot(slots, stream)
+            if slot == NOTHING:
+                continue
+            noise = max(fit.left[-1], data.rss_floor) / chi_square(stream, data.dof)
+            old, scale = content(slots, slot, stream)
+            variance = slots.variances[scale]
+            isolate(fit, first_place(pool, slots, slot), width(pool, old), part)
+            old_factor = 0.0
+            while part.size[0]:
+                old_factor += drop_column(part, part.size[0] - 1, variance, noise)
+            guess_terms(pool, part.shared, part.left, 1.0, variance, noise)
+            new = propose(pool, slots, slot, stream)
+
+            accepted = True
+            if new != old:
+                log_ratio = pool.guesses[old] - old_factor - pool.guesses[new]
+                empty(pool, slots, fit, slot)
+                last = slots.used[0]
+                log_ratio += fill(pool, slots, fit, products, new, scale, noise)
+                accepted = accepts(stream, log_ratio)
+                if not accepted:
+                    empty(pool, slots, fit, last)
+                    fill(pool, slots, fit, products, old, scale, noise)
+            count_move(record.moves, old, new, accepted)
+        keep_draw(pool, slots, record.terms[row])
+
+
+@lean_kernel
+def draw_parameters(
+    data: Normal,
+    pool: Pool,
+    slots: Slots,
+    values: np.ndarray,
+    fit: Regression,
+    out: Parameters,
+    stream: np.ndarray,
+) -> tuple[int, float]:
+    """Gibbs's steps for the noise and the coefficients, and then for h and the noise.
+
+    Returns the place of h, and the noise's variance. The regression is spent.
+    """
+    size = fit.size[0]
+    noise = max(fit.left[-1], data.rss_floor) / chi_square(stream, data.dof)
+    factorise(fit.inverse, size)
+    deviations = fit.inverse[-1]
+    copy(out.residual, data.response)
+    copy(out.drawn_residual, data.response)
+    for a in range(size):
+        deviations[a] = math.sqrt(noise) * normal(stream)
+        out.mean[a] = fit.slopes[a, -1]
+        out.coef[a] = out.mean[a] + dot(fit.inverse[a, : a + 1], deviations)
+        add_multiple(out.residual, -out.mean[a], values[fit.columns[a]])
+        add_multiple(out.drawn_residual, -out.coef[a], values[fit.columns[a]])
+
+    penalty = 0.0
+    for slot in range(slots.used[0]):
+        first = first_place(pool, slots, slot)
+        own = out.coef[first : first + width(pool, slots.terms[slot])]
+        penalty += dot(own, own) / slots.variances[slots.scales[slot]]
+    dof = data.dof + size
+    for h_index in range(len(out.by_size)):
+        squares = _squares(data, h_index, out.drawn_residual, penalty)
+        out.by_size[h_index] = data.log_weights[h_index] - dof / 2 * math.log(squares)
+    h_index = by_log_weight(stream, out.by_size)
+    return h_index, _squares(data, h_index, out.drawn_residual, penalty) / chi_square(stream, dof)
 
 
 @inner
-def _step(
-    pool: Pool, slots: Slots, fit: Regression, slot: int, noise: float, record: Record, rng: Any
-) -> None:
-    """Metropolis and Hastings's step. Between terms of one column it is all but Gibbs's."""
-    old, scale = content(pool, slots, slot, rng)
-    old_factor = empty(pool, slots, fit, slot, noise)
-    guesses = score_terms(pool, fit.shared, fit.left, 1.0, pool.scales[scale], noise)
-    new = propose(pool, slots, guesses, rng)
-    new_slot = slots.used[0]
-    new_factor = fill(pool, slots, fit, new, scale, noise)
-
-    log_ratio = (new_factor - guesses[new]) - (old_factor - guesses[old])
-    accepted = new == old or math.log(rng.random()) < log_ratio
-    if not accepted:
-        empty(pool, slots, fit, new_slot, noise)
-        fill(pool, slots, fit, old, scale, noise)
-    count_move(record, old, new, accepted)
+def _squares(data: Normal, h_index: int, residual: np.ndarray, penalty: float) -> float:
+    """The penalised residual sum of squares."""
+    total = penalty
+    for i in range(len(residual)):
+        total += data.precisions[h_index, i] * residual[i] * residual[i]
+    return max(total, data.rss_floor)

@@ -4,43 +4,36 @@ The proposals come from a normal approximation, and the exact likelihood accepts
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ...kernels.jit import inner, kernel
+from ...kernels.coordinate import dot
+from ...kernels.jit import inner, lean_kernel, multiply
 from ...kernels.losses import deviance_gradient
-from .regression import Regression
-from .shear import (
-    Coefficients,
-    Scores,
-    Shear,
-    draw_coefficients,
-    laplace_of,
-    log_weight,
-    move,
-    set_prior,
-    shear_of,
-)
+from .algebra import add_multiple, copy
+from .laplace import Laplace, draw_about_mode, find_mode, log_density, log_proposal
+from .pools import NOTHING, Pool, width
+from .random import accepts, uniform
+from .regression import CrossProducts, Regression
+from .scores import Coefficients, Scores, gradient_in_sum
+from .shear import Sharing, Shear, move, set_prior, set_shear
 from .slots import (
-    NOTHING,
-    Pool,
     Record,
     Slots,
     choose_slot,
     content,
     count_move,
     empty,
-    enter_all,
     fill,
     first_place,
+    guess_terms,
     keep_draw,
     propose,
-    score_terms,
-    width,
 )
 
 _SETTLED = 0.1  # in chi-square; a proposal needs its mode only roughly
+_REDRAWN = 0.3  # the chance that a term which is proposed for its own slot gets new coefficients
 _FAR = 5.0  # in logs; one draw moves a correction by no more than the rate times this
 
 
@@ -56,151 +49,156 @@ class Tuning(NamedTuple):
     rate: float
 
 
-@kernel
+class Room(NamedTuple):
+    """Where a step works: the shears of the old term and of the new, and the score tests."""
+
+    shears: tuple[Shear, Shear]
+    laplace: Laplace
+    term_precisions: np.ndarray
+    slopes: np.ndarray
+
+
+@lean_kernel
 def exchange_terms(
-    pool: Pool,
-    slots: Slots,
-    fit: Regression,
     scores: Scores,
+    sharing: Sharing,
     state: Coefficients,
     tuning: Tuning,
-    thinning: int,
+    pool: Pool,
+    slots: Slots,
+    products: CrossProducts,
+    fit: Regression,
+    room: Room,
     record: Record,
-    rng: Any,
+    stream: np.ndarray,
 ) -> None:
-    """`thinning` steps for each draw of the record."""
-    enter_all(pool, slots, fit)
+    """Births, deaths and swaps. Each draws the new term's coefficients about their mode."""
+    old_shear, new_shear = room.shears
     for row in range(len(record.terms)):
-        for _ in range(thinning):
-            slot = choose_slot(slots, rng)
-            if slot != NOTHING:
-                _step(pool, slots, fit, scores, state, tuning, slot, record, rng)
-        keep_draw(record, row, slots)
+        for _ in range(record.thinning):
+            slot = choose_slot(slots, stream)
+            if slot == NOTHING:
+                continue
+
+            # Take the slot's term out. All that follows depends only on the state without it.
+            old, scale = content(slots, slot, stream)
+            variance = slots.variances[scale]
+            place = first_place(pool, slots, slot)
+            _cut(state.of_terms[: fit.size[0]], place, width(pool, old), old_shear.coef)
+            empty(pool, slots, fit, slot)
+            others = room.term_precisions[: _term_precisions(pool, slots, room.term_precisions)]
+            set_shear(scores, sharing, products.values, fit, pool, old, old_shear)
+            move(state, old_shear, width(pool, old), len(others), -1.0)
+
+            # Propose a term for the slot.
+            without = _guess(scores, sharing, state, pool, products, fit, variance, room)
+            corrected = uniform(stream) < 0.5
+            if corrected:
+                _correct(pool, tuning.corrections, -without)
+            new = propose(pool, slots, NOTHING, stream)
+
+            # Weigh each of the two by its Bayes factor, as one draw estimates it, over the guess.
+            accepted = False
+            if new != old or uniform(stream) < _REDRAWN:
+                set_shear(scores, sharing, products.values, fit, pool, new, new_shear)
+                log_ratio = 0.0
+                for side, term in enumerate((old, new)):
+                    if term == NOTHING:
+                        continue
+                    shear = room.shears[side]
+                    along = shear.directions
+                    coef = shear.coef[: width(pool, term) * len(scores.contrasts)]
+                    set_prior(shear, width(pool, term), variance, state, others, sharing)
+                    if side == 0 or new != old:
+                        find_mode(
+                            scores.target, along, len(coef), state.eta, _SETTLED, room.laplace
+                        )
+                    if side == 1:
+                        draw_about_mode(room.laplace, coef, stream)
+                    weight = log_density(scores.target, along, state.eta, coef, room.laplace)
+                    weight -= len(coef) / 2 * math.log(2 * math.pi * variance)
+                    weight -= log_proposal(room.laplace, coef) + without + pool.guesses[term]
+                    log_ratio += weight if side else -weight
+                    missed = min(max(weight, -_FAR), _FAR)
+                    tuning.corrections[pool.terms[term]] += corrected * tuning.rate * missed
+                accepted = accepts(stream, log_ratio)
+                count_move(record.moves, old, new, accepted)
+
+            # Put the winner in the last slot.
+            term = new if accepted else old
+            shear = room.shears[int(accepted)]
+            move(state, shear, width(pool, term), len(others), 1.0)
+            for c in range(width(pool, term)):
+                copy(state.of_terms[len(others) + c], shear.coef[c * len(scores.contrasts) :])
+            fill(pool, slots, fit, products, term, scale, 1.0)
+        keep_draw(pool, slots, record.terms[row])
 
 
 @inner
-def _step(
-    pool: Pool,
-    slots: Slots,
-    fit: Regression,
-    scores: Scores,
-    state: Coefficients,
-    tuning: Tuning,
-    slot: int,
-    record: Record,
-    rng: Any,
-) -> None:
-    # Take the slot's term out. All that follows depends only on the state without it.
-    old, scale = content(pool, slots, slot, rng)
-    variance = pool.scales[scale]
-    old_coef = _cut(state.of_terms, first_place(pool, slots, slot), width(pool, old), fit.size[0])
-    empty(pool, slots, fit, slot, 1.0)
-    old_shear = _shear(pool, fit, scores, old)
-    move(state, old_shear, old_coef, -1.0)
-
-    term_precisions = _term_precisions(pool, slots, fit.size[0])
-    gradient = np.empty(state.eta.shape)
-    without = -deviance_gradient(scores.target, state.eta, gradient) / 2
-    slopes, information = _score_tests(fit, scores, state, term_precisions, gradient)
-    guesses = score_terms(pool, slopes, fit.left, information, variance, 1.0)
-    corrected = rng.random() < 0.5
-    for term in range(len(tuning.corrections) * corrected):
-        guesses[term] += tuning.corrections[term]
-    new = propose(pool, slots, guesses, rng)
-    new_shear = old_shear if new == old else _shear(pool, fit, scores, new)
-
-    # Each side's weight is its marginal likelihood, as one draw estimates it, over the guess.
-    weights = np.full(2, without)
-    new_coef = np.zeros(0)
-    for side in range(2):
-        term = new if side else old
-        if term == NOTHING:
-            continue
-        shear = new_shear if side else old_shear
-        if not side or new != old:
-            set_prior(shear, state, term_precisions, scores.prior_precisions, variance)
-            laplace = laplace_of(scores.target, shear, state.eta, _SETTLED)
-        if side:
-            new_coef = draw_coefficients(laplace, rng)
-        coef = new_coef if side else old_coef
-        weights[side] = log_weight(scores.target, shear, state.eta, laplace, coef, variance)
-        weights[side] -= guesses[term]
-        missed = min(max(weights[side] - without, -_FAR), _FAR)
-        tuning.corrections[term] += corrected * tuning.rate * missed
-
-    accepted = math.log(rng.random()) < weights[1] - weights[0]
-    coef = new_coef if accepted else old_coef
-    move(state, new_shear if accepted else old_shear, coef, 1.0)
-    end = state.of_terms[fit.size[0] :].reshape(-1)
-    for place in range(len(coef)):
-        end[place] = coef[place]
-    fill(pool, slots, fit, new if accepted else old, scale, 1.0)
-    count_move(record, old, new, accepted)
+def _correct(pool: Pool, corrections: np.ndarray, most: float) -> None:
+    """No term can gain more than the log likelihood lacks, whatever it gained in other models."""
+    for term in range(len(pool.terms)):
+        guess = pool.guesses[term]
+        pool.guesses[term] = min(guess + corrections[pool.terms[term]], max(guess, most))
 
 
 @inner
-def _cut(rows: np.ndarray, first: int, count: int, size: int) -> np.ndarray:
-    """Take `count` rows out of the `size` that are in use, and return them end to end."""
-    values = rows.reshape(-1)
+def _cut(rows: np.ndarray, first: int, count: int, out: np.ndarray) -> None:
+    """Take `count` rows out, end to end, and close the gap."""
     outputs = rows.shape[1]
-    taken = values[first * outputs : (first + count) * outputs].copy()
-    for place in range(first * outputs, (size - count) * outputs):
-        values[place] = values[place + len(taken)]
-    return taken
+    for row in range(first, len(rows) if count else 0):
+        for output in range(outputs):
+            if row < first + count:
+                out[(row - first) * outputs + output] = rows[row, output]
+            else:
+                rows[row - count, output] = rows[row, output]
 
 
 @inner
-def _shear(pool: Pool, fit: Regression, scores: Scores, term: int) -> Shear:
-    own = np.arange(pool.starts[term], pool.starts[term] + width(pool, term))
-    return shear_of(scores, own, fit.columns[: fit.size[0]], fit.slopes)
-
-
-@inner
-def _term_precisions(pool: Pool, slots: Slots, size: int) -> np.ndarray:
-    """The prior precision of each of the model's columns."""
-    precisions = np.empty(size)
+def _term_precisions(pool: Pool, slots: Slots, out: np.ndarray) -> int:
+    """The prior precision of each of the model's columns. Returns their number."""
     place = 0
     for slot in range(slots.used[0]):
         for _ in range(width(pool, slots.terms[slot])):
-            precisions[place] = 1 / pool.scales[slots.scales[slot]]
+            out[place] = 1 / slots.variances[slots.scales[slot]]
             place += 1
-    return precisions
+    return place
 
 
 @inner
-def _score_tests(
-    fit: Regression,
+def _guess(
     scores: Scores,
+    sharing: Sharing,
     state: Coefficients,
-    term_precisions: np.ndarray,
-    gradient: np.ndarray,
-) -> tuple[np.ndarray, float]:
-    """The slope of the log posterior along each column's shear (outputs x columns), and the
-    information that the gradient's own spread shows, over that which the regression assumes.
+    pool: Pool,
+    products: CrossProducts,
+    fit: Regression,
+    variance: float,
+    room: Room,
+) -> float:
+    """Guess each term's Bayes factor by a score test along its shear. Returns the log likelihood.
+
+    The test takes the information that the gradient's own spread shows, if that is more than usual.
     """
     rank, n = scores.axes.shape
-    outputs, classes = scores.contrasts.shape
-    slopes = np.empty((outputs, len(scores.columns)))
+    gradient = room.laplace.gradient
+    log_likelihood = -deviance_gradient(scores.target, state.eta, gradient) / 2
+    vector = sharing.vector
+    plain = products.unrounded
     squares = 0.0
-    for output in range(outputs):
-        vector = np.zeros(rank + n, np.float32)
-        rows = vector[rank:]
-        for k in range(classes):
-            for i in range(n):
-                rows[i] += scores.contrasts[output, k] * scores.row_scales[i] * gradient[k, i]
-        for i in range(n):
-            squares += rows[i] ** 2
-        along_axes = np.dot(scores.axes, rows)
+    for output in range(len(room.slopes)):
+        gradient_in_sum(scores, gradient, output, vector[rank:])
+        squares += dot(vector[rank:], vector[rank:])
+        multiply(scores.axes, vector[rank:], vector[:rank])
         for axis in range(rank):
-            working = along_axes[axis] / scores.information + state.of_axes[axis, output]
-            vector[axis] = scores.precisions[axis] * working
-
-        plain = np.dot(scores.columns, vector)
-        own = slopes[output]
-        for column in range(len(own)):
-            own[column] = plain[column]
+            held = sharing.information * state.of_axes[output, axis]
+            vector[axis] = sharing.kept[axis] * (vector[axis] + held)
+        multiply(products.values, vector, plain)
+        slopes = room.slopes[output]
+        copy(slopes, plain)
         for a in range(fit.size[0]):
-            unsettled = plain[fit.columns[a]] - term_precisions[a] * state.of_terms[a, output]
-            for column in range(len(own)):
-                own[column] -= unsettled * fit.slopes[a, column]
-    return slopes, squares / (n * outputs * scores.information)
+            unsettled = plain[fit.columns[a]] - room.term_precisions[a] * state.of_terms[a, output]
+            add_multiple(slopes, -unsettled, fit.slopes[a])
+    information = max(squares / (n * len(room.slopes) * sharing.information), 1.0)
+    guess_terms(pool, room.slopes, fit.left, information, variance, 1.0)
+    return log_likelihood

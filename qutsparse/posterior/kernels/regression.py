@@ -9,21 +9,43 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...kernels.jit import inner
+from ...kernels.jit import inner, multiply
+from .algebra import add_multiple, copy
+
+
+class CrossProducts(NamedTuple):
+    """G is `values * precisions * values'`. A row of it is worked out when it is first needed."""
+
+    values: np.ndarray
+    precisions: np.ndarray
+    rows: np.ndarray
+    known: np.ndarray
+    weighted: np.ndarray
+    unrounded: np.ndarray
+
+    @classmethod
+    def room(cls, columns: int, precisions: np.ndarray) -> "CrossProducts":
+        return cls(
+            values=np.empty((columns, len(precisions)), precisions.dtype),
+            precisions=precisions,
+            rows=np.empty((columns, columns)),
+            known=np.zeros(columns, bool),
+            weighted=np.empty_like(precisions),
+            unrounded=np.empty(columns, precisions.dtype),
+        )
 
 
 class Regression(NamedTuple):
-    """Only the first `size[0]` rows of `columns`, `inverse` and `slopes` are in use.
+    """The first `size[0]` rows of `columns`, `inverse` and `slopes` are in use, and the last spare.
 
     Attributes:
-        products: G. Its last rows and columns are the responses, if there are any.
         columns: A, in order.
         slopes: `inverse` times G_A, the coefficients of every column on the model's.
         left: What those leave of each column's sum of squares.
-        shared: What they leave of each response's cross-product with each column.
+        shared: What they leave of each response's cross-product with each column. The responses,
+            if there are any, are the last columns.
     """
 
-    products: np.ndarray
     size: np.ndarray
     columns: np.ndarray
     inverse: np.ndarray
@@ -31,23 +53,42 @@ class Regression(NamedTuple):
     left: np.ndarray
     shared: np.ndarray
 
-
-def empty_regression(products: np.ndarray, responses: int, capacity: int) -> Regression:
-    return Regression(
-        products=products,
-        size=np.zeros(1, np.int64),
-        columns=np.zeros(capacity, np.int64),
-        inverse=np.zeros((capacity, capacity)),
-        slopes=np.zeros((capacity, len(products))),
-        left=products.diagonal().copy(),
-        shared=products[len(products) - responses :].copy(),
-    )
+    @classmethod
+    def room(cls, columns: int, responses: int, capacity: int) -> "Regression":
+        return cls(
+            size=np.zeros(1, np.int64),
+            columns=np.zeros(capacity, np.int64),
+            inverse=np.empty((capacity + 1, capacity)),
+            slopes=np.empty((capacity + 1, columns)),
+            left=np.empty(columns),
+            shared=np.empty((responses, columns)),
+        )
 
 
 @inner
-def _add_multiple(target: np.ndarray, multiple: float, source: np.ndarray) -> None:
-    for j in range(len(target)):
-        target[j] += multiple * source[j]
+def start(fit: Regression, products: CrossProducts) -> None:
+    """The regression on no column, once the `values` are in place."""
+    precisions = products.precisions
+    for column in range(len(fit.left)):
+        values = products.values[column]
+        total = precisions.dtype.type(0)
+        for i in range(len(values)):
+            total += precisions[i] * values[i] * values[i]
+        fit.left[column] = total
+    for response in range(len(fit.shared)):
+        column = len(fit.left) - len(fit.shared) + response
+        _need_row(products, column)
+        copy(fit.shared[response], products.rows[column])
+
+
+@inner
+def _need_row(products: CrossProducts, column: int) -> None:
+    if not products.known[column]:
+        for i in range(len(products.weighted)):
+            products.weighted[i] = products.precisions[i] * products.values[column, i]
+        multiply(products.values, products.weighted, products.unrounded)
+        copy(products.rows[column], products.unrounded)
+        products.known[column] = True
 
 
 @inner
@@ -61,7 +102,7 @@ def _take_out(fit: Regression, row: np.ndarray, pivot: float) -> float:
     fall = 0.0
     for response in range(len(fit.shared)):
         slope = row[len(row) - len(fit.shared) + response]
-        _add_multiple(fit.shared[response], -pivot * slope, row)
+        add_multiple(fit.shared[response], -pivot * slope, row)
         fall += pivot * slope * slope
     return fall
 
@@ -72,15 +113,16 @@ def _log_bayes_factor(fall: float, pivot: float, scale: float, noise: float, out
 
 
 @inner
-def add_column(fit: Regression, column: int, scale: float, noise: float) -> float:
+def add_column(
+    fit: Regression, products: CrossProducts, column: int, scale: float, noise: float
+) -> float:
     """Put a column with the prior variance `scale` last. Returns its log Bayes factor."""
     size = fit.size[0]
-    products = fit.products[column]
+    _need_row(products, column)
     row = fit.slopes[size]
-    for j in range(len(row)):
-        row[j] = products[j]
+    copy(row, products.rows[column])
     for a in range(size):
-        _add_multiple(row, -products[fit.columns[a]], fit.slopes[a])
+        add_multiple(row, -products.rows[column, fit.columns[a]], fit.slopes[a])
     pivot = max(row[column], 0.0) + 1 / scale
     for j in range(len(row)):
         row[j] /= pivot
@@ -90,9 +132,9 @@ def add_column(fit: Regression, column: int, scale: float, noise: float) -> floa
         edge[a] = -fit.slopes[a, column] / pivot
     edge[size] = 1 / pivot
     for a in range(size):
-        _add_multiple(fit.inverse[a, :size], edge[a] * pivot, edge)
+        add_multiple(fit.inverse[a, :size], edge[a] * pivot, edge)
         fit.inverse[a, size] = edge[a]
-        _add_multiple(fit.slopes[a], edge[a] * pivot, row)
+        add_multiple(fit.slopes[a], edge[a] * pivot, row)
     fit.columns[size] = column
     fit.size[0] += 1
     return _log_bayes_factor(_take_out(fit, row, pivot), pivot, scale, noise, len(fit.shared))
@@ -102,16 +144,19 @@ def add_column(fit: Regression, column: int, scale: float, noise: float) -> floa
 def drop_column(fit: Regression, place: int, scale: float, noise: float) -> float:
     """Take out the model's column at `place`. Returns the log Bayes factor that it had."""
     size = fit.size[0]
-    row = fit.slopes[place].copy()
-    edge = fit.inverse[place].copy()
+    row = fit.slopes[-1]
+    edge = fit.inverse[-1]
+    copy(row, fit.slopes[place])
+    copy(edge[:size], fit.inverse[place])
     pivot = 1 / edge[place]
     for a in range(size - 1):
         old = a + (a >= place)
         multiple = edge[old] * pivot
         source = fit.slopes[old]
         target = fit.slopes[a]
-        for j in range(len(row)):
-            target[j] = source[j] - multiple * row[j]
+        if old != a:  # a loop is vectorised only if its arrays are apart, or plainly the same
+            copy(target, source)
+        add_multiple(target, -multiple, row)
         for b in range(size - 1):
             other = b + (b >= place)
             fit.inverse[a, b] = fit.inverse[old, other] - multiple * edge[other]
@@ -121,9 +166,15 @@ def drop_column(fit: Regression, place: int, scale: float, noise: float) -> floa
 
 
 @inner
-def residual_squares(fit: Regression) -> float:
-    """The responses' residual sum of squares, with the ridge's penalty."""
-    total = 0.0
+def isolate(fit: Regression, first: int, count: int, part: Regression) -> None:
+    """Make `part` the regression on `count` of the model's columns, given all the others.
+
+    Dropping them from it costs the same however large the model is.
+    """
+    part.size[0] = count
+    for a in range(count):
+        copy(part.slopes[a], fit.slopes[first + a])
+        copy(part.inverse[a, :count], fit.inverse[first + a, first:])
+    copy(part.left, fit.left)
     for response in range(len(fit.shared)):
-        total += fit.left[len(fit.left) - 1 - response]
-    return total
+        copy(part.shared[response], fit.shared[response])

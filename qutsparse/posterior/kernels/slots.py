@@ -5,77 +5,87 @@ chances near the posterior's given the other slots. So one step is a birth, a de
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ...kernels.decay import decayed
-from ...kernels.jit import inner
-from .regression import Regression, add_column, drop_column
+from ...kernels.jit import inner, lean_kernel
+from .algebra import copy
+from .pools import NOTHING, Pool, width
+from .random import by_log_weight, by_weight, uniform
+from .regression import CrossProducts, Regression, add_column, drop_column, start
 
-NOTHING = -1
-BIRTH, DEATH, SWAP, REDRAW = range(4)
-MOVES = ("birth", "death", "swap", "redraw")
-
-
-class Pool(NamedTuple):
-    """The terms that may enter. Term t has the columns from `starts[t]` to `starts[t + 1]`.
-
-    Attributes:
-        scales: The prior variances that a term may have, which have the `scale_chances`.
-    """
-
-    starts: np.ndarray
-    log_odds: np.ndarray
-    is_module: np.ndarray
-    scales: np.ndarray
-    scale_chances: np.ndarray
+BIRTH, DEATH, SWAP, REDRAW, BACKGROUND, RESIZE = range(6)
+MOVES = ("birth", "death", "swap", "redraw", "background", "resize")
 
 
 class Slots(NamedTuple):
-    """The model's terms are the first `used[0]`, each with the place of its scale."""
+    """The model's terms are the pool's `terms[: used[0]]`, each with the place of its scale.
+
+    Attributes:
+        variances: The prior variances that a term may have, which have the `scale_chances`.
+    """
 
     used: np.ndarray
     terms: np.ndarray
     scales: np.ndarray
+    variances: np.ndarray
+    scale_chances: np.ndarray
 
 
 class Record(NamedTuple):
-    """`terms` gets a row at even intervals. `moves` counts those proposed and those accepted."""
+    """`terms` gets a row of the dictionary's terms after every `thinning` steps.
+
+    `moves` counts those proposed and those accepted.
+    """
 
     terms: np.ndarray
+    thinning: int
     moves: np.ndarray
 
 
-@inner
-def width(pool: Pool, term: int) -> int:
-    return 0 if term == NOTHING else pool.starts[term + 1] - pool.starts[term]
+@lean_kernel
+def begin_sweep(
+    starts: np.ndarray,
+    columns: np.ndarray,
+    responses: np.ndarray,
+    pool: Pool,
+    slots: Slots,
+    products: CrossProducts,
+    fit: Regression,
+) -> None:
+    """Gather the pool's among the dictionary's `columns`, and regress them on the model's.
+
+    The dictionary's terms have these `starts`, and the model's are the first in the pool.
+    """
+    for term in range(len(pool.terms)):
+        for k in range(width(pool, term)):
+            copy(products.values[pool.starts[term] + k], columns[starts[pool.terms[term]] + k])
+    for response in range(len(responses)):
+        copy(products.values[pool.starts[-1] + response], responses[response])
+    start(fit, products)
+    held = slots.used[0]
+    slots.used[0] = 0
+    for term in range(held):
+        fill(pool, slots, fit, products, term, slots.scales[term], 1.0)
 
 
 @inner
-def draw(weights: np.ndarray, rng: Any) -> int:
-    """A position, with a chance in proportion to its weight."""
-    rest = 0.0
-    for k in range(len(weights)):
-        rest += weights[k]
-    rest *= rng.random()
-    chosen = 0
-    for k in range(len(weights)):
-        if weights[k] > 0:
-            chosen = k
-            rest -= weights[k]
-            if rest <= 0:
-                break
-    return chosen
-
-
-@inner
-def choose_slot(slots: Slots, rng: Any) -> int:
+def choose_slot(slots: Slots, stream: np.ndarray) -> int:
     """Half of the time one that is in use, and otherwise the first empty one. It may not exist."""
     count = slots.used[0]
-    if rng.random() < 0.5:
+    place = 2 * uniform(stream)
+    if place >= 1:
         return count if count < len(slots.terms) else NOTHING
-    return int(rng.random() * count) if count else NOTHING
+    return int(place * count) if count else NOTHING
+
+
+@inner
+def content(slots: Slots, slot: int, stream: np.ndarray) -> tuple[int, int]:
+    """A slot's term and scale. An empty slot draws its scale from the prior."""
+    if slot == slots.used[0]:
+        return NOTHING, by_weight(stream, slots.scale_chances)
+    return slots.terms[slot], slots.scales[slot]
 
 
 @inner
@@ -88,7 +98,15 @@ def first_place(pool: Pool, slots: Slots, slot: int) -> int:
 
 
 @inner
-def fill(pool: Pool, slots: Slots, fit: Regression, term: int, scale: int, noise: float) -> float:
+def fill(
+    pool: Pool,
+    slots: Slots,
+    fit: Regression,
+    products: CrossProducts,
+    term: int,
+    scale: int,
+    noise: float,
+) -> float:
     """Put a term in the first empty slot. Returns its log Bayes factor."""
     if term == NOTHING:
         return 0.0
@@ -97,119 +115,102 @@ def fill(pool: Pool, slots: Slots, fit: Regression, term: int, scale: int, noise
     slots.used[0] += 1
     total = 0.0
     for column in range(pool.starts[term], pool.starts[term + 1]):
-        total += add_column(fit, column, pool.scales[scale], noise)
+        total += add_column(fit, products, column, slots.variances[scale], noise)
     return total
 
 
 @inner
-def empty(pool: Pool, slots: Slots, fit: Regression, slot: int, noise: float) -> float:
-    """Take a slot's term out, and close the gap. Returns the log Bayes factor that it had."""
+def empty(pool: Pool, slots: Slots, fit: Regression, slot: int) -> None:
+    """Take a slot's term out, and close the gap."""
     if slot == slots.used[0]:
-        return 0.0
+        return
     place = first_place(pool, slots, slot)
-    total = 0.0
     for _ in range(width(pool, slots.terms[slot])):
-        total += drop_column(fit, place, pool.scales[slots.scales[slot]], noise)
+        drop_column(fit, place, 1.0, 1.0)
     slots.used[0] -= 1
     for later in range(slot, slots.used[0]):
         slots.terms[later] = slots.terms[later + 1]
         slots.scales[later] = slots.scales[later + 1]
-    return total
 
 
 @inner
-def enter_all(pool: Pool, slots: Slots, fit: Regression) -> None:
-    """Bring an empty regression up to date with the slots."""
-    for slot in range(slots.used[0]):
-        term = slots.terms[slot]
-        for column in range(pool.starts[term], pool.starts[term + 1]):
-            add_column(fit, column, pool.scales[slots.scales[slot]], 1.0)
-
-
-@inner
-def content(pool: Pool, slots: Slots, slot: int, rng: Any) -> tuple[int, int]:
-    """A slot's term and scale. An empty slot draws its scale from the prior."""
-    if slot == slots.used[0]:
-        return NOTHING, draw(pool.scale_chances, rng)
-    return slots.terms[slot], slots.scales[slot]
-
-
-@inner
-def score_terms(
+def guess_terms(
     pool: Pool, scores: np.ndarray, left: np.ndarray, information: float, scale: float, noise: float
-) -> np.ndarray:
-    """Each term's log Bayes factor for a normal likelihood, and last that of `NOTHING`.
+) -> None:
+    """The pool's `guesses` get each term's log Bayes factor for a normal likelihood.
 
     A column's coefficient has the score `scores` and the information `information * left`. For
     least squares it is nearly exact, but that it ignores the correlation of a term's columns.
     """
     columns = pool.starts[-1]
-    guesses = np.zeros(columns + 1)
-    for output in range(len(scores)):
+    guesses = pool.guesses
+    first = scores[0]
+    for column in range(columns):
+        guesses[column] = first[column] * first[column]
+    for output in range(1, len(scores)):
         own = scores[output]
         for column in range(columns):
             guesses[column] += own[column] * own[column]
     for column in range(columns):
         ratio = 1 + scale * information * (left[column] if left[column] > 0 else 0.0)
-        guesses[column] *= scale / (2 * noise * ratio)
-        guesses[column] -= len(scores) / 2 * _rough_log(ratio)
-    terms = len(pool.starts) - 1
-    if terms < columns:
-        for term in range(terms):
-            guesses[term] = guesses[pool.starts[term] : pool.starts[term + 1]].sum()
-        guesses[terms] = 0.0
-    return guesses[: terms + 1]
+        gain = guesses[column] * scale / (2 * noise * ratio)
+        guesses[column] = gain - len(scores) / 2 * _rough_log(ratio)
+    for term in range(len(pool.terms) if len(pool.terms) < columns else 0):
+        total = guesses[pool.starts[term]]
+        for column in range(pool.starts[term] + 1, pool.starts[term + 1]):
+            total += guesses[column]
+        guesses[term] = total
+    guesses[NOTHING] = 0.0
 
 
 @inner
 def _rough_log(x: float) -> float:
     """Within 0.006, from the bits of x, so that a loop over it is vectorised."""
-    bits = np.float64(x).view(np.int64)
-    fraction = (bits & (2**52 - 1)) / 2.0**52
-    return math.log(2.0) * ((bits >> 52) - 1023 + fraction * (1.3466 - 0.3466 * fraction))
+    bits = np.float64(x).view(np.int64) >> 32
+    fraction = np.int32(bits & (2**20 - 1)) / 2.0**20
+    exponent = np.int32((bits >> 20) - 1023)
+    return math.log(2.0) * (exponent + fraction * (1.3466 - 0.3466 * fraction))
 
 
 @inner
-def propose(pool: Pool, slots: Slots, guesses: np.ndarray, rng: Any) -> int:
-    """A term that is not in the model, or `NOTHING`, by its prior odds times its Bayes factor.
+def propose(pool: Pool, slots: Slots, open_slot: int, stream: np.ndarray) -> int:
+    """A term that is in no other slot, or `NOTHING`, by its prior odds times its guessed factor.
 
     The prior multiplies the odds by the number of terms of the same class, with the new one. The
     chance of choosing its slot again divides them by the number of all terms.
     """
-    count = slots.used[0]
-    modules = 0
-    for slot in range(count):
-        modules += pool.is_module[slots.terms[slot]]
-    of_module = math.log((modules + 1) / (count + 1))
-    of_feature = math.log((count - modules + 1) / (count + 1))
+    others = 0
+    modules = 0.0
+    for slot in range(slots.used[0]):
+        if slot != open_slot:
+            others += 1
+            modules += pool.is_module[slots.terms[slot]]
+    of_module = math.log((modules + 1) / (others + 1))
+    of_feature = math.log((others - modules + 1) / (others + 1))
 
-    weights = np.zeros(len(guesses))
-    log_odds = pool.log_odds
-    is_module = pool.is_module
-    for term in range(len(log_odds)):
-        of_class = of_feature + is_module[term] * (of_module - of_feature)
-        weights[term] = guesses[term] + log_odds[term] + of_class
-    for slot in range(count):
-        weights[slots.terms[slot]] = -1e9
-    largest = 0.0
-    for term in range(len(weights)):
-        largest = weights[term] if weights[term] > largest else largest
-    for term in range(len(weights)):
-        weights[term] = decayed(weights[term] - largest)
-    chosen = draw(weights, rng)
-    return NOTHING if chosen == len(weights) - 1 else chosen
+    count = len(pool.terms)
+    weights = pool.weights[: count + 1]
+    for term in range(count):
+        of_class = of_feature + pool.is_module[term] * (of_module - of_feature)
+        weights[term] = pool.guesses[term] + pool.log_odds[term] + of_class
+    weights[NOTHING] = 0.0
+    for slot in range(slots.used[0]):
+        if slot != open_slot:
+            weights[slots.terms[slot]] = -1e9
+    chosen = by_log_weight(stream, weights)
+    return NOTHING if chosen == count else chosen
 
 
 @inner
-def count_move(record: Record, old: int, new: int, accepted: bool) -> None:
+def count_move(moves: np.ndarray, old: int, new: int, accepted: bool) -> None:
     if old == NOTHING and new == NOTHING:
         return
     move = BIRTH if old == NOTHING else DEATH if new == NOTHING else REDRAW if new == old else SWAP
-    record.moves[move, 0] += 1
-    record.moves[move, 1] += accepted
+    moves[move, 0] += 1
+    moves[move, 1] += accepted
 
 
 @inner
-def keep_draw(record: Record, row: int, slots: Slots) -> None:
-    for slot in range(len(slots.terms)):
-        record.terms[row, slot] = slots.terms[slot] if slot < slots.used[0] else NOTHING
+def keep_draw(pool: Pool, slots: Slots, draw: np.ndarray) -> None:
+    for slot in range(len(draw)):
+        draw[slot] = pool.terms[slots.terms[slot]] if slot < slots.used[0] else NOTHING

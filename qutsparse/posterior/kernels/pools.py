@@ -1,0 +1,96 @@
+"""The terms that may enter during one sweep."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...kernels.jit import inner, lean_kernel
+from .algebra import copy
+from .random import uniform
+
+NOTHING = -1
+
+
+class Offer(NamedTuple):
+    """The dictionary's terms, each of which has its own chance of a place in a pool.
+
+    Attributes:
+        log_odds: Each term's prior odds over that chance, which leaves the posterior as it is.
+        hazards: The running sum of -log(1 - chance).
+    """
+
+    starts: np.ndarray
+    log_odds: np.ndarray
+    is_module: np.ndarray
+    hazards: np.ndarray
+
+
+class Pool(NamedTuple):
+    """Term t is the dictionary's `terms[t]`, with the pool's columns from `starts[t]`.
+
+    `guesses` and `weights` are room for a number for each column, and for one more.
+    """
+
+    terms: np.ndarray
+    starts: np.ndarray
+    log_odds: np.ndarray
+    is_module: np.ndarray
+    guesses: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def room(cls, terms: int, columns: int) -> "Pool":
+        return cls(
+            terms=np.empty(terms, np.int64),
+            starts=np.zeros(terms + 1, np.int64),
+            log_odds=np.empty(terms),
+            is_module=np.empty(terms),
+            guesses=np.empty(columns + 1),
+            weights=np.empty(columns + 1),
+        )
+
+    def first(self, count: int) -> "Pool":
+        return Pool(self.terms[:count], self.starts[: count + 1], *self[2:])
+
+
+@lean_kernel
+def draw_pool(offer: Offer, model: np.ndarray, pool: Pool, stream: np.ndarray) -> int:
+    """The model's terms, and then each other term with its chance. Returns their number.
+
+    The terms are those that a Poisson process on the hazards hits, so the others cost no time.
+    """
+    count = len(model)
+    copy(pool.terms[:count], model)
+    reached = -math.log(uniform(stream))
+    while reached < offer.hazards[-1]:
+        term = _first_beyond(offer.hazards, reached)
+        reached = offer.hazards[term] - math.log(uniform(stream))
+        held = False
+        for own in model:
+            held |= own == term
+        if not held:
+            pool.terms[count] = term
+            count += 1
+    for place in range(count):
+        term = pool.terms[place]
+        pool.starts[place + 1] = pool.starts[place] + offer.starts[term + 1] - offer.starts[term]
+        pool.log_odds[place] = offer.log_odds[term]
+        pool.is_module[place] = offer.is_module[term]
+    return count
+
+
+@inner
+def _first_beyond(rising: np.ndarray, value: float) -> int:
+    first = 0
+    count = len(rising)
+    while count > 1:
+        half = count // 2
+        first += half * (rising[first + half - 1] <= value)
+        count -= half
+    return first
+
+
+@inner
+def width(pool: Pool, term: int) -> int:
+    return 0 if term == NOTHING else pool.starts[term + 1] - pool.starts[term]
