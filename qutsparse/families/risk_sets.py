@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..kernels.decay import decayed
+from ..kernels.decay import decayed, logarithm
 from ..kernels.jit import inner, kernel
 
 _TINY = 1e-150  # keeps a risk set's total positive when every score in it underflows
@@ -57,23 +57,35 @@ def _risk_sets(y: Any, w: Any, layout: Any, eta: Any) -> tuple[float, np.ndarray
     f = l / d. With the events' mean weight m, the rows of the sums total m / D, m f / D,
     m / D^2, m f / D^2 and m f^2 / D^2. Risks are relative to the largest.
     """
-    parts, last, moments = parts_of(layout, len(w)), layout[2 * len(w) :], len(layout) - 3 * len(w)
-    risk, sums, totals = np.empty(len(w)), np.zeros((5, moments)), np.empty((3, moments))
-    top, loglik, events = eta[0, 0], 0.0, np.zeros((2, moments))
+    parts = parts_of(layout, len(w))
+    last = parts[2]
+    moments = len(parts[3])
+    risk = np.empty(len(w))
+    totals = np.empty((3, moments))
+    sums = np.zeros((5, moments))
+    events = np.zeros((2, moments))  # their number and their weight
+    top = eta[0, 0]
     for i in range(len(w)):
-        top = max(top, eta[0, i])
+        top = eta[0, i] if eta[0, i] > top else top
+        events[0, last[i]] += y[0, i]
+        events[1, last[i]] += y[0, i] * w[i]
+    loglik = 0.0
     for i in range(len(w)):
         risk[i] = w[i] * decayed(eta[0, i] - top)
         loglik += y[0, i] * w[i] * (eta[0, i] - top)
-    for i in range(len(w)):
-        events[0, last[i]] += y[0, i]
-        events[1, last[i]] += y[0, i] * w[i]
     _totals(y, parts, risk, totals)
+    for t in range(moments):  # the first steps, in a loop that is vectorised
+        mean = events[1, t] / max(events[0, t], 1.0)
+        inverse = 1.0 / max(totals[0, t], totals[1, t], _TINY)
+        loglik += mean * logarithm(inverse)
+        sums[0, t] = mean * inverse
+        sums[2, t] = mean * inverse * inverse
     for t in range(moments):
-        count, mass, tied = int(events[0, t]), events[1, t], totals[1, t]
-        for step in range(count):
-            f, mean = step / count, mass / count
-            inverse = 1.0 / (max(totals[0, t], tied, _TINY) - f * tied)
+        count = int(events[0, t])
+        for step in range(1, count):
+            f = step / count
+            mean = events[1, t] / count
+            inverse = 1.0 / (max(totals[0, t], totals[1, t], _TINY) - f * totals[1, t])
             loglik += mean * math.log(inverse)
             sums[0, t] += mean * inverse
             sums[1, t] += mean * f * inverse

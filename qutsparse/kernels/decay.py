@@ -25,20 +25,34 @@ def decayed(x: float) -> float:
 
 
 @inner
-def log1p(x: float) -> float:
-    """`log(1 + x)` for x >= 0, to 15 digits.
+def logarithm(x: float) -> float:
+    """`log(x)` for a finite x > 0, to 15 digits."""
+    k, m = _split(x)
+    return k * LOG2 + _log_near_one(m - 1.0)
 
-    With 1 + x = 2^k m and m near 1, it is k log(2) + 2 atanh((m - 1) / (m + 1)).
-    """
-    bits = np.float64(1.0 + x).view(np.int64)
+
+@inner
+def log1p(x: float) -> float:
+    """`log(1 + x)` for x >= 0."""
+    k, m = _split(1.0 + x)
+    return k * LOG2 + _log_near_one(m - 1.0 if x > 0.25 else x)
+
+
+@inner
+def _split(x: float) -> tuple[np.int32, float]:
+    """k and m, where x = 2^k m and m is within a factor of the root of 2 from 1."""
+    bits = np.float64(x).view(np.int64)
     k = np.int32((bits - _ROOT_HALF_BITS) >> 52)
-    m = np.int64(bits - (np.int64(k) << 52)).view(np.float64)
-    above = m - 1.0 if x > 0.25 else x
-    z = above / (2.0 + above)
+    return k, np.int64(bits - (np.int64(k) << 52)).view(np.float64)
+
+
+@inner
+def _log_near_one(x: float) -> float:
+    """log(1 + x) = 2 atanh(x / (2 + x))."""
+    z = x / (2.0 + x)
     s = z * z
     series = 1 / 11 + s * (1 / 13 + s * (1 / 15 + s * (1 / 17 + s * (1 / 19))))
-    series = 1 + s * (1 / 3 + s * (1 / 5 + s * (1 / 7 + s * (1 / 9 + s * series))))
-    return np.int32(k) * LOG2 + 2.0 * z * series
+    return 2.0 * z * (1 + s * (1 / 3 + s * (1 / 5 + s * (1 / 7 + s * (1 / 9 + s * series)))))
 
 
 @kernel

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .kernels.pools import Offer, Pool, draw_pool
+from .kernels.pools import Offer, Pool, draw_pool, gather
 from .kernels.regression import CrossProducts, Regression
 from .kernels.scales import draw_scales
-from .kernels.slots import MOVES, Record, Slots, begin_sweep
+from .kernels.slots import MOVES, Record, Slots, enter_model
 from .problem import Problem
 
 DRAWS_PER_SWEEP = 16
@@ -136,5 +136,7 @@ class Chain(ABC):
         width = int(pool.starts[-1]) + len(self.responses)
         products = CrossProducts.room(width, self.precisions)
         fit = Regression.room(width, len(self.responses), min(self.problem.most_columns, width))
-        begin_sweep(offer.starts, self.values, self.responses, pool, self.slots, products, fit)
+        gather(offer.starts, self.values, self.responses, pool, products.values)
+        products.work_out_first(len(self.columns))
+        enter_model(pool, self.slots, products, fit)
         return Sweep(pool, products, fit)

@@ -19,6 +19,9 @@ from .problem import Problem
 MOST_AXES = 192  # each step costs this many products with the rows
 _COVARIATE_VARIANCE = 20.0  # of a standardised covariate's coefficient, as in the search
 _ACCEPTANCE = 0.75  # the length of a leapfrog is tuned to this during the warm-up
+# With more rows than the first, or more rows times the square of the classes than the second, a
+# sweep has fewer steps.
+_MANY_ROWS = 4000
 _COSTLY_STEP = 30_000
 _LEARNING_RATE = 0.3
 _LEAST_INFORMATION = 0.05  # of the null model's; where classes separate there is none at the mode
@@ -94,9 +97,9 @@ class LikelihoodChain(Chain):
 
     @property
     def thinning(self) -> int:
-        """A step costs the rows times the square of the classes. With many, there are fewer."""
-        cost = self.scores.offset.size * len(self.scores.offset) / _COSTLY_STEP
-        return max(round(super().thinning / max(cost, 1)), 1)
+        classes, rows = self.scores.offset.shape
+        cost = max(rows / _MANY_ROWS, rows * classes**2 / _COSTLY_STEP, 1)
+        return max(round(super().thinning / cost), 1)
 
     def _start_at_mode(self) -> None:
         scores = self.scores

@@ -47,7 +47,8 @@ def sample(
     cost = 1 + chains[0].working_response().size / _ROWS_PER_COST
     usual = max(_USUAL_SWEEPS / cost, 3 * _FIRST_SWEEPS) * options.effort
 
-    with progress_bar(None, "Findings", options.progress) as bar:
+    with progress_bar(0, "Findings", options.progress) as bar:
+        bar.total = CHAINS * math.ceil(sum(_WARM_UP) + usual)
         run = _Run(chains, thread_count(options.n_jobs), bar)
         for sweeps in _WARM_UP:
             run.warm_up(math.ceil(sweeps * max(options.effort, 1) ** 0.5))
@@ -58,6 +59,7 @@ def sample(
             limit = usual * (1 if error <= UNSETTLED else _PATIENCE)
             if run.sweeps >= limit or (error <= _PRECISE and enough(posterior)):
                 return posterior
+            bar.total = bar.n + CHAINS * math.ceil(limit - run.sweeps)
             run.extend(math.ceil(min(run.sweeps, limit - run.sweeps, usual)))
 
 
@@ -106,9 +108,10 @@ class _Run:
                 terms, fit = chain.sweep(offer)
                 draws.append(terms)
                 fits.append(fit)
+                self.bar.update()
             return draws, fits
 
-        results = thread_map(advance, self.chains, self.threads, self.bar.update)
+        results = thread_map(advance, self.chains, self.threads)
         for draws, _ in results:
             terms = np.vstack(draws)
             self.interest += np.bincount(terms[terms >= 0], minlength=len(dictionary)) / len(terms)

@@ -184,7 +184,7 @@ def _guess(
     gradient = room.laplace.gradient
     log_likelihood = -deviance_gradient(scores.target, state.eta, gradient) / 2
     vector = sharing.vector
-    plain = products.unrounded
+    plain = products.one_row
     squares = 0.0
     for output in range(len(room.slopes)):
         gradient_in_sum(scores, gradient, output, vector[rank:])

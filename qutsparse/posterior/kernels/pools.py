@@ -94,3 +94,17 @@ def _first_beyond(rising: np.ndarray, value: float) -> int:
 @inner
 def width(pool: Pool, term: int) -> int:
     return 0 if term == NOTHING else pool.starts[term + 1] - pool.starts[term]
+
+
+@lean_kernel
+def gather(
+    starts: np.ndarray, columns: np.ndarray, responses: np.ndarray, pool: Pool, out: np.ndarray
+) -> None:
+    """The pool's among the dictionary's `columns`, whose terms have these `starts`, and then the
+    responses.
+    """
+    for term in range(len(pool.terms)):
+        for k in range(width(pool, term)):
+            copy(out[pool.starts[term] + k], columns[starts[pool.terms[term]] + k])
+    for response in range(len(responses)):
+        copy(out[pool.starts[-1] + response], responses[response])

@@ -12,6 +12,8 @@ import numpy as np
 from ...kernels.jit import inner, multiply
 from .algebra import add_multiple, copy
 
+_FEW_ROWS = 12
+
 
 class CrossProducts(NamedTuple):
     """G is `values * precisions * values'`. A row of it is worked out when it is first needed."""
@@ -21,7 +23,7 @@ class CrossProducts(NamedTuple):
     rows: np.ndarray
     known: np.ndarray
     weighted: np.ndarray
-    unrounded: np.ndarray
+    one_row: np.ndarray
 
     @classmethod
     def room(cls, columns: int, precisions: np.ndarray) -> "CrossProducts":
@@ -31,8 +33,14 @@ class CrossProducts(NamedTuple):
             rows=np.empty((columns, columns)),
             known=np.zeros(columns, bool),
             weighted=np.empty_like(precisions),
-            unrounded=np.empty(columns, precisions.dtype),
+            one_row=np.empty(columns, precisions.dtype),
         )
+
+    def work_out_first(self, count: int) -> None:
+        """Many rows take a third of the time together that they take one by one."""
+        if count > _FEW_ROWS:
+            self.rows[:count] = self.values[:count] * self.precisions @ self.values.T
+            self.known[:count] = True
 
 
 class Regression(NamedTuple):
@@ -86,8 +94,8 @@ def _need_row(products: CrossProducts, column: int) -> None:
     if not products.known[column]:
         for i in range(len(products.weighted)):
             products.weighted[i] = products.precisions[i] * products.values[column, i]
-        multiply(products.values, products.weighted, products.unrounded)
-        copy(products.rows[column], products.unrounded)
+        multiply(products.values, products.weighted, products.one_row)
+        copy(products.rows[column], products.one_row)
         products.known[column] = True
 
 

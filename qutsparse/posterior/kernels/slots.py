@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...kernels.jit import inner, lean_kernel
-from .algebra import copy
 from .pools import NOTHING, Pool, width
 from .random import by_log_weight, by_weight, uniform
 from .regression import CrossProducts, Regression, add_column, drop_column, start
@@ -45,24 +44,8 @@ class Record(NamedTuple):
 
 
 @lean_kernel
-def begin_sweep(
-    starts: np.ndarray,
-    columns: np.ndarray,
-    responses: np.ndarray,
-    pool: Pool,
-    slots: Slots,
-    products: CrossProducts,
-    fit: Regression,
-) -> None:
-    """Gather the pool's among the dictionary's `columns`, and regress them on the model's.
-
-    The dictionary's terms have these `starts`, and the model's are the first in the pool.
-    """
-    for term in range(len(pool.terms)):
-        for k in range(width(pool, term)):
-            copy(products.values[pool.starts[term] + k], columns[starts[pool.terms[term]] + k])
-    for response in range(len(responses)):
-        copy(products.values[pool.starts[-1] + response], responses[response])
+def enter_model(pool: Pool, slots: Slots, products: CrossProducts, fit: Regression) -> None:
+    """Regress a new pool's columns on the model's terms, which are its first."""
     start(fit, products)
     held = slots.used[0]
     slots.used[0] = 0
