@@ -10,6 +10,7 @@ from ..design.design import Design
 from ..fitted.confidence import Confidence, Sets, Start
 from ..options import FitOptions
 from ..posterior.draws import Posterior
+from ..posterior.problem import Problem
 from ..posterior.sampler import sample
 from ..proposals.offer import offer
 from ..search.leaders import Leader
@@ -24,6 +25,7 @@ class Assessment:
 
     confidence: Confidence
     posterior: Posterior | None = None
+    modifiers: Confidence | None = None
 
     @property
     def leaders(self) -> list[Leader]:
@@ -55,24 +57,37 @@ def assess(
     if not len(units):
         nothing = np.zeros(0)
         return Assessment(_confidence(units, nothing, nothing, [], 0, 0.0, {}))
+    return assess_problem(offer(units, start, curves, interactions, options), options)
 
-    problem = offer(units, start, curves, interactions, options)
-    sets_of = lru_cache(maxsize=1)(CredibleSets)
-    posterior = sample(problem, options, enough=lambda draws: not sets_of(draws).undecided)
-    sets = sets_of(posterior)
+
+def assess_problem(problem: Problem, options: FitOptions) -> Assessment:
+    """Sample the posterior once, and read the credible sets from its draws."""
+    sets_of = lru_cache(maxsize=2)(CredibleSets)
+
+    def decided(draws: Posterior) -> bool:
+        return not any(sets_of(own).undecided for own in (draws, draws.modifiers) if own)
+
+    posterior = sample(problem, options, enough=decided)
+    confidence = _described(posterior, sets_of(posterior), background_share(posterior))
+    if posterior.modifiers is None:
+        return Assessment(confidence, posterior)
+    modifiers = _described(posterior.modifiers, sets_of(posterior.modifiers), 0.0)
+    return Assessment(confidence, posterior, modifiers)
+
+
+def _described(posterior: Posterior, sets: CredibleSets, share: float) -> Confidence:
     findings = _strongest_first(sets.findings(), posterior)
     distinct = {frozenset(own.units.tolist()): own for own in [*findings, *sets.candidates()]}
     others = list(distinct.values())[len(findings) :]
-    confidence = _confidence(
-        units,
+    return _confidence(
+        posterior.features.units,
         posterior.probabilities,
         posterior.errors,
         [*findings, *others],
         len(findings),
-        background_share(posterior),
+        share,
         posterior.acceptance,
     )
-    return Assessment(confidence, posterior)
 
 
 def _strongest_first(findings: list[CredibleSet], posterior: Posterior) -> list[CredibleSet]:
@@ -82,7 +97,7 @@ def _strongest_first(findings: list[CredibleSet], posterior: Posterior) -> list[
     for fit in posterior.fits:
         squares[fit.columns] += np.square(fit.coef).sum(axis=1)
     of_terms = np.add.reduceat(squares, dictionary.starts[:-1]) / dictionary.sizes
-    of_units = dictionary.members.T @ (of_terms / np.maximum(dictionary.members.sum(axis=1), 1))
+    of_units = posterior.members.T @ (of_terms / np.maximum(posterior.members.sum(axis=1), 1))
     return sorted(findings, key=lambda own: -of_units[own.units].sum())
 
 
@@ -95,14 +110,14 @@ def _confidence(
     share: float,
     acceptance: dict[str, float],
 ) -> Confidence:
-    """From units to the user's features. Copies share their unit's probability equally."""
+    """From units to the user's features. Copies share their unit's probability by their odds."""
     design = units.design
     first = design.features[design.starts[:-1]]
     names = design.group_names or tuple(design.coding.names[j] for j in first)
     of_feature = np.full(len(design.coding.names), -1)
     of_feature[design.features] = design.group_of
-    probabilities = np.append(probabilities / units.copies, 0)[units.of_group]
-    errors = np.append(errors / units.copies, 0)[units.of_group]
+    probabilities = np.append(probabilities, 0)[units.of_group] * units.parts
+    errors = np.append(errors, 0)[units.of_group] * units.parts
 
     order = np.argsort(-probabilities, kind="stable")
     order = order[probabilities[order] > 0]

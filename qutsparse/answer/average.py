@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from ..fitted.effects import AveragedEffect, NetworkEffect, RankEffect
-from ..fitted.selection import Average, Predictor
+from ..fitted.predictor import Average, ByArm, Predictor
 from ..posterior.chain import Fit
 from ..posterior.draws import Posterior
 from ..posterior.likelihood import contrasts_of, unit_of
 from ..terms.background import Background
 from ..terms.base import Neuron, Slopes
 from ..terms.features import Features
+from .benefit import arm_inputs
 
 _CARRIED = 0.1  # the ridge, over the features' mean eigenvalue, with which they follow a kinship
 
@@ -35,13 +36,26 @@ def average_of(posterior: Posterior) -> Average:
     effect = _effect(features, slopes)
 
     values = effect.on(design.matrix)
+    by_arm = None
+    if slopes.by_arm is not None and problem.dictionary.modifying is not None:
+        by_arm = _by_arm(features, problem.dictionary.modifying, slopes.by_arm)
+        values += by_arm.scores(design.held_out())
     response = replace(response, weights=problem.response.weights)
     rest = response.fit(design.nuisance, response.ridge + 1e-8, values / scale)
     offset = center + scale * rest.intercept
     gamma = scale * design.covariate_coef(rest.coef)
     scores = offset[:, None] + gamma @ design.nuisance[: gamma.shape[1]] + values
     inputs = design.inputs(np.arange(len(design.matrix)))
-    return Average(Predictor(inputs, effect, offset, gamma), scores)
+    return Average(Predictor(inputs, effect, offset, gamma, by_arm), scores)
+
+
+def _by_arm(features: Features, modifying: Features, slopes: Slopes) -> ByArm:
+    candidates = modifying.design
+    inputs = candidates.inputs(np.arange(len(candidates.matrix)))
+    outputs = slopes.linear.shape[1]
+    effect = _effect(modifying, slopes)
+    change = Predictor(inputs, effect, np.zeros(outputs), np.zeros((outputs, 0)))
+    return ByArm(arm_inputs(features.design, candidates), change)
 
 
 def _of_terms(posterior: Posterior, fit: Fit) -> np.ndarray:

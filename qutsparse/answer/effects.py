@@ -15,6 +15,7 @@ from ..fitted.estimates import ENDS, RATIOS, Estimates, Signal
 from ..matrix.scaling import standardize
 from ..wording import listed
 from .bends import bends_of
+from .benefit import ArmFit
 from .chosen import Chosen
 from .curves import CurveFit, curve_frames
 from .intervals import Profile, usual_interval
@@ -35,6 +36,7 @@ class _Rows:
     Attributes:
         columns: Their places among the coded columns, each of which has the sd `spreads`.
         figures: The estimate and the ends of its interval, as 3 x contrasts x columns.
+        within: What follows each column's label, if the figures are for some of the rows.
     """
 
     role: str
@@ -42,6 +44,7 @@ class _Rows:
     spreads: np.ndarray
     figures: np.ndarray
     notes: np.ndarray
+    within: str = ""
 
     @classmethod
     def of(
@@ -63,7 +66,9 @@ class _Rows:
         return np.where(np.isin(self.notes, [UNBOUNDED, CROWDED]), np.nan, self.figures)
 
 
-def estimate(design: Design, chosen: Chosen, confidence: Confidence) -> Estimates:
+def estimate(
+    design: Design, chosen: Chosen, confidence: Confidence, by_arm: ArmFit | None
+) -> Estimates:
     """Needles are adjusted for the covariates as the fit was. Covariates are refitted as lines."""
     used = chosen.used
     leaders = [confidence.sets[k][0] for k in range(confidence.found)]
@@ -104,6 +109,7 @@ def estimate(design: Design, chosen: Chosen, confidence: Confidence) -> Estimate
     if len(used):
         names = [design.coding.names[j] for j in design.features[used]]
         parts[0] = parts[0].take(np.argsort(chosen.table.index.get_indexer(names), kind="stable"))
+    parts += _in_each_arm(by_arm) if by_arm else []
     table, spreads = _frame(design, parts)
     if len(loose := table.index[table["note"] == UNBOUNDED].unique()):
         cautions.append(
@@ -147,6 +153,17 @@ def _covariates(design: Design, needles: np.ndarray) -> tuple[_Rows, Refit]:
     spreads = standardize(lines, design.weights)[1]
     fit = refit(design, lines, np.vstack([design.with_batches(lines[:0]), needles]))
     return _Rows.of("covariate", design.covariate_columns, spreads, usual_interval(fit), fit), fit
+
+
+def _in_each_arm(by_arm: ArmFit) -> Iterator[_Rows]:
+    leading = by_arm.leading
+    arms = leading.design.coding.arms
+    assert arms is not None
+    spreads = leading.candidates.scale[leading.used]
+    for place, arm in enumerate(arms.levels):
+        figures = by_arm.slopes(place)
+        notes = np.where(np.isnan(figures[0]), UNBOUNDED, "").astype(object)
+        yield _Rows("modifier", leading.columns, spreads, figures, notes, f" | {arms.name} = {arm}")
 
 
 def _crowded(design: Design, used: np.ndarray) -> Iterator[_Rows]:
@@ -237,7 +254,10 @@ def _frame(design: Design, parts: list[_Rows]) -> tuple[pd.DataFrame, np.ndarray
         table = {"class": np.tile(classes, len(columns) // contrasts)} | table
     table["role"] = np.array([own.role for own in parts for _ in range(own.notes.size)], str)
     table["note"] = np.array([note for own in parts for note in own.notes.T.ravel()], object)
-    index = pd.Index([coding.labels[j] for j in columns], name="term", dtype=object)
+    within = [own.within for own in parts for _ in range(own.notes.size)]
+    labels = [coding.labels[j] for j in columns]
+    terms = [f"{own}{arm}" if arm else own for own, arm in zip(labels, within, strict=True)]
+    index = pd.Index(terms, name="term", dtype=object)
     factors = [j for j, kind in coding.special.items() if isinstance(kind, Categories)]
     is_level = np.isin(coding.feature_of[columns], factors)
     return pd.DataFrame(table, index), np.where(is_level, 1.0, spreads)

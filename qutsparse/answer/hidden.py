@@ -13,6 +13,7 @@ from scipy.special import logsumexp, softmax
 from ..design.kinship import Hidden
 from ..posterior.draws import Posterior
 from ..terms.background import Background
+from ..terms.priors import FIRST_BLOCK
 from .share import module_parts
 
 # The background's variance over the noise's, and the powers of K that it may follow. The square
@@ -113,7 +114,7 @@ class _Estimate:
 def _candidates(posterior: Posterior) -> np.ndarray:
     """The likeliest terms of features, as many as a draw usually holds, and the search's own."""
     problem = posterior.problem
-    chances = posterior.held.mean(axis=0) * ~problem.dictionary.is_module
+    chances = posterior.held.mean(axis=0) * (problem.dictionary.classes >= FIRST_BLOCK)
     likeliest = np.argsort(-chances, kind="stable")[: int(chances.sum() + 1)]
     return np.array(list(dict.fromkeys([*likeliest.tolist(), *problem.start.tolist()])), np.int64)
 

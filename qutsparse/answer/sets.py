@@ -43,7 +43,7 @@ class CredibleSets:
     """
 
     def __init__(self, posterior: Posterior) -> None:
-        features = posterior.problem.dictionary.features
+        features = posterior.features
         units = features.units
         self.seen = np.flatnonzero(posterior.probabilities)
         self.probabilities = posterior.probabilities[self.seen]

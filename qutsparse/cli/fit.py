@@ -11,6 +11,7 @@ import qutsparse as qs
 from ..errors import InputError
 from . import options as shared
 from . import output
+from .beside import read_beside, read_prior, with_blocks
 from .options import COLUMN, JSON, OVERWRITE, option, section
 from .program import ARGUMENTS
 from .rewording import reworded
@@ -36,6 +37,7 @@ _MODELS = {
         metavar="NAME",
     ),
     option("--status", "For cox: 1 for an event, 0 for a censored time.", **COLUMN),
+    option("--cause", "For cox: the kind of event of interest, among several.", metavar="VALUE"),
     option("--entry", "For cox: the time after which each row is at risk.", **COLUMN),
     option("--offset", "For counts: the log of each row's exposure.", **COLUMN),
     option("--trials", "For binomial: the trials behind the successes.", **COLUMN),
@@ -61,6 +63,9 @@ _MODELS = {
 @section(
     "The study",
     option("--unpenalized", "A covariate to adjust for. Repeat for more.", **shared.COLUMNS),
+    option("--treatment", "Each row's arm. Any feature may modify its effect.", **COLUMN),
+    shared.BLOCK,
+    option("--prior", "A table with the columns 'feature' and 'prior'.", metavar="FILE"),
     option("--adjust", "Covariates enter as spline (default) or linear.", metavar="NAME"),
     option("--strata", "Each row's batch. For cox, each has its own baseline.", **COLUMN),
     option("--clusters", "Each row's subject, for replicates and pairs.", **COLUMN),
@@ -74,7 +79,7 @@ _MODELS = {
     ),
     option("--kinship", "The background: a square table, or PLINK's or GEMMA's.", metavar="FILE"),
     option("--missing", "raise (default), drop incomplete rows, or impute.", metavar="NAME"),
-    option("--normalize", "log_cpm scales raw counts by library size.", metavar="NAME"),
+    option("--normalize", "log_cpm for raw counts, or clr for shares of a whole.", metavar="NAME"),
 )
 @section(
     "The model",
@@ -152,6 +157,7 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
     fdr = values.pop("fdr")
     per = values.pop("per")
     order = values.pop("order")
+    blocks = values.pop("block")
     reading = shared.take_file_options(values)
     reading |= {name: values.pop(name) for name in ("response", "response_sheet")}
     values["C"] = values.pop("cost")
@@ -179,7 +185,7 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
 
         check_fdr(fdr)
     if "kinship" in values and model != "svm":
-        values["background"] = _read_beside(values.pop("kinship"))
+        values["background"] = read_beside(values.pop("kinship"))
     folds = None if _cross_validated(model, values) else values.pop("folds", None)
     if out is not None:
         output.check_folder(out, overwrite)
@@ -187,6 +193,7 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
     for_fit = _take_fit_arguments(values, model_class, model)
 
     y, X = _read(file, target, reading, values)
+    X = with_blocks(X, file, blocks, reading)
     results = model_class(y if order is None else _graded(y, order), X, **values).fit(**for_fit)
     if not as_json:
         from ..results.estimates import summarise_effects
@@ -244,7 +251,7 @@ def _read(file: str, target: str, reading: dict[str, Any], values: dict[str, Any
     from ..design.kinship import of_samples_kept
     from ..files.names import find
 
-    roles = [name for name in ROW_ARGUMENTS if isinstance(values.get(name), str)]
+    roles = [name for name in (*ROW_ARGUMENTS, "treatment") if isinstance(values.get(name), str)]
     keep = [*(values[role] for role in roles), *values.get("unpenalized", ())]
     y, X = qs.files.read(file, target, keep=keep, **reading)
     beside = X.samples.columns if isinstance(X, qs.files.Measurements) else [y.name]
@@ -257,19 +264,13 @@ def _read(file: str, target: str, reading: dict[str, Any], values: dict[str, Any
         values["unpenalized"] = spelled[len(roles) :]
     if "groups" in values:
         heads = ["feature", "group"]
-        table = _read_beside(values["groups"], columns=heads, categorical=heads)
+        table = read_beside(values["groups"], columns=heads, categorical=heads)
         values["groups"] = table.astype(object).set_index("feature")["group"]
+    if "prior" in values:
+        values["prior"] = read_prior(values["prior"])
     if "background" in values and isinstance(X, qs.files.Measurements):
         values["background"] = of_samples_kept(values["background"], X.values)
     return output.numbered(y), output.numbered(X)
-
-
-def _read_beside(file: str, **options: Any) -> Any:
-    """A table that none of the options for reading reaches, so that no error advises one."""
-    from ..files.advice import advising_only
-
-    with advising_only({}):
-        return qs.files.read_table(file, **options)
 
 
 def _graded(y: Any, order: str) -> Any:

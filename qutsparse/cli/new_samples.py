@@ -1,6 +1,8 @@
 """Open a saved model, and read from a new file the columns that it needs."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +10,7 @@ import qutsparse as qs
 
 from ..errors import InputError
 from . import output
+from .beside import with_blocks
 
 _MATRIX_FILES = (".bed", ".h5ad")
 
@@ -30,6 +33,12 @@ def read_features(file: str, inputs: Any, further: list[str], options: dict[str,
     return qs.files.read_table(file, columns=columns, fitted=fitted, **options)
 
 
+def without_columns(inputs: Any) -> Any:
+    """Inputs that need no column of their own."""
+    nothing = inputs.columns[:0]
+    return replace(inputs, columns=nothing, covariates=replace(inputs.covariates, columns=nothing))
+
+
 def read_joined(
     file: str, other: str, inputs: Any, further: list[str], options: dict[str, Any]
 ) -> Any:
@@ -43,13 +52,18 @@ def read_joined(
 
 
 def read_with_target(
-    file: str, target: str, inputs: Any, roles: dict[str, str], options: dict[str, Any]
+    file: str,
+    target: str,
+    inputs: Any,
+    roles: dict[str, str],
+    options: dict[str, Any],
+    blocks: Sequence[str] = (),
 ) -> tuple[Any, Any, dict[str, str]]:
     """The response, the features, and the columns of `roles` as the features spell them."""
     from ..files.names import find
 
     joined = "response" in options or "response_sheet" in options
-    if not joined and not file.lower().endswith(_MATRIX_FILES):
+    if not joined and not blocks and not file.lower().endswith(_MATRIX_FILES):
         X = output.numbered(read_features(file, inputs, [target, *roles.values()], options))
         return X[target], X, roles
     keep = [*_covariates(inputs), *roles.values()]
@@ -57,7 +71,8 @@ def read_with_target(
     y, X = qs.files.read(file, target, keep=keep, **options)
     beside = X.samples.columns if isinstance(X, qs.files.Measurements) else [y.name]
     names = [*X.columns.tolist(), *beside]
-    return y, X, {role: names[find(name, names)] for role, name in roles.items()}
+    spelled = {role: names[find(name, names)] for role, name in roles.items()}
+    return y, with_blocks(X, file, blocks, options), spelled
 
 
 def _covariates(inputs: Any) -> list[str]:

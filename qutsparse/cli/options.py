@@ -76,6 +76,12 @@ COLUMN: dict[str, Any] = {"metavar": "COLUMN"}
 COLUMNS: dict[str, Any] = {"metavar": "COLUMN", "multiple": True}
 JSON = option("--json as_json", "Print one JSON object.", is_flag=True)
 OVERWRITE = option("--overwrite", "Replace what an earlier --out wrote.", is_flag=True)
+BLOCK = option(
+    "--block",
+    "A further block of features, joined by sample. Repeat for more.",
+    metavar="FILE",
+    multiple=True,
+)
 SEED = option("--seed", "Seed of all randomness (default: 0).", type=int)
 PROGRESS = option("--progress/--no-progress", "Show progress (default: on a terminal).")
 

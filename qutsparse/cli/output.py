@@ -21,7 +21,16 @@ from .rewording import reworded
 MODEL, REPORT = "model.qutsparse", "report.html"
 VALIDATION_REPORT = "validation.html"
 # The tables that a folder may hold, each as NAME.csv.
-_OF_FITS = ("needles", "findings", "modules", "features", "effects", "curves", "support_vectors")
+_OF_FITS: tuple[str, ...] = (
+    "needles",
+    "findings",
+    "modules",
+    "features",
+    "effects",
+    "curves",
+    "support_vectors",
+)
+_OF_FITS += ("modifiers", "benefit")
 _OF_VALIDATION = ("measures", "gains", "replication", "calibration")
 _FILE_ENCODING = "utf-8-sig"  # without the mark, Excel garbles accents
 
@@ -134,7 +143,18 @@ def _tables_of(results: Any, per: str) -> dict[str, Any]:
         "features": results.features.reset_index(),
         "effects": results.effects(per).reset_index(),
         "curves": _curves_of(results),
-    }
+    } | _of_treatment(results)
+
+
+def _of_treatment(results: Any) -> dict[str, Any]:
+    import pandas as pd
+
+    if results.inputs.coding.arms is None:
+        return {}
+    tables = {"modifiers": results.modifiers.reset_index()}
+    if curves := results.answers.get("modification").curves:
+        tables["benefit"] = pd.concat(curves, names=["modifier"]).reset_index("modifier")
+    return tables
 
 
 def _curves_of(results: Any) -> Any:
@@ -199,7 +219,7 @@ def facts_of(
     else:
         facts["answer"] = _answer_of(results, command)
         tables = _tables_of(results, per)
-        facts |= {name: tables[name] for name in ("findings", "modules", "effects", "curves")}
+        facts |= {name: own for name, own in tables.items() if name != "needles"}
         facts |= {name: getattr(results, name) for name in ("background", "background_share")}
         facts["features"] = tables["features"].query("role != '' or probability >= 0.01")
     facts["table"] = results.table.reset_index()

@@ -6,11 +6,16 @@ from typing import Any
 
 import click
 
+import qutsparse as qs
+
 from ..errors import InputError
 from . import options as shared
 from . import output
-from .new_samples import load_model, read_features, read_joined
+from .beside import side_by_side, with_blocks
+from .new_samples import load_model, read_features, read_joined, without_columns
 from .options import JSON, OVERWRITE, option, section
+
+_OVER_TIME = ("survival", "incidence")
 
 
 @click.command(cls=shared.HeadedCommand)
@@ -20,7 +25,7 @@ from .options import JSON, OVERWRITE, option, section
     "Output",
     option(
         "--which",
-        "mean, linear, class, probabilities, survival or, for an svm, bounds.",
+        "mean, linear, class, probabilities, survival, incidence, benefit or, for an svm, bounds.",
         metavar="NAME",
     ),
     option("--times", "For survival, as in 1,5,10.", type=shared.numbers, metavar="TIMES"),
@@ -34,6 +39,7 @@ from .options import JSON, OVERWRITE, option, section
     ),
     option("--response", "A second file with the covariates, joined by sample.", metavar="FILE"),
     option("--response-sheet", "The sheet that holds the covariates.", metavar="NAME"),
+    shared.BLOCK,
     option("--average", "Average the plausible models. It needs every feature.", is_flag=True),
     option("--out", "Write the CSV here instead of printing it.", type=Path, metavar="FILE"),
     OVERWRITE,
@@ -54,25 +60,34 @@ def predict(model: Path, file: str, which: str | None, out: Path | None, **value
     if out is not None:
         output.check_file(out, values["overwrite"])
     results = load_model(model)
-    inputs = results.inputs
+    predictor = getattr(results, "predictor", results)
     asked: dict[str, Any] = {} if which is None else {"which": which}
     if values["average"]:
         if not hasattr(results, "answers"):
             raise InputError("--average is for the selecting models, and an svm selects nothing.")
-        inputs, asked["average"] = results.answers.get("average").predictor.inputs, True
+        predictor = results.answers.get("average").predictor
+        asked["average"] = True
+    inputs = predictor.inputs
     given = shared.given({name: values[name] for name in ("times", "offset", "strata")})
     if given and not hasattr(results, "answers"):
         raise InputError(f"--{next(iter(given))} is for the selecting models, not an svm.")
     with suppress(KeyError, ValueError):
         given["offset"] = float(given["offset"])
     asked, options = asked | given, shared.take_file_options(values)
-    roles = ["offset", *["strata"] * (which == "survival")]
+    roles = ["offset", *["strata"] * (which in _OVER_TIME)]
     named = {role: (results.response.sources | given).get(role) for role in roles}
     named = {role: name for role, name in named.items() if isinstance(name, str)}
     if "strata" in named and any(isinstance(level, str) for level in results.response.levels):
         options["categorical"] = [*options.get("categorical", ()), named["strata"]]
     further = list(named.values())
-    if values["response"] is None:
+    if getattr(predictor, "by_arm", None):
+        further += map(str, predictor.by_arm.change.inputs.needed)
+    if values["block"]:
+        first = output.numbered(qs.files.read_table(file, **options))
+        X = side_by_side(with_blocks(first, file, values["block"], options))
+    elif which == "benefit" and values["response"] is None:
+        X = output.numbered(read_features(file, without_columns(inputs), further, options))
+    elif values["response"] is None:
         X = output.numbered(read_features(file, inputs, further, options))
     else:
         options["response_sheet"] = values["response_sheet"]
@@ -92,7 +107,9 @@ def _headed(predicted: Any, classes: tuple[Any, ...], which: str | None) -> Any:
     """Predictions as a frame whose headings say what they are."""
     if predicted.ndim == 1:
         predicted = predicted.to_frame("prediction" if predicted.name is None else predicted.name)
-    if which == "survival":
-        return predicted.rename(columns=lambda time: f"survival_{time:.10g}")
+    if which in _OVER_TIME:
+        return predicted.rename(columns=lambda time: f"{which}_{time:.10g}")
+    if which == "benefit":
+        return predicted.rename(columns=lambda arm: arm if arm == "benefit" else f"benefit_{arm}")
     kind = "score" if which == "linear" else "probability"
     return predicted.rename(columns={label: f"{kind}_{label}" for label in classes})

@@ -32,6 +32,7 @@ from .rewording import reworded
     "The new study",
     option("--strata", "Each row's batch. For cox, the default is as in the fit.", **COLUMN),
     option("--clusters", "Each row's subject, for replicates and pairs.", **COLUMN),
+    shared.BLOCK,
     option("--weights", "Each row's weight.", **COLUMN),
     option("--missing", "raise, or drop the rows that lack one of the above.", metavar="NAME"),
 )
@@ -110,7 +111,7 @@ def _on_file(results: Any, file: str, values: dict[str, Any]) -> Any:
         options["categorical"] = [*options.get("categorical", ()), target]
     inputs = results.answers.get("average").predictor.inputs
     try:
-        y, X, roles = read_with_target(file, target, inputs, roles, options)
+        y, X, roles = read_with_target(file, target, inputs, roles, options, values["block"])
     except InputError as error:
         assumed = {role: name for role, name in of_fit.items() if role not in given}
         raise InputError(f"{error}{_other_names(str(error), assumed)}") from error

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 from typing import Any
 
+from ..errors import InputError
 from ..families import FAMILIES, KINDS
 from ..options import check_choice
 
@@ -39,6 +40,9 @@ class DesignArguments:
     matched: Any = None
     entry: Any = None
     layer: str | None = None
+    treatment: Any = None
+    cause: Any = None
+    prior: Any = None
 
     @classmethod
     def among(cls, arguments: dict[str, Any]) -> "DesignArguments":
@@ -52,4 +56,6 @@ class DesignArguments:
         check_choice("adjust", self.adjust, ("spline", "linear"))
         check_choice("missing", self.missing, ("raise", "drop", "impute"))
         if self.normalize is not None:
-            check_choice("normalize", self.normalize, ("log_cpm",))
+            check_choice("normalize", self.normalize, ("log_cpm", "clr"))
+        if self.cause is not None and self.family != "cox":
+            raise InputError(f"cause= belongs to family='cox', but the family is {self.family!r}.")

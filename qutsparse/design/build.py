@@ -21,6 +21,7 @@ from .outcome import Chosen, Outcome, check_outcome, choose_rows
 from .products import with_products
 from .roles import Roles, assign_roles
 from .subjects import with_subjects
+from .treatment import check_arms
 
 
 @on_threads(None)
@@ -56,7 +57,7 @@ def _code(given: Given, arguments: DesignArguments) -> _Coded:
     missing = arguments.missing
     shared = {} if table.shared is None else table.shared
     if not shared:
-        roles = assign_roles(table, given.reserved, arguments)
+        roles = assign_roles(given, arguments)
         shared.update(roles=roles, features=Features(table, roles.coding, roles.columns, missing))
     roles = shared["roles"]
     features = shared["features"]
@@ -91,10 +92,12 @@ def _standardise(
         adjust=arguments.adjust,
         background=setting_of(arguments.background),
         kinship=kinship,
+        prior=roles.prior,
         filled=ready.filled if arguments.missing == "impute" else None,
         remarks=tuple(_about_unfilled(coded, arguments)),
     )
     suspects.refuse_lone_weight(design)
+    check_arms(design)
     design.check()
     suspects.refuse_constant_batches(design)
     return design.but(response=design.response.estimated(design.nuisance))

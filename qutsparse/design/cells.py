@@ -77,7 +77,7 @@ def _compact(table: Table, coding: Coding, columns: np.ndarray) -> Compact | Non
     if table.packed:
         whole = own.all() and coding.counted is None
         return table.data[:, features].packed() if whole else None
-    if 2 * own.sum() <= len(own):
+    if 2 * own.sum() <= len(own) or coding.log_ratios is not None:
         return None
     cells = table.stored(features[own])
     if coding.counted is not None:

@@ -13,12 +13,14 @@ from ..dates import as_dates, in_days
 from ..errors import InputError
 from ..values import as_numbers, label_codes, parse_numbers, sorted_labels
 from ..wording import listed, plain
+from .compositions import LogRatios
 from .containers import as_table
 from .libraries import MOST_POOLS, Counts, Libraries
 from .measurements import counted_otherwise, is_anndata
 from .table import Table
 
 _SPARSE_BLOCKS = 8  # each is a copy
+_ARMS_REMEDY = " The arms may also be given as treatment=."
 LOOK_LOGGED = "these look like logarithms: they are small, and mostly not whole numbers."
 
 
@@ -91,8 +93,9 @@ class Coding:
     `special` holds, by position, the features that are categorical or computed by a formula.
     Each has `sources`, `labels` and `encode`. Every other feature is one numeric column.
     Those at `counted` are counts, and become the log of their share of the row's library.
-    Without `libraries`, that is the row's total.
-    `sites` and `layer` are those of `Measurements`.
+    Without `libraries`, that is the row's total. With `log_ratios` they become those instead.
+    `sites` and `layer` are those of `Measurements`. `blocks` names each feature's block, and
+    `treatment` is the position of that column.
     """
 
     names: tuple[Any, ...]
@@ -102,6 +105,20 @@ class Coding:
     sites: pd.DataFrame | None = None
     layer: str | None = None
     libraries: Libraries | None = None
+    log_ratios: LogRatios | None = None
+    blocks: np.ndarray | None = None
+    treatment: int | None = None
+
+    @property
+    def arms(self) -> Categories | None:
+        return None if self.treatment is None else self.special[self.treatment]
+
+    @property
+    def arm_columns(self) -> np.ndarray:
+        """The coded columns that mark each arm but the first."""
+        if self.treatment is None:
+            return np.zeros(0, np.int64)
+        return np.arange(*self.offsets[self.treatment : self.treatment + 2])
 
     @cached_property
     def offsets(self) -> np.ndarray:
@@ -150,8 +167,23 @@ class Coding:
         ):
             return values
         values = values.copy()
-        values[own] = log_cpm(values[own], self.totals(table))
+        if self.log_ratios is None:
+            values[own] = log_cpm(values[own], self.totals(table))
+            return values
+        if table.totals is None:
+            totals = self.counts(table).totals
+            centres = self.log_ratios.centres(self.counted_values(table), totals)
+            table.totals = np.array([totals, centres])
+        totals, centres = table.totals
+        values[own] = self.log_ratios.logs(values[own], totals) - centres
         return values
+
+    def counted_values(self, table: Table) -> Iterator[np.ndarray]:
+        """The counted columns as they are, a block at a time."""
+        assert self.counted is not None
+        blocks = 1 + len(self.counted) * len(table.index) // 10**6
+        for part in np.array_split(self.counted, min(blocks, len(self.counted))):
+            yield self._read(table, self.offsets[part])
 
     def totals(self, table: Table) -> np.ndarray:
         """Each row's library size, which the table keeps while it is read in blocks."""
@@ -176,8 +208,8 @@ class Coding:
             for k in np.flatnonzero(values < 0)[:1]:
                 name = self.names[self.counted[part[cells.col[k]]]]
                 raise InputError(
-                    f"normalize='log_cpm' is for raw counts, but {name!r} has {values[k]:g} in row "
-                    f"{plain(table.index[cells.row[k]])!r}."
+                    f"normalize= is for raw counts or shares, but {name!r} has {values[k]:g} in "
+                    f"row {plain(table.index[cells.row[k]])!r}."
                 )
             np.add.at(sums.ravel(), n * pools[part][cells.col] + cells.row, values)
             largest = max(largest, values.max(initial=0))
@@ -236,7 +268,10 @@ class Coding:
             names = tuple(by_text.get(str(name), name) for name in table.names)
             present = set(names)
             if lacking := [name for name in by_text.values() if name not in present]:
-                raise InputError(f"The new data lack the columns {listed(lacking, most=20)}.")
+                raise InputError(
+                    f"The new data lack the columns {listed(lacking, most=20)}."
+                    + _ARMS_REMEDY * bool(self.arms and self.arms.name in lacking)
+                )
             return replace(table, names=names, totals=None)
         if not table.named and np.ndim(exog) == 1 and len(table.index) == len(self.names) > 1:
             table = as_table(table.data.T)  # one row as a flat array
@@ -244,6 +279,8 @@ class Coding:
             raise InputError(
                 f"The new data have {len(table.names)} columns and the fit had {len(self.names)}. "
                 "Give the same columns in the same order, or a data frame with the fit's names."
+                + _ARMS_REMEDY
+                * bool(self.arms)
             )
         return replace(table, names=self.names, named=False, totals=None)
 
@@ -260,7 +297,12 @@ def coding_of(table: Table, skip: set[int]) -> Coding:
             continue
         if categories := categories_of(table.column(place)):
             special[place] = categories
-    return Coding(table.names, table.named, special, sites=table.sites, layer=table.layer)
+    coding = Coding(table.names, table.named, special, sites=table.sites, layer=table.layer)
+    if table.blocks is None:
+        return coding
+    return replace(
+        coding, blocks=np.array([table.blocks.get(name) for name in table.names], object)
+    )
 
 
 def refuse_non_finite(values: np.ndarray, names: list[Any], index: pd.Index, remedy: str) -> None:

@@ -10,6 +10,7 @@ import pandas as pd
 from ..errors import InputError
 from ..matrix.bed import Bed
 from ..wording import listed, plain
+from .blocks import joined_blocks
 from .measurements import Measurements, is_anndata
 from .table import Table
 
@@ -25,6 +26,8 @@ def as_table(exog: Any, argument: str = "exog", layer: str | None = None) -> Tab
         return replace(labelled, samples=exog.samples, sites=exog.sites, layer=exog.layer)
     if isinstance(exog, Table):
         return exog
+    if _holds_blocks(exog):
+        return joined_blocks({name: as_table(own, f"block {name!r}") for name, own in exog.items()})
     indexed = isinstance(exog, pd.DataFrame | pd.Series)
     if isinstance(exog, pd.Series):
         exog = exog.to_frame("x1" if exog.name is None else exog.name)
@@ -48,6 +51,15 @@ def as_table(exog: Any, argument: str = "exog", layer: str | None = None) -> Tab
     data = exog if compact else _as_matrix(exog, argument)
     names = tuple(f"x{place}" for place in range(1, data.shape[1] + 1))
     return Table(data, names, pd.RangeIndex(data.shape[0]), named=False, indexed=False)
+
+
+def _holds_blocks(exog: Any) -> bool:
+    """Whether it is a dict of tables, and not one of columns."""
+    if not isinstance(exog, dict) or hasattr(exog, "tocsc") or not exog:
+        return False
+    return all(
+        isinstance(own, Table) or len(getattr(own, "shape", ())) == 2 for own in exog.values()
+    )
 
 
 def distinct_names(columns: pd.Index, argument: str) -> tuple[Any, ...]:

@@ -87,6 +87,7 @@ class Design:
         notes: What deserves a look in the data.
         remarks: What was done with the data, and needs no warning.
         products: Products of covariates that are adjusted for, as batches are.
+        prior: The relative prior odds that the user gave each group.
     """
 
     coding: Coding
@@ -109,6 +110,7 @@ class Design:
     foreground: np.ndarray | None = None
     remarks: tuple[str, ...] = ()
     products: np.ndarray | None = None
+    prior: np.ndarray | None = None
 
     @property
     def nobs(self) -> int:
@@ -140,6 +142,21 @@ class Design:
     @cached_property
     def group_of(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    @cached_property
+    def blocks(self) -> np.ndarray:
+        """A number for each group's block, counting from 0."""
+        if self.coding.blocks is None:
+            return np.zeros(len(self.starts) - 1, np.int64)
+        own = self.coding.blocks[self.features[self.starts[:-1]]]
+        return pd.factorize(own, use_na_sentinel=False)[0].astype(np.int64)
+
+    @cached_property
+    def odds(self) -> np.ndarray:
+        """Each group's prior odds, with a mean of 1. Every block has the same total."""
+        odds = np.ones(len(self.blocks)) if self.prior is None else self.prior
+        totals = np.bincount(self.blocks, odds)
+        return odds * (len(odds) / len(totals) / totals)[self.blocks]
 
     @cached_property
     def covariates(self) -> Covariates:

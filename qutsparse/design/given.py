@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..wording import plain
 from .arguments import ROW_ARGUMENTS, DesignArguments
 from .containers import as_table
 from .groups import covariate_names
@@ -26,17 +27,25 @@ class Column:
 class Given:
     """The table of features, and the `columns` of "endog" and of each argument that has one.
 
-    `reserved` are the places in the table that such an argument named.
+    `reserved` are the places in the table that such an argument named. The place of the
+    `treatment` is not among them, since it is a covariate.
     """
 
     table: Table
     columns: dict[str, Column]
     reserved: set[int]
+    treatment: int | None = None
+    without_arms: Table | None = None
+
+    @property
+    def as_passed(self) -> Table:
+        """The table that an argument with a value for each column describes."""
+        return self.without_arms or self.table
 
 
 def read_input(endog: Any, exog: Any, arguments: DesignArguments) -> Given:
     table = as_table(exog, layer=arguments.layer)
-    table = table.with_samples(covariate_names(arguments.unpenalized))
+    table = table.with_samples([*covariate_names(arguments.unpenalized), arguments.treatment])
     if isinstance(endog, str) and table.samples is not None:
         endog = table.sample_column(endog, "endog")
     columns = {"endog": read_column(endog, "endog")}
@@ -56,7 +65,13 @@ def read_input(endog: Any, exog: Any, arguments: DesignArguments) -> Given:
             reserved.add(place := table.locate(value, f"{argument}="))
             values = table.column(place)
         columns[argument] = Column(values, labelled=False)
-    return Given(table, columns, reserved)
+    if arguments.treatment is None:
+        return Given(table, columns, reserved)
+    if isinstance(arguments.treatment, str):
+        return Given(table, columns, reserved, table.locate(arguments.treatment, "treatment="))
+    return Given(
+        table, columns | {"treatment": read_column(arguments.treatment, "treatment")}, reserved
+    )
 
 
 def read_column(values: Any, argument: str) -> Column:
@@ -90,7 +105,22 @@ def line_up_rows(given: Given) -> Given:
         wanted = columns[first].values.index
         places = line_up(values.index, wanted, name, first, lenient=first != "endog")
         columns[name] = Column(values.iloc[places], labelled=True)
-    return replace(given, columns=columns)
+    if "treatment" not in columns:
+        return replace(given, columns=columns)
+    return _with_arms(replace(given, columns=columns), columns.pop("treatment").values)
+
+
+def _with_arms(given: Given, arms: pd.Series) -> Given:
+    """A treatment that came as values becomes a column of the table, unless it is one already."""
+    table = given.table
+    name = "treatment" if arms.name is None else plain(arms.name)
+    if name not in table.position:
+        longer = table.with_column(name, arms)
+        return replace(given, table=longer, treatment=len(table.names), without_arms=table)
+    own = table.column(table.position[name])
+    if not own.astype(object).equals(arms.astype(object).set_axis(own.index)):
+        raise InputError(f"treatment= and a column of exog are both named {name!r}, and differ.")
+    return replace(given, treatment=table.position[name])
 
 
 def in_order_of(table: Table, column: Column, argument: str) -> Column:

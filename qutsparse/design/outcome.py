@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..families import FAMILIES, VARIANTS, Response
+from ..families.cox import Cox
 from ..values import as_numbers, group_codes
 from ..wording import listed, plain
 from . import cells, suspects
@@ -71,9 +72,11 @@ def _response_of(
                 f"{kind.family!r}."
             )
     extras = {name: vectors[name] for name in (*kind.arguments, *kind.options) if name in vectors}
-    response = kind.read("y" if endog.name is None else str(endog.name), endog, extras)
     named = {name: own for name in extras if isinstance(own := getattr(arguments, name), str)}
-    return replace(response, sources=named)
+    name = "y" if endog.name is None else str(endog.name)
+    if arguments.cause is None:
+        return replace(kind.read(name, endog, extras), sources=named)
+    return replace(Cox.of_cause(name, endog, extras, arguments.cause), sources=named)
 
 
 def _weights_of(values: pd.Series | None, index: pd.Index) -> np.ndarray:

@@ -58,15 +58,16 @@ def with_products(design: Design) -> Design:
 
 def _factors(design: Design) -> list[_Factor]:
     coding = design.coding
-    owners = [str(coding.names[j]) for j in coding.feature_of[design.covariate_columns]]
-    columns = list(design.covariate_values)
+    own = ~np.isin(design.covariate_columns, coding.arm_columns)  # their products are modifiers
+    owners = [str(coding.names[j]) for j in coding.feature_of[design.covariate_columns[own]]]
+    columns = list(design.covariate_values[own])
     if (strata := design.rows.strata) is not None and design.fits_batches and columns:
         columns += [1.0 * (strata == batch) for batch in range(strata.max() + 1)]
         owners += ["batch"] * (strata.max() + 1)
     return [
-        _Factor(owner, (own - own.mean()) / own.std(), len(np.unique(own)) == 2)
-        for owner, own in zip(owners, columns, strict=True)
-        if np.ptp(own)
+        _Factor(owner, (values - values.mean()) / values.std(), len(np.unique(values)) == 2)
+        for owner, values in zip(owners, columns, strict=True)
+        if np.ptp(values)
     ]
 
 

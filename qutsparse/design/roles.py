@@ -4,15 +4,20 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..errors import InputError
 from ..wording import listed
 from .arguments import DesignArguments
 from .coding import LOOK_LOGGED, Coding, coding_of, is_time
+from .compositions import LogRatios
+from .given import Given
 from .groups import assign_groups, locate_covariates
 from .libraries import Libraries
+from .prior import read_prior
 from .subjects import subject_columns
 from .table import Table
+from .treatment import arms_of
 
 
 @dataclass(frozen=True)
@@ -29,13 +34,22 @@ class Roles:
     covariates: np.ndarray
     subjects: list[int]
     notes: list[str]
+    prior: np.ndarray | None
 
 
-def assign_roles(table: Table, reserved: set[int], arguments: DesignArguments) -> Roles:
+def assign_roles(given: Given, arguments: DesignArguments) -> Roles:
     """Columns that are `reserved` for another argument are no features, but may be covariates."""
-    covariates = locate_covariates(arguments.unpenalized, table)
-    reserved = reserved - set(covariates)
-    coding = coding_of(table, skip=reserved)
+    table = given.table
+    covariates = locate_covariates(arguments.unpenalized, given.as_passed)
+    reserved = given.reserved - set(covariates)
+    if given.treatment is None:
+        coding = coding_of(table, skip=reserved)
+    else:
+        coding = coding_of(table, skip={*reserved, given.treatment})
+        special = coding.special | {given.treatment: arms_of(table.column(given.treatment))}
+        coding = replace(coding, special=special, treatment=given.treatment)
+        covariates = sorted({*covariates, given.treatment})
+        reserved -= {given.treatment}
     features = np.delete(np.arange(len(table.names)), [*reserved, *covariates])
 
     notes = []
@@ -51,7 +65,7 @@ def assign_roles(table: Table, reserved: set[int], arguments: DesignArguments) -
     if not len(features):
         raise InputError(" ".join(["exog has no features to select from.", *notes]))
     if arguments.normalize:
-        coding = _normalising(coding, table, features)
+        coding = _normalising(coding, table, features, arguments.normalize)
         if coding.libraries is not None and coding.libraries.look_logged:
             notes.append(f"normalize='log_cpm' is for raw counts, but {LOOK_LOGGED}")
 
@@ -60,20 +74,33 @@ def assign_roles(table: Table, reserved: set[int], arguments: DesignArguments) -
     if groups is None:
         group_of_feature[features], names = np.arange(len(features)), None
     else:
-        group_of_feature[features], names = assign_groups(groups, table, features)
+        group_of_feature[features], names = assign_groups(groups, given.as_passed, features)
     group = group_of_feature[coding.feature_of]
     columns = np.argsort(group, kind="stable")[(group < 0).sum() :].astype(np.int64)
     starts = np.append(0, np.bincount(group[columns]).cumsum()).astype(np.int64)
     coded_covariates = np.flatnonzero(np.isin(coding.feature_of, covariates))
-    return Roles(coding, columns, starts, names, coded_covariates, subjects, notes)
+    prior = None
+    if arguments.prior is not None:
+        odds = read_prior(arguments.prior, pd.Index(given.as_passed.names), features)
+        prior = np.bincount(group_of_feature[features], odds) / np.bincount(
+            group_of_feature[features]
+        )
+    return Roles(coding, columns, starts, names, coded_covariates, subjects, notes, prior)
 
 
-def _normalising(coding: Coding, table: Table, features: np.ndarray) -> Coding:
+def _normalising(coding: Coding, table: Table, features: np.ndarray, method: str) -> Coding:
     """With every numeric feature taken for a count."""
     stored_otherwise = features[~table.numeric[features]].tolist()
     dates = [j for j in stored_otherwise if j not in coding.special and is_time(table.column(j))]
     counted = np.setdiff1d(features, [*coding.special, *dates]).astype(int)
     if not len(counted):
         return coding
+    if coding.blocks is not None and len(set(coding.blocks[counted])) > 1:
+        raise InputError(
+            "normalize= would take all the blocks for parts of one whole. Normalise each first."
+        )
     coding = replace(coding, counted=counted)
+    if method == "clr":
+        totals = coding.counts(table).totals
+        return replace(coding, log_ratios=LogRatios.of(coding.counted_values(table), totals))
     return replace(coding, libraries=Libraries.of(coding.counts(table)))

@@ -32,6 +32,7 @@ class Table:
     joined: pd.DataFrame | None = None
     sites: pd.DataFrame | None = None
     layer: str | None = None
+    blocks: dict[Any, Any] | None = None  # the block of each name
     # If this is a dict, models with the same arguments leave their features in it for the next.
     shared: dict[str, Any] | None = None
 
@@ -64,7 +65,19 @@ class Table:
         new = [name for name in self.sample_names if name in wanted and name not in held]
         if both := [name for name in new if name in self.position]:
             raise InputError(f"{listed(both)} names a feature and a column of samples. Rename one.")
-        return replace(self, names=(*self.names, *new), joined=self.samples[[*held, *new]])
+        return self._joining(self.samples[new])
+
+    def with_column(self, name: Any, values: pd.Series) -> "Table":
+        """With these values as its last column. Any column that had the name loses it."""
+        others = tuple((own,) if own == name else own for own in self.names)
+        samples = None if self.samples is None else self.samples.drop(columns=name, errors="ignore")
+        source = self.source and self.source.with_column(name, values)
+        table = replace(self, names=others, samples=samples, source=source)
+        return table._joining(values.set_axis(self.index).to_frame(name))
+
+    def _joining(self, columns: pd.DataFrame) -> "Table":
+        joined = columns if self.joined is None else pd.concat([self.joined, columns], axis=1)
+        return replace(self, names=(*self.names, *columns.columns), joined=joined)
 
     def sample_column(self, name: str, argument: str) -> pd.Series:
         if name not in self.sample_names:
@@ -141,7 +154,8 @@ class Table:
     @cached_property
     def _is_plain(self) -> bool:
         """Whether every column is NumPy's numbers."""
-        return self.numeric.all() and all(isinstance(kind, np.dtype) for kind in self._dtypes[1])
+        plain_types = all(isinstance(kind, np.dtype) for kind in self._dtypes[1])
+        return plain_types and bool(self.numeric.all())
 
     def numbers(self, places: np.ndarray) -> np.ndarray:
         """Numeric columns as rows of a float array, which may share the user's memory."""

@@ -1,6 +1,6 @@
 """Survival times with censoring and late entry, with a baseline hazard for each stratum."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -9,12 +9,12 @@ import pandas as pd
 
 from ..errors import InputError
 from ..values import group_codes, refuse_rows
-from ..wording import listed
+from ..wording import listed, plain
 from . import risk_sets
 from .base import SMALLEST_VARIANCE, Response
 from .jacobian import Jacobian
 from .ranks import somers_d
-from .status import as_status
+from .status import as_status, split_causes
 
 _FEWEST_EVENTS = 2  # one event can always be explained by some feature
 _SMALLEST_RISK = 1e-100  # relative to the largest, so that a risk set's total stays positive
@@ -22,7 +22,12 @@ _EVENT_BLOCK = 256  # pairs are compared in blocks, so that memory does not grow
 _CENSORING_MEAN = 2.5  # against a unit hazard, a simulation censors 2 times in 7
 
 
+@dataclass(frozen=True)
 class Cox(Response):
+    """With a `cause`, the other causes are censored, and the extra "competing" numbers them."""
+
+    cause: Any = None
+
     family, functions, has_intercept = "cox", (risk_sets.deviance, risk_sets.hessian), False
     arguments: ClassVar = {"status": "1 for an event, 0 for a censored time"}
     options: ClassVar = ("entry", "strata")
@@ -50,9 +55,12 @@ class Cox(Response):
     def read(cls, name: Any, endog: pd.Series, extras: dict[str, pd.Series]) -> Self:
         numbers = {key: column for key, column in extras.items() if key != "strata"}
         response = super().read(name, endog, numbers | {"status": as_status(extras["status"])})
-        if len(odd := np.setdiff1d(response.status[~np.isnan(response.status)], [0, 1])):
+        codes = np.unique(response.status[~np.isnan(response.status)])
+        if not np.isin(codes, [0, 1]).all():
             raise InputError(
-                f"status must be 1 for an event and 0 for censoring, not {listed(odd)}."
+                "status must be 1 for an event and 0 for censoring, but holds "
+                f"{listed(pd.Series(codes).convert_dtypes())}. If those are kinds of event, say "
+                "which is of interest with cause=."
             )
         entries, times = response.entries, response.values
         pairs = (f"entry {a:g} and time {b:g}" for a, b in zip(entries, times, strict=True))
@@ -61,6 +69,20 @@ class Cox(Response):
             return response
         codes, levels = group_codes(extras["strata"])
         return replace(response, extras=response.extras | {"strata": codes}, levels=levels)
+
+    @classmethod
+    def of_cause(
+        cls, name: Any, endog: pd.Series, extras: dict[str, pd.Series], cause: Any
+    ) -> Self:
+        status, competing = split_causes(extras["status"], cause)
+        response = cls.read(name, endog, extras | {"status": status, "competing": competing})
+        return replace(response, cause=plain(cause))
+
+    def other_causes(self) -> list[Self]:
+        """The response of each competing cause that occurs."""
+        codes = self.extras.get("competing", np.zeros(0))
+        statuses = (1.0 * (codes == code) for code in np.unique(codes[codes > 0]))
+        return [replace(self, extras=self.extras | {"status": own}) for own in statuses]
 
     def check(self) -> None:
         if self.status.sum() < _FEWEST_EVENTS:
@@ -103,6 +125,23 @@ class Cox(Response):
         means = sums / np.maximum(np.bincount(moments, events), 1e-300)
         return events * (rows - means[:, moments]) - self.curved(eta, rows)
 
+    def residuals_in_time(self, eta: np.ndarray) -> np.ndarray:
+        """Martingale residuals in which each moment counts by its centred rank among the events.
+
+        Their product with a column is the score of a hazard ratio that changes with time.
+        """
+        events = self.weights * self.status
+        _, first, last, _ = map(np.int64, risk_sets.parts_of(self.arrays[1], len(events)))
+        _, (steps, tied), _ = self._event_sums(eta, eta[:0])
+        order = np.unique(self.values, return_inverse=True)[1]
+        at_time = np.bincount(order, events)
+        ranks = (at_time.cumsum() - at_time / 2)[order] / events.sum() - 0.5
+        of_moment = np.zeros(len(steps))
+        of_moment[last] = ranks
+        running = np.append(0, (of_moment * steps).cumsum())
+        exposure = running[last + 1] - running[first] - self.status * ranks * tied[last]
+        return events * ranks - self.weights * np.exp(eta[0] - eta.max()) * exposure
+
     def survival(
         self, fitted: np.ndarray, scores: np.ndarray, strata: np.ndarray | None, times: np.ndarray
     ) -> np.ndarray:
@@ -115,7 +154,7 @@ class Cox(Response):
 
         It is that of Breslow, with Efron's rule for ties, as in R's `survfit`.
         """
-        moments, steps, _ = self._event_sums(fitted, fitted[:0])
+        moments, (steps, _), _ = self._event_sums(fitted, fitted[:0])
         first = np.unique(moments, return_index=True)[1]
         hazards = np.zeros((self._strata.max() + 1, len(times)))
         for stratum in np.unique(self._strata):
@@ -157,7 +196,11 @@ class Cox(Response):
 
     def facts(self, scores: np.ndarray) -> list[tuple[str, Any]]:
         concordance = self.ranking(scores)["concordance"]
-        return [("No. Events", int(self.status.sum())), ("Concordance", concordance)]
+        facts = [("No. Events", int(self.status.sum())), ("Concordance", concordance)]
+        if self.cause is None:
+            return facts
+        competing = int(np.count_nonzero(self.extras["competing"]))
+        return [("Cause", str(self.cause)), *facts, ("Competing events", competing)]
 
     def for_glmnet(self) -> dict[str, Any]:
         # Only the order of the times matters, and glmnet refuses a time of zero.

@@ -135,8 +135,8 @@ def hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> fl
 
 @kernel
 def event_sums(y: Any, w: Any, layout: Any, eta: Any, vectors: Any) -> Any:
-    """For each moment, the step in the hazard of the largest score; and the weight of its events
-    times each vector's mean over its risk set.
+    """For each moment, the step in the hazard of the largest score, and the part of it that its own
+    events are spared; and the weight of its events times each vector's mean over its risk set.
     """
     _, risk, sums = _risk_sets(y, w, layout, eta)
     totals, values = np.empty(sums.shape), np.empty(len(w))
@@ -147,7 +147,7 @@ def event_sums(y: Any, w: Any, layout: Any, eta: Any, vectors: Any) -> Any:
         _totals(y, parts_of(layout, len(w)), values, totals)
         for t in range(sums.shape[1]):
             means[m, t] = totals[0, t] * sums[0, t] - totals[1, t] * sums[1, t]
-    return sums[0], means
+    return sums[:2], means
 
 
 @kernel

@@ -1,18 +1,20 @@
-"""A survival status that is written in words."""
+"""A survival status that is written in words, or that holds several kinds of event."""
 
 import re
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from ..values import parse_numbers
+from ..errors import InputError, warn_of_data
+from ..values import label_codes, parse_numbers, sorted_labels
 from ..wording import listed
 
 _EVENT = "dead deceased died death event relapse relapsed recurred recurrence progressed"
-_NO_EVENT = "alive living survived censored noevent eventfree diseasefree relapsefree norecurrence"
+_NO_EVENT = "alive living survived censor censored noevent eventfree diseasefree relapsefree"
 _WORDS = {
     **dict.fromkeys([*_EVENT.split(), "progression", "failed", "failure", "true"], 1.0),
-    **dict.fromkeys([*_NO_EVENT.split(), "progressionfree", "false"], 0.0),
+    **dict.fromkeys([*_NO_EVENT.split(), "norecurrence", "progressionfree", "false"], 0.0),
 }
 _ANSWERS = {"yes": 1.0, "no": 0.0}
 _NUMBERED = re.compile(r"\s*(\d+)\s*[:=]\s*[^\W\d].*")  # such as 1:DECEASED
@@ -30,9 +32,42 @@ def as_status(values: pd.Series) -> pd.Series:
     if unknown := [label for label, code in codes.items() if code is None]:
         raise InputError(
             f"status holds {listed(unknown)}, which could mean an event or none. Give 1 for an "
-            "event and 0 for censoring, or words such as 'dead' and 'alive'."
+            "event and 0 for censoring, or words such as 'dead' and 'alive'. If they are kinds of "
+            "event, say which is of interest with cause=."
         )
     return cells.map(codes).astype(float)
+
+
+def split_causes(values: pd.Series, cause: Any) -> tuple[pd.Series, pd.Series]:
+    """The status of `cause` alone, and the number of each other cause from 1, or else 0."""
+    values = values.convert_dtypes()
+    labels = sorted_labels(values)
+    numbers = parse_numbers(pd.Series(labels, dtype=object))
+    censored = np.array(
+        [
+            _code_of(str(label), values.name) == 0 if np.isnan(number) else number == 0
+            for label, number in zip(labels, numbers, strict=True)
+        ],
+        bool,
+    )
+    events = [label for label, none in zip(labels, censored, strict=True) if not none]
+    place = label_codes(pd.Series([cause]), labels)[0] if np.isscalar(cause) else -1
+    if not place >= 0 or censored[int(place)]:
+        fault = "means censoring" if place >= 0 else "never occurs"
+        raise InputError(
+            f"cause={cause!r} {fault}. The kinds of event in status are {listed(events) or 'none'}."
+        )
+    if not censored.any():
+        warn_of_data(
+            f"status holds {listed(labels)}, and each is taken for a kind of event. If one of them "
+            "means censoring, write it as 0 or as 'censored'."
+        )
+    own = np.arange(len(labels)) == place
+    others = ~censored & ~own
+    codes = np.nan_to_num(label_codes(values, labels), nan=-1).astype(int)
+    status = np.append(own, np.nan)[codes]
+    competing = np.append(others * others.cumsum(), np.nan)[codes]
+    return pd.Series(status, values.index, name=values.name), pd.Series(competing, values.index)
 
 
 def _code_of(label: str, heading: object) -> float | None:

@@ -83,6 +83,12 @@ class Confidence:
     background_share: float
     acceptance: dict[str, float] = field(default_factory=dict)
 
+    @classmethod
+    def of_nothing(cls) -> "Confidence":
+        nothing = np.zeros(0)
+        sets = Sets(np.zeros(0, int), np.zeros(1, int), nothing, nothing, nothing)
+        return cls((), np.zeros(0, int), nothing, nothing, sets, 0, 0.0)
+
     @property
     def caution(self) -> str | None:
         if (error := self.errors.max(initial=0)) <= UNSETTLED:
@@ -95,9 +101,7 @@ class Confidence:
         )
 
     def without_sets(self) -> "Confidence":
-        nothing = np.zeros(0)
-        sets = Sets(np.zeros(0, int), np.zeros(1, int), nothing, nothing, nothing)
-        return replace(self, sets=sets, found=0)
+        return replace(self, sets=self.of_nothing().sets, found=0)
 
     def frame(self, chosen: Any) -> pd.DataFrame:
         """The sets at these positions."""

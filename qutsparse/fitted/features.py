@@ -53,6 +53,8 @@ def features_frame(
     roles[coding.feature_of[inputs.covariates.columns]] = "covariate"
     figures = {"probability": confidence.probability} | vars(association)
     columns = {name: np.append(values, np.nan)[group] for name, values in figures.items()}
+    if coding.blocks is not None:
+        columns = {"block": coding.blocks} | columns
     if "group" in table:
         columns = {"group": np.array([*confidence.names, None], dtype=object)[group]} | columns
     frame = pd.DataFrame(columns | {"role": roles} | further, names)

@@ -11,6 +11,7 @@ from ..design.table import Table
 from ..errors import InputError, warn_of_data
 from ..values import as_numbers, label_codes
 from ..wording import listed
+from .incidence import Hazard, event_free_and_incidence
 
 
 def _row_values(fit: Any, exog: Any, name: str, given: Any, remedy: str) -> pd.Series:
@@ -65,24 +66,34 @@ def _strata(fit: Any, exog: Any, given: Any) -> np.ndarray | None:
 
 
 def survival_frame(
-    fit: Any, exog: Any, average: bool, scores: np.ndarray, strata: Any, times: Any
+    fit: Any, exog: Any, average: bool, scores: np.ndarray, strata: Any, times: Any, which: str
 ) -> pd.DataFrame:
     """Rows x times, for the needles' `scores` or the averaged ones."""
     response = fit.response
     if response.status is None:
-        raise InputError(f"which='survival' needs family='cox', not {response.family!r}.")
+        raise InputError(f"which={which!r} needs family='cox', not {response.family!r}.")
     codes = _strata(fit, exog, strata)
+    codes = np.zeros(scores.size, int) if codes is None else codes
+    others = [] if response.cause is None else fit.answers.get("competitors")
+    each = [own.scores if exog is None else own.predictor.scores(exog)[0] for own in others]
+
     if fit.digest is None:
-        fitted = fit.answers.get("average").scores if average else fit.scores
         usual = np.unique(response.values[response.status > 0])
         times = _checked(usual if times is None else times, response.values.max())
-        values = response.survival(fitted, scores, codes, times)
+        grid = np.union1d(times, response.values if others else [])
+        fitted = fit.answers.get("average").scores if average else fit.scores
+        hazards = [Hazard.of_rows(response, fitted, scores, grid)]
+        for cause, own, new in zip(response.other_causes(), others, each, strict=True):
+            hazards.append(Hazard.of_rows(cause, own.scores, new, grid))
     else:
         table = (fit.digest.averaged_baseline if average else fit.digest.baseline).life_table
         times = _checked(table.times if times is None else times, table.times[-1])
-        values = table.survival(
-            scores, np.zeros(scores.size, int) if codes is None else codes, times
-        )
+        grid = np.union1d(times, table.times if others else [])
+        hazards = [Hazard.of_table(table, scores, grid)]
+        for own, new in zip(others, each, strict=True):
+            hazards.append(Hazard.of_table(own.life_table, new, grid))
+    event_free, incidence = event_free_and_incidence(hazards, codes, np.searchsorted(grid, times))
+    values = event_free if which == "survival" else incidence
     return pd.DataFrame(values, columns=pd.Index(times, name="time"))
 
 

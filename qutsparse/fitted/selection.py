@@ -1,99 +1,26 @@
 """What a selecting model found."""
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from ..design.inputs import Inputs
-from ..errors import InputError, warn_of, warn_of_data
-from ..kernels.threads import on_threads
+from ..errors import InputError, warn_of_data
 from ..options import FitOptions, check_choice, check_fdr
 from ..thresholds.quantile import Threshold
 from ..wording import suggestion
-from .base import Fitted, count_of_folds, part
-from .confidence import Association, Confidence, Marginal
+from .answers import Answers
+from .base import Fitted, count_of_folds, lacking_data, part
 from .digest import Digest, FromRows
-from .effects import AveragedEffect
-from .estimates import Estimates
 from .features import features_frame, labels_of, marginal_columns
-from .modules import Module, modules_frame
+from .modules import modules_frame
 from .path import Steps
 from .prediction import offsets, survival_frame
+from .predictor import Predictor
+from .treatment import benefit, in_arms
 
-# For a model that an earlier release saved, by whether it has findings.
-_NEED_A_NEW_FIT = {
-    False: "This model was saved before findings existed. Findings, features, effects, the "
-    "background and the averaged prediction need a new fit.",
-    True: "This model was saved before modules existed. Modules, curves, the volcano plot and "
-    "validation need a new fit.",
-}
-
-
-@dataclass(frozen=True)
-class Predictor:
-    """The score is `offset + covariate_coef @ covariates + effect(the columns of inputs)`."""
-
-    inputs: Inputs
-    effect: Any
-    offset: np.ndarray
-    covariate_coef: np.ndarray
-
-    def scores(self, exog: Any) -> tuple[np.ndarray, pd.Index | None]:
-        """The scores of new rows as outputs x n, and the rows' labels if they have any."""
-        averaged = isinstance(effect := self.effect, AveragedEffect)
-        used, covariates, index = self.inputs.view(exog, effect.reach if averaged else np.inf)
-        scores = self.offset[:, None] + self.covariate_coef @ covariates
-        return scores + (effect.on(used) if averaged else effect.values(used[:])), index
-
-
-@dataclass(frozen=True)
-class Average:
-    """The mean prediction of the plausible models, and its `scores` on the rows of the fit."""
-
-    predictor: Predictor
-    scores: np.ndarray
-
-
-@dataclass
-class Answers:
-    """What is worked out on first use, and then kept. `pending` has a method that gives each."""
-
-    confidence: Confidence | None = None
-    association: Association | None = None
-    average: Average | None = None
-    pending: Any = None
-    estimates: Estimates | None = None
-    modules: list[Module] | None = None
-    marginal: Marginal | None = None
-    covariates_only: Predictor | None = None
-
-    def has(self, name: str) -> bool:
-        """False for a model that an earlier release saved without it."""
-        return self.pending is not None or getattr(self, name) is not None
-
-    def get(self, name: str) -> Any:
-        if getattr(self, name) is None:
-            if self.pending is None:
-                raise InputError(_NEED_A_NEW_FIT[self.available])
-            with on_threads(self.pending.options.n_jobs):
-                setattr(self, name, value := getattr(self.pending, name)())
-            warn_of(filter(None, [getattr(value, "caution", None)]))
-        return getattr(self, name)
-
-    @property
-    def available(self) -> bool:
-        return self.has("confidence")
-
-    def without_rows(self) -> "Answers":
-        self.complete()
-        average = self.average and Average(self.average.predictor, np.empty((0, 0)))
-        return replace(self, average=average, pending=None)
-
-    def complete(self) -> None:
-        for own in fields(self) if self.pending else ():
-            self.get(own.name)
+_PREDICTIONS = ("mean", "linear", "class", "probabilities", "survival", "incidence", "benefit")
 
 
 @dataclass(frozen=True)
@@ -235,6 +162,13 @@ class SelectedFit(Fitted):
         names = self.answers.get("confidence").names if modules else ()
         return self.inputs.coding.located(modules_frame(modules, names))
 
+    @property
+    def modifiers(self) -> pd.DataFrame:
+        """As `findings`, for the features and covariates that change the treatment's effect."""
+        if self.inputs.coding.arms is None:
+            raise InputError("Only a fit with treatment= has modifiers.")
+        return self.inputs.coding.located(self.answers.get("modification").frame)
+
     def discoveries(self, fdr: float = 0.1) -> pd.DataFrame:
         """As `findings`, with as many and as narrow sets as keep the false share within `fdr`."""
         check_fdr(fdr)
@@ -361,6 +295,7 @@ class SelectedFit(Fitted):
         offset: Any = None,
         times: Any = None,
         strata: Any = None,
+        treatment: Any = None,
     ) -> Any:
         """Predict for new rows, or for those of the fit.
 
@@ -369,25 +304,33 @@ class SelectedFit(Fitted):
             which: "mean" gives the expected response, the probability of the positive class or a
                 success, each class's probability, or the relative hazard or odds. "linear" gives
                 the score. For classes, "class" gives the likeliest and "probabilities" a column for
-                each. "survival" gives the chance of no event by each of `times`.
+                each. "survival" gives the chance of no event by each of `times`, and "incidence"
+                that of the fit's `cause`. "benefit" gives the score under each other arm of the
+                treatment, less that under the first.
             average: Average over the plausible models, background included. That predicts better,
                 and needs every feature.
             offset: The log of the exposure, if the fit had one. 0 gives rates.
             times: By default, those of the fit's events.
             strata: For survival, if the fit had strata. Like `offset` it is one value, a value for
                 each row or the name of a column, and by default the column that the fit named.
+            treatment: The arms, in the same ways, if `exog` lacks them or is to have others.
         """
-        check_choice("which", which, ("mean", "linear", "class", "probabilities", "survival"))
+        check_choice("which", which, _PREDICTIONS)
+        over_time = which in ("survival", "incidence")
+        if not over_time and (times is not None or strata is not None):
+            raise InputError(f"times= and strata= are for which='survival', not which={which!r}.")
         own = self.answers.get("average") if average else self
+        exog = in_arms(self.inputs.coding, exog, treatment)
+        if which == "benefit":
+            rows = self.own_rows() if exog is None else exog
+            return benefit(own.predictor, rows, self.response.classes)
         scores, index = (
             (own.scores.copy(), self._index) if exog is None else own.predictor.scores(exog)
         )
         scores += offsets(self, exog, offset)
-        if which == "survival":
-            frame = survival_frame(self, exog, average, scores, strata, times)
+        if over_time:
+            frame = survival_frame(self, exog, average, scores, strata, times, which)
             return frame if index is None else frame.set_axis(index)
-        if times is not None or strata is not None:
-            raise InputError(f"times= and strata= are for which='survival', not which={which!r}.")
         response = self.response
         if average and response.parameters:
             baseline = self.about_rows.averaged_baseline
@@ -395,6 +338,10 @@ class SelectedFit(Fitted):
             response = replace(response, parameters=baseline.parameters)
         values, name = (scores, None) if which == "linear" else response.predict(scores, which)
         return self._by_row(values, index, name)
+
+    def own_rows(self) -> Any:
+        """The rows of the fit, in a form that any predictor can read."""
+        raise lacking_data("A value for each row of the fit")
 
     def __repr__(self) -> str:
         count = len(self.selection)

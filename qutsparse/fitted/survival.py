@@ -10,7 +10,6 @@ from .dependence import thinned
 
 _THIRDS = ("Low risk", "Middle risk", "High risk")
 _MOST_ROWS = 1000  # whose predicted curves are averaged
-_LARGEST_LOG = 300
 
 
 @dataclass(frozen=True)
@@ -28,11 +27,6 @@ class LifeTable:
     def strata(self) -> np.ndarray:
         """Those that it has a hazard for."""
         return np.flatnonzero(~np.isnan(self.hazards[:, 0]))
-
-    def survival(self, scores: np.ndarray, strata: np.ndarray, times: np.ndarray) -> np.ndarray:
-        """Rows x times. Between the table's times the hazard is constant."""
-        hazards = np.array([np.interp(times, self.times, own) for own in self.hazards])[strata]
-        return np.exp(-hazards * np.exp(np.minimum(scores.T - self.score, _LARGEST_LOG)))
 
 
 @dataclass(frozen=True)

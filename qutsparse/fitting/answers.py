@@ -3,14 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..answer.assessment import Assessment, assess
 from ..answer.association import associate
 from ..answer.average import average_of
+from ..answer.benefit import ArmFit, Leading
 from ..answer.chosen import Chosen
 from ..answer.effects import estimate
+from ..answer.hazards import changing_hazards, competitors
 from ..answer.hidden import hidden_of
 from ..answer.marginal import marginal_of
 from ..answer.modules import modules_of
@@ -18,13 +22,16 @@ from ..design.design import Design
 from ..fitted.confidence import Association, Confidence, Marginal, Start
 from ..fitted.effects import LinearEffect
 from ..fitted.estimates import Estimates
+from ..fitted.incidence import Competitor
 from ..fitted.modules import Module
-from ..fitted.selection import Average, Predictor
+from ..fitted.predictor import Average, Predictor
+from ..fitted.treatment import Modification
 from ..kernels.threads import thread_count
 from ..options import FitOptions
 from ..search.haystack import MOST_NEURONS, Haystack
 from ..search.method import find_needles
 from ..search.model import Candidate
+from ..thresholds.modification import modification_p_value
 from ..thresholds.nulls import Screen
 from ..thresholds.quantile import Threshold
 
@@ -46,11 +53,14 @@ class Question:
 
 @dataclass(frozen=True)
 class Pending:
+    """`plain` is the needles' own prediction, and `whole` its scores with any batches."""
+
     design: Design
     question: Question
     options: FitOptions
     threshold: Threshold | None
     plain: Average
+    whole: np.ndarray
     chosen: Chosen
 
     @cached_property
@@ -79,7 +89,46 @@ class Pending:
         return self.plain if posterior is None else average_of(posterior)
 
     def estimates(self) -> Estimates:
-        return estimate(self.design, self.chosen, self.confidence())
+        return estimate(self.design, self.chosen, self.confidence(), self.arm_fit)
+
+    @cached_property
+    def p_modified(self) -> float:
+        """The family-wise p-value of the strongest modifier of a treatment."""
+        if self.design.coding.arms is None:
+            return 1.0
+        gradient = self.design.response.at(self.whole).evaluate(self.whole)[1]
+        return modification_p_value(self.design, gradient, self.options)
+
+    @property
+    def modifiers(self) -> Confidence | None:
+        return self.assessment.modifiers if self.p_modified <= self.options.alpha else None
+
+    @cached_property
+    def leading(self) -> Leading | None:
+        """The leading feature of each modifier, if there are any."""
+        if (modifiers := self.modifiers) is None or not modifiers.found:
+            return None
+        posterior: Any = self.assessment.posterior
+        candidates = posterior.modifiers.features.design
+        leaders = [modifiers.sets[k][0] for k in range(modifiers.found)]
+        used = np.concatenate([np.flatnonzero(candidates.group_of == own) for own in leaders])
+        return Leading(self.design, candidates, used[candidates.scale[used] > 0])
+
+    @cached_property
+    def arm_fit(self) -> ArmFit | None:
+        return ArmFit.of(self.leading, self.chosen) if self.leading else None
+
+    def modification(self) -> Modification:
+        curves = self.arm_fit.curves() if self.arm_fit else {}
+        return Modification(self.p_modified, self.modifiers, curves)
+
+    def changing_hazards(self) -> pd.DataFrame:
+        if self.design.response.status is None:
+            return pd.DataFrame()
+        return changing_hazards(self.design, self.chosen, self.options.alpha)
+
+    def competitors(self) -> list[Competitor]:
+        return [] if self.design.response.status is None else competitors(self.design, self.chosen)
 
     def association(self) -> Association:
         return associate(self.question.screen(self.options), self.threshold, self.options)
@@ -113,6 +162,7 @@ def assessment_of(
     start: Start | None = None,
 ) -> Assessment:
     """The one posterior of a fit. A design that is given the background has it already."""
+    curves |= design.coding.arms is not None  # or a curved main effect could pass for a modifier
     if design.hidden is not None:
         if design.hidden.assessment is not None:
             return design.hidden.assessment

@@ -1,26 +1,21 @@
 """From a solved model to what is reported of it, for all three selecting models."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..answer.benefit import modified
 from ..answer.chosen import Chosen
 from ..design.design import Design
 from ..errors import check_outcome, warn_of
+from ..fitted.answers import Answers
 from ..fitted.dependence import thinned
 from ..fitted.effects import Effect, LinearEffect, importance, quartiles
-from ..fitted.selection import (
-    Answers,
-    Average,
-    InSample,
-    NetworkDetails,
-    PenaltyDetails,
-    Predictor,
-    SelectedFit,
-)
+from ..fitted.predictor import Average, Predictor
+from ..fitted.selection import InSample, NetworkDetails, PenaltyDetails, SelectedFit
 from ..matrix.scaling import standardize
 from ..options import FitOptions
 from ..solvers.stand_ins import find_stand_ins
@@ -82,12 +77,19 @@ def describe(design: Design, solved: Solved, options: FitOptions, **arguments: A
     columns = np.append(design.columns[score.used], design.covariate_columns)
     slopes = np.zeros((len(scores), design.coding.offsets[-1]))
     slopes[:, columns], means = slopes_and_means(design, score)
-    response = response.at(whole)
-    residuals, deviance = response.residuals(scores), response.deviance(whole)
-    null_deviance = response.fit(design.nuisance[:0]).deviance
-    table, plain = _table(design, solved, slopes), Average(predictor, scores)
+    table = _table(design, solved, slopes)
     chosen = Chosen(score.used, score.effect, table, solved.threshold is not None, options.alpha)
-    pending = Pending(design, solved.question, options, solved.threshold, plain, chosen)
+    plain = Average(predictor, scores)
+    pending = Pending(design, solved.question, options, solved.threshold, plain, whole, chosen)
+    if pending.leading is not None:
+        by_arm, whole = modified(pending.leading, whole)
+        predictor = replace(predictor, by_arm=by_arm)
+        scores = scores + by_arm.scores(design.held_out())
+
+    response = response.at(whole)
+    residuals = response.residuals(scores)
+    deviance = response.deviance(whole)
+    null_deviance = response.fit(design.nuisance[:0]).deviance
     cautions = (*_interpolation(design, score.effect.parameters, deviance), *solved.limits)
     warn_of(cautions)
     return SelectedFit(

@@ -29,7 +29,7 @@ class Model:
         """Build the model from a formula such as `"y ~ . - batch + log(dose)"`.
 
         An argument with a value for each row may name a column of `data`, which `.` then leaves
-        out. Covariates named in `unpenalized` join the formula if it lacks them.
+        out. Covariates and a named `treatment` join the formula if it lacks them.
         """
         from ..design.formula import read_formula
 
@@ -48,7 +48,8 @@ class Model:
             and covariates.index.isin(table.names).all()
         ):
             options["unpenalized"] = covariates = covariates.index[covariates].tolist()
-        for name in [] if covariates is None else np.ravel(covariates).tolist():
+        names = [] if covariates is None else np.ravel(covariates).tolist()
+        for name in [*names, options.get("treatment")]:
             if isinstance(name, str) and name in table.position:
                 formula = f"{formula} + `{name}`"
         build: Any = cls

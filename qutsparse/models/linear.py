@@ -87,7 +87,7 @@ class SparseLinear(PenalisedModel):
 
     Args:
         endog: The response: numbers, class labels, grades, counts or survival times.
-        exog: The features, as an array or a data frame.
+        exog: The features, as for `SparseNetwork`.
         penalty: "lasso", "concave", "group", "coop" and "adaptive" are set by the threshold.
             "concave" is the default network's method without neurons. "lhalf", "subset" and
             "ridge" have no threshold, and are cross-validated unless given `lam` or `size`.
@@ -105,13 +105,17 @@ class SparseLinear(PenalisedModel):
         weights: A weight for each row.
         strata: Each row's batch. For "cox", each has its own baseline hazard.
         clusters: Each row's subject, for replicates and pairs.
-        missing: "raise"; "drop" to leave out incomplete rows; or "impute" to put the mean of the
-            fitted rows in the gaps of features and covariates, at `predict` too.
+        missing: "raise"; "drop" to leave out incomplete rows; or "impute" to fill the gaps of
+            features, at `predict` too. Rows that lack a covariate are then left out.
         positive: Of two classes, the one whose odds are modelled. By default it sorts last.
-        normalize: "log_cpm" turns raw counts into log2(1 + counts per million), at `predict` too.
+        normalize: "log_cpm" turns raw counts into log2(1 + counts per million), and "clr" turns
+            counts or shares of a whole into centred log-ratios. `predict` does the same.
+        treatment: Each row's arm, or the name of that column. Any feature may modify its effect.
+        cause: For "cox", the kind of event of interest, if `status` holds several.
+        prior: Each feature's relative prior odds, by its name or in order.
         layer: The layer of an AnnData to use in place of its X.
-        background: True allows for hidden batches and relatedness, as the features show them. A
-            kinship matrix says how the rows are related instead.
+        background: With "auto", the findings allow for modules and many tiny effects. False leaves
+            both out. With True, or a kinship matrix, the threshold and the needles allow for them.
     """
 
     spec: LinearSpec
@@ -141,6 +145,9 @@ class SparseLinear(PenalisedModel):
         matched: Any = None,
         entry: Any = None,
         layer: str | None = None,
+        treatment: Any = None,
+        cause: Any = None,
+        prior: Any = None,
     ) -> None:
         check_choice("penalty", penalty, ["concave", *PENALTIES])
         study = DesignArguments.among(locals())
@@ -250,6 +257,9 @@ class SparseAdditive(PenalisedModel):
         matched: Any = None,
         entry: Any = None,
         layer: str | None = None,
+        treatment: Any = None,
+        cause: Any = None,
+        prior: Any = None,
     ) -> None:
         df = check_count("df", df)
         study = DesignArguments.among(locals())

@@ -22,6 +22,7 @@ class SparseNetwork(Model):
         endog: The response: numbers, class labels, grades, counts or survival times.
         exog: The features: an array, a data frame, a sparse matrix, an AnnData, or the genotypes
             that `files.read` gives. With the last two, `endog` may name a column of the samples.
+            A dict of frames holds blocks of features, such as mRNA and proteins.
         hidden: The most neurons in each hidden layer. By default there is one layer, as wide as
             the data ask for; the paper's method has 8 neurons. The default method finds the same
             needles at any shape.
@@ -43,10 +44,14 @@ class SparseNetwork(Model):
         missing: "raise"; "drop" to leave out incomplete rows; or "impute" to fill the gaps of
             features, at `predict` too. Rows that lack a covariate are then left out.
         positive: Of two classes, the one whose odds are modelled. By default it sorts last.
-        normalize: "log_cpm" turns raw counts into log2(1 + counts per million), at `predict` too.
+        normalize: "log_cpm" turns raw counts into log2(1 + counts per million), and "clr" turns
+            counts or shares of a whole into centred log-ratios. `predict` does the same.
+        treatment: Each row's arm, or the name of that column. Any feature may modify its effect.
+        cause: For "cox", the kind of event of interest, if `status` holds several.
+        prior: Each feature's relative prior odds, by its name or in order.
         layer: The layer of an AnnData to use in place of its X.
-        background: True allows for hidden batches and relatedness, as the features show them. A
-            kinship matrix says how the rows are related instead.
+        background: With "auto", the findings allow for modules and many tiny effects. False leaves
+            both out. With True, or a kinship matrix, the threshold and the needles allow for them.
     """
 
     spec: NetworkSpec
@@ -76,6 +81,9 @@ class SparseNetwork(Model):
         matched: Any = None,
         entry: Any = None,
         layer: str | None = None,
+        treatment: Any = None,
+        cause: Any = None,
+        prior: Any = None,
     ) -> None:
         self.spec = NetworkSpec(
             None if hidden is None else check_hidden(hidden),

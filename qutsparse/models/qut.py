@@ -43,6 +43,7 @@ def qut(
     matched: Any = None,
     entry: Any = None,
     layer: str | None = None,
+    cause: Any = None,
 ) -> Threshold:
     """The penalty that keeps every feature out in a share 1 - alpha of samples with no signal.
 

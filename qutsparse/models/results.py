@@ -131,6 +131,9 @@ class SelectionResults(Results, SelectedFit):
             options["folds"] = options["folds"][rows]
         return self.model_for("Refitting").take(rows).fit(**options | changes)
 
+    def own_rows(self) -> Any:
+        return self.model_for("A value for each row of the fit").design.held_out()
+
     def _complete(self) -> None:
         self.answers.complete()
 

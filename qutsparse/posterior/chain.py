@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..terms.priors import FIRST_BLOCK
 from .kernels.pools import Offer, Pool, draw_pool, gather
 from .kernels.regression import CrossProducts, Regression
 from .kernels.scales import draw_scales
@@ -81,6 +82,7 @@ class Chain(ABC):
             scales=np.full(problem.most_terms, self.typical),
             variances=scales.values,
             scale_chances=scales.given_typical[self.typical].copy(),
+            by_class=np.empty(FIRST_BLOCK + 1 + dictionary.features.design.blocks.max()),
         )
         self._pool = Pool.room(len(dictionary), len(dictionary.columns))
         self._by_scale = np.empty((problem.most_terms + 1, len(scales.values)))

@@ -1,12 +1,13 @@
 """The sampler's draws, and the diagnostics that say how far to trust them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from ..terms.features import Features
 from .chain import Fit
 from .problem import Problem
 
@@ -22,12 +23,30 @@ class Posterior:
         terms: The terms of each draw, padded with -1.
         fits: The coefficients at the end of each sweep.
         acceptance: The share of each named move that was accepted.
+        of_modifiers: Whether a unit is included when it modifies the treatment's effect, and not
+            when it matters.
     """
 
     problem: Problem
     terms: np.ndarray
     fits: list[Fit]
     acceptance: dict[str, float]
+    of_modifiers: bool = False
+
+    @property
+    def features(self) -> Features:
+        dictionary = self.problem.dictionary
+        return (self.of_modifiers and dictionary.modifying) or dictionary.features
+
+    @property
+    def members(self) -> Any:
+        dictionary = self.problem.dictionary
+        return dictionary.modifies if self.of_modifiers else dictionary.members
+
+    @cached_property
+    def modifiers(self) -> "Posterior | None":
+        """The same draws, read for the modifiers of a treatment."""
+        return replace(self, of_modifiers=True) if self.problem.dictionary.modifying else None
 
     @cached_property
     def held(self) -> Any:
@@ -40,7 +59,7 @@ class Posterior:
     @cached_property
     def inclusions(self) -> Any:
         """Draws x units, with a 1 where some term of the draw makes the unit matter."""
-        inclusions = self.held @ self.problem.dictionary.members
+        inclusions = self.held @ self.members
         inclusions.data[:] = 1
         return inclusions
 

@@ -199,7 +199,7 @@ class LikelihoodChain(Chain):
         if self.adapting or self.h_index != given:
             self._share()
         hidden = self.hidden.T[: len(self.problem.background.axes)].copy()
-        squares = np.vdot(hidden, hidden)
+        squares = float(np.vdot(hidden, hidden))
         return Fit(self.columns, self.coef, self.h_index, hidden, squares, self.point.gradient)
 
     def _adapt(self, accepted: bool) -> None:

@@ -60,7 +60,7 @@ def offer_of(chances: np.ndarray, dictionary: Dictionary) -> Offer:
     """The terms, each with this chance of a place in a pool."""
     chances = np.clip(chances, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
     log_odds = dictionary.log_odds - np.log(chances)
-    return Offer(dictionary.starts, log_odds, dictionary.is_module, -np.log1p(-chances).cumsum())
+    return Offer(dictionary.starts, log_odds, dictionary.classes, -np.log1p(-chances).cumsum())
 
 
 def pool_chances(interest: np.ndarray, dictionary: Dictionary, held: int) -> np.ndarray:

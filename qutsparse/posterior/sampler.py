@@ -55,7 +55,7 @@ def sample(
         run.extend(math.ceil(_FIRST_SWEEPS * options.effort))
         while True:
             posterior = run.posterior()
-            error = posterior.errors.max()
+            error = max(own.errors.max() for own in (posterior, posterior.modifiers) if own)
             limit = usual * (1 if error <= UNSETTLED else _PATIENCE)
             if run.sweeps >= limit or (error <= _PRECISE and enough(posterior)):
                 return posterior
@@ -118,7 +118,7 @@ class _Run:
         return results
 
     def posterior(self) -> Posterior:
-        moves = zip(MOVES, sum(chain.moves for chain in self.chains), strict=True)
+        moves = zip(MOVES, np.sum([chain.moves for chain in self.chains], axis=0), strict=True)
         acceptance = {move: float(taken / tried) for move, (tried, taken) in moves if tried}
         terms = np.vstack([draw for own in self.draws for draw in own])
         return Posterior(self.problem, terms, self.fits, acceptance)

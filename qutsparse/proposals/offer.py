@@ -19,6 +19,7 @@ from ..terms.interactions import Neurons, Products, neuron_terms
 from ..terms.modules import module_terms
 from ..terms.single import single_terms
 from ..terms.units import Units
+from .modifiers import modifier_terms
 from .noise import relative_precisions, row_worth
 from .pairs import promising_pairs
 from .shortlist import shortlist
@@ -58,6 +59,8 @@ def offer(
     kinds.append(Products.of(features, pairs))
     if design.background is not False:
         kinds += module_terms(features, background, listed.lined, listed.seeds)
+    if design.coding.arms is not None:
+        kinds += modifier_terms(features, fit.gradient)
     dictionary = Dictionary(features, kinds)
 
     if not response.least_squares:

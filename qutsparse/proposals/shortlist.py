@@ -72,6 +72,7 @@ def shortlist(
     for matrix, response in others:
         gains = _chi_squares(features, matrix, chosen, response, noise)
         lines = np.maximum(lines, of_units(np.maximum(*gains)))
+    lines += 2 * (units.log_shares - units.log_shares.min())
     lines[seeds] = np.inf
     bent = every[:0]
     if curves:

@@ -30,6 +30,7 @@ _FITS = {
 }
 _TEXT_COLUMNS = {"needle", "feature", "term", "group", "direction", "shape", "role", "note"}
 _TEXT_COLUMNS |= {"class", "response", "chromosome", "allele", "stands_for", "signal", "per"}
+_TEXT_COLUMNS |= {"block"}
 _TYPED_COLUMNS = _TEXT_COLUMNS | {"size", "replicated"}
 _LIST_COLUMNS = ("stand_ins", "acts_with", "members")
 
@@ -120,6 +121,7 @@ def _confidence(res: results.SelectionResults) -> dict[str, Any]:
         **({"modules": _modules(res)} if res.answers.has("modules") else {}),
         "features": typed_frame(res.features),
         **(_effects(res) if res.answers.pending or res.answers.estimates else {}),
+        **({"modifiers": sets_frame(res.modifiers)} if res.inputs.coding.arms else {}),
         "background": res.background,
         "background_share": res.background_share,
     }

@@ -10,7 +10,8 @@ from ..design.inputs import Inputs
 from ..design.table import Table
 from ..errors import InputError
 from ..fitted.path import Steps
-from ..fitted.selection import Predictor
+from ..fitted.predictor import Predictor
+from ..fitted.treatment import in_arms
 from ..models.loading import load
 from ..storage import archive
 from .objects import counted_from_one
@@ -50,7 +51,16 @@ def _predict(fit: Any, x: Any, options: dict[str, Any]) -> Any:
     ):
         return fit.predict(x, **options | rows)
     own = fit.answers.get("average").predictor if options.get("average") else fit
-    complete, count = ~_incomplete(own.inputs, x), len(x.index)
+    count = len(x.index)
+    complete = np.ones(count, bool)
+    if (arms := fit.inputs.coding.arms) is not None:
+        options.pop("treatment", None)
+        given = rows.pop("treatment", None)
+        x = in_arms(
+            fit.inputs.coding, x, arms.levels[0] if options.get("which") == "benefit" else given
+        )
+    for inputs in getattr(getattr(own, "predictor", own), "all_inputs", [own.inputs]):
+        complete &= ~_incomplete(inputs, x)
     for values in rows.values():
         complete &= ~pd.isna(values) if np.shape(values) == complete.shape else True
     # With no rows to show the form of the answer, the fit's own error names the gap.

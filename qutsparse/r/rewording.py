@@ -24,6 +24,8 @@ _R_WORDS = {
     "which='probabilities'": "type='prob'",
     "which='bounds'": "type='bounds'",
     "which='survival'": "type='survival'",
+    "which='incidence'": "type='incidence'",
+    "which='benefit'": "type='benefit'",
     "which='mean'": "type='response'",
     "which='linear'": "type='link'",
 }
@@ -50,6 +52,7 @@ def reworded(message: str, names: dict[str, str] | None = None) -> str:
 
 def reworded_summary(text: str) -> str:
     """A summary with R's flags. Its bare words may be the user's names, so they stay."""
+    text = text.replace(" (lam):   ", " (lambda):")
     return _FLAG.sub(lambda found: found[0].upper(), _pointing_in_r(text))
 
 

@@ -19,6 +19,9 @@ from ..r_link.inputs import decode, rectangle
 
 def features(value: wire.Vector) -> Any:
     """Features whose rows count from 1 unless they have names, or a list of kernel matrices."""
+    if value.inherits("blocks"):
+        blocks = dict(zip(value.attribute("names"), map(features, value.values), strict=True))
+        return as_table(blocks)
     if value.kind == wire.LIST and "class" not in value.attributes:
         return decode(value)
     if value.inherits("genotypes"):
@@ -46,7 +49,9 @@ def index_of(x: Any) -> pd.Index | None:
 
 def in_order(index: pd.Index | None, values: dict[str, Any], owner: str) -> dict[str, Any]:
     """Those of `values` that go with the rows, in the order of `index`."""
-    given = {key: values[key] for key in ("y", *ROW_ARGUMENTS, "folds") if key in values}
+    given = {
+        key: values[key] for key in ("y", *ROW_ARGUMENTS, "treatment", "folds") if key in values
+    }
     return lined_up(given, None if index is None or is_numbered(index) else index, owner)
 
 

@@ -29,6 +29,8 @@ def summarise_effects(fit: SelectedFit) -> FitSummary | None:
             "The interval of a needle that leads no finding allows for its having been selected. "
             "An estimate does not, and is too large on average if its needle only just passed."
         )
+    if (table["role"] == "modifier").any():
+        notes.append("A modifier has its slope in each arm of the treatment.")
     if any(note.startswith("curved") for note in table["note"]):
         if "per" in table and (table["per"] == "step").any():
             notes.append("A step is that between the two values which the note names.")

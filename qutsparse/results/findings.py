@@ -6,24 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..fitted.confidence import UNSETTLED, Confidence
+from ..fitted.confidence import Confidence
 from ..fitted.features import labels_of
 from ..fitted.selection import SelectedFit
+from . import clinical
+from .chances import chance, likeliest
 from .summary import cell
 
 _MOST_NAMED = 5  # needles in one sentence
 _MOST_FINDINGS = 20
 _MOST_MODULES = 5
-_NEAREST_MISSES = 3
-
-
-def chance(probability: float, error: float = 0.0) -> str:
-    """Sampling never shows certainty. If the chains disagree, a range of two standard errors."""
-    if error > UNSETTLED:
-        return f"{max(probability - 2 * error, 0):.1f} to {min(probability + 2 * error, 1):.1f}"
-    return (
-        ">0.99" if probability > 0.99 else "<0.01" if probability < 0.01 else f"{probability:.2f}"
-    )
 
 
 def needle_chances(fit: SelectedFit) -> pd.DataFrame:
@@ -43,12 +35,15 @@ def lead(fit: SelectedFit) -> Iterator[str]:
     """What a scientist can act on, a sentence or two at a time."""
     confidence = fit.answers.get("confidence")
     yield _signal(fit)
+    yield from clinical.modifiers(fit)
     yield from _findings(fit)
     if fit.answers.has("modules"):
         yield from _modules(fit)
-    if not confidence.found and (misses := _likeliest(confidence)):
+    modified = fit.predictor.by_arm is not None
+    if not confidence.found and not modified and (misses := likeliest(confidence)):
         opening = "No one feature is established." if fit.needles else "Nothing is established."
         yield f"{opening} The likeliest, with their probabilities, are {misses}."
+    yield from clinical.changing_hazards(fit)
     if fit.needles:
         yield _rule(fit)
     if confidence.caution:
@@ -74,6 +69,8 @@ def _signal(fit: SelectedFit) -> str:
         )
     if count:
         return f"Nothing was selected, though {count:,} of the {total:,} {things} follow {name}."
+    if fit.predictor.by_arm is not None:
+        return f"None of the {total:,} {things} is associated with {name} on average over the arms."
     return (
         f"No signal was found: none of the {total:,} {things} is associated with {name} beyond "
         f"what chance gives among so many (family-wise level {alpha:g})."
@@ -125,21 +122,12 @@ def _modules(fit: SelectedFit) -> Iterator[str]:
         )
 
 
-def _likeliest(confidence: Confidence) -> str:
-    best = np.argsort(-confidence.probability, kind="stable")[:_NEAREST_MISSES]
-    return ", ".join(
-        f"{confidence.names[j]} ({chance(confidence.probability[j], confidence.errors[j])})"
-        for j in best
-        if confidence.probability[j] > 0
-    )
-
-
 def _rule(fit: SelectedFit) -> str:
     labels = needle_chances(fit)["stands_for"]
     named = ", ".join(f"{name} ({label})" for name, label in labels.head(_MOST_NAMED).items())
     more = f" and {len(labels) - _MOST_NAMED:,} more" * (len(labels) > _MOST_NAMED)
     candidates = " A candidate helps to predict these rows, but is not established."
     count = f"{len(labels):,} needle{'s' * (len(labels) > 1)}"
-    return f"The rule predicts from {count}: {named}{more}." + candidates * (
-        "candidate" in set(labels)
-    )
+    modifiers = " It uses the modifiers too." * (fit.predictor.by_arm is not None)
+    rule = f"The rule predicts from {count}: {named}{more}.{modifiers}"
+    return rule + candidates * ("candidate" in set(labels))

@@ -10,7 +10,7 @@ from ..fitted.base import Fitted
 from ..fitted.digest import FromRows
 from ..fitted.selection import NetworkDetails, PenaltyDetails, SelectedFit
 from ..fitted.svm import FittedMachine
-from . import findings
+from . import clinical, findings
 from .machines import machine_facts, machine_frames, machine_notes
 from .summary import FitSummary
 
@@ -32,7 +32,7 @@ def summarise(fit: Fitted) -> FitSummary:
     else:
         kind, own = "Additive Model" if details.df else "Linear Model", _penalty_notes(fit, details)
     notes = [*fit.cautions, *fit.notes, *fit.remarks, _selection_note(fit), *_outlier_notes(fit)]
-    notes += [*own, *_notes(fit), *last]
+    notes += [*own, *clinical.survival_notes(fit), *_notes(fit), *last]
     facts, shown, lead = list(_facts(fit)), shown.drop(columns=empty), []
     if fit.answers.available:
         shown = findings.needle_chances(fit).head(_MOST_ROWS_SHOWN).join(shown)
@@ -81,6 +81,8 @@ def _raised(fit: SelectedFit) -> bool:
 
 
 def _selection_note(fit: SelectedFit) -> str:
+    if not len(fit.selection) and fit.predictor.by_arm is not None:
+        return "No feature cleared the penalty, so predictions use only the modifiers."
     if not len(fit.selection):
         return "No feature cleared the penalty, so predictions use none." + _why_empty(fit)
     if fit.threshold is None:

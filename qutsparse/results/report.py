@@ -25,13 +25,15 @@ from .plots import figures_of
 
 _LIBRARIES = ("numpy", "scipy", "numba", "pandas")
 _NAMES_IN_LEAD = 10
-_FIRST = ("findings", "modules", "volcano", "effects")
+_FIRST = ("findings", "benefit", "modules", "volcano", "effects")
 _CAPTIONS = {
     "importance": "A longer bar is a needle that moves the fitted score more across these rows.",
     "findings": "The chance that each feature matters, given all the others. Features with one "
     "marker form a finding: at least one of them matters, and the data cannot say which.",
     "modules": "Each module's strongest members. Those beyond the dashed line pass the threshold "
     "alone. What they share may be biology or a batch.",
+    "benefit": "Each arm's score less that of the first arm, along each modifier, with a 95% band. "
+    "It is an effect of the treatment only if the arms were assigned at random.",
     "volcano": "Each feature alone, given the covariates. Many features can follow the response "
     "because they follow one that matters.",
     "null": "The histogram is the strongest signal of any feature when none matters. Noise alone "
@@ -189,6 +191,9 @@ def _model_settings(res: Any) -> dict[str, Any]:
     given |= dict.fromkeys(res.response.extras, True) | {
         "strata": given["strata"] and not res.response.whole_sets
     }
+    given.pop("competing", None)
+    settings["cause"] = getattr(res.response, "cause", None)
+    settings["treatment"] = inputs.coding.arms and inputs.coding.arms.name
     if res.background:
         own = res.model is not None and res.model.design.kinship is not None
         settings["background"] = ... if own else True

@@ -79,11 +79,17 @@ class Haystack:
         return max(int(np.sum(first == np.arange(len(first)))), 1)
 
     def norm(self, alpha: float) -> DualNorm:
-        """The statistic of `adjusted`, weighted so that each group is as likely a false alarm."""
-        dofs, where = np.unique(np.append(self.dofs, self.free_outputs), return_inverse=True)
+        """The statistic of `adjusted`, weighted so that each group's chance of a false alarm is in
+        proportion to its prior odds. A lone column with the mean odds has the weight 1.
+        """
+        dofs = np.append(self.dofs, self.free_outputs)
+        odds = np.append(self.design.odds, 1.0)
+        kinds = np.unique(odds, return_inverse=True)[1] * (dofs.max() + 1) + dofs
+        _, first, where = np.unique(kinds, return_index=True, return_inverse=True)
+        dofs = dofs[first]
         rest = np.maximum((self.n - len(self.fixed)) * self.free_outputs - dofs, 1)
-        shares = betainccinv(dofs / 2, rest / 2, alpha / len(self.dofs))
-        return DualNorm(EUCLIDEAN, self.starts, np.sqrt(shares / shares[0])[where[:-1]])
+        shares = betainccinv(dofs / 2, rest / 2, alpha * odds[first] / len(self.dofs))
+        return DualNorm(EUCLIDEAN, self.starts, np.sqrt(shares / shares[where[-1]])[where[:-1]])
 
     def scores(self, gradient: np.ndarray) -> np.ndarray:
         """Each group's squared score statistic, up to a common factor."""

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..baselines.comparison import Comparison
 from ..design.coding import Categories, Coding
+from ..design.compositions import LogRatios
 from ..design.covariates import Covariates
 from ..design.design import Design, RowCounts, Rows
 from ..design.inputs import Inputs
@@ -16,18 +17,22 @@ from ..design.libraries import Libraries
 from ..design.terms import Term
 from ..families import KINDS
 from ..fitted import (
+    answers,
     confidence,
     dependence,
     digest,
     effects,
     estimates,
+    incidence,
     modules,
     path,
+    predictor,
     selection,
     survival,
     svm,
     svm_decisions,
     svm_kernels,
+    treatment,
 )
 from ..fitted.base import Fitted
 from ..fitting.additive import AdditiveSpec
@@ -60,15 +65,20 @@ _SCHEMA: dict[str, tuple[type, str]] = {
     "design": (
         Design,
         "coding response rows matrix center scale columns starts group_names covariate_columns "
-        "covariate_values adjust background kinship filled notes remarks products",
+        "covariate_values adjust background kinship filled notes remarks products prior",
     ),
     **{name: (kind, _RESPONSE) for name, kind in KINDS.items()},
+    "cox": (KINDS["cox"], _RESPONSE + " cause"),
     "dense": (Dense, "values"),
     "sparse": (Sparse, "n bounds rows levels gaps"),
     "genotypes": (Genotypes, "n packed levels"),
     "rows": (Rows, "index indexed weights strata clusters dropped"),
     "row_counts": (RowCounts, "nobs dropped strata clusters weighted"),
-    "coding": (Coding, "names named special counted sites layer libraries"),
+    "coding": (
+        Coding,
+        "names named special counted sites layer libraries log_ratios blocks treatment",
+    ),
+    "log_ratios": (LogRatios, "floor"),
     "libraries": (Libraries, "shares look_logged"),
     "categories": (Categories, "name levels"),
     "formula_term": (Term, "text sources categories state labels"),
@@ -86,10 +96,14 @@ _SCHEMA: dict[str, tuple[type, str]] = {
     ),
     "fit_options": (FitOptions, "alpha lam seed n_jobs progress null draws folds effort"),
     "threshold": (Threshold, "lam alpha null draws mc_error observed"),
-    "predictor": (selection.Predictor, "inputs effect offset covariate_coef"),
+    "predictor": (predictor.Predictor, "inputs effect offset covariate_coef by_arm"),
+    "by_arm": (predictor.ByArm, "arms change shared"),
+    "modification": (treatment.Modification, "p_value confidence curves"),
+    "competitor": (incidence.Competitor, "predictor life_table scores"),
     "answers": (
-        selection.Answers,
-        "confidence association average estimates modules marginal covariates_only",
+        answers.Answers,
+        "confidence association average estimates modules marginal covariates_only modification "
+        "changing_hazards competitors",
     ),
     "module": (modules.Module, "members columns signs strengths direction p_adjusted"),
     "marginal": (confidence.Marginal, "estimate std_error p_value spread classes"),
@@ -104,7 +118,7 @@ _SCHEMA: dict[str, tuple[type, str]] = {
         "members starts probability sure=lower_bound purity given_background",
     ),
     "association": (confidence.Association, "statistic p_adjusted q_value"),
-    "average": (selection.Average, "predictor scores"),
+    "average": (predictor.Average, "predictor scores"),
     "averaged_effect": (effects.AveragedEffect, "linear curved bends wired neurons reach on_ranks"),
     "rank_effect": (effects.RankEffect, "scale slopes pairs products"),
     "rank_scale": (RankScale, "columns knots scores"),

@@ -76,7 +76,7 @@ class Background:
             return sum((block.T @ block for block in blocks), np.zeros((n, n)))
 
         spectrum = _spectrum(features, times, whole, matrix.row_squares(), len(matrix), matrix.work)
-        rows_per_feature = n / counts.sum()
+        rows_per_feature = features.rows / counts.sum()
         sizes, log_prior = priors.background_sizes(priors.TINY_CHI_SQUARE / rows_per_feature)
         return cls(*spectrum, sizes, log_prior, (1 + rows_per_feature**0.5) ** 2)
 

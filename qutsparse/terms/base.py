@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from . import priors
 from .features import Features
 
 
@@ -28,12 +29,14 @@ class Slopes:
         linear: Those on the design's columns.
         shapes: Those on each column's z, b^2 and b^3 on the rank scale, as columns x 3 x outputs.
         products: Those on the products of two columns on the rank scale.
+        by_arm: Those of the modifiers, on their own columns, with an output for each arm and score.
     """
 
     linear: np.ndarray
     shapes: np.ndarray
     products: dict[tuple[int, int], np.ndarray] = field(default_factory=dict)
     neurons: list[Neuron] = field(default_factory=list)
+    by_arm: "Slopes | None" = None
 
     @classmethod
     def zero(cls, columns: int, outputs: int) -> "Slopes":
@@ -49,7 +52,6 @@ class Terms(ABC):
 
     features: Features
     log_shares: np.ndarray
-    are_modules: ClassVar = False
 
     def __len__(self) -> int:
         return len(self.log_shares)
@@ -58,6 +60,16 @@ class Terms(ABC):
     def sizes(self) -> np.ndarray:
         """The number of columns in each term."""
         return np.ones(len(self), np.int64)
+
+    @property
+    def classes(self) -> np.ndarray:
+        """Each term's class in the prior. That of a feature is its block's."""
+        units = self.features.units
+        blocks = units.design.blocks[units.groups]
+        if not blocks.any():
+            return np.full(len(self), priors.FIRST_BLOCK)
+        members = self.members
+        return priors.FIRST_BLOCK + blocks[members.indices[members.indptr[:-1]]]
 
     @property
     @abstractmethod

@@ -5,11 +5,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse import vstack
+from scipy.sparse import csr_array, vstack
 
 from . import priors
 from .base import Slopes, Terms
 from .features import Features
+from .modifiers import Modifiers
 from .units import whitening
 
 _FLAT = 1e-6  # a column of which the covariates leave less than this share is rounding error
@@ -31,7 +32,8 @@ class Dictionary:
         self.kinds = [kind for kind in kinds if len(kind)]
         self.sizes = np.concatenate([kind.sizes for kind in self.kinds]).astype(np.int64)
         self.starts = np.append(0, self.sizes.cumsum())
-        self.is_module = np.concatenate([np.full(len(k), k.are_modules) for k in self.kinds])
+        self.classes = np.concatenate([kind.classes for kind in self.kinds]).astype(np.int64)
+        self.is_module = self.classes == priors.MODULES
         self.log_odds = math.log(priors.ODDS) + np.concatenate(
             [kind.log_shares for kind in self.kinds]
         )
@@ -52,6 +54,22 @@ class Dictionary:
     def members(self) -> Any:
         """Terms x units, marking the units that matter if the term is in the model."""
         return vstack([kind.members for kind in self.kinds], format="csr")
+
+    @property
+    def modifying(self) -> Features | None:
+        """The features that may modify a treatment's effect, if there is a treatment."""
+        return next((k.base.features for k in self.kinds if isinstance(k, Modifiers)), None)
+
+    @cached_property
+    def modifies(self) -> Any:
+        """As `members`, for the units of `modifying`."""
+        assert self.modifying is not None
+        units = len(self.modifying.units)
+        each = [
+            kind.base.members if isinstance(kind, Modifiers) else csr_array((len(kind), units))
+            for kind in self.kinds
+        ]
+        return vstack(each, format="csr")
 
     def columns_of(self, terms: np.ndarray) -> np.ndarray:
         if len(self.columns) == len(self.sizes):

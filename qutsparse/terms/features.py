@@ -18,10 +18,15 @@ _SKETCH = 32
 
 @dataclass(frozen=True)
 class Features:
-    """`root` holds the roots of the rows' precisions."""
+    """`root` holds the roots of the rows' precisions. Each row stands for `multiple` real ones."""
 
     units: Units
     root: np.ndarray
+    multiple: float = 1.0
+
+    @property
+    def rows(self) -> float:
+        return len(self.root) * self.multiple
 
     @property
     def design(self) -> Design:
@@ -29,7 +34,7 @@ class Features:
 
     def with_root(self, root: np.ndarray) -> "Features":
         """With other precisions, and the columns that are already on the rank scale."""
-        other = Features(self.units, root)
+        other = Features(self.units, root, self.multiple)
         vars(other)["ranked"] = self.ranked
         return other
 
@@ -60,6 +65,12 @@ class Features:
 
         Neighbouring wavelengths and variants in tight linkage are one measurement made many times.
         """
+        kept = self.design.matrix.kept
+        if "multiplicity" not in kept:
+            kept["multiplicity"] = self._chain_lengths()
+        return kept["multiplicity"]
+
+    def _chain_lengths(self) -> np.ndarray:
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import connected_components
 

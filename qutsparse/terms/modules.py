@@ -33,7 +33,10 @@ class Modules(Terms):
     columns: np.ndarray
     weights: np.ndarray
     log_shares: np.ndarray
-    are_modules = True
+
+    @property
+    def classes(self) -> np.ndarray:
+        return np.full(len(self), priors.MODULES)
 
     @property
     def members(self) -> Any:
@@ -59,15 +62,15 @@ def module_terms(
     columns = units.columns(among)
     owners = units.of_column(columns)
     z, lengths = _unit_length(features.cleared(features.ranked.block(columns)))
-    share = priors.MODULE / units.copies.sum()
 
-    by_chance = np.sqrt(2 * np.log(len(units)) / (len(features.root) - len(features.fixed)))
+    by_chance = np.sqrt(2 * np.log(len(units)) / (features.rows - len(features.fixed)))
     weights = _local_factors(z, z[np.isin(columns, units.first[seeds])], max(PURITY, by_chance))
     factors = weights @ z
     loadings = _left_out_correlations(factors, weights, z)
     kept = _first_of_each(factors, [_has_own_members(own, z, owners) for own in loadings])
     overlaps = np.square(factors[kept] @ factors[kept].T).sum(axis=1)
-    local = Modules(features, columns, weights[kept] / lengths, np.log(share / overlaps))
+    shares = _shares(features, columns, weights[kept]) / overlaps
+    local = Modules(features, columns, weights[kept] / lengths, np.log(shares))
 
     if features.design.kinship is not None:
         background = Background.of_features(features)
@@ -78,7 +81,14 @@ def module_terms(
     weights = products / features.multiplicity
     weights /= np.einsum("mj,mj->m", weights, products)[:, None]
     every = np.arange(len(features.ranked))
-    return [local, Modules(features, every, weights, np.full(len(weights), np.log(share)))]
+    return [local, Modules(features, every, weights, np.log(_shares(features, every, weights)))]
+
+
+def _shares(features: Features, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each module has the share of several of its own members."""
+    units = features.units
+    each = units.group_shares[units.design.group_of[columns]]
+    return priors.MODULE * (np.abs(weights) @ each) / np.abs(weights).sum(axis=1)
 
 
 def _local_factors(z: np.ndarray, factors: np.ndarray, least: float) -> np.ndarray:

@@ -1,8 +1,10 @@
 """What is believed before the data are seen, in the symbols of docs/model.md.
 
-A model with k feature terms and m modules has the prior probability
+A model with k feature terms, m modules and d modifiers has the prior probability
 
-    ODDS^(k + m) k! m! * (the product of its terms' shares).
+    ODDS^(k + m + d) k! m! d! * (the product of its terms' shares).
+
+With B blocks of features, each block's part in the shares is uniform a priori, and integrated out.
 
 A term's coefficients are normal, with a variance that is its scale times the noise's.
 """
@@ -11,6 +13,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+
+MODULES, MODIFIERS, FIRST_BLOCK = range(3)  # the classes of terms
 
 ODDS = 0.85  # of k + 1 terms against k. At 1/15, one wrong feature often stands in for two right.
 MOST_TERMS = 16  # or more, if the search proposes many
@@ -47,7 +51,9 @@ _DECAY = 0.1
 # that, two large effects that nearly cancel are mistaken for a third feature.
 _STEP_AWAY = 0.03
 
-NO_BACKGROUND = 0.5  # the chance that h = 0
+# The chance that h = 0. With few rows the data hardly tell, and at a half a background that is not
+# there takes a sixth of the findings.
+NO_BACKGROUND = 0.85
 # The background gives each feature at most this expected chi-square, so real effects stand out.
 TINY_CHI_SQUARE = 0.6
 # Its variance over the noise's lies between these, unless that cap is lower still.

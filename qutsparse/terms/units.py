@@ -33,9 +33,19 @@ class Units:
         return np.bincount(self.of_group + 1)[1:]
 
     @cached_property
+    def group_shares(self) -> np.ndarray:
+        """Each group's share of the prior. Those of the groups that vary add up to 1."""
+        return self.design.odds / self.design.odds[self.of_group >= 0].sum()
+
+    @cached_property
     def log_shares(self) -> np.ndarray:
-        """Every feature is as likely to matter, so a unit's prior share counts its copies."""
-        return np.log(self.copies / self.copies.sum())
+        """A unit has the shares of all its copies."""
+        return np.log(np.bincount(self.of_group + 1, self.group_shares)[1:])
+
+    @cached_property
+    def parts(self) -> np.ndarray:
+        """Each group's part in its unit's share, and so in its probability."""
+        return self.group_shares / np.append(np.exp(self.log_shares), np.inf)[self.of_group]
 
     def of_column(self, columns: Any) -> Any:
         return self.of_group[self.design.group_of[columns]]

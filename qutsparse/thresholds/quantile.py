@@ -11,6 +11,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
+from typing import Protocol
 
 import numpy as np
 from scipy.special import bdtr, bdtrc
@@ -21,7 +22,6 @@ from ..kernels.threads import thread_count, thread_map
 from ..matrix.base import Matrix
 from ..options import FitOptions
 from ..progress import progress_bar
-from .draws import NullDraws
 
 # A tile of this many columns by a block of draws stays in the second-level cache.
 _TILE_COLUMNS, _BLOCK_DRAWS = 512, 256
@@ -36,6 +36,16 @@ _sequential = ContextVar("sequential", default=False)
 # The threshold is simulated in single precision. A statistic this close to it is a tie, which
 # discrete data make common, and a tie selects nothing.
 TIE = 1e-5
+
+
+class Null(Protocol):
+    """What a statistic's `gradient` (outputs x n) would be with no signal."""
+
+    @property
+    def gradient(self) -> np.ndarray: ...
+
+    def draw(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Draws as outputs x count x n, and a factor for the statistic of each."""
 
 
 @dataclass(frozen=True)
@@ -150,7 +160,7 @@ def stopping_when_clear(allowed: bool) -> AbstractContextManager[bool]:
 
 def simulate(
     matrix: Matrix,
-    null: NullDraws,
+    null: Null,
     norm: DualNorm,
     options: FitOptions,
     gradient: np.ndarray | None = None,

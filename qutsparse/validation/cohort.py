@@ -35,12 +35,14 @@ class Cohort:
     Attributes:
         design: Their response and covariates. Its classes are places among the fit's.
         features: Every column of every given row, standardised as in the fit.
+        exog: The rows as they were given.
     """
 
     design: Design
     places: np.ndarray
     features: Matrix
     notes: list[str]
+    exog: Any
 
 
 def read_cohort(fit: SelectedFit, endog: Any, exog: Any, given: dict[str, Any]) -> Cohort:
@@ -83,7 +85,7 @@ def read_cohort(fit: SelectedFit, endog: Any, exog: Any, given: dict[str, Any]) 
     notes = [*chosen.notes, *_other_scale(fit, features)]
     for note in notes:
         warn_of_data(note)
-    return Cohort(design, chosen.places, features, notes)
+    return Cohort(design, chosen.places, features, notes, exog)
 
 
 def _arguments(fit: SelectedFit, exog: Any, given: dict[str, Any]) -> DesignArguments:
@@ -101,6 +103,7 @@ def _arguments(fit: SelectedFit, exog: Any, given: dict[str, Any]) -> DesignArgu
     if lacking := sorted(needed - set(arguments)):
         raise InputError(f"The fit had {lacking[0]}=, so the new rows need {lacking[0]}= too.")
     arguments.setdefault("missing", "raise" if fit.inputs.fills is None else "drop")
+    arguments["cause"] = getattr(response, "cause", None)
     found = DesignArguments(family=response.family, layer=fit.inputs.coding.layer, **arguments)
     found.check()
     return found

@@ -1,7 +1,7 @@
-"""Whether each finding and module is seen again in new rows, in the same direction."""
+"""Whether each finding, module and modifier is seen again in new rows, in the same direction."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -24,13 +24,17 @@ MODULE_SD = "sd of the module"
 
 @dataclass(frozen=True)
 class _Claim:
-    """A `column` of the new rows, and the `direction` in which it moved each contrast."""
+    """A `column` of the new rows, and the `direction` in which it moved each contrast.
+
+    A product with the arms is adjusted for its main effects, which are `beside` it.
+    """
 
     label: str
     feature: object
     column: np.ndarray
     direction: np.ndarray
     per: str
+    beside: np.ndarray | None = None
 
 
 def no_replication() -> pd.DataFrame:
@@ -42,7 +46,7 @@ def no_replication() -> pd.DataFrame:
 def replicate(fit: SelectedFit, cohort: Cohort) -> pd.DataFrame:
     """Each is adjusted for the covariates and, if the rows allow, for the other findings."""
     findings = list(_findings(fit, cohort))
-    claims = [*findings, *_modules(fit, cohort)]
+    claims = [*findings, *_modules(fit, cohort), *_modifiers(fit, cohort)]
     if not claims:
         return no_replication()
     design = cohort.design
@@ -50,6 +54,7 @@ def replicate(fit: SelectedFit, cohort: Cohort) -> pd.DataFrame:
     rows = []
     for claim in claims:
         others = [own.column for own in findings if own is not claim and not crowded]
+        others += [] if claim.beside is None else list(claim.beside)
         others = [(own - own.mean()) / own.std() for own in others if _varies(own)]
         rows.append(_test(design, claim, np.vstack([design.nuisance, *others])))
     return pd.DataFrame(rows, pd.Index([claim.label for claim in claims], name="signal"), COLUMNS)
@@ -77,9 +82,36 @@ def _findings(fit: SelectedFit, cohort: Cohort) -> Iterator[_Claim]:
             needles = cohort.features[used][:, cohort.places]
             without = needles * ~np.isin(used, signal.columns)[:, None]
             part = _contrasts(fit.effect.values(needles) - fit.effect.values(without))
-        direction = np.linalg.svd(part - part.mean(axis=1, keepdims=True), full_matrices=False)[0]
-        direction = direction[:, 0] * np.sign(direction[0, 0] or 1)
-        yield _Claim(label, feature, direction @ part, direction, AS_FOUND)
+        yield _as_found(label, feature, part)
+
+
+def _as_found(label: str, feature: object, part: np.ndarray) -> _Claim:
+    """A fitted `part` of the score (contrasts x n), along the direction in which it varies most."""
+    direction = np.linalg.svd(part - part.mean(axis=1, keepdims=True), full_matrices=False)[0]
+    direction = direction[:, 0] * np.sign(direction[0, 0] or 1)
+    return _Claim(label, feature, direction @ part, direction, AS_FOUND)
+
+
+def _modifiers(fit: SelectedFit, cohort: Cohort) -> Iterator[_Claim]:
+    """Each modifier's part in the predicted benefit, and then all of that, times the arms."""
+    if (by_arm := fit.predictor.by_arm) is None:
+        return
+    arms = by_arm.arms.read(cohort.exog)[0][:, cohort.places]
+    arms -= arms.mean(axis=1, keepdims=True)
+    inputs = by_arm.change.inputs
+    values = inputs.read(cohort.exog)[0][:, cohort.places]
+
+    def claim(label: str, feature: object, own: np.ndarray) -> _Claim:
+        changes = by_arm.change.effect.values(values * own[:, None])
+        part = np.einsum("ai,aoi->oi", arms, changes.reshape(len(arms), -1, len(cohort.places)))
+        return replace(_as_found(label, feature, _contrasts(part)), beside=values[own])
+
+    confidence = fit.answers.get("modification").confidence
+    for k, feature in enumerate(fit.modifiers.index):
+        own = confidence.of_feature[inputs.features] == confidence.sets[k][0]
+        yield claim(f"modifier {k + 1}", feature, own)
+    assert inputs.coding.arms is not None
+    yield claim("predicted benefit", inputs.coding.arms.name, np.ones(len(values), bool))
 
 
 def _modules(fit: SelectedFit, cohort: Cohort) -> Iterator[_Claim]:

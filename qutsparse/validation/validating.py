@@ -7,7 +7,9 @@ import numpy as np
 
 from ..design.folds import make_folds
 from ..errors import InputError, inner_fits, warn_of_data
-from ..fitted.selection import Predictor, SelectedFit
+from ..fitted.predictor import Predictor
+from ..fitted.selection import SelectedFit
+from ..fitted.treatment import in_arms
 from ..kernels.threads import on_threads
 from ..progress import progress_bar
 from .cohort import read_cohort
@@ -28,7 +30,7 @@ def validate(
         endog: The new rows' response, or the name of its column in `exog`.
         exog: Their features and covariates, as `predict(average=True)` takes them.
         folds: Without new rows, the number of folds, 5 by default, or a label for each row.
-        arguments: Those with a value for each row, such as `status` or `clusters`, and `missing`.
+        arguments: Those with a value for each row, such as `status` or `treatment`, and `missing`.
     """
     if (endog is None) != (exog is None):
         raise InputError("Give both endog and exog of the new rows, or neither to cross-validate.")
@@ -49,6 +51,7 @@ def _predictors(fit: SelectedFit) -> dict[str, Predictor]:
 
 def _on_new_rows(fit: SelectedFit, endog: Any, exog: Any, arguments: dict[str, Any]) -> Validation:
     predictors = _predictors(fit)
+    exog = in_arms(fit.inputs.coding, exog, arguments.pop("treatment", None))
     cohort = read_cohort(fit, endog, exog, arguments)
     design = cohort.design
     response = design.response

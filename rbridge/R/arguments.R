@@ -1,7 +1,8 @@
 # From the arguments of a fitting function to those of its Python counterpart.
 
 row_arguments <- c(
-  "weights", "strata", "clusters", "status", "offset", "trials", "matched", "entry", "foldid"
+  "weights", "strata", "clusters", "status", "offset", "trials", "matched", "entry", "treatment",
+  "foldid"
 )
 count_arguments <- c(
   "hidden", "starts", "draws", "seed", "n_jobs", "nfolds", "size", "df", "degree", "subsamples",
@@ -27,7 +28,7 @@ read_arguments <- function(frame, call, caller) {
   } else {
     read_matrix_call(frame, call, mget(given, frame))
   }
-  x <- plain_features(data$x)
+  x <- plain_features(data$x, blocks = "family" %in% formals)
   attr(x, "samples") <- data$samples
   chosen <- seq_along(row_labels(x))
   if (!is.null(data$rows$subset)) {
@@ -97,8 +98,13 @@ read_table_call <- function(frame, expressions, caller, covariates) {
   rows <- lapply(stats::setNames(nm = names(expressions)), function(name) {
     row_values(name, expressions[[name]], source, frame, caller)
   })
+  covariates <- if (is.character(covariates)) covariates
+  if (is.name(rows$treatment$again[[2]])) { # a plain column keeps its name, as a covariate does
+    rows$treatment <- list(values = rows$treatment$uses)
+    covariates <- c(covariates, rows$treatment$values)
+  }
   reserved <- unlist(lapply(rows[names(rows) != "subset"], `[[`, "uses"))
-  data <- read_formula(formula, source, reserved, if (is.character(covariates)) covariates)
+  data <- read_formula(formula, source, reserved, covariates)
   data$by_row <- c(data$by_row, again_formulas(rows))
   data$rows <- lapply(rows, `[[`, "values")
   data$assay <- source$assay
@@ -122,7 +128,7 @@ unused_groupings <- function(source, used) {
 }
 
 again_formulas <- function(rows) {
-  of_outcome <- c("offset", "strata", "status", "entry", "trials", "matched")
+  of_outcome <- c("offset", "strata", "status", "entry", "trials", "matched", "treatment")
   needed <- rows[intersect(names(rows), of_outcome)]
   Filter(Negate(is.null), lapply(needed, `[[`, "again"))
 }
@@ -199,7 +205,7 @@ plain_option <- function(value, name) {
     return(if (name == "background") plain else unname(plain))
   }
   plain <- as.vector(value)
-  labelled <- name %in% c("groups", "foldid") || (is.logical(value) && length(value) > 1)
+  labelled <- name %in% c("groups", "foldid", "prior") || (is.logical(value) && length(value) > 1)
   if (labelled) stats::setNames(plain, names(value)) else plain
 }
 
@@ -213,6 +219,9 @@ locate_columns <- function(options, names) {
   }
   if (!is.null(options$unpenalized)) {
     options$unpenalized <- by_name(options$unpenalized, "unpenalized")
+  }
+  if (!is.null(options$cause)) {
+    options$cause <- as_labels(options$cause)
   }
   if (is.list(options$groups)) {
     options$groups <- lapply(options$groups, by_name, "groups")

@@ -1,5 +1,5 @@
 # Features as a bare matrix, sparse matrix or data frame, which is all that Python reads.
-plain_features <- function(x, what = "x", assay = NULL) {
+plain_features <- function(x, what = "x", assay = NULL, blocks = FALSE) {
   if (inherits(x, "qutsparse_genotypes")) {
     return(plain_genotypes(x))
   }
@@ -19,9 +19,16 @@ plain_features <- function(x, what = "x", assay = NULL) {
     return(x)
   }
   if (is.list(x) && length(x) && all(lengths(lapply(x, dim)) == 2)) {
-    return(lapply(unname(x), plain_features, what))
+    return(if (blocks) plain_blocks(x, what) else lapply(unname(x), plain_features, what))
   }
   plain_matrix(x, what)
+}
+
+plain_blocks <- function(x, what) {
+  if (is.null(names(x)) || !all(nzchar(names(x))) || anyDuplicated(names(x))) {
+    stop_input("Give each block of ", what, " a name of its own, as in list(rna = , protein = ).")
+  }
+  structure(lapply(x, plain_features, what), class = "blocks")
 }
 
 plain_matrix <- function(x, what) {
@@ -156,6 +163,9 @@ frame_like <- function(columns, rows) {
 
 # The names by which Python knows the columns of plain features.
 feature_names <- function(x) {
+  if (inherits(x, "blocks")) {
+    return(unlist(lapply(x, feature_names), use.names = FALSE))
+  }
   sparse <- inherits(x, "sparse")
   names <- if (sparse) attr(x, "labels")[[2]] else c(colnames(x), attr(x, "variants"))
   if (is.null(names)) {

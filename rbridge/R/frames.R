@@ -18,6 +18,9 @@ subset_rows <- function(subset, labels) {
 }
 
 row_labels <- function(x) {
+  if (inherits(x, "blocks")) {
+    return(row_labels(x[[1]]))
+  }
   sparse <- inherits(x, "sparse")
   rows <- if (inherits(x, "genotypes")) x[[2]] else x
   labels <- if (sparse) attr(x, "labels")[[1]] else rownames(rows)

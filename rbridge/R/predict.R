@@ -10,8 +10,11 @@
 #'   many classes' probabilities, or the relative hazard. `"link"` is the score. For classes,
 #'   `"class"` is the likeliest and `"prob"` has a named column for each. A support vector machine
 #'   also has `"bounds"` on the probability. The default is `"response"`, or `"class"` for a machine
-#'   whose loss estimates no probability. `"survival"` is the chance of no event by each of `times`.
+#'   whose loss estimates no probability. `"survival"` is the chance of no event by each of `times`,
+#'   and `"incidence"` that of the fit's `cause`. `"benefit"` is the score under each other arm of
+#'   the treatment, less that under the first.
 #' @param times For `type = "survival"`. The default is the times of the fit's events.
+#' @param treatment The new rows' arms, if the new data lack them or are to have others.
 #' @param offset,strata The new rows' log exposures, and for survival their strata, if the fit had
 #'   them. If the fit took them from its data, the default is to take them from the new data.
 #'
@@ -22,9 +25,10 @@
 #' predict(fit, mtcars[1:3, ], type = "prob")
 #' @export
 predict.qutsparse <- function(object, newx = NULL, type = NULL, newdata = NULL, ...,
-                              average = FALSE, times = NULL, offset = NULL, strata = NULL) {
+                              average = FALSE, times = NULL, offset = NULL, strata = NULL,
+                              treatment = NULL) {
   refuse_extra_arguments(...)
-  rows <- list(offset = offset, strata = strata, times = times)
+  rows <- list(offset = offset, strata = strata, times = times, treatment = treatment)
   asked <- prediction_request(object, newx, type, newdata, average, rows)
   as_prediction(call_python("predict", asked), object, asked)
 }
@@ -40,11 +44,11 @@ prediction_request <- function(object, newx, type, newdata, average, rows) {
   if (inherits(object, "qutsparse_svm")) {
     types <- c(types, bounds = "bounds")
   } else {
-    types <- c(types, survival = "survival")
+    types <- c(types, survival = "survival", incidence = "incidence", benefit = "benefit")
   }
   which <- if (!is.null(type)) unname(types[pmatch(type, names(types))])
   if (!is.null(type) && (length(which) != 1 || is.na(which))) {
-    stop_input("type must be one of ", quoted(names(types)), ", not ", deparse1(type), ".")
+    stop_input("type must be one of ", quoted(names(types), 8), ", not ", deparse1(type), ".")
   }
   if (!is.null(newx) && !is.null(newdata)) {
     stop_input("Give either newx or newdata, not both.")
@@ -55,7 +59,10 @@ prediction_request <- function(object, newx, type, newdata, average, rows) {
     stop_input("average must be FALSE or, for a model that selects features, TRUE.")
   }
   asked <- list(model = object$model, x = x, which = which, average = if (average) TRUE)
-  wanted <- c("offset", if (identical(which, "survival")) "strata")
+  wanted <- c(
+    if (!identical(which, "benefit")) c("offset", "treatment"),
+    if (isTRUE(which %in% c("survival", "incidence"))) "strata"
+  )
   for (name in intersect(wanted, names(object$by_row))) {
     if (is.null(rows[[name]]) && !is.null(newx)) {
       data <- if (inherits(newx, "qutsparse_genotypes")) newx$samples else newx
@@ -86,5 +93,5 @@ new_features <- function(fit, newx) {
   if (is.data.frame(newx)) {
     return(usable_columns(newx))
   }
-  plain_features(newx, "newx")
+  plain_features(newx, "newx", blocks = !inherits(fit, "qutsparse_svm"))
 }

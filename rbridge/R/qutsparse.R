@@ -6,7 +6,8 @@
 #' @param x The features, with samples in rows: a matrix, a sparse matrix or a data frame. Factors
 #'   are coded, and enter as a whole. Or a formula. Or a Bioconductor `ExpressionSet` or
 #'   `SummarizedExperiment`, with genes in rows, such as a `SingleCellExperiment`. Or what
-#'   [read_plink()] gives. Sparse data stay sparse.
+#'   [read_plink()] gives. Sparse data stay sparse. A named list of matrices or data frames holds
+#'   blocks of features, such as mRNA and proteins.
 #' @param y The response: numbers, counts, class labels, an ordered factor, a matrix of successes
 #'   and failures, or a [survival::Surv()] object. Or the name of a column of `x`, or of its table
 #'   of samples. After a formula, the data.
@@ -19,7 +20,8 @@
 #'   `Surv(start, stop, event)` instead.
 #' @param positive Of two classes, the one whose odds are modelled. The default is the label that
 #'   sorts last, with a warning if a factor's levels are in the other order.
-#' @param normalize `"log_cpm"` turns raw counts into log2(1 + counts per million).
+#' @param normalize `"log_cpm"` turns raw counts into log2(1 + counts per million), and `"clr"`
+#'   turns counts or shares of a whole into centred log-ratios.
 #' @param hidden The most neurons in each hidden layer. By default there is one layer, as wide as
 #'   the data ask for.
 #' @param activation `"softplus"` or `"relu"`.
@@ -60,6 +62,11 @@
 #' @param subset The rows to fit, as flags, positions or names. With a formula it may use the data.
 #' @param na.action [na.omit()] or [na.exclude()], which are `missing = "drop"`. With the second,
 #'   [fitted()] and [residuals()] have `NA` in the rows that were left out. The default is an error.
+#' @param treatment Each row's arm, as a vector or the name of a column. It is a covariate, and any
+#'   feature or other covariate may modify its effect.
+#' @param cause For survival with several kinds of event, the one of interest: a value of `status`,
+#'   or a state of a multi-state [survival::Surv()].
+#' @param prior Each feature's relative prior odds, by its name or in order.
 #' @param effort Multiplies the length of the chains behind the findings.
 #'
 #' @return A list of plain R data, so it survives [saveRDS()] and parallel workers. It has the
@@ -73,6 +80,7 @@
 #'   * `modules`: a row for each group of features that move together and follow the response
 #'     beyond the findings, with its `members`, strongest first, its `size` and its family-wise
 #'     `p_adjusted`. The data cannot say which members matter, and what they share may be a batch.
+#'   * `modifiers`: as `findings`, for what changes the effect of a `treatment`.
 #'   * `features`: a row for every feature, with the `probability` that it matters, the number of
 #'     its `module`, and its `estimate`, `std_error` and `p_value` alone, given the covariates.
 #'   * `background_share`: the share of the variance that hidden batches and tiny effects carry.
@@ -114,6 +122,7 @@ qutsparse <- function(x, y = NULL, family = "gaussian", hidden = NULL, activatio
                       assay = NULL, background = "auto", effort = 1, positive = NULL,
                       normalize = NULL, offset = NULL, trials = NULL, matched = NULL,
                       entry = NULL, subset = NULL,
-                      na.action = NULL) { # nolint: object_name_linter.
+                      na.action = NULL, # nolint: object_name_linter.
+                      treatment = NULL, cause = NULL, prior = NULL) {
   fit_model("SparseNetwork", environment(), match.call(), parent.frame())
 }

@@ -50,14 +50,19 @@ read_response <- function(y, options) {
 
 survival_columns <- function(y) {
   type <- attr(y, "type")
-  if (!is.null(type) && !type %in% c("right", "counting")) {
+  if (!is.null(type) && !type %in% c("right", "counting", "mright", "mcounting")) {
     stop_input("Survival times must be right-censored, not of type '", type, "'.")
   }
+  states <- attr(y, "states")
   y <- if (is.data.frame(y)) y else unclass(y)
   usual <- if (ncol(y) == 2) c("time", "status") else c("start", "stop", "status")
   places <- if (all(usual %in% colnames(y))) usual else seq_along(usual)
   names(places) <- utils::tail(c("entry", "y", "status"), ncol(y))
-  lapply(places, function(place) y[, place])
+  columns <- lapply(places, function(place) y[, place])
+  if (!is.null(states)) {
+    columns$status <- c("censored", states)[columns$status + 1]
+  }
+  columns
 }
 
 # The row arguments with a formula's offset() and strata(). For two classes, strata() are the

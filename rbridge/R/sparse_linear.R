@@ -31,7 +31,8 @@ sparse_linear <- function(x, y = NULL, family = "gaussian", penalty = "lasso", l
                           background = "auto", effort = 1, positive = NULL,
                           normalize = NULL, offset = NULL, trials = NULL, matched = NULL,
                           entry = NULL, subset = NULL,
-                          na.action = NULL) { # nolint: object_name_linter.
+                          na.action = NULL, # nolint: object_name_linter.
+                          treatment = NULL, cause = NULL, prior = NULL) {
   fit_model("SparseLinear", environment(), match.call(), parent.frame())
 }
 
@@ -46,6 +47,7 @@ sparse_additive <- function(x, y = NULL, family = "gaussian", df = NULL, loss = 
                             background = "auto", effort = 1, positive = NULL,
                             normalize = NULL, offset = NULL, trials = NULL, matched = NULL,
                             entry = NULL, subset = NULL,
-                            na.action = NULL) { # nolint: object_name_linter.
+                            na.action = NULL, # nolint: object_name_linter.
+                            treatment = NULL, cause = NULL, prior = NULL) {
   fit_model("SparseAdditive", environment(), match.call(), parent.frame())
 }

@@ -9,7 +9,7 @@
 #' @param newy Their response, in any form that [qutsparse()] takes, or the name of its column. By
 #'   default it is read from the new rows as the fit read its own.
 #' @param nfolds,foldid Without new rows, the number of folds, 5 by default, or each row's fold.
-#' @param status,entry,offset,trials,matched As in [qutsparse()], each a vector or the name of a
+#' @param status,entry,offset,trials,matched,treatment As in [qutsparse()], each a vector or the name of a
 #'   column. If the fit took one from its data, the default is to take it from the new rows.
 #' @param weights,strata,clusters The same for the design of the new study. Only the strata of a
 #'   survival fit have a default.
@@ -35,7 +35,7 @@
 validate_fit <- function(fit, newx = NULL, newy = NULL, newdata = NULL, nfolds = NULL,
                          foldid = NULL, weights = NULL, strata = NULL, clusters = NULL,
                          status = NULL, offset = NULL, trials = NULL, matched = NULL, entry = NULL,
-                         missing = NULL) {
+                         missing = NULL, treatment = NULL) {
   require_selection(fit, "validate_fit()")
   if (is.null(fit[["modules"]])) {
     stop_input("This fit was made before validation existed, which needs a new fit.")

@@ -22,7 +22,7 @@ class Offer(NamedTuple):
 
     starts: np.ndarray
     log_odds: np.ndarray
-    is_module: np.ndarray
+    classes: np.ndarray
     hazards: np.ndarray
 
 
@@ -35,7 +35,7 @@ class Pool(NamedTuple):
     terms: np.ndarray
     starts: np.ndarray
     log_odds: np.ndarray
-    is_module: np.ndarray
+    classes: np.ndarray
     guesses: np.ndarray
     weights: np.ndarray
 
@@ -45,7 +45,7 @@ class Pool(NamedTuple):
             terms=np.empty(terms, np.int64),
             starts=np.zeros(terms + 1, np.int64),
             log_odds=np.empty(terms),
-            is_module=np.empty(terms),
+            classes=np.empty(terms, np.uint32),
             guesses=np.empty(columns + 1),
             weights=np.empty(columns + 1),
         )
@@ -76,7 +76,7 @@ def draw_pool(offer: Offer, model: np.ndarray, pool: Pool, stream: np.ndarray) -
         term = pool.terms[place]
         pool.starts[place + 1] = pool.starts[place] + offer.starts[term + 1] - offer.starts[term]
         pool.log_odds[place] = offer.log_odds[term]
-        pool.is_module[place] = offer.is_module[term]
+        pool.classes[place] = offer.classes[term]
     return count
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...kernels.jit import inner, lean_kernel
+from ...terms.priors import FIRST_BLOCK
 from .pools import NOTHING, Pool, width
 from .random import by_log_weight, by_weight, uniform
 from .regression import CrossProducts, Regression, add_column, drop_column, start
@@ -23,6 +24,7 @@ class Slots(NamedTuple):
 
     Attributes:
         variances: The prior variances that a term may have, which have the `scale_chances`.
+        by_class: Room for a number for each class of terms.
     """
 
     used: np.ndarray
@@ -30,6 +32,7 @@ class Slots(NamedTuple):
     scales: np.ndarray
     variances: np.ndarray
     scale_chances: np.ndarray
+    by_class: np.ndarray
 
 
 class Record(NamedTuple):
@@ -157,31 +160,44 @@ def _rough_log(x: float) -> float:
 
 @inner
 def propose(pool: Pool, slots: Slots, open_slot: int, stream: np.ndarray) -> int:
-    """A term that is in no other slot, or `NOTHING`, by its prior odds times its guessed factor.
-
-    The prior multiplies the odds by the number of terms of the same class, with the new one. The
-    chance of choosing its slot again divides them by the number of all terms.
-    """
-    others = 0
-    modules = 0.0
-    for slot in range(slots.used[0]):
-        if slot != open_slot:
-            others += 1
-            modules += pool.is_module[slots.terms[slot]]
-    of_module = math.log((modules + 1) / (others + 1))
-    of_feature = math.log((others - modules + 1) / (others + 1))
-
+    """A term that is in no other slot, or `NOTHING`, by its prior odds times its guessed factor."""
+    _class_odds(pool, slots, open_slot)
     count = len(pool.terms)
     weights = pool.weights[: count + 1]
     for term in range(count):
-        of_class = of_feature + pool.is_module[term] * (of_module - of_feature)
-        weights[term] = pool.guesses[term] + pool.log_odds[term] + of_class
+        weights[term] = (
+            pool.guesses[term] + pool.log_odds[term] + slots.by_class[pool.classes[term]]
+        )
     weights[NOTHING] = 0.0
     for slot in range(slots.used[0]):
         if slot != open_slot:
             weights[slots.terms[slot]] = -1e9
     chosen = by_log_weight(stream, weights)
     return NOTHING if chosen == count else chosen
+
+
+@inner
+def _class_odds(pool: Pool, slots: Slots, open_slot: int) -> None:
+    """`by_class` gets the log of what the other slots do to the odds of a term of each class.
+
+    The prior multiplies them by the number of terms of that class, with the new one, and for a
+    feature by its block's posterior share over its prior share. The chance of choosing its slot
+    again divides them by the number of all terms.
+    """
+    counts = slots.by_class
+    for own in range(len(counts)):
+        counts[own] = 0.0
+    others = 0
+    features = 0
+    for slot in range(slots.used[0]):
+        if slot != open_slot:
+            counts[pool.classes[slots.terms[slot]]] += 1
+            others += 1
+            features += pool.classes[slots.terms[slot]] >= FIRST_BLOCK
+    blocks = len(counts) - FIRST_BLOCK
+    for own in range(len(counts)):
+        of_block = blocks * (features + 1) / (features + blocks) if own >= FIRST_BLOCK else 1.0
+        counts[own] = math.log(of_block * (counts[own] + 1) / (others + 1))
 
 
 @inner

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from ...design.design import Design
 from ...fitted.effects import NetworkEffect
 from ...fitted.svm import FittedMachine
+from .benefit import plot_benefit
 from .effects import plot_effects, plot_surfaces
 from .findings import plot_findings
 from .importance import plot_importance
@@ -41,6 +42,7 @@ def figures_of(
             "importance": shown and plot_importance,
             "findings": (empty or fit.answers.available) and plot_findings,
             "modules": (empty or (current and fit.answers.get("modules"))) and plot_modules,
+            "benefit": fit.inputs.coding.arms and (empty or fit.predictor.by_arm) and plot_benefit,
             "volcano": (empty or current) and plot_volcano,
             "null": fit.threshold and (lambda fit: plot_null(fit.threshold, bool(fit.needles))),
             "effects": shown and plot_effects,

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from ..findings import chance
+from ..chances import chance
 from .style import COLOURS, GREY, MARKERS, add_legend, label, new_figure
 
 _MOST_IN_LEGEND, _MOST_NAMED_TICKS = 8, 25

@@ -29,7 +29,13 @@ def plot_survival(fit: Any) -> Figure:
         entries[f"{group.name}: {group.events} events in {group.rows}"] = steps
         panel.plot(group.times, group.predicted, "--", color=colour, linewidth=0.9)
     entries["Predicted"] = Line2D([], [], linestyle="--", color=GREY, linewidth=0.9)
-    panel.set(xlabel=style.label(fit.response.name), ylabel="Share without an event")
+    cause = fit.response.cause
+    share = (
+        "Share without an event"
+        if cause is None
+        else f"Free of {style.label(cause)}, other causes censored"
+    )
+    panel.set(xlabel=style.label(fit.response.name), ylabel=share)
     panel.set_ylim(0, 1.02)
     panel.set_xlim(left=0)
     panel.set_title("Survival by predicted risk, in the rows of the fit", loc="left")
