@@ -144,8 +144,9 @@ class ArmFit:
             own = np.eye(len(arms))
             weights = [np.kron(own, np.ones((len(points), 1))), np.tile(0 * along, (len(arms), 1))]
             figures = self._figures(np.hstack([*weights, np.kron(own, along)]))
-            values = leading.candidates.center[used] + leading.candidates.scale[used] * points
-            levels = {"arm": arms, "value": values.round(12)}
+            spread = leading.candidates.scale[used]
+            values = leading.candidates.center[used] + spread * points
+            levels = {"arm": arms, "value": values.round(10 - int(np.log10(spread)))}
             if design.response.outputs > 1:
                 levels = {"class": design.response.classes[1:]} | levels
             index = pd.MultiIndex.from_product(list(levels.values()), names=list(levels))

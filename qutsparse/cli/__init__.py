@@ -5,7 +5,10 @@ import click
 from .._version import __version__
 from .demo import demo
 from .doctor import doctor
+from .finemap import finemap
 from .fit import fit
+from .many import many
+from .power import power
 from .predict import predict
 from .program import Program
 from .simulate import simulate
@@ -28,7 +31,10 @@ def main() -> None:
 
 main.add_command(demo)
 main.add_command(doctor)
+main.add_command(finemap)
 main.add_command(fit)
+main.add_command(many)
+main.add_command(power)
 main.add_command(predict)
 main.add_command(simulate)
 main.add_command(validate)

@@ -1,10 +1,13 @@
 """Options that several commands share, and the headings under which help lists options."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
+
+from ..errors import extra
 
 Decorator = Callable[[Any], Any]
 
@@ -51,6 +54,18 @@ def take_file_options(values: dict[str, Any]) -> dict[str, Any]:
     return given({name: values.pop(name) for name in vars(ReadOptions())})
 
 
+@contextmanager
+def on_cluster(scheduler: str | None) -> Iterator[None]:
+    """Send joblib's work to the Dask scheduler at this address, if there is one."""
+    if scheduler is None:
+        yield
+        return
+    from joblib import parallel_config
+
+    with extra("distributed", "cluster").Client(scheduler), parallel_config(backend="dask"):
+        yield
+
+
 def whole_numbers(text: str) -> tuple[int, ...]:
     try:
         return tuple(map(int, text.split(",")))
@@ -82,6 +97,7 @@ BLOCK = option(
     metavar="FILE",
     multiple=True,
 )
+SCHEDULER = option("--scheduler", "Work on the Dask cluster at this address.", metavar="ADDRESS")
 SEED = option("--seed", "Seed of all randomness (default: 0).", type=int)
 PROGRESS = option("--progress/--no-progress", "Show progress (default: on a terminal).")
 

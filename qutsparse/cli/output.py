@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -91,6 +91,23 @@ def check_folder(folder: Path, overwrite: bool) -> None:
 def check_validation_folder(folder: Path, overwrite: bool) -> None:
     for path in (*_csv_paths(folder, _OF_VALIDATION), folder / VALIDATION_REPORT):
         check_file(path, overwrite)
+
+
+def check_tables(folder: Path, names: Iterable[str], overwrite: bool) -> None:
+    for path in _csv_paths(folder, names):
+        check_file(path, overwrite)
+
+
+def write_tables(
+    folder: Path, overwrite: bool, tables: dict[str, Any], figures: dict[str, Callable[[], Any]]
+) -> None:
+    """Each table as NAME.csv, and each figure as NAME.png."""
+    paths = [*_csv_paths(folder, tables), *(folder / f"{name}.png" for name in figures)]
+    with _writing(paths, overwrite) as scratch:
+        for path, table in zip(scratch, tables.values(), strict=False):
+            path.write_text(csv_text(table), _FILE_ENCODING)
+        for path, draw in zip(scratch[len(tables) :], figures.values(), strict=True):
+            draw().savefig(path, dpi=150)
 
 
 def _csv_paths(folder: Path, names: Iterable[str]) -> list[Path]:

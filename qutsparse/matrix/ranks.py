@@ -44,6 +44,10 @@ class RankScale:
         skewed = np.flatnonzero(lines[:, 1, -1])
         return cls(skewed, lines[skewed, 0], lines[skewed, 1])
 
+    @classmethod
+    def none(cls) -> "RankScale":
+        return cls(np.zeros(0, np.int64), *np.zeros((2, 0, _KNOTS), np.float32))
+
     def mapped(self, values: np.ndarray, bounds: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The `values` on this scale. Those of `columns[k]` start at `bounds[k]`."""
         mapped = np.array(values, float)

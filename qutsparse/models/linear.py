@@ -16,11 +16,13 @@ from ..fitting.linear import PENALTIES, BestSubset, LinearSpec
 from ..fitting.paths import solve_penalised, trace
 from ..fitting.penalised import FIT_TOLERANCE, PATH_STEPS, PATH_TOLERANCE, Grid, Penalised
 from ..fitting.selecting import describe
+from ..genetics.region import read_region
 from ..kernels.threads import on_threads
 from ..options import FitOptions, check_choice, check_count, check_positive, check_tol
 from ..solvers.linear.least_squares import METHODS
 from .base import Model
 from .results import AdditiveResults, LinearResults, Path
+from .summary import SummaryModel
 
 DEFAULT_DF = 4  # follows two bends; every further function raises the threshold for all features
 
@@ -156,6 +158,33 @@ class SparseLinear(PenalisedModel):
         self.spec = replace(self.spec, size=self._checked_size(size))
         if penalty == "concave" and self.spec.loss == "squared":
             raise InputError("penalty='concave' has no loss='squared'. Leave loss out.")
+
+    @staticmethod
+    def from_summary(
+        z: Any,
+        ld: Any,
+        nobs: int | None = None,
+        *,
+        reference: int | None = None,
+        prior: Any = None,
+        background: Any = "auto",
+    ) -> SummaryModel:
+        """Fine-map one region without its rows.
+
+        Args:
+            z: Each variant's z-score, as a vector or a labelled series.
+            ld: The variants' correlations, or a panel's genotypes with a row for each person. They
+                must count the alleles that z is for. With labels it may have more variants.
+            nobs: The people behind the z-scores.
+            reference: The people behind the correlations, if those are other people.
+            prior: Each variant's relative prior odds, by its name or in order.
+            background: False leaves out the modules and the many tiny effects.
+        """
+        if not isinstance(background, bool) and not (
+            isinstance(background, str) and background == "auto"
+        ):
+            raise InputError("Without rows, background must be 'auto' or False.")
+        return SummaryModel(read_region(z, ld, nobs, reference, prior), background is not False)
 
     def fit(
         self,

@@ -4,12 +4,14 @@ import os
 from typing import IO, Any
 
 from ..errors import InputError
+from ..fitted.finemapped import FineMapped
 from ..fitted.selection import NetworkDetails, SelectedFit
 from ..storage import archive
 from ..storage.schema import SavedFit
 from . import results
 from .linear import SparseAdditive, SparseLinear
 from .network import SparseNetwork
+from .summary import SummaryResults
 from .svm import SupportVectorMachine
 
 
@@ -19,7 +21,10 @@ def load(path: str | os.PathLike[str] | IO[bytes] | bytes) -> Any:
     Raises:
         InputError: The file is truncated, is not a model, or comes from a newer release.
     """
-    if not isinstance(saved := archive.read(path), SavedFit):
+    saved = archive.read(path)
+    if isinstance(saved, FineMapped):
+        return SummaryResults(**vars(saved))
+    if not isinstance(saved, SavedFit):
         raise InputError("The file does not hold a qutsparse fit.")
     model, front = _classes_of(saved.fit)
     return front.of(saved.fit, saved.design and model.assemble(saved.design, saved.spec))

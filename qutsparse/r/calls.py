@@ -89,14 +89,25 @@ def _qut(x: Any, y: Any = None, response: str = "y", **options: Any) -> Any:
 def _many(x: Any, outcomes: Any, **options: Any) -> Any:
     if isinstance(outcomes, pd.DataFrame) and is_numbered(outcomes.index):
         outcomes = {name: own.array for name, own in outcomes.items()}
+    if options.get("fdr") is False:
+        options["fdr"] = None
     many = qs.fit_many(outcomes, x, **options | in_order(index_of(x), options, "x"))
     needles = {str(name): strings(own) for name, own in many.needles.items()}
     failed = attributed(strings(many.failed.values()), names=strings(many.failed))
     return {
+        "responses": typed_frame(many.responses),
+        "findings": sets_frame(many.findings.set_index("response")),
         "table": typed_frame(many.table.set_index("response")),
         "needles": needles,
         "failed": failed,
     }
+
+
+def _finemap(z: Any, x: Any, **options: Any) -> Any:
+    build = qs.SparseLinear.from_summary
+    own = {key: options.pop(key) for key in inspect.signature(build).parameters if key in options}
+    z = z if isinstance(z, pd.Series) else np.atleast_1d(z)
+    return r_object(build(z, x, **own).fit(**options))
 
 
 def _curve(model: bytes, feature: str) -> Any:
@@ -128,7 +139,7 @@ def _compare(call_r: Callable[[bytes], Any], model: bytes, has_glmnet: bool, **o
 def _figure(model: bytes, report: str | None, options: dict[str, Any]) -> Any:
     from ..results.plots import plot_null, plot_path
 
-    if report is None:
+    if report in (None, "finemap"):
         return load(model).plot(**options)
     draw: dict[str, Any] = {"threshold": plot_null, "path": plot_path}
     return draw[report](archive.read(model)) if report in draw else archive.read(model).plot()
@@ -156,6 +167,7 @@ _TASKS: dict[str, Callable[..., Any]] = {
     "fit": _fit,
     "qut": _qut,
     "many": _many,
+    "finemap": _finemap,
     "plink": read_genotypes,
     "trait": as_trait,
     "subjects": _subjects,

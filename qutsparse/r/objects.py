@@ -12,6 +12,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..models import results
+from ..models.summary import SummaryResults
 from ..r_link.outputs import attributed, classed, data_frame, encode, strings
 from ..r_link.wire import LIST, Vector
 from ..storage import archive
@@ -31,7 +32,7 @@ _FITS = {
 _TEXT_COLUMNS = {"needle", "feature", "term", "group", "direction", "shape", "role", "note"}
 _TEXT_COLUMNS |= {"class", "response", "chromosome", "allele", "stands_for", "signal", "per"}
 _TEXT_COLUMNS |= {"block"}
-_TYPED_COLUMNS = _TEXT_COLUMNS | {"size", "replicated"}
+_TYPED_COLUMNS = _TEXT_COLUMNS | {"size", "replicated", "reported", "consistent"}
 _LIST_COLUMNS = ("stand_ins", "acts_with", "members")
 
 
@@ -47,6 +48,10 @@ def r_object(value: Any, remove_data: bool = False) -> Vector:
         fit = value.without_rows() if remove_data else counted_from_one(value)
         fields = _fit(fit, own.split())
         classes = (name, "qutsparse")
+    elif isinstance(value, SummaryResults):
+        fields = _region(value)
+        classes = ("qutsparse_finemap", "qutsparse_report")
+        value.save(saved)
     elif (tag := tag_of(value)) in _REPORTS:
         if remove_data and tag == "comparison":
             value = replace(value, folds=None)
@@ -156,6 +161,18 @@ def typed_frame(table: pd.DataFrame) -> Vector:
             elif name not in _TYPED_COLUMNS:
                 frame.values[place] = encode(np.zeros(0))
     return frame
+
+
+def _region(res: SummaryResults) -> dict[str, Any]:
+    return {
+        "needles": strings(res.needles),
+        "findings": sets_frame(res.findings),
+        "features": typed_frame(res.features),
+        "threshold": r_object(res.threshold),
+        "nobs": res.nobs,
+        "mismatch": res.mismatch,
+        **_in_words(res),
+    }
 
 
 def _machine(res: Any) -> dict[str, Any]:

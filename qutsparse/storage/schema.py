@@ -23,6 +23,7 @@ from ..fitted import (
     digest,
     effects,
     estimates,
+    finemapped,
     incidence,
     modules,
     path,
@@ -150,6 +151,10 @@ _SCHEMA: dict[str, tuple[type, str]] = {
     ),
     "svm_kernel": (svm_kernels.Kernel, "name group kind gamma degree coef0 columns"),
     "svm_rule": (svm_decisions.DecisionRule, "loss interval"),
+    "finemapped": (
+        finemapped.FineMapped,
+        "confidence z p_adjusted consistent threshold nobs reference mismatch sites notes",
+    ),
     "comparison": (Comparison, "table needles notes family folds"),
     "stability": (Stability, "frequencies needles subsamples cutoff notes"),
     "validation": (

@@ -1,17 +1,21 @@
 """A scenario that plants a known signal in the user's own features."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..baselines.sample import Sample
 from ..design.containers import as_table
+from ..design.design import FEWEST_ROWS
 from ..design.groups import locate_covariates
 from ..errors import InputError
 from ..families import FAMILIES
+from ..memory import require
 from ..options import check_choice, check_count, check_positive
+from .rows import Pilot
 
 _CURVES = (np.abs, lambda z: np.maximum(z, 0), lambda z: np.tanh(2 * z), lambda z: z)
 _SIZES = (0.6, 1.4)
@@ -22,7 +26,8 @@ _R_SQUARED = 0.7
 class Planted:
     """A recipe for samples with the same features: call it with a seed or a NumPy generator.
 
-    `candidates` are the positions of the columns that can hold a needle.
+    `candidates` are the positions of the columns that can hold a needle. With `n`, each sample
+    has that many rows: some of those of `X`, or all of them and more that the `pilot` makes.
     """
 
     name: str
@@ -34,10 +39,16 @@ class Planted:
     curved: bool
     family: str
     arguments: dict[str, Any]
+    n: int | None = None
+    pilot: Pilot | None = None
 
     def __call__(self, seed: int | np.random.Generator = 0) -> Sample:
-        rng, table = np.random.default_rng(seed), as_table(self.X)
-        columns = rng.choice(self.candidates, self.needles, replace=False)
+        rng = np.random.default_rng(seed)
+        table = as_table(self._features(rng))
+        candidates = self.candidates
+        if self.n is not None and self.pilot is None:  # a rare feature may be absent from few rows
+            candidates = candidates[np.ptp(table.numbers(candidates), axis=1) > 0]
+        columns = rng.choice(candidates, self.needles, replace=False)
         terms = _standardised(table.numbers(columns))
         for place, z in enumerate(terms if self.curved else ()):
             bent = _CURVES[place % len(_CURVES)](z)
@@ -50,7 +61,26 @@ class Planted:
         y, outcome = FAMILIES[self.family].draw(
             rng, score, spread * rng.standard_normal(len(score))
         )
-        return Sample(y, self.X.copy(), columns, arguments=self.arguments | outcome)
+        return Sample(y, table.data, columns, arguments=self.arguments | outcome)
+
+    def _features(self, rng: np.random.Generator) -> Any:
+        table = as_table(self.X)
+        count = len(table.index)
+        if self.n is None:
+            return self.X.copy()
+        if self.pilot is None:
+            return table.take(np.sort(rng.choice(count, self.n, replace=False))).data
+        new, parents = self.pilot.rows(self.n - count, rng)
+        values = np.vstack([table.numbers(self.candidates).T, new])
+        X = table.take(np.append(np.arange(count), parents)).data
+        if not isinstance(X, pd.DataFrame):
+            X = np.array(X.toarray() if table.sparse else X, float)
+            X[:, self.candidates] = values
+            return X
+        made = pd.DataFrame(values, columns=X.columns[self.candidates])
+        return pd.concat([X.drop(columns=made.columns).reset_index(drop=True), made], axis=1)[
+            X.columns
+        ]
 
 
 def planted(
@@ -63,6 +93,7 @@ def planted(
     size: float = 1.0,
     unpenalized: Any = None,
     name: str = "planted",
+    n: int | None = None,
 ) -> Planted:
     """A scenario that makes a response from a few columns of `exog`, chosen afresh in each run.
 
@@ -78,6 +109,7 @@ def planted(
         size: Sets the strength of the signal for every family but the Gaussian.
         unpenalized: Covariates, which hold no needle and which the methods adjust for.
         name: The start of the scenario's label.
+        n: The rows of each sample, if not those of `exog`. Further rows have its correlations.
     """
     needles, size = check_count("needles", needles, least=0), check_positive("size", size)
     numeric = FAMILIES[check_choice("family", family, FAMILIES)].planted_by == "r_squared"
@@ -107,7 +139,18 @@ def planted(
         " curved" * bool(curved) + f" {family}" * (not numeric) + f" size={size:g}" * (size != 1)
     )
     arguments = {"unpenalized": covariates} if covariates.any() else {}
-    return Planted(label, table.data, candidates, needles, share, size, curved, family, arguments)
+    scenario = Planted(
+        label, table.data, candidates, needles, share, size, curved, family, arguments
+    )
+    if n is None:
+        return scenario
+    n = check_count("n", n, FEWEST_ROWS)
+    if n <= len(table.index):
+        return replace(scenario, name=f"{label} n={n}", n=n)
+    require(24 * n * len(table.names), f"Samples of {n:,} x {len(table.names):,} values")
+    pilot = Pilot.of(table.numbers(candidates).T)
+    independent = arguments | {"clusters": False}  # rows with one parent are no replicates
+    return replace(scenario, name=f"{label} n={n}", n=n, pilot=pilot, arguments=independent)
 
 
 def _standardised(rows: np.ndarray) -> np.ndarray:

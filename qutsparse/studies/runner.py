@@ -17,7 +17,8 @@ from ..baselines.sample import Sample, as_selection
 from ..errors import InputError
 from ..options import check_count, check_jobs
 from ..progress import progress_bar
-from .checkpoint import Checkpoint, fingerprint, sample_fingerprint
+from ..storage.checkpoint import Checkpoint
+from .fingerprints import fingerprint, sample_fingerprint
 from .measures import MEASURES, OF_FINDINGS, score, score_findings
 from .methods import method
 from .scenarios import scenario
@@ -84,7 +85,7 @@ def run(
             "methods": {name: fingerprint(fitter) for name, fitter in fitters.items()},
             "measures": {name: fingerprint(measure) for name, measure in measures.items()},
         } | ({"findings": True} if findings else {})
-        store = Checkpoint(checkpoint, identity)
+        store = Checkpoint(checkpoint, "study", identity)
 
     rows = {_key(row): row for row in store.finished} if store else {}
     keys = list(product(makers, range(repetitions), fitters))

@@ -35,7 +35,7 @@ class Study:
         return pd.DataFrame(columns).reset_index()
 
     def plot(self, measure: str = "exact_recovery") -> Any:
-        """A heat map of a measure's mean, as a matplotlib figure."""
+        """A matplotlib figure of a measure's mean: a heat map, or a line against the rows."""
         from ..results.plots.recovery import plot_recovery
 
         check_choice("measure", measure, list((table := self.table).columns[4::2]))

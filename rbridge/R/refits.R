@@ -83,7 +83,9 @@ require_selection <- function(fit, what) {
 }
 
 refit_arguments <- function(frame, what) {
-  require_selection(frame$fit, what)
+  if (what != "discoveries()" || !inherits(frame$fit, "qutsparse_finemap")) {
+    require_selection(frame$fit, what)
+  }
   options <- plain_options(mget(setdiff(ls(frame), "fit"), frame))
   c(list(model = frame$fit$model), python_names(options))
 }

@@ -4,7 +4,7 @@
 \alias{fit_many}
 \title{One fit for each of many responses}
 \usage{
-fit_many(x, y, model = "network", ...)
+fit_many(x, y, model = "network", ..., fdr = 0.05, checkpoint = NULL)
 }
 \arguments{
 \item{x}{The features: a matrix, a sparse matrix, a data frame or what \code{\link[=read_plink]{read_plink()}} gives.}
@@ -15,14 +15,21 @@ columns of their samples.}
 \item{model}{\code{"network"}, \code{"linear"} or \code{"additive"}.}
 
 \item{...}{Further arguments of \code{\link[=qutsparse]{qutsparse()}}, \code{\link[=sparse_linear]{sparse_linear()}} or \code{\link[=sparse_additive]{sparse_additive()}}.}
+
+\item{fdr}{The most that the share of reported responses with no signal may be, on average.
+\code{NULL} fits every response, and then a share \code{alpha} of those with no signal are reported.}
+
+\item{checkpoint}{A file that keeps the work as it is done. The same call resumes from it.}
 }
 \value{
-A list. \code{table} has a row for each \code{response} and needle (\code{feature}), \code{needles} lists
-them by response, and \code{failed} gives the cause for each response that could not be fitted.
+A list. \code{responses} has each one's \code{p_value} and \code{q_value}, and whether it is \code{reported}.
+\code{findings} has a row for each \code{response} and finding, and \code{table} one for each needle
+(\code{feature}). \code{needles} lists those by response, and \code{failed} gives the cause for each response
+that could not be fitted.
 }
 \description{
-The features are prepared once. \code{alpha} holds for each response, so of m responses with no signal
-about m times \code{alpha} get a false needle. To hold the chance of any at 5\%, give \code{alpha = 0.05 / m}.
+The features are prepared once. Each response is tested for any signal, and those that pass at
+the false discovery rate \code{fdr} are fitted.
 }
 \examples{
 \dontshow{if (has_python()) withAutoprint(\{ # examplesIf}

@@ -13,7 +13,8 @@
   average = FALSE,
   times = NULL,
   offset = NULL,
-  strata = NULL
+  strata = NULL,
+  treatment = NULL
 )
 }
 \arguments{
@@ -26,7 +27,9 @@ needles and covariates are needed. Without new rows, those of the fit are predic
 many classes' probabilities, or the relative hazard. \code{"link"} is the score. For classes,
 \code{"class"} is the likeliest and \code{"prob"} has a named column for each. A support vector machine
 also has \code{"bounds"} on the probability. The default is \code{"response"}, or \code{"class"} for a machine
-whose loss estimates no probability. \code{"survival"} is the chance of no event by each of \code{times}.}
+whose loss estimates no probability. \code{"survival"} is the chance of no event by each of \code{times},
+and \code{"incidence"} that of the fit's \code{cause}. \code{"benefit"} is the score under each other arm of
+the treatment, less that under the first.}
 
 \item{...}{Not used.}
 
@@ -37,6 +40,8 @@ better, and needs every feature.}
 
 \item{offset, strata}{The new rows' log exposures, and for survival their strata, if the fit had
 them. If the fit took them from its data, the default is to take them from the new data.}
+
+\item{treatment}{The new rows' arms, if the new data lack them or are to have others.}
 }
 \value{
 A vector named by row, or a matrix with a column for each class or time. A row that

@@ -37,7 +37,8 @@ qut(
 \item{x}{The features, with samples in rows: a matrix, a sparse matrix or a data frame. Factors
 are coded, and enter as a whole. Or a formula. Or a Bioconductor \code{ExpressionSet} or
 \code{SummarizedExperiment}, with genes in rows, such as a \code{SingleCellExperiment}. Or what
-\code{\link[=read_plink]{read_plink()}} gives. Sparse data stay sparse.}
+\code{\link[=read_plink]{read_plink()}} gives. Sparse data stay sparse. A named list of matrices or data frames holds
+blocks of features, such as mRNA and proteins.}
 
 \item{y}{The response. With it the null is a permutation, and without it Gaussian noise.}
 
@@ -86,7 +87,8 @@ generator, which is otherwise left alone.}
 \item{assay}{The name or position of a Bioconductor object's assay. The default is the first.
 New data are read from the assay of the same name.}
 
-\item{normalize}{\code{"log_cpm"} turns raw counts into log2(1 + counts per million).}
+\item{normalize}{\code{"log_cpm"} turns raw counts into log2(1 + counts per million), and \code{"clr"}
+turns counts or shares of a whole into centred log-ratios.}
 
 \item{offset, trials, matched, entry}{For each row, as \code{weights} is: the log of a count's exposure;
 the trials behind its successes; its matched set of cases and controls; and the time after

@@ -42,7 +42,10 @@ sparse_linear(
   matched = NULL,
   entry = NULL,
   subset = NULL,
-  na.action = NULL
+  na.action = NULL,
+  treatment = NULL,
+  cause = NULL,
+  prior = NULL
 )
 
 sparse_additive(
@@ -81,14 +84,18 @@ sparse_additive(
   matched = NULL,
   entry = NULL,
   subset = NULL,
-  na.action = NULL
+  na.action = NULL,
+  treatment = NULL,
+  cause = NULL,
+  prior = NULL
 )
 }
 \arguments{
 \item{x}{The features, with samples in rows: a matrix, a sparse matrix or a data frame. Factors
 are coded, and enter as a whole. Or a formula. Or a Bioconductor \code{ExpressionSet} or
 \code{SummarizedExperiment}, with genes in rows, such as a \code{SingleCellExperiment}. Or what
-\code{\link[=read_plink]{read_plink()}} gives. Sparse data stay sparse.}
+\code{\link[=read_plink]{read_plink()}} gives. Sparse data stay sparse. A named list of matrices or data frames holds
+blocks of features, such as mRNA and proteins.}
 
 \item{y}{The response: numbers, counts, class labels, an ordered factor, a matrix of successes
 and failures, or a \code{\link[survival:Surv]{survival::Surv()}} object. Or the name of a column of \code{x}, or of its table
@@ -161,7 +168,8 @@ too. Or give a kinship matrix, which is matched to the rows by its names if it h
 \item{positive}{Of two classes, the one whose odds are modelled. The default is the label that
 sorts last, with a warning if a factor's levels are in the other order.}
 
-\item{normalize}{\code{"log_cpm"} turns raw counts into log2(1 + counts per million).}
+\item{normalize}{\code{"log_cpm"} turns raw counts into log2(1 + counts per million), and \code{"clr"}
+turns counts or shares of a whole into centred log-ratios.}
 
 \item{offset, trials, matched, entry}{For each row, as \code{weights} is: the log of a count's exposure;
 the trials behind its successes; its matched set of cases and controls; and the time after
@@ -172,6 +180,14 @@ which it is at risk. A formula may say \code{offset()}, \code{cbind(successes, f
 
 \item{na.action}{\code{\link[=na.omit]{na.omit()}} or \code{\link[=na.exclude]{na.exclude()}}, which are \code{missing = "drop"}. With the second,
 \code{\link[=fitted]{fitted()}} and \code{\link[=residuals]{residuals()}} have \code{NA} in the rows that were left out. The default is an error.}
+
+\item{treatment}{Each row's arm, as a vector or the name of a column. It is a covariate, and any
+feature or other covariate may modify its effect.}
+
+\item{cause}{For survival with several kinds of event, the one of interest: a value of \code{status},
+or a state of a multi-state \code{\link[survival:Surv]{survival::Surv()}}.}
+
+\item{prior}{Each feature's relative prior odds, by its name or in order.}
 
 \item{df}{The number of spline functions for each feature. 1 is a straight line.}
 }

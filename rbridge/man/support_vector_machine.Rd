@@ -78,7 +78,8 @@ New data are read from the assay of the same name.}
 \item{positive}{Of two classes, the one whose odds are modelled. The default is the label that
 sorts last, with a warning if a factor's levels are in the other order.}
 
-\item{normalize}{\code{"log_cpm"} turns raw counts into log2(1 + counts per million).}
+\item{normalize}{\code{"log_cpm"} turns raw counts into log2(1 + counts per million), and \code{"clr"}
+turns counts or shares of a whole into centred log-ratios.}
 
 \item{subset}{The rows to fit, as flags, positions or names. With a formula it may use the data.}
 

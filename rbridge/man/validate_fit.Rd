@@ -19,7 +19,8 @@ validate_fit(
   trials = NULL,
   matched = NULL,
   entry = NULL,
-  missing = NULL
+  missing = NULL,
+  treatment = NULL
 )
 }
 \arguments{
@@ -35,7 +36,7 @@ default it is read from the new rows as the fit read its own.}
 \item{weights, strata, clusters}{The same for the design of the new study. Only the strata of a
 survival fit have a default.}
 
-\item{status, entry, offset, trials, matched}{As in \code{\link[=qutsparse]{qutsparse()}}, each a vector or the name of a
+\item{status, entry, offset, trials, matched, treatment}{As in \code{\link[=qutsparse]{qutsparse()}}, each a vector or the name of a
 column. If the fit took one from its data, the default is to take it from the new rows.}
 
 \item{missing}{\code{"raise"} an error if the response or one of those arguments has an \code{NA}, or

@@ -4,9 +4,11 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import kstest
 
 import qutsparse as qs
 from qutsparse.design import features
+from qutsparse.models.many import job
 
 MODELS = {"network": qs.SparseNetwork, "linear": qs.SparseLinear, "additive": qs.SparseAdditive}
 
@@ -24,7 +26,7 @@ def study(count=12, seed=0):
 @pytest.mark.parametrize("model", MODELS)
 def test_the_needles_are_those_of_single_fits(model):
     Y, X = study(30)
-    many = qs.fit_many(Y[::-1], X, model, n_jobs=2)
+    many = qs.fit_many(Y[::-1], X, model, fdr=None, n_jobs=2)
     assert many.needles == {name: MODELS[model](y, X).fit().needles for name, y in Y.items()}
     pairs = [(name, needle) for name, needles in many.needles.items() for needle in needles]
     assert list(zip(many.table["response"], many.table["feature"], strict=True)) == pairs
@@ -35,7 +37,52 @@ def test_the_needles_are_those_of_single_fits(model):
 def test_alpha_holds_for_each_response(check_rate):
     rng = np.random.default_rng(0)
     Y, X = rng.exponential(size=(40, 600)), rng.standard_normal((40, 30))
-    check_rate(map(bool, qs.fit_many(Y, X, "linear", n_jobs=1).needles.values()))
+    check_rate(map(bool, qs.fit_many(Y, X, "linear", fdr=None, n_jobs=1).needles.values()))
+
+
+@pytest.mark.parametrize("strata", [None, np.arange(40) % 2])
+def test_by_default_no_response_is_reported_from_noise(check_rate, strata):
+    def alarms():
+        for seed in range(500):
+            rng = np.random.default_rng(seed)
+            Y, X = rng.exponential(size=(40, 5)), rng.standard_normal((40, 10))
+            many = qs.fit_many(Y, X, "linear", strata=strata, n_jobs=1, seed=seed, effort=0.1)
+            yield (many.responses["q_value"] <= 0.05).any()
+
+    check_rate(alarms())
+
+
+def test_responses_with_signal_get_their_findings_and_the_rest_are_not_fitted():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.standard_normal((100, 50))).add_prefix("g")
+    Y = pd.DataFrame(rng.standard_normal((100, 200))).add_prefix("y")
+    Y["y0"] += X.g3
+    Y["y1"] += 3 * X.g7.abs()
+    many = qs.fit_many(Y, X)
+    assert many.findings[["response", "feature"]].to_numpy().tolist() == [
+        ["y0", "g3"],
+        ["y1", "g7"],
+    ]
+    assert many.responses.query("q_value <= 0.05").index.tolist() == ["y0", "y1"]
+    assert kstest(many.responses["p_value"][2:], "uniform").pvalue > 0.01
+    single = qs.SparseNetwork(Y["y0"], X).fit().findings
+    assert many.findings["members"][0] == single["members"].iloc[0]
+
+
+def test_a_checkpoint_resumes_without_repeating_work(tmp_path, monkeypatch):
+    Y, X = study()
+    file = tmp_path / "work"
+    first = qs.fit_many(Y, X, checkpoint=file, n_jobs=1)
+    file.write_bytes(file.read_bytes()[:-10])  # as a crash leaves it
+    fits = []
+    fitted = job._fitted
+    monkeypatch.setattr(job, "_fitted", lambda *given: fits.append(1) or fitted(*given))
+    second = qs.fit_many(Y, X, checkpoint=file, n_jobs=1)
+    assert 0 < len(fits) < first.responses["reported"].sum()
+    for name in ("responses", "findings", "table"):
+        pd.testing.assert_frame_equal(getattr(second, name), getattr(first, name))
+    with pytest.raises(qs.InputError, match="differs in its responses"):
+        qs.fit_many(2 * Y, X, checkpoint=file)
 
 
 def test_a_response_that_fails_is_listed_and_the_rest_go_on():
@@ -55,7 +102,7 @@ def test_responses_that_keep_the_same_rows_share_their_features(monkeypatch):
     monkeypatch.setattr(features, "standardize", lambda *a: calls.append(1) or standardize(*a))
     with pytest.warns(qs.DataWarning, match="For 'y_g0'.*Only 50 of 80 rows") as caught:
         many = qs.fit_many(Y, X, missing="drop", n_jobs=1)
-    assert len(calls) == 2
+    assert len(calls) <= 6  # for each set of rows, in each round of tests and in the fits
     assert len(caught) == 1
     assert list(many.warnings.values()) == [Y.columns[::2].tolist()]
     with pytest.warns(qs.DataWarning):

@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 import pytest
 from scipy.optimize import minimize
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import betaln, expit, logsumexp, softmax
 from scipy.stats import multivariate_t
 
 import qutsparse as qs
@@ -28,7 +28,7 @@ from qutsparse.terms.single import CURVES, Lines, Shapes
 from qutsparse.terms.units import Units
 
 
-def problem_of(family, n, rank, worth=1.0):
+def problem_of(family, n, rank, worth=1.0, blocks=False):
     """Seven terms that overlap: two lines, a group, a curve, a product, a neuron and a module."""
     rng = np.random.default_rng(3)
     X = rng.standard_normal((n, 8)) + rng.standard_normal((n, 1))
@@ -43,6 +43,7 @@ def problem_of(family, n, rank, worth=1.0):
     else:
         y = rng.poisson(np.exp(0.5 * score))
     groups = [0, 1, 2, 3, 3, 4, 5, 6]
+    X = {"first": X[:, :1], "rest": X[:, 1:]} if blocks else X
     design = qs.SparseNetwork(y, X, groups=groups, **arguments).design
     features = Features(Units.of(design), np.sqrt(design.precisions))
     share = np.log([0.3])
@@ -74,9 +75,11 @@ def every_model(problem):
     dictionary, scales = problem.dictionary, problem.scales
     for flags in product([False, True], repeat=len(dictionary)):
         terms = np.flatnonzero(flags)
-        modules = dictionary.is_module[terms].sum()
+        modules, _, *blocks = np.bincount(dictionary.classes[terms], minlength=4)
         log_prior = dictionary.log_odds[terms].sum()
         log_prior += math.lgamma(1 + modules) + math.lgamma(1 + len(terms) - modules)
+        if dictionary.features.design.blocks.any():  # the blocks' shares are integrated out
+            log_prior += sum(blocks) * math.log(2) + betaln(1 + blocks[0], 1 + blocks[1])
         choices = []
         for places in product(range(2), repeat=len(terms)):
             chance = scales.typical @ scales.given_typical[:, list(places)].prod(axis=1)
@@ -166,14 +169,14 @@ def exact(problem):
     ("family", "n", "worth"),
     [
         ("gaussian", 12, 1.0),  # the background has an axis for nearly every row
-        ("gaussian", 60, 0.7),  # the rows give way to their cross-products
+        ("gaussian", 60, 0.7),  # the rows give way to their cross-products, in two blocks
         ("binomial", 40, 1.0),
         ("poisson", 40, 1.0),
         ("multinomial", 40, 1.0),
     ],
 )
 def test_the_draws_have_the_law_of_every_model_written_out(family, n, worth, monkeypatch):
-    problem = problem_of(family, n, rank=2, worth=worth)
+    problem = problem_of(family, n, rank=2, worth=worth, blocks=n == 60)
     monkeypatch.setattr(pools, "_POOL_COLUMNS", 6)  # so that a pool holds only some of the terms
     monkeypatch.setattr(pools, "_FEWEST_TERMS", 0)
     monkeypatch.setattr(

@@ -17,7 +17,7 @@ N = 137  # no other length in a fit
 MODELS = [qs.SparseNetwork, qs.SparseLinear, qs.SparseAdditive]
 OUTCOMES = [
     *("gaussian", "binomial", "multinomial", "ordinal", "poisson", "negative_binomial"),
-    *("cox", "cox with strata", "trials", "matched"),
+    *("cox", "cox with strata", "trials", "matched", "treatment", "causes"),
 ]
 
 
@@ -44,8 +44,16 @@ def study(outcome):
         "cox with strata": (times, {"status": rng.random(N) < 0.8, "strata": site}),
         "trials": (rng.binomial(9, 1 / (1 + np.exp(-score))), {"trials": np.full(N, 9)}),
         "matched": (np.arange(N) % 3 == 0, {"matched": names[np.arange(N) // 3].to_numpy()}),
+        "treatment": (latent + 3 * X.g3 * (site == "north"), {"treatment": site}),
+        "causes": (times, {"status": rng.integers(3, size=N), "cause": 1}),
     }[outcome]
-    family = "binomial" if outcome in ("trials", "matched") else outcome.split()[0]
+    families = {
+        "trials": "binomial",
+        "matched": "binomial",
+        "treatment": "gaussian",
+        "causes": "cox",
+    }
+    family = families.get(outcome, outcome.split()[0])
     return pd.Series(y, names, name="y"), X, arguments | {"family": family, "unpenalized": "age"}
 
 

@@ -82,6 +82,33 @@ def test_many_responses_on_a_cluster(cluster, backend):
     assert bool(stream.data) == (backend == "dask")
 
 
+def test_a_worker_that_dies_among_many_responses_loses_nothing(cluster, tmp_path):
+    marker = str(tmp_path / "died")
+
+    def set_trap():
+        from qutsparse.models.many import job
+
+        fitted = job._fitted
+
+        def dies_once(*given):
+            if not Path(marker).exists():
+                Path(marker).touch()
+                os._exit(1)
+            return fitted(*given)
+
+        job._fitted = dies_once
+
+    sample = qs.studies.scenario("L2", n=60, p=300)(0)
+    Y = pd.DataFrame({k: sample.y + 4 * sample.X[:, k] for k in range(8)})
+    expected = qs.fit_many(Y, sample.X, n_jobs=1)
+    cluster.run(set_trap)
+    with joblib.parallel_config(backend="dask"):
+        found = qs.fit_many(Y, sample.X)
+    assert Path(marker).exists()
+    pd.testing.assert_frame_equal(found.findings, expected.findings)
+    assert len(found.findings) >= 8
+
+
 def test_a_worker_that_dies_in_a_run_loses_nothing(cluster, serial, tmp_path):
     marker, parent, lasso = str(tmp_path / "died"), os.getpid(), LASSO
 

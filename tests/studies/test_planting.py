@@ -71,3 +71,23 @@ def test_a_missing_value_is_named(X):
     X[3, 1] = np.nan
     with pytest.raises(qs.InputError, match="'x2' has a missing"):
         planted(X)
+
+
+def test_more_rows_keep_a_pilots_clear_correlations_and_lose_those_of_chance():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.standard_normal((30, 200))).add_prefix("g")
+    X["g1"] = X["g0"] + 0.2 * X["g1"]
+    X["sex"] = rng.choice(["f", "m"], 30)
+    sample = qs.studies.planted(X, n=2000)(0)
+    assert sample.X.shape == (2000, 201)
+    assert set(sample.X["sex"]) == {"f", "m"}
+    correlations = np.corrcoef(sample.X.iloc[:, :200].to_numpy().T)
+    assert correlations[0, 1] == pytest.approx(X["g0"].corr(X["g1"]), abs=0.02)
+    assert np.abs(correlations[2:100, 100:]).mean() < 0.06  # and 0.15 in the pilot
+
+
+def test_fewer_rows_are_some_of_the_pilots():
+    X = np.random.default_rng(0).standard_normal((30, 5))
+    scenario = qs.studies.planted(X, n=12)
+    assert scenario.name.endswith("n=12")
+    assert len(set(scenario(0).X[:, 0]) & set(X[:, 0])) == 12

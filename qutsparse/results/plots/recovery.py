@@ -1,4 +1,4 @@
-"""Heat maps of a simulation study."""
+"""The figures of a simulation study."""
 
 from typing import Any
 
@@ -8,13 +8,21 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from .style import SEQUENTIAL, label, name_rows, new_figure
+from .style import SEQUENTIAL, add_legend, class_look, label, name_rows, new_figure
 
 _PANELS_ACROSS = 3
 
 
 def plot_recovery(table: pd.DataFrame, measure: str, is_share: bool) -> Figure:
-    """Scenarios by methods; or a map for each method, if the scenarios cross two settings."""
+    """Scenarios by methods; or a map for each method, if the scenarios cross two settings.
+
+    Scenarios that differ only in their rows give a line for each method instead.
+    """
+    parts = table["scenario"].str.extract(r"^(.*) n=(\d+)$")
+    if parts[1].notna().all() and parts[0].nunique() == 1 < parts[1].nunique():
+        return _against_rows(
+            table.assign(rows=parts[1].astype(int)), measure, is_share, parts[0].iloc[0]
+        )
     maps = _maps(table, measure)
     values = table[measure].to_numpy(dtype=float)
     values = values[np.isfinite(values)]
@@ -36,6 +44,19 @@ def plot_recovery(table: pd.DataFrame, measure: str, is_share: bool) -> Figure:
     finished = table["runs"] - table["failed"]
     runs = " to ".join(map(str, dict.fromkeys([finished.min(), finished.max()])))
     figure.suptitle(f"{words}, mean of {runs} run{'s' * (runs != '1')}")
+    return figure
+
+
+def _against_rows(table: pd.DataFrame, measure: str, is_share: bool, title: str) -> Figure:
+    figure, [panel] = new_figure()
+    entries = {}
+    for k, (method, own) in enumerate(table.sort_values("rows").groupby("method", sort=False)):
+        bars = panel.errorbar(own["rows"], own[measure], own[f"{measure}_se"], **class_look(k))
+        entries[f"{label(method)}, with one standard error"] = bars[0]
+    panel.set(xlabel="Rows", ylabel=label(measure.replace("_", " ").capitalize()))
+    panel.set(xlim=(0, None), ylim=(0, 1.02) if is_share else None)
+    panel.set_title(label(title, 60), loc="left")
+    add_legend(figure, entries)
     return figure
 
 

@@ -1,61 +1,16 @@
-"""A study's finished runs on disk: a line that identifies the study, then a JSON line per run."""
+"""Digests that tell whether a checkpoint belongs to a study."""
 
 import hashlib
 import inspect
-import json
-import os
 import re
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..atomic import replacing
 from ..baselines.sample import Sample
-from ..errors import InputError
 
-_FORMAT = "qutsparse study 1"
 _DEPTH = 4  # how far a fingerprint follows closures, which may be cyclic
-
-
-class Checkpoint:
-    """Appends each run as it finishes. `finished` holds those of earlier calls."""
-
-    def __init__(self, path: str | os.PathLike[str], identity: dict[str, Any]) -> None:
-        self.path = Path(path).expanduser()
-        header = {"format": _FORMAT, **identity}
-        self.finished: list[dict[str, Any]] = []
-        if self.path.is_file() and self.path.stat().st_size:
-            self.finished = self._read(header)
-        # Writing it afresh drops a line that was cut short, so that the next starts cleanly.
-        with replacing(self.path) as scratch:
-            lines = (json.dumps(line) + "\n" for line in [header, *self.finished])
-            scratch.write_text("".join(lines), encoding="utf-8")
-
-    def add(self, run: dict[str, Any]) -> None:
-        with self.path.open("a", encoding="utf-8") as file:
-            file.write(json.dumps(run) + "\n")
-
-    def _read(self, header: dict[str, Any]) -> list[dict[str, Any]]:
-        stored, *runs = map(_parse, self.path.read_bytes().splitlines())
-        if stored.get("format") != _FORMAT:
-            raise InputError(f"{self.path} is not a study's checkpoint. Choose another path.")
-        if differing := [key for key in header if stored.get(key) != header[key]]:
-            raise InputError(
-                f"{self.path} belongs to another study: it differs in its "
-                f"{' and '.join(differing)}. Choose another path, or delete it to start again."
-            )
-        # A failed run is tried again: the cause may have been the machine.
-        return [run for run in runs if "repetition" in run and run.get("error") is None]
-
-
-def _parse(line: bytes) -> dict[str, Any]:
-    try:
-        record = json.loads(line)
-    except ValueError:
-        return {}
-    return record if isinstance(record, dict) else {}
 
 
 def sample_fingerprint(sample: Sample) -> str:

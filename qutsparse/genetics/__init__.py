@@ -1,0 +1,1 @@
+"""Fine-mapping from z-scores and linkage disequilibrium (LD), where there are no rows."""

@@ -1,0 +1,82 @@
+"""Line up a study's variants and alleles with those of a reference panel."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..design.measurements import ALLELES, Measurements
+from ..errors import InputError
+from ..wording import listed
+
+_OTHER_STRAND = str.maketrans("ACGT", "TGCA")
+
+
+@dataclass(frozen=True)
+class Matched:
+    """The variants of both, in the panel's order and under its names. `z` is for its allele."""
+
+    z: pd.Series
+    nobs: np.ndarray | None
+    panel: Measurements
+    notes: list[str]
+
+
+def match_panel(study: pd.DataFrame, panel: Measurements) -> Matched:
+    """Variants are matched by name, and those that are left by their place and alleles."""
+    sites = panel.sites
+    if sites is None:
+        raise InputError("The reference must be a PLINK .bed, with its .bim and .fam.")
+    if not set(ALLELES) <= set(study):
+        raise InputError(
+            "The study's file must give both alleles of each variant, so that its z can be lined "
+            "up with the panel."
+        )
+    places = sites.index.get_indexer(study.index)
+    if (places < 0).any() and {"chromosome", "position"} <= set(study):
+        by_place = pd.Series(np.arange(len(sites)), _keys(sites))
+        by_place = by_place[~by_place.index.duplicated(keep=False) & ~by_place.isin(places)]
+        found = by_place.reindex(_keys(study)).fillna(-1).to_numpy(int)
+        places = np.where(places < 0, found, places)
+    if not (present := (places >= 0) & ~pd.Index(places).duplicated()).any():
+        raise InputError(
+            f"No variant of the study is in the panel. The study has {listed(study.index, 3)}, and "
+            f"the panel {listed(sites.index, 3)}. Are they on the same build of the genome?"
+        )
+    notes = [f"{np.sum(~present):,} variants are not in the panel, and are left out."]
+    notes *= not present.all()
+    order = np.flatnonzero(present)[np.argsort(places[present])]
+    study = study.iloc[order]
+    panel = panel[:, places[order]]
+    signs, ambiguous = _signs(study, sites.iloc[places[order]])
+    if ambiguous:
+        notes.append(
+            f"{ambiguous:,} variants have the alleles A/T or C/G, so their strand is ambiguous. "
+            "They are taken to be on the panel's."
+        )
+    z = pd.Series(signs * study["z"].to_numpy(), panel.columns)
+    return Matched(z, study["nobs"].to_numpy() if "nobs" in study else None, panel, notes)
+
+
+def _keys(sites: pd.DataFrame) -> pd.Index:
+    alleles = np.sort(np.char.upper(sites[ALLELES].to_numpy(str)), axis=1)
+    chromosomes = sites["chromosome"].astype(str).str.replace(r"(?i)^chr", "", regex=True)
+    return pd.MultiIndex.from_arrays([chromosomes, sites["position"].astype(float), *alleles.T])
+
+
+def _signs(study: pd.DataFrame, sites: pd.DataFrame) -> tuple[np.ndarray, int]:
+    """-1 where the study counts the panel's other allele, and the number with ambiguous strands."""
+    ours = np.char.upper(study[ALLELES].to_numpy(str))
+    theirs = np.char.upper(sites[ALLELES].to_numpy(str))
+    turned = np.array(
+        [[allele.translate(_OTHER_STRAND)[::-1] for allele in own] for own in ours.tolist()]
+    )
+    unknown = np.isin(theirs, ["0", "."])  # as where the variant is constant in the panel
+    ways = [ours, ours[:, ::-1], turned, turned[:, ::-1]]
+    signs = np.select([((own == theirs) | unknown).all(axis=1) for own in ways], [1, -1, 1, -1], 0)
+    if len(odd := np.flatnonzero(signs == 0)):
+        raise InputError(
+            f"The alleles of {listed(study.index[odd])} match the panel's neither way: the first "
+            f"has {'/'.join(ours[odd[0]])}, and the panel {'/'.join(theirs[odd[0]])}. Drop them."
+        )
+    return signs, int((ours == turned[:, ::-1]).all(axis=1).sum())
