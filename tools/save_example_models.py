@@ -81,6 +81,11 @@ def fits(X, rng):
     alike = X[list("abcd")].add(4 * X["a"], axis=0)
     basis = np.linalg.qr(np.column_stack([np.ones(ROWS), alike, rng.standard_normal(ROWS)]))[0]
     selecting["linear_module"] = qs.SparseLinear(0.29 * basis[:, 1] + basis[:, -1], alike)
+    arm, ends = np.arange(ROWS) % 2, status * rng.integers(1, 3, ROWS)
+    selecting |= {
+        "linear_causes": qs.SparseLinear(times, X, family="cox", status=ends, cause=1),
+        "network_treatment": qs.SparseNetwork(y + 4 * arm * X["d"], X, treatment=arm),
+    }
     machines = {
         "svm_polynomial": qs.SupportVectorMachine(ill, X, kernel="polynomial", degree=2),
         "svm": qs.SupportVectorMachine(grade, X),

@@ -6,8 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ..design.design import Design
-from ..families.base import SMALLEST_VARIANCE, Response
+from ..families import Response
 from ..families.jacobian import Jacobian
+from ..families.likelihood import SMALLEST_VARIANCE
 from ..families.newton import FAINT_RIDGE, GlmFit
 
 # The data bound a coefficient if this many times the faint ridge leaves it half of its variance.

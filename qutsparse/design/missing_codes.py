@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..families import Response
+from ..families.outcome import Outcome
 from ..matrix.base import Matrix
 from ..matrix.dense import Dense
 from ..wording import listed
@@ -27,7 +27,7 @@ class Naming:
     warning: str
 
 
-def coded_response(response: Response, index: pd.Index) -> Iterator[Naming]:
+def coded_response(response: Outcome, index: pd.Index) -> Iterator[Naming]:
     if (labels := response.labels).dtype.kind in "iuf":
         yield from missing_codes(Dense(labels[None]), lambda _: response.name, index)
 

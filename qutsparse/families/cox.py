@@ -11,8 +11,9 @@ from ..errors import InputError
 from ..values import group_codes, refuse_rows
 from ..wording import listed, plain
 from . import risk_sets
-from .base import SMALLEST_VARIANCE, Response
+from .base import Response
 from .jacobian import Jacobian
+from .likelihood import SMALLEST_VARIANCE
 from .ranks import somers_d
 from .status import as_status, split_causes
 

@@ -16,8 +16,8 @@ from ..errors import InputError
 from ..kernels.decay import log1p
 from ..kernels.jit import inner
 from ..values import group_codes
-from .base import SMALLEST_VARIANCE
 from .binomial import Binomial
+from .likelihood import SMALLEST_VARIANCE
 
 _NEVER = -1e300  # the log of no way at all
 _FEWEST_SETS = 5

@@ -10,9 +10,9 @@ from scipy.special import softmax
 
 from ..kernels.decay import decayed, log1p
 from ..kernels.jit import inner
-from .base import SMALLEST_VARIANCE
 from .classes import Classes
 from .jacobian import Jacobian
+from .likelihood import SMALLEST_VARIANCE
 
 _SPENT = 1e-14  # a smaller curvature for each row is rounding error
 

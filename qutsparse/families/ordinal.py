@@ -17,9 +17,10 @@ from ..errors import InputError
 from ..kernels.jit import inner, kernel
 from ..values import label_codes
 from ..wording import listed, plain
-from .base import SMALLEST_VARIANCE, Response
+from .base import Response
 from .classes import SMALLEST_CHANCE, Classes
 from .jacobian import Jacobian
+from .likelihood import SMALLEST_VARIANCE
 from .ranks import somers_d
 
 _REACH = 300.0  # the exponential of twice this is finite

@@ -10,10 +10,14 @@ from ..errors import InputError, warn_of_data
 from ..values import label_codes, parse_numbers, sorted_labels
 from ..wording import listed
 
-_EVENT = "dead deceased died death event relapse relapsed recurred recurrence progressed"
+# Words for an event, by its kind.
+_DEATH = {"dead", "deceased", "died", "death"}
+_RELAPSE = {"relapse", "relapsed", "recurred", "recurrence"}
+_PROGRESSION = {"progressed", "progression"}
+_KINDS = (_DEATH, _RELAPSE, _PROGRESSION)
 _NO_EVENT = "alive living survived censor censored noevent eventfree diseasefree relapsefree"
 _WORDS = {
-    **dict.fromkeys([*_EVENT.split(), "progression", "failed", "failure", "true"], 1.0),
+    **dict.fromkeys([*_DEATH, *_RELAPSE, *_PROGRESSION, "event", "failed", "failure", "true"], 1.0),
     **dict.fromkeys([*_NO_EVENT.split(), "norecurrence", "progressionfree", "false"], 0.0),
 }
 _ANSWERS = {"yes": 1.0, "no": 0.0}
@@ -34,6 +38,13 @@ def as_status(values: pd.Series) -> pd.Series:
             f"status holds {listed(unknown)}, which could mean an event or none. Give 1 for an "
             "event and 0 for censoring, or words such as 'dead' and 'alive'. If they are kinds of "
             "event, say which is of interest with cause=."
+        )
+    words = {_bare(label) for label in labels}
+    if sum(bool(words & kind) for kind in _KINDS) > 1:
+        events = [label for label, code in codes.items() if code == 1]
+        raise InputError(
+            f"status holds several kinds of event: {listed(events)}. Say which is of interest "
+            "with cause=, or give 1 for each if the first event of any kind is meant."
         )
     return cells.map(codes).astype(float)
 

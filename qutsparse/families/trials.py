@@ -16,8 +16,9 @@ from scipy.special import entr, expit, logit, rel_entr
 from ..errors import InputError
 from ..kernels.decay import decayed, log1p
 from ..values import refuse_rows
-from .base import SMALLEST_VARIANCE, Response
+from .base import Response
 from .counts import check_counts
+from .likelihood import SMALLEST_VARIANCE
 
 _ALTERNATIONS = 3  # the correlation hardly moves the fit
 _SIMULATED_TRIALS = (1, 9)

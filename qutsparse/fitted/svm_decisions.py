@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from ..errors import InputError
-from ..families import Response
+from ..families.outcome import Outcome
 
 REJECT = "reject"
 
@@ -38,7 +38,7 @@ class DecisionRule:
         return 0.0, 0.0
 
     @staticmethod
-    def signs(response: Response) -> np.ndarray:
+    def signs(response: Outcome) -> np.ndarray:
         """The labels -1 and +1 of each machine."""
         count = len(response.classes)
         positive = np.arange(count) if count > 2 else np.array([1])

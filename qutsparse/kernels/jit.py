@@ -10,6 +10,7 @@ import inspect
 import os
 import sys
 import tempfile
+import threading
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -27,6 +28,7 @@ from ..collector import paused_collection
 # they would remove the checks that catch a diverged fit.
 OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
 _SETTINGS: Any = numba.config
+_SETTINGS_IN_USE = threading.Lock()  # chains in several threads may ask for a family's kernels
 _OURS: set[Callable[..., Any]] = set()
 
 
@@ -56,13 +58,16 @@ def _sources_hash(folder: Path) -> str:
 def cached(compiler: Callable[..., Any], function: Any, *signature: Any, **options: Any) -> Any:
     """Apply one of Numba's decorators, which reads its cache folder at that moment."""
     _OURS.add(function)
-    root, users = cache_root(), _SETTINGS.CACHE_DIR
-    if root is not None:
-        _SETTINGS.CACHE_DIR = str(root / _sources_hash(Path(inspect.getfile(function)).parent))
-    try:
-        return compiler(*signature, cache=root is not None, **OPTIONS, **options)(function)
-    finally:
-        _SETTINGS.CACHE_DIR = users
+    root = cache_root()
+    with _SETTINGS_IN_USE:
+        users = _SETTINGS.CACHE_DIR
+        if root is not None:
+            folder = Path(inspect.getfile(function)).parent
+            _SETTINGS.CACHE_DIR = str(root / _sources_hash(folder))
+        try:
+            return compiler(*signature, cache=root is not None, **OPTIONS, **options)(function)
+        finally:
+            _SETTINGS.CACHE_DIR = users
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:

@@ -38,8 +38,6 @@ def summarise(fit: Fitted) -> FitSummary:
         shown = findings.needle_chances(fit).head(_MOST_ROWS_SHOWN).join(shown)
         lead = list(findings.lead(fit))
         facts.append(("Background share", f"{fit.background_share:.2f}"))
-    else:
-        notes.append("This model was saved before findings existed. They need a new fit.")
     return FitSummary(f"Sparse {kind} Results", facts, [shown], notes, lead)
 
 

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..families import Response
 from ..families.jacobian import Jacobian
+from ..families.likelihood import Likelihood
 from ..families.newton import FAINT_RIDGE
 from ..kernels.ridges import Ridges, minimise
 from .haystack import Haystack
@@ -205,7 +205,7 @@ def refit(hay: Haystack, model: Candidate, steps: int = 20, tolerance: float = 0
 
 
 def _minimise(
-    response: Response, state: Ridges, theta: np.ndarray, steps: int, tolerance: float
+    response: Likelihood, state: Ridges, theta: np.ndarray, steps: int, tolerance: float
 ) -> tuple[float, bool]:
     target = response.target
     if response.outputs == 1:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+_NO_FINDINGS = "This model was saved before findings existed. They need a new fit."
+
 
 def _record(tag: str, fields: dict[str, Any]) -> dict[str, Any]:
     return {"record": tag, "fields": fields}
@@ -36,6 +38,7 @@ def _from_version_1(content: Any) -> Any:
         fit["in_sample"] = gather(
             "in_sample", "used_values scores residuals deviance null_deviance"
         )
+        fit["remarks"] = {"tuple": [_NO_FINDINGS]}
         tag = "selection"
     return _record("saved_fit", {"fit": _record(tag, fit), **model})
 

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from ..design.design import Design
-from ..families import Response
+from ..families.prediction import Prediction
 
 RULES = ("covariates", "needles", "average")
 _GROUPS = 30  # the jackknife leaves out each of this many groups of rows in turn
@@ -102,7 +102,7 @@ def _share_interval(share: np.ndarray, errors: np.ndarray, t: float, n: int) -> 
     return np.clip(np.array([middle - reach, middle + reach]) / (1 + t**2 / trials), 0, 1)
 
 
-def _calibration_slope(response: Response, rule: Predicted) -> float:
+def _calibration_slope(response: Prediction, rule: Predicted) -> float:
     """The multiple of the scores that fits best. Below 1, the predictions are too extreme."""
     if np.ptp(rule.ranked, axis=1).max() < 1e-9 * (1 + np.abs(rule.scores).max()):
         return np.nan

@@ -9,8 +9,9 @@
 #' @param newy Their response, in any form that [qutsparse()] takes, or the name of its column. By
 #'   default it is read from the new rows as the fit read its own.
 #' @param nfolds,foldid Without new rows, the number of folds, 5 by default, or each row's fold.
-#' @param status,entry,offset,trials,matched,treatment As in [qutsparse()], each a vector or the name of a
-#'   column. If the fit took one from its data, the default is to take it from the new rows.
+#' @param status,entry,offset,trials,matched,treatment As in [qutsparse()], each a vector or the
+#'   name of a column. If the fit took one from its data, the default is to take it from the new
+#'   rows.
 #' @param weights,strata,clusters The same for the design of the new study. Only the strata of a
 #'   survival fit have a default.
 #' @param missing `"raise"` an error if the response or one of those arguments has an `NA`, or

@@ -81,6 +81,13 @@ def test_a_cause_must_be_named_and_must_occur(options, cause):
         qs.SparseNetwork(time, X, **{"family": "cox", "status": status} | options)
 
 
+def test_words_for_several_kinds_of_event_need_a_cause():
+    time, status, X = causes()
+    words = np.array(["alive", "relapse", "died", "dead"])[status]
+    with pytest.raises(qs.InputError, match=r"several kinds of event.*'relapse'.*cause="):
+        qs.SparseNetwork(time, X, family="cox", status=words)
+
+
 @pytest.mark.parametrize("covariate", [None, "pgr"])
 def test_the_summary_says_that_the_effect_of_progesterone_fades(in_r, covariate):
     names = ["rtime", "recur", "age", "meno", "grade", "nodes", "pgr", "er", "hormon", "chemo"]

@@ -46,7 +46,8 @@ def run(*words):
 @pytest.fixture(scope="module")
 def study(haplotypes, z_scores, tmp_path_factory):
     """Three chromosomes of 20 variants. The second's signal is the stronger; the third has none."""
-    X = haplotypes(800, 60)
+    chromosomes = [haplotypes(800, 20, seed) for seed in range(3)]
+    X = pd.concat(chromosomes, axis=1, ignore_index=True).add_prefix("rs")
     y = 0.55 * X.rs4 + 0.9 * X.rs35 + np.random.default_rng(1).standard_normal(800)
     sites = pd.DataFrame({"c": 1 + np.arange(60) // 20, "at": 1000 * np.arange(1, 61)}, X.columns)
     panel = tmp_path_factory.mktemp("panel") / "panel.bed"

@@ -1,6 +1,6 @@
 import numpy as np
 
-from qutsparse.kernels.decay import decay
+from qutsparse.kernels.decay import decay, log1p, logarithm
 
 
 def test_decay_matches_numpy_down_to_underflow():
@@ -8,6 +8,12 @@ def test_decay_matches_numpy_down_to_underflow():
     found = x.copy()
     decay(found)
     assert np.all(np.abs(found / np.exp(x) - 1) <= 1e-15 * (1 - x))
+
+
+def test_the_logarithms_match_numpy():
+    x = np.exp(np.random.default_rng(0).uniform(-40, 40, 2000))
+    np.testing.assert_allclose([logarithm(one) for one in x], np.log(x), rtol=1e-14)
+    np.testing.assert_allclose([log1p(one) for one in x], np.log1p(x), rtol=1e-14)
 
 
 def test_decay_at_the_ends():

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 
-from ...families import Response
+from ...families.prediction import Prediction
 
 NO_NEEDLES = "No feature cleared the penalty, so there is nothing to draw."
 
@@ -145,7 +145,7 @@ def part_of(shown: int, total: int, things: str) -> str:
     return f" (the first {shown} of {total} {things})" if shown < total else ""
 
 
-def score_name(response: Response) -> str:
+def score_name(response: Prediction) -> str:
     """The quantity that a selecting model adds up, ready to draw."""
     classes = [label(name, 20) for name in response.classes]
     name = label(response.name, 20) if classes else label(response.name)

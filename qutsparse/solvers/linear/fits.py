@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 import scipy.linalg
 
-from ...families import Response
+from ...families.likelihood import Likelihood
 from ...matrix.base import Matrix
 from ...matrix.dense import Dense
 
@@ -35,7 +35,7 @@ class Problem:
 
     matrix: Matrix
     nuisance: np.ndarray
-    response: Response
+    response: Likelihood
     many_solves: bool = False
 
     @property

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...families import Response
+from ...families.likelihood import Likelihood
 from ...kernels.network import Pass, descend, make_pass
 from ...kernels.penalties import gather
 from ...kernels.threads import stop_if_abandoned
@@ -28,7 +28,7 @@ class NetworkProblem:
 
     matrix: Matrix
     nuisance: np.ndarray
-    response: Response
+    response: Likelihood
     starts: np.ndarray
     weights: np.ndarray
     relu: bool

@@ -13,7 +13,8 @@ test_that("a treatment is a column or a vector, and its first level is the refer
   expect_true("g2 | arm = drug" %in% effects(fit)$term)
   benefit <- predict(fit, d[1:8], type = "benefit")
   expect_equal(unname(benefit), 2 * d$g2, tolerance = 0.15)
-  expect_equal(predict(fit, d, treatment = "drug") - predict(fit, d, treatment = "placebo"), benefit)
+  on_placebo <- predict(fit, d, treatment = "placebo")
+  expect_equal(predict(fit, d, treatment = "drug") - on_placebo, benefit)
   expect_equal(predict(fit, d), fitted(fit))
   expect_true(all(validate_fit(fit, d)$replication$replicated))
 
