@@ -31,7 +31,8 @@ test-r: r-package
 
 # AnnData is tested only here, because on Python 3.11 it would hold pandas back.
 FLOORS := $(BUILD)/floors
-QUICK_TESTS := tests/design tests/storage tests/files tests/models/test_misleading.py
+QUICK_TESTS := tests/design tests/storage tests/files tests/models/test_misleading.py \
+	'tests/test_manual.py::test_the_python_examples[large-data]'
 
 test-floors:
 	$(PYTHON) -m venv "$(FLOORS)"

@@ -5,7 +5,7 @@ QUTSPARSE_PEERS names an Rscript that has susieR.
 
 import time
 import warnings
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,6 @@ from .timing import run_r_peer
 R_SQUARED = 0.2
 
 
-@cache
 def genotypes(name):
     """Of the mice, the first 400 variants of a chromosome."""
     X = matrices.features(name)

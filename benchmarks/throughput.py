@@ -34,7 +34,9 @@ def many(runs):
     print_header(*HEADER)
     for name, model in {"network": qs.SparseNetwork, "linear": qs.SparseLinear}.items():
         for cores in (1, 2):
-            ours, found = time_ours(partial(qs.fit_many, Y, X, name, n_jobs=cores), runs // 7)
+            ours, found = time_ours(
+                partial(qs.fit_many, Y, X, name, fdr=None, n_jobs=cores), runs // 7
+            )
             each = [time_ours(partial(fitted, model, y, X, cores), 1) for y in Y.T]
             same = sum(a == b[1] for a, b in zip(found.needles.values(), each, strict=True))
             loop = sum(seconds for seconds, _ in each)

@@ -54,6 +54,23 @@ def write_genotypes(path: Path) -> None:
     bed_reader.to_bed(path, np.where(rng.random(calls.shape) < 0.02, np.nan, calls), properties)
 
 
+def write_study(folder: Path) -> None:
+    """A panel of genotypes, a trait's z-scores in it, and 20 genes of which one follows a variant."""
+    write_genotypes(folder / "panel.bed")
+    with bed_reader.open_bed(folder / "panel.bed") as bed:
+        calls = pd.DataFrame(bed.read(dtype=float), pd.Index(bed.iid, name="IID"), bed.sid)
+        traits = pd.DataFrame({"height": bed.pheno.astype(float), "sex": bed.sex}, calls.index)
+    traits.to_csv(folder / "traits.csv", lineterminator="\n")
+    calls = calls.fillna(calls.mean())
+    r = calls.corrwith(traits["height"])
+    z = (r * np.sqrt((len(calls) - 2) / (1 - r**2))).round(4)
+    scores = pd.DataFrame({"effect_allele": "A", "other_allele": "G", "z": z, "n": len(calls)})
+    scores.rename_axis("variant").to_csv(folder / "associations.csv", lineterminator="\n")
+    genes = pd.DataFrame(np.random.default_rng(1).standard_normal((len(calls), 20)), calls.index)
+    genes[0] += calls.iloc[:, 4]
+    genes.add_prefix("gene_").round(2).to_csv(folder / "genes.csv", lineterminator="\n")
+
+
 def write(folder: Path) -> None:
     expression, samples, new = tables()
     growth = samples[["growth"]].join(expression)
@@ -70,4 +87,5 @@ def write(folder: Path) -> None:
 
 if __name__ == "__main__":
     write(Path(__file__).parent)
+    write_study(Path(__file__).parent / "genetics")
     write_genotypes(Path(__file__).parents[1] / "rbridge" / "inst" / "extdata" / "example.bed")

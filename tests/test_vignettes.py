@@ -9,7 +9,11 @@ from tools.render_vignette import render
 
 FOLDER = Path(__file__).parents[1] / "vignettes"
 SOURCES = sorted(FOLDER.glob("*.py"))
-DATA = {"riboflavin": ["riboflavin.RData"], "sparsity_tour": ["concrete.RData", "cancer.rdata"]}
+DATA = {
+    "colorectal": ["crc_cohorts.csv.gz"],
+    "riboflavin": ["riboflavin.RData"],
+    "sparsity_tour": ["concrete.RData", "cancer.rdata"],
+}
 LARGEST_FIGURE = 150_000  # bytes
 
 every_vignette = pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)

@@ -69,6 +69,7 @@ def fits(X, rng):
     gappy = X.mask(rng.random(X.shape) < 0.05)
     selecting |= {
         "network_normalised": qs.SparseNetwork(y, reads, normalize="log_cpm"),
+        "linear_normalised_clr": qs.SparseLinear(y, reads, normalize="clr"),
         "network_imputed": qs.SparseNetwork(y, gappy, unpenalized="d", missing="impute"),
     }
     calls = X[list("abcd")].round().abs().clip(0, 2)
@@ -81,10 +82,11 @@ def fits(X, rng):
     alike = X[list("abcd")].add(4 * X["a"], axis=0)
     basis = np.linalg.qr(np.column_stack([np.ones(ROWS), alike, rng.standard_normal(ROWS)]))[0]
     selecting["linear_module"] = qs.SparseLinear(0.29 * basis[:, 1] + basis[:, -1], alike)
-    arm, ends = np.arange(ROWS) % 2, status * rng.integers(1, 3, ROWS)
+    arm = X["kind"] == "x"
+    ends = status * rng.integers(1, 3, ROWS)
     selecting |= {
         "linear_causes": qs.SparseLinear(times, X, family="cox", status=ends, cause=1),
-        "network_treatment": qs.SparseNetwork(y + 4 * arm * X["d"], X, treatment=arm),
+        "network_treatment": qs.SparseNetwork(y + 8 * arm * X["d"], X, treatment="kind"),
     }
     machines = {
         "svm_polynomial": qs.SupportVectorMachine(ill, X, kernel="polynomial", degree=2),
@@ -113,6 +115,17 @@ def expected_of(res, new):
     return facts
 
 
+def save_region(folder):
+    """A fit of summary statistics, which predicts nothing and so has a folder of its own."""
+    if folder.exists():
+        return
+    folder.mkdir()
+    ld = 0.9 ** np.abs(np.subtract.outer(range(10), range(10)))
+    res = qs.SparseLinear.from_summary(8 * ld[3], ld, nobs=1000).fit(**QUICK)
+    res.save(folder / "region.qutsparse")
+    res.features.to_csv(folder / "features.csv")
+
+
 def main(folder):
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.standard_normal((ROWS + NEW_ROWS, 4)).round(3), columns=list("abcd"))
@@ -131,6 +144,7 @@ def main(folder):
             continue
         res.save(folder / f"{name}.qutsparse", remove_data=name.endswith("_without_data"))
         expected[name] = expected_of(res, reads if "normalised" in name else new)
+    save_region(folder / "summary_statistics")
     lines = [f"{json.dumps(name)}: {json.dumps(facts)}" for name, facts in expected.items()]
     facts_file.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 

@@ -137,7 +137,7 @@ print(
 #
 # Genes that are expressed together are hard to tell apart, and a batch that nobody recorded can
 # move many of them with the response. Each gene's probability allows for that
-# [background](../docs/background.md).
+# [background](../docs/findings.md#hidden-batches).
 
 # %%
 res.table[["stands_for"]].assign(

@@ -10,7 +10,7 @@ from ..errors import InputError
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """None means that the file decides. docs/command-line.md describes each option."""
+    """None means that the file decides. docs/files.md describes each option."""
 
     sheet: str | None = None
     encoding: str | None = None

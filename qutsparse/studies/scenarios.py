@@ -117,7 +117,7 @@ def scenario(
     noise_sd: float | None = None,
     family: str | None = None,
 ) -> Scenario:
-    """A built-in scenario, with any of its settings changed. docs/clusters.md lists them.
+    """A built-in scenario, with any of its settings changed. docs/studies.md lists them.
 
     Columns j and k have correlation `correlation ** |j - k|`. `noise` is "normal", "t" (3 degrees
     of freedom) or "lognormal", and is multiplied by `noise_sd`. `family` passes the scenario's

@@ -36,8 +36,9 @@ default it is read from the new rows as the fit read its own.}
 \item{weights, strata, clusters}{The same for the design of the new study. Only the strata of a
 survival fit have a default.}
 
-\item{status, entry, offset, trials, matched, treatment}{As in \code{\link[=qutsparse]{qutsparse()}}, each a vector or the name of a
-column. If the fit took one from its data, the default is to take it from the new rows.}
+\item{status, entry, offset, trials, matched, treatment}{As in \code{\link[=qutsparse]{qutsparse()}}, each a vector or the
+name of a column. If the fit took one from its data, the default is to take it from the new
+rows.}
 
 \item{missing}{\code{"raise"} an error if the response or one of those arguments has an \code{NA}, or
 \code{"drop"} such rows. The default is to drop them if the fit imputes.}

@@ -1,4 +1,4 @@
-"""The public names and their parameters. `python tests/released/names.py` prints them."""
+"""The documented names and their parameters. `python tests/released/names.py` prints them."""
 
 import inspect
 import json
@@ -57,6 +57,12 @@ def examples():
     }  # fmt: skip
 
 
+def documented_words():
+    manual = "".join(page.read_text() for page in RBRIDGE.parent.glob("docs/*.md"))
+    code = " ".join(re.findall(r"```.*?```|`[^`\n]+`", manual, re.S))
+    return set(re.findall(r"\b[A-Za-z]\w*", code))
+
+
 def python_names():
     """Each name's parameters, or none if it is not called."""
     from qutsparse.results.report import write_report
@@ -67,8 +73,9 @@ def python_names():
             value = getattr(module, name)
             plain = not callable(value) or hasattr(value, "with_traceback")
             found[f"{module.__name__}.{name}"] = [] if plain else parameters(value)
+    documented = documented_words()
     for label, value in examples().items():
-        for name in (name for name in dir(value) if not name.startswith("_")):
+        for name in sorted(documented.intersection(dir(value))):
             method = inspect.isroutine(inspect.getattr_static(value, name, None))
             method = method and inspect.ismethod(getattr(value, name, None))
             found[f"{label}.{name}"] = parameters(getattr(value, name)) if method else []

@@ -16,6 +16,7 @@ from qutsparse.storage.schema import RECORDS
 
 HERE = Path(__file__).parents[1] / "saved_models"
 FILES = sorted(HERE.glob("v*/*.qutsparse"))
+REGIONS = sorted(HERE.glob("v*/summary_statistics/region.qutsparse"))
 
 
 def test_every_format_version_has_examples():
@@ -24,7 +25,7 @@ def test_every_format_version_has_examples():
 
 
 def test_the_examples_hold_every_kind_of_record():
-    text = "".join(ZipFile(file).read("model.json").decode() for file in FILES)
+    text = "".join(ZipFile(file).read("model.json").decode() for file in FILES + REGIONS)
     in_models = set(RECORDS) - {"comparison", "stability", "validation"}
     assert [tag for tag in in_models if f'"record": "{tag}"' not in text] == []
 
@@ -69,6 +70,14 @@ def test_a_saved_model_gives_what_it_gave_and_can_be_saved_again(file):
     assert str(qs.load(whole.getvalue()).summary()) == str(res.summary())
     res.save(bare := io.BytesIO())
     assert_gives(qs.load(bare.getvalue()), expected, new_rows(file))
+
+
+@pytest.mark.parametrize("file", REGIONS, ids=lambda file: file.parts[-3])
+def test_a_saved_region_gives_what_it_gave(file):
+    res = qs.load(file)
+    expected = pd.read_csv(file.with_name("features.csv"), index_col=0)
+    np.testing.assert_allclose(res.features["probability"], expected["probability"])
+    assert res.findings["members"].tolist() == [["x4"]]
 
 
 def test_the_notes_of_an_older_file_no_longer_name_rows():
