@@ -55,7 +55,7 @@ def write_genotypes(path: Path) -> None:
 
 
 def write_study(folder: Path) -> None:
-    """A panel of genotypes, a trait's z-scores in it, and 20 genes of which one follows a variant."""
+    """Genotypes, a trait with its z-scores, and 20 genes of which one follows a variant."""
     write_genotypes(folder / "panel.bed")
     with bed_reader.open_bed(folder / "panel.bed") as bed:
         calls = pd.DataFrame(bed.read(dtype=float), pd.Index(bed.iid, name="IID"), bed.sid)

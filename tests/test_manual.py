@@ -36,7 +36,8 @@ def commands(page):
 
 
 def pages_with(found):
-    return pytest.mark.parametrize("page", filter(found, MANUAL[1:]), ids=lambda page: page.stem)
+    pages = [page for page in MANUAL[1:] if found(page)]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.stem)
 
 
 @pytest.fixture

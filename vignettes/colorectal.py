@@ -1,13 +1,13 @@
 # %% [markdown]
 # # Gut bacteria and colorectal cancer
 #
-# Which bacteria in the stool go with colorectal cancer, and does the answer hold in a study that the
-# fit has never seen? We fit four studies and keep the fifth for the test.
+# Which bacteria in the stool go with colorectal cancer, and does the answer hold in a study that
+# the fit has never seen? We fit four studies and keep the fifth for the test.
 #
-# The data are from Feng (2015), Hannigan (2017), Vogtmann (2016), Yu (2015), Zeller (2014) and their
-# colleagues, as the R package MMUPHin (MIT) gathers them. The file has a row for each person: `crc`,
-# `study`, `age`, `gender`, `BMI`, and the relative abundances of 484 species. Put it in the folder that
-# `QUTSPARSE_DATA` names.
+# The data are from Feng (2015), Hannigan (2017), Vogtmann (2016), Yu (2015), Zeller (2014) and
+# their colleagues, as the R package MMUPHin (MIT) gathers them. The file has a row for each person:
+# `crc`, `study`, `age`, `gender`, `BMI`, and the relative abundances of 484 species. Put it in the
+# folder that `QUTSPARSE_DATA` names.
 
 # %%
 import os
@@ -23,13 +23,13 @@ people.groupby("study")["crc"].agg(people="size", cancers="sum")
 # %% [markdown]
 # ## Four studies
 #
-# Each study had its own laboratory, so the studies are strata. Age, sex and body mass are adjusted for.
-# The abundances are very skewed, and need no logarithms.
+# Each study had its own laboratory, so the studies are strata. Age, sex and body mass are adjusted
+# for. The abundances are very skewed, and need no logarithms.
 
 # %%
 design = {"family": "binomial", "strata": "study", "unpenalized": ["age", "gender", "BMI"]}
 res = qs.SparseNetwork("crc", people[~kept_back], **design).fit()
-print(*res.summary().lead, sep="\n")
+print(res.summary())
 
 # %% caption="The leading members of each module"
 res.plot("modules")

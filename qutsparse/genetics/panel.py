@@ -43,7 +43,7 @@ def match_panel(study: pd.DataFrame, panel: Measurements) -> Matched:
             f"No variant of the study is in the panel. The study has {listed(study.index, 3)}, and "
             f"the panel {listed(sites.index, 3)}. Are they on the same build of the genome?"
         )
-    notes = [f"{np.sum(~present):,} variants are not in the panel, and are left out."]
+    notes = [f"The panel lacks {np.sum(~present):,} of the variants. Those are left out."]
     notes *= not present.all()
     order = np.flatnonzero(present)[np.argsort(places[present])]
     study = study.iloc[order]
@@ -51,26 +51,31 @@ def match_panel(study: pd.DataFrame, panel: Measurements) -> Matched:
     signs, ambiguous = _signs(study, sites.iloc[places[order]])
     if ambiguous:
         notes.append(
-            f"{ambiguous:,} variants have the alleles A/T or C/G, so their strand is ambiguous. "
-            "They are taken to be on the panel's."
+            f"The alleles are A/T or C/G in {ambiguous:,} of the variants, so the strand is "
+            "ambiguous. It is taken to be the panel's."
         )
     z = pd.Series(signs * study["z"].to_numpy(), panel.columns)
     return Matched(z, study["nobs"].to_numpy() if "nobs" in study else None, panel, notes)
 
 
 def _keys(sites: pd.DataFrame) -> pd.Index:
-    alleles = np.sort(np.char.upper(sites[ALLELES].to_numpy(str)), axis=1)
+    """Each variant's place and alleles, which are the same in either order and on either strand."""
+    pairs = np.char.upper(sites[ALLELES].to_numpy(str)).tolist()
+    alleles = np.array([min(sorted(pair), sorted(_turned(pair))) for pair in pairs])
     chromosomes = sites["chromosome"].astype(str).str.replace(r"(?i)^chr", "", regex=True)
     return pd.MultiIndex.from_arrays([chromosomes, sites["position"].astype(float), *alleles.T])
+
+
+def _turned(alleles: list[str]) -> list[str]:
+    """As they read on the other strand."""
+    return [allele.translate(_OTHER_STRAND)[::-1] for allele in alleles]
 
 
 def _signs(study: pd.DataFrame, sites: pd.DataFrame) -> tuple[np.ndarray, int]:
     """-1 where the study counts the panel's other allele, and the number with ambiguous strands."""
     ours = np.char.upper(study[ALLELES].to_numpy(str))
     theirs = np.char.upper(sites[ALLELES].to_numpy(str))
-    turned = np.array(
-        [[allele.translate(_OTHER_STRAND)[::-1] for allele in own] for own in ours.tolist()]
-    )
+    turned = np.array([_turned(pair) for pair in ours.tolist()])
     unknown = np.isin(theirs, ["0", "."])  # as where the variant is constant in the panel
     ways = [ours, ours[:, ::-1], turned, turned[:, ::-1]]
     signs = np.select([((own == theirs) | unknown).all(axis=1) for own in ways], [1, -1, 1, -1], 0)

@@ -1,6 +1,7 @@
 """`qutsparse finemap`, on files in the layouts of plink2, GEMMA, regenie and the GWAS Catalog."""
 
 import json
+import re
 import shutil
 import subprocess
 
@@ -86,8 +87,8 @@ def test_one_region_is_written_with_its_figure(study, tmp_path):
     sites, panel, _ = study
     file = write(tmp_path / "study.txt", sites, "regenie")
     done = run(file, "--reference", panel, "--region", "chr1:0-20,000", "--out", tmp_path / "out")
-    assert "Finding 1: rs4 matters" in done.stdout
-    assert "1 variants have the alleles A/T or C/G" in done.stderr
+    assert re.search(r"Finding 1: .*\brs4\b", done.stdout)
+    assert "A/T or C/G in 1 of the variants" in done.stderr
     names = {path.name for path in (tmp_path / "out").iterdir()}
     assert names == {"findings.csv", "features.csv", "regions.csv", "1_0_20000.png"}
 

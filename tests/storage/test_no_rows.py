@@ -103,7 +103,7 @@ def test_a_saved_file_holds_no_row_and_gives_the_same_answers(model, outcome):
     for table in ("table", "findings", "features"):
         pd.testing.assert_frame_equal(getattr(loaded, table), getattr(res, table))
     pd.testing.assert_frame_equal(loaded.effects(), res.effects(), check_index_type=False)
-    asked = {"offset": 0} if outcome == "poisson" else {}
+    asked = {"poisson": {"offset": 0}, "treatment": {"treatment": "south"}}.get(outcome, {})
     if outcome.startswith("cox"):
         asked = {"which": "survival", "times": [0, 0.25, 1, 2.5]}
         asked |= {"strata": "south"} if "strata" in outcome else {}
