@@ -42,7 +42,8 @@ def _with_year_last(values: pd.Series) -> pd.Series | None:
     """A number above 12 shows which of the first two is the day."""
     cells = values.dropna()
     parts = cells.str.extract(_YEAR_LAST)
-    first, second = parts[0].astype(int), parts[2].astype(int)
+    first = parts[0].astype(int)
+    second = parts[2].astype(int)
     if first.max() > 12 and second.max() > 12:
         return None
     if max(first.max(), second.max()) <= 12 and (first != second).any():

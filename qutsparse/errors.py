@@ -19,9 +19,11 @@ def callers_level() -> int:
     """The `stacklevel` at which a warning points to the first line outside this package."""
     # A context manager that decorates a function calls it from contextlib.
     ours = os.path.dirname(__file__) + os.sep, inspect.getfile(contextmanager)
-    frame, level = inspect.currentframe(), 0
+    frame = inspect.currentframe()
+    level = 0
     while frame and frame.f_code.co_filename.startswith(ours):
-        frame, level = frame.f_back, level + 1
+        frame = frame.f_back
+        level = level + 1
     return level
 
 

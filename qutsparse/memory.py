@@ -8,7 +8,8 @@ from .errors import InputError
 
 _CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
 _ASSUMED = 16 * 2**30  # where the system does not say
-_USABLE, _SURELY_FITS = 0.75, 2**26
+_USABLE = 0.75
+_SURELY_FITS = 2**26
 
 
 def memory_limit() -> int:

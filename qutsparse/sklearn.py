@@ -101,7 +101,8 @@ class _NeedleEstimator(SelectorMixin, BaseEstimator):
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
-        mask, inputs = self.results_.support, self.results_.inputs
+        mask = self.results_.support
+        inputs = self.results_.inputs
         mask[inputs.coding.feature_of[inputs.covariates.columns]] = True
         return mask
 

@@ -37,7 +37,8 @@ def stability(
     from joblib import Parallel, delayed, effective_n_jobs
 
     design = res.model_for("Stability selection").design
-    subsamples, n_jobs = check_count("subsamples", subsamples, 2), check_jobs(n_jobs)
+    subsamples = check_count("subsamples", subsamples, 2)
+    n_jobs = check_jobs(n_jobs)
     if not 0.5 < check_positive("cutoff", cutoff) <= 1:
         raise InputError(f"cutoff must be above 0.5 and at most 1, not {cutoff}.")
     rng = np.random.default_rng(res.options.seed if seed is None else check_seed(seed))
@@ -61,7 +62,8 @@ def stability(
         warnings.warn(notes[0], RuntimeWarning, stacklevel=3)
     if isinstance(res.options.lam, float):
         notes.append("Each half was fitted with the same given lam.")
-    names, features = design.coding.names, np.unique(design.features)
+    names = design.coding.names
+    features = np.unique(design.features)
     counts = np.bincount(np.concatenate(chosen), minlength=len(names))[features]
     index = pd.Index([names[feature] for feature in features], name="feature")
     frequencies = pd.Series(counts / len(chosen), index, name="frequency")
@@ -137,7 +139,8 @@ class Stability:
             "Half the rows have less power, and correlated features share their selections, so a "
             "real effect can have a low frequency.",
         ]
-        shown, count = self._shown(), len(self.table)
+        shown = self._shown()
+        count = len(self.table)
         if len(shown) < count:
             notes.append(f"{len(shown)} of {count} features are shown; see table for all.")
         if not self.frequencies.any():
@@ -154,11 +157,13 @@ class Stability:
         """A matplotlib figure of the highest frequencies, with the cutoff."""
         from .results.plots import style
 
-        shown, title = self._shown(), f"Selection in {self.subsamples} halves of the rows"
+        shown = self._shown()
+        title = f"Selection in {self.subsamples} halves of the rows"
         if not len(shown):
             return style.message(title, "No half selected any feature.")
         figure, (panel,) = style.new_figure(height=style.height_for(len(shown)))
-        places, entries = style.name_rows(panel, shown.index), {}
+        places = style.name_rows(panel, shown.index)
+        entries = {}
         for needle, words, colour in ((True, "Needle", style.BLUE), (False, "Other", style.GREY)):
             if (own := shown["needle"].to_numpy() == needle).any():
                 entries[words] = panel.barh(places[own], shown["frequency"][own], color=colour)

@@ -11,24 +11,30 @@ from ..thresholds.quantile import TIE, Threshold, simulate
 
 # The null of a single statistic is pooled over the groups. This many values of it are drawn, within
 # these limits on the draws, and counted in this many bins.
-_NULL_VALUES, _FEWEST_DRAWS, _MOST_DRAWS, _BINS = 5e5, 64, 2048, 4096
+_NULL_VALUES = 5e5
+_FEWEST_DRAWS = 64
+_MOST_DRAWS = 2048
+_BINS = 4096
 
 
 def associate(screen: Screen, threshold: Threshold | None, options: FitOptions) -> Association:
     """A fit with no threshold has one simulated here."""
-    matrix, norm = screen.matrix, screen.norm
+    matrix = screen.matrix
+    norm = screen.norm
     if threshold is None:
         threshold = simulate(matrix, screen.null, norm, replace(options, draws=None))
     observed = np.concatenate(list(norm.each(matrix, screen.gradient[:, None])))[:, 0].astype(float)
     top = observed.max() or 1.0
-    statistic, draws = observed * (threshold.observed or top) / top, np.sort(threshold.draws)
+    statistic = observed * (threshold.observed or top) / top
+    draws = np.sort(threshold.draws)
     beyond = len(draws) - np.searchsorted(draws, statistic * (1 - TIE))
     adjusted = (1 + beyond) / (1 + len(draws))
 
     count = int(np.clip(_NULL_VALUES / len(observed), _FEWEST_DRAWS, _MOST_DRAWS))
     count = max(min(count, int(50 * _NULL_VALUES / screen.gradient.size)), _FEWEST_DRAWS)
     gradients, factors = screen.null.draw(count, np.random.default_rng([options.seed, 2]))
-    tally, width = np.zeros(_BINS + 1), top / _BINS
+    tally = np.zeros(_BINS + 1)
+    width = top / _BINS
     for own in norm.each(matrix, gradients):
         bins = np.minimum(own * (factors / width).astype(np.float32), _BINS).astype(np.intp)
         tally += np.bincount(bins.ravel(), minlength=_BINS + 1)

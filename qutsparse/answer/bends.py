@@ -17,7 +17,9 @@ _BEND_DOF = 3
 
 def bends_of(design: Design, chosen: Chosen, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Flags for the columns of the curved needles, and what their curves add to the lines."""
-    effect, owners, weights = chosen.effect, design.features[chosen.used], design.weights
+    effect = chosen.effect
+    owners = design.features[chosen.used]
+    weights = design.weights
     curved = np.zeros(len(owners), bool)
     if isinstance(effect, LinearEffect) or not len(owners):
         return curved, values[:0]

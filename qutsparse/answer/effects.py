@@ -197,7 +197,9 @@ def _needed_shares(design: Design, chosen: Chosen, fit: Refit) -> np.ndarray:
     A group had to pass the union bound, and the search's charge or the penalty's shrinkage. Each of
     its coefficients needed only what the others did not supply.
     """
-    used, count, shares = chosen.used, len(design.starts) - 1, np.zeros(len(fit.coef))
+    used = chosen.used
+    count = len(design.starts) - 1
+    shares = np.zeros(len(fit.coef))
     groups = np.tile(design.group_of[used], len(fit.coef) // len(used))
     if not chosen.by_threshold and len(np.unique(groups)) == count:
         return shares
@@ -205,7 +207,8 @@ def _needed_shares(design: Design, chosen: Chosen, fit: Refit) -> np.ndarray:
     slopes = (slopes[1:] - slopes[0] if len(slopes) > 1 else slopes).ravel()
     for group in np.unique(groups):
         own = np.flatnonzero(groups == group)
-        precision, coef = np.linalg.pinv(fit.covariance[np.ix_(own, own)]), fit.coef[own]
+        precision = np.linalg.pinv(fit.covariance[np.ix_(own, own)])
+        coef = fit.coef[own]
         steepness = fit.steepness[own].max() ** 2
         precision *= steepness
         whole = max(coef @ precision @ coef, 1e-300)
@@ -223,7 +226,8 @@ def _needed_shares(design: Design, chosen: Chosen, fit: Refit) -> np.ndarray:
 
 
 def _overdispersion(design: Design, fit: Refit) -> Iterator[str]:
-    remedy, rows = design.response.overdispersion_remedy, design.rows
+    remedy = design.response.overdispersion_remedy
+    rows = design.rows
     if not (remedy and fit.pearson) or rows.clusters is not None or rows.weighted:
         return
     if chdtrc(fit.spare, fit.pearson * fit.spare) < _OVERDISPERSED:

@@ -44,10 +44,13 @@ class Refit:
 
 def refit(design: Design, columns: np.ndarray, others: np.ndarray, profiled: bool = False) -> Refit:
     """The coefficients of `columns`, adjusted for `others`. Both are standardised."""
-    n, terms = design.nobs, np.vstack([columns, others])
+    n = design.nobs
+    terms = np.vstack([columns, others])
     response, _, scale = design.response.estimated(terms).standardised()
-    fit, outputs = response.fit(terms), response.outputs
-    eta, coef = fit.scores(terms), fit.coef[1:] - fit.coef[0] if outputs > 1 else fit.coef
+    fit = response.fit(terms)
+    outputs = response.outputs
+    eta = fit.scores(terms)
+    coef = fit.coef[1:] - fit.coef[0] if outputs > 1 else fit.coef
     jacobian = Jacobian.of(np.vstack([terms, np.ones(n)]), outputs, outputs - len(coef))
     own = (np.arange(len(coef))[:, None] * (len(terms) + 1) + np.arange(len(columns))).ravel()
     sizes, axes = np.linalg.eigh(response.information(eta, jacobian))
@@ -61,7 +64,8 @@ def refit(design: Design, columns: np.ndarray, others: np.ndarray, profiled: boo
     steepness = np.ones(len(own))
     if profiled and outputs == 1 and not response.least_squares:
         steepness = _steepness(response, terms, fit, modelled)
-    influence, dof = inverse[own] @ response.contributions(eta, jacobian), np.inf
+    influence = inverse[own] @ response.contributions(eta, jacobian)
+    dof = np.inf
 
     leverage = response.leverages(eta, jacobian, stiffer)
     corrected = _summed(influence / (1 - leverage / len(coef)).clip(0.1, 1), design.units)
@@ -69,9 +73,12 @@ def refit(design: Design, columns: np.ndarray, others: np.ndarray, profiled: boo
     dof = response.interval_dof(spare)
     if design.rows.clusters is not None or (design.rows.weighted and np.isinf(dof)):
         sums = _summed(influence, design.units)
-        count, covariance, dof = sums.shape[1], sums @ sums.T, np.inf
+        count = sums.shape[1]
+        covariance = sums @ sums.T
+        dof = np.inf
         if count < _MANY_CLUSTERS:
-            covariance, dof = covariance * count / (count - 1), count - 1
+            covariance = covariance * count / (count - 1)
+            dof = count - 1
     cautious = np.maximum(cautious, covariance.diagonal())
     if (noise := _noise_beyond_law(response, terms, eta)) is not None:
         cautious = np.maximum(cautious, np.square(inverse[own] @ jacobian.written) @ noise)
@@ -80,9 +87,12 @@ def refit(design: Design, columns: np.ndarray, others: np.ndarray, profiled: boo
         along = np.array([_stretched(design, jacobian.combined(row), 1) for row in inverse[own]])
         along = along * _stretched(design, fit.gradient, -1)
         widening = np.sqrt(np.maximum(along, 1))
-        covariance, cautious = covariance * np.outer(widening, widening), cautious * widening**2
-    coef, pearson = scale * coef[:, : len(columns)].ravel(), response.pearson(eta, spare)
-    covariance, cautious = scale**2 * covariance, scale**2 * cautious
+        covariance = covariance * np.outer(widening, widening)
+        cautious = cautious * widening**2
+    coef = scale * coef[:, : len(columns)].ravel()
+    pearson = response.pearson(eta, spare)
+    covariance = scale**2 * covariance
+    cautious = scale**2 * cautious
     return Refit(
         coef,
         covariance,
@@ -114,7 +124,8 @@ def _noise_beyond_law(response: Response, terms: np.ndarray, eta: np.ndarray) ->
 
     The sandwich rests on the few largest counts, and is too small when those happen to fit well.
     """
-    own, working = response.variances(eta), response.working(terms).variances(eta)
+    own = response.variances(eta)
+    working = response.working(terms).variances(eta)
     if own is None or working is None:
         return None
     return response.weights * own**2 / np.maximum(working, SMALLEST_VARIANCE)

@@ -55,12 +55,14 @@ def compare(
     Raises:
         RUnavailableError: glmnet was asked for by name, and R cannot run it.
     """
-    design, options = res.model_for("A comparison").design, res.options
+    design = res.model_for("A comparison").design
+    options = res.options
     seed = options.seed if seed is None else check_seed(seed)
     n_jobs = options.n_jobs if n_jobs is None else check_jobs(n_jobs)
     task = Task(design, design, None, options.alpha, seed, n_jobs)
     outer = None if folds is None else make_folds(design, folds, seed)
-    runs, notes = [_Run(_Refit(res))], []
+    runs = [_Run(_Refit(res))]
+    notes = []
     for baseline in _chosen(DEFAULT if baselines is None else baselines, run_glmnet):
         try:
             baseline.prepare()
@@ -180,7 +182,8 @@ class _Run:
 
 def _measure(rule: Rule, task: Task, held: np.ndarray) -> dict[str, float]:
     """The mean deviance of the rows flagged in `held`, and how well their scores rank them."""
-    response, scores = task.whole.response, rule.scores(task.whole.held_out())
+    response = task.whole.response
+    scores = rule.scores(task.whole.held_out())
     if not np.isfinite(scores).all():
         raise FitError("some of its predictions are not finite.")
     error = response.held_out_deviance(scores, held) / response.weights[held].sum()

@@ -8,7 +8,8 @@ import pandas as pd
 
 from ..families import FAMILIES
 
-OURS, AVERAGED = "qutsparse", "qutsparse_averaged"
+OURS = "qutsparse"
+AVERAGED = "qutsparse_averaged"
 _MOST_ROWS_SHOWN = 40
 
 
@@ -42,7 +43,8 @@ class Comparison:
         """A statsmodels `Summary`: the methods, then the needles that each selects."""
         from ..results.summary import FitSummary
 
-        selected, notes = self.selected, list(self.notes)
+        selected = self.selected
+        notes = list(self.notes)
         marks = selected.head(_MOST_ROWS_SHOWN).map(lambda chosen: "x" if chosen else "")
         if len(selected) > len(marks):
             notes.append(

@@ -55,14 +55,16 @@ class Glmnet(Baseline):
 
     def fit(self, task: Task) -> list[Rule]:
         design = task.design
-        response, free = design.response, len(design.nuisance)
+        response = design.response
+        free = len(design.nuisance)
         columns = np.vstack([design.nuisance, design.matrix[:]]) if free else design.matrix[:]
 
         def vector(values: Any) -> np.ndarray | None:
             return None if values is None else np.ascontiguousarray(values, dtype=float).ravel()
 
         own = response.for_glmnet()
-        y, status = np.atleast_2d(own["y"]), None
+        y = np.atleast_2d(own["y"])
+        status = None
         if own["family"] == "cox":
             y, status = y[:-1], y[-1]
         answer = (self.run or _through_rpy2)(

@@ -50,7 +50,8 @@ class LassoCv(Baseline):
         import_module("sklearn.linear_model")
 
     def fit(self, task: Task) -> list[Rule]:
-        design, folds = task.design, task.tuning_folds()
+        design = task.design
+        folds = task.tuning_folds()
         if not design.response.least_squares:
             return _lasso(task, lam="cv", folds=folds)
         from sklearn.exceptions import ConvergenceWarning

@@ -15,7 +15,8 @@ _WORK_PER_CALL = 1e9  # multiplications in one kernel call, so that Ctrl-C is he
 
 def basis_pursuit(columns: np.ndarray, y: np.ndarray, basis: np.ndarray) -> np.ndarray:
     """The `coef` of least l1 norm with `coef @ columns = y`, from `len(y)` independent columns."""
-    n, basis = len(y), basis.copy()
+    n = len(y)
+    basis = basis.copy()
     pivots = int(np.clip(_WORK_PER_CALL / (n * n + columns.size / 20), n, 20 * n))
     for _ in range(_PIVOTS_PER_ROW * n // pivots):
         stop_if_abandoned()

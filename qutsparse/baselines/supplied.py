@@ -15,11 +15,15 @@ from .sample import Sample, as_selection
 
 class Supplied(Baseline):
     def __init__(self, label: str, function: Callable[[Sample], Any]) -> None:
-        self.labels, self.function = (label,), function
+        self.labels = (label,)
+        self.function = function
 
     def fit(self, task: Task) -> list[Rule]:
-        design, rows = task.design, task.design.rows
-        coding, response, columns = design.coding, design.response, design.coded_columns
+        design = task.design
+        rows = task.design.rows
+        coding = design.coding
+        response = design.response
+        columns = design.coded_columns
 
         def frame(source: Design) -> pd.DataFrame:
             values = source.held_out().coded(columns)
@@ -54,7 +58,8 @@ def _as_scores(predictions: Any, design: Design) -> np.ndarray:
     """Scores from means, class probabilities or relative hazards."""
     if predictions is None:
         raise InputError("it returned no predictions at sample.X_new.")
-    response, means = design.response, np.atleast_2d(np.array(predictions, dtype=float).T)
+    response = design.response
+    means = np.atleast_2d(np.array(predictions, dtype=float).T)
     if len(means) not in (response.outputs, len(response.classes)) or means.shape[1:] != (
         design.nobs,
     ):

@@ -18,7 +18,8 @@ from ..errors import InputError
 from ..results.text import spreadsheet_text
 from .rewording import reworded
 
-MODEL, REPORT = "model.qutsparse", "report.html"
+MODEL = "model.qutsparse"
+REPORT = "report.html"
 VALIDATION_REPORT = "validation.html"
 # The tables that a folder may hold, each as NAME.csv.
 _OF_FITS: tuple[str, ...] = (

@@ -73,7 +73,8 @@ def predict(model: Path, file: str, which: str | None, out: Path | None, **value
         raise InputError(f"--{next(iter(given))} is for the selecting models, not an svm.")
     with suppress(KeyError, ValueError):
         given["offset"] = float(given["offset"])
-    asked, options = asked | given, shared.take_file_options(values)
+    asked = asked | given
+    options = shared.take_file_options(values)
     roles = ["offset", *["strata"] * (which in _OVER_TIME)]
     named = {role: (results.response.sources | given).get(role) for role in roles}
     named = {role: name for role, name in named.items() if isinstance(name, str)}

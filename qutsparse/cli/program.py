@@ -12,7 +12,9 @@ from ..errors import FitError, InputError
 from .rewording import reworded
 
 ARGUMENTS = "qutsparse.arguments"  # the key of the whole command line in a context's `meta`
-_BAD_INPUT, _FAILED, _INTERRUPTED = 2, 1, 130
+_BAD_INPUT = 2
+_FAILED = 1
+_INTERRUPTED = 130
 
 
 class Program(click.Group):
@@ -30,16 +32,20 @@ class Program(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly when a reader such as `head` has seen enough
         except InputError as error:
-            message, code = self._reworded(str(error), ctx), _BAD_INPUT
+            message = self._reworded(str(error), ctx)
+            code = _BAD_INPUT
         except OSError as error:
             message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
             code = _BAD_INPUT
         except FitError as error:
-            message, code = self._reworded(str(error), ctx), _FAILED
+            message = self._reworded(str(error), ctx)
+            code = _FAILED
         except MemoryError:
-            message, code = "There is not enough memory for this work.", _FAILED
+            message = "There is not enough memory for this work."
+            code = _FAILED
         except KeyboardInterrupt:
-            message, code = "Interrupted.", _INTERRUPTED
+            message = "Interrupted."
+            code = _INTERRUPTED
         click.echo(f"Error: {message}", err=True)
         ctx.exit(code)
 

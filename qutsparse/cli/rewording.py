@@ -36,7 +36,8 @@ def reworded(message: str, command: click.Command) -> str:
         except (SyntaxError, ValueError):
             return found[0]
         if (name, value) == ("remove-data", False):
-            name, value = "keep-data", True
+            name = "keep-data"
+            value = True
         flag = f"--no-{name}" if value is False else f"--{name}"
         return _written(flag, value, options[flag]) if flag in options else found[0]
 

@@ -58,7 +58,8 @@ def simulate(scenarios: tuple[str, ...], out: Path | None, **values: Any) -> Non
       qutsparse simulate L4 --method lasso --method concave --repetitions 50
       qutsparse simulate P2 A8 --n 400 --n-jobs -1 --checkpoint study.jsonl
     """
-    as_json, overwrite = values.pop("as_json"), values.pop("overwrite")
+    as_json = values.pop("as_json")
+    overwrite = values.pop("overwrite")
     if out is not None:
         output.check_file(out, overwrite)
     changes = {name: values.pop(name) for name in _OF_SCENARIO}

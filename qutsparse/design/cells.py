@@ -36,10 +36,12 @@ def read_dense(
     """A private copy of the coded columns, read in blocks, and the rows that have gaps."""
     n = len(table.index)
     require(_BYTES_PER_VALUE * n * len(columns), f"A fit of {n:,} x {len(columns):,} dense values")
-    values, step = np.empty((len(columns), n)), max(64, 8 * BLOCK_VALUES // n)
+    values = np.empty((len(columns), n))
+    step = max(64, 8 * BLOCK_VALUES // n)
 
     def read(start: int) -> np.ndarray:
-        block, wanted = values[start : start + step], columns[start : start + step]
+        block = values[start : start + step]
+        wanted = columns[start : start + step]
         block[:] = coding.encode(table, wanted)
         if np.isfinite(block).all():
             return np.zeros(n, bool)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 # A covariate gets a cubic with one interior knot for each of this many rows, up to the most.
-_ROWS_PER_KNOT, _MOST_KNOTS = 30, 4
+_ROWS_PER_KNOT = 30
+_MOST_KNOTS = 4
 # Together the covariates may take this share of the rows before their splines are cut back.
 _SHARE_OF_ROWS = 0.25
 # Batch effects are fitted only when they can be estimated. Permuting respects batches regardless.
@@ -46,7 +47,8 @@ class Covariates:
 
     def parts(self, values: np.ndarray, coef: np.ndarray) -> Iterator[np.ndarray]:
         """Each covariate's part of the score, given `coef` (outputs x expanded columns)."""
-        each, functions = coef @ self.rotation, self._functions(values)
+        each = coef @ self.rotation
+        functions = self._functions(values)
         for end, count in zip(self.terms.cumsum(), self.terms, strict=True):
             yield each[:, end - count : end] @ functions[end - count : end]
 
@@ -60,7 +62,8 @@ def fit_covariates(
     while most > 1 and np.clip(distinct - 1, 1, most).sum() > _SHARE_OF_ROWS * n:
         most -= 1
     terms = np.clip(distinct - 1, 1, most)
-    low, high = values.min(axis=1), values.max(axis=1)
+    low = values.min(axis=1)
+    high = values.max(axis=1)
     knots = []
     for j, x in enumerate(values):
         shares = np.linspace(0, 1, max(terms[j] - 3, 0) + 2)[1:-1]

@@ -194,7 +194,8 @@ class Design:
 
         A batch's column is cleared of the covariates, so it holds a part of their effect.
         """
-        count, strata = len(self.covariates.rotation), self.rows.strata
+        count = len(self.covariates.rotation)
+        strata = self.rows.strata
         if not (count and self.fits_batches):
             return gamma[:, :count]
         known = self.but(hidden=None, products=None).with_batches(self.nuisance[:count])
@@ -206,7 +207,8 @@ class Design:
     @cached_property
     def precisions(self) -> np.ndarray:
         """The weights, times what exposures or trials tell of each row. They have mean 1."""
-        response, nuisance = self.response, self.nuisance
+        response = self.response
+        nuisance = self.nuisance
         if response.variances(np.zeros((1, self.nobs))) is None:
             return self.weights
         own = response.variances(response.fit(nuisance, response.ridge).scores(nuisance))
@@ -288,7 +290,8 @@ class Design:
 
     def inputs(self, used: np.ndarray) -> Inputs:
         """What a fit that uses the columns `used` must read from new data."""
-        center, fills = self.center[used], None
+        center = self.center[used]
+        fills = None
         if self.filled is not None:
             fills = np.append(center, self.covariate_values @ self.weights / self.nobs)
         return Inputs(

@@ -33,7 +33,9 @@ class Features:
     """`gaps` flags the rows that lack one. Responses that keep the same rows share one matrix."""
 
     def __init__(self, table: Table, coding: Coding, columns: np.ndarray, missing: str) -> None:
-        self.coding, self.columns, self.impute = coding, columns, missing == "impute"
+        self.coding = coding
+        self.columns = columns
+        self.impute = missing == "impute"
         self._source = table, coding, columns, missing
         raw, self.gaps = read_features(*self._source)
         self._unused = [raw]

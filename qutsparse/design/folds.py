@@ -17,7 +17,8 @@ _SMALLEST_CLASS = 3
 
 def _dealt(design: Design, hands: int, rng: np.random.Generator) -> np.ndarray:
     """Deal rows, or whole clusters, into `hands` like cards sorted by class and batch."""
-    rows, outcome = design.rows, design.response.balance()[0]
+    rows = design.rows
+    outcome = design.response.balance()[0]
     unit = np.arange(design.nobs) if design.units is None else design.units
     first_row = np.unique(unit, return_index=True)[1]
     batches = None if design.response.whole_sets else rows.strata
@@ -38,7 +39,8 @@ def _refuse_small_classes(design: Design, least: int, purpose: str) -> None:
 def make_folds(design: Design, folds: Any, seed: int) -> np.ndarray:
     """The fold of each row, from 0. `folds` is a count, one label for each row, or None."""
     _refuse_small_classes(design, _SMALLEST_CLASS, "Cross-validation")
-    clusters, kind = design.units, "matched set" if design.rows.clusters is None else "cluster"
+    clusters = design.units
+    kind = "matched set" if design.rows.clusters is None else "cluster"
     if folds is None or np.ndim(folds) == 0:
         units = design.nobs if clusters is None else int(clusters.max()) + 1
         count = min(DEFAULT_FOLDS, units) if folds is None else check_count("folds", folds, 2)

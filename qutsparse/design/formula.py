@@ -29,13 +29,17 @@ _FOREIGN = {
 
 def _split(text: str, separators: str) -> list[tuple[str, str]]:
     """The pieces between separators outside brackets and quotes, each with the one before it."""
-    pieces, depth, start, sign = [], 0, 0, "+"
+    pieces = []
+    depth = 0
+    start = 0
+    sign = "+"
     for token in _TOKEN.finditer(text):
         mark = token.group()
         depth += (mark in "([{") - (mark in ")]}")
         if depth == 0 and mark in separators:
             pieces.append((sign, text[start : token.start()].strip()))
-            start, sign = token.end(), mark
+            start = token.end()
+            sign = mark
     return [*pieces, (sign, text[start:].strip())]
 
 
@@ -117,10 +121,12 @@ def read_formula(formula: str, data: Table, reserved: set[Any]) -> tuple[pd.Seri
     _refuse_bare_hyphens(formula, data)
     _refuse_other_grammars(formula, data)
     if (name := left.strip("`")) in data.position:
-        endog, reserved = data.column(data.position[name]), {*reserved, name}
+        endog = data.column(data.position[name])
+        reserved = {*reserved, name}
     else:
         term = term_of(_with_powers(left, data), data)
-        values, reserved = term.encode(data), {*reserved, *term.sources}
+        values = term.encode(data)
+        reserved = {*reserved, *term.sources}
         if len(values) != 1:
             raise InputError(f"The response {left!r} must be a single column.")
         endog = pd.Series(values[0], index=data.index, name=left)

@@ -28,7 +28,8 @@ class CodedRows(Protocol):
 
 class _OnDemand(Matrix):
     def __init__(self, read: Callable[[np.ndarray], np.ndarray], shape: tuple[int, int]) -> None:
-        self.read, self.shape = read, shape
+        self.read = read
+        self.shape = shape
 
     def __getitem__(self, which: Any) -> np.ndarray:
         return self.read(np.arange(len(self))[which])
@@ -77,9 +78,11 @@ class Inputs:
 
     def view(self, exog: Any, reach: float = np.inf) -> tuple[Matrix, np.ndarray, pd.Index | None]:
         """The same with the columns as a matrix, and held within `reach` sd."""
-        columns, coding = np.concatenate([self.columns, self.covariates.columns]), self.coding
+        columns = np.concatenate([self.columns, self.covariates.columns])
+        coding = self.coding
         table = None if isinstance(exog, CodedRows) else coding.match(exog, columns)
-        low, high = self.covariates.low, self.covariates.high
+        low = self.covariates.low
+        high = self.covariates.high
         center = np.append(self.center, (low + high) / 2)
         scale = np.append(self.scale, np.where(high > low, (high - low) / 6, 1))  # a normal range
         few = len(self.columns) <= _FEW_COLUMNS

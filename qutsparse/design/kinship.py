@@ -12,7 +12,8 @@ from ..wording import plain
 from .labels import as_text, line_up
 
 # These shares of the largest entry and eigenvalue allow for a file's rounding.
-_ASYMMETRY, _NEGATIVE = 1e-4, 1e-3
+_ASYMMETRY = 1e-4
+_NEGATIVE = 1e-3
 _MOST_CHECKED = 3000  # of more rows than this, evenly spaced ones are checked for definiteness
 
 
@@ -37,7 +38,8 @@ class Hidden:
 
     def stretch(self, noise: np.ndarray, power: float) -> np.ndarray:
         """A power of 1 gives independent noise this covariance, and -1 takes it away."""
-        axes, change = self.axes.astype(noise.dtype), (self.spreads**power - 1).astype(noise.dtype)
+        axes = self.axes.astype(noise.dtype)
+        change = (self.spreads**power - 1).astype(noise.dtype)
         return noise + (noise @ axes.T * change) @ axes
 
 
@@ -83,7 +85,8 @@ def read_kinship(given: Any, index: pd.Index, indexed: bool, kept: np.ndarray) -
         values = np.asarray(given.toarray() if hasattr(given, "toarray") else given, dtype=float)
     except (TypeError, ValueError) as error:
         raise InputError(f"The kinship must hold numbers: {error}.") from None
-    kinship, labels = values[np.ix_(rows[kept], columns[kept])], index[kept]
+    kinship = values[np.ix_(rows[kept], columns[kept])]
+    labels = index[kept]
     _check(kinship, labels)
     kinship /= kinship.diagonal().max()
     return kinship

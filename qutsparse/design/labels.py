@@ -55,7 +55,8 @@ def line_up(
         fault += f" {argument} lacks {listed(absent, 3)}."
     elif not distinct:
         fault += " Labels that repeat cannot be lined up."
-    ours, theirs = ours.map(_bare), theirs.map(_bare)
+    ours = ours.map(_bare)
+    theirs = theirs.map(_bare)
     moved = ours.isin(theirs) & (ours != theirs)
     if not lenient or (moved.any() and not counted):
         raise InputError(f"{fault} Make them agree, or take the labels off to match by position.")
@@ -99,7 +100,8 @@ def lined_up(values: dict[str, Any], rows: pd.Index | None, owner: str) -> dict[
         if not isinstance(value, pd.Series | pd.DataFrame):
             continue
         if rows is None:
-            rows, owner = value.index, argument
+            rows = value.index
+            owner = argument
         value = value.iloc[line_up(value.index, rows, argument, owner, lenient=True)]
         factor = value.ndim == 1 and isinstance(value.dtype, pd.CategoricalDtype)
         result[argument] = value.array if factor else value.to_numpy()

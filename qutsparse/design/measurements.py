@@ -41,14 +41,16 @@ class Measurements:
         layers = [name for name in data.layers if name is not None]
         has_raw = RAW not in layers and getattr(data, "raw", None) is not None
         if has_raw and layer == RAW:
-            values, genes = data.raw.X, data.raw.var_names
+            values = data.raw.X
+            genes = data.raw.var_names
         elif (data.X is None) if layer is None else (layer not in layers):
             layers += [RAW] * has_raw
             lacking = "X" if layer is None else f"layer {layer!r}"
             known = f"Its layers are {listed(layers)}." if layers else "It has no layers."
             raise InputError(f"The AnnData has no {lacking}. {known}{suggestion(layer, layers)}")
         else:
-            values, genes = data.X if layer is None else data.layers[layer], data.var_names
+            values = data.X if layer is None else data.layers[layer]
+            genes = data.var_names
         values = values.to_memory() if hasattr(values, "to_memory") else values
         values = values if hasattr(values, "tocsc") else np.asarray(values)
         genes = pd.Index(distinct(genes.tolist())) if genes.has_duplicates else genes
@@ -68,13 +70,16 @@ class Measurements:
     def __getitem__(self, key: Any) -> "Measurements":
         """By positions, flags or names."""
         rows, columns = key if isinstance(key, tuple) else (key, slice(None))
-        values, rows, columns = self.values, _at(rows, self.index), _at(columns, self.columns)
+        values = self.values
+        rows = _at(rows, self.index)
+        columns = _at(columns, self.columns)
         if not np.array_equal(rows, np.arange(len(self))):
             values = values[rows, :]
         if not np.array_equal(columns, np.arange(len(self.columns))):
             values = values[:, columns]
         sites = None if self.sites is None else self.sites.iloc[columns]
-        samples, names = self.samples.iloc[rows], self.columns[columns]
+        samples = self.samples.iloc[rows]
+        names = self.columns[columns]
         return replace(self, values=values, samples=samples, columns=names, sites=sites)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
@@ -122,7 +127,8 @@ def counted_otherwise(new: pd.DataFrame, fitted: pd.DataFrame, needed: list[Any]
         unknown = np.isin(own, _UNKNOWN_ALLELES) | np.isin(theirs, _UNKNOWN_ALLELES)
         return ((own == theirs) | unknown).all(axis=1)
 
-    same, swapped = agree(ours), agree(ours[:, ::-1])
+    same = agree(ours)
+    swapped = agree(ours[:, ::-1])
     if len(odd := np.flatnonzero(~(same | swapped))):
         raise InputError(
             f"The alleles of {listed(new.index[places[odd]])} are not those of the fit: the first "

@@ -72,7 +72,8 @@ def assign_roles(given: Given, arguments: DesignArguments) -> Roles:
     groups = arguments.groups
     group_of_feature = np.full(len(table.names), -1)
     if groups is None:
-        group_of_feature[features], names = np.arange(len(features)), None
+        group_of_feature[features] = np.arange(len(features))
+        names = None
     else:
         group_of_feature[features], names = assign_groups(groups, given.as_passed, features)
     group = group_of_feature[coding.feature_of]

@@ -18,8 +18,11 @@ def natural_splines(x: np.ndarray, knots: np.ndarray, *, derivative: bool = Fals
     With `d_k = ((x - t_k)+^3 - (x - t_last)+^3) / (t_last - t_k)`, these are the differences of
     consecutive `d_k`. They are straight beyond the outer knots, and knots may coincide.
     """
-    x, first, last = x[:, None], knots[:, :-1, None], knots[:, -1:, None]
-    width, beyond = last - first, np.maximum(x - last, 0)
+    x = x[:, None]
+    first = knots[:, :-1, None]
+    last = knots[:, -1:, None]
+    width = last - first
+    beyond = np.maximum(x - last, 0)
     inside = np.maximum(np.minimum(x, last) - first, 0)
     ratio = inside * inside / np.where(width > 0, width, 1)
     # Beyond the last knot each d_k also gains 3 * beyond^2, which the differences cancel.
@@ -47,9 +50,12 @@ def spline_basis(matrix: Matrix, weights: np.ndarray, df: int) -> SplineBasis:
     p, n = matrix.shape
     require(5 * p * df * n, f"The splines of {n:,} x {p:,} values")
     basis = np.empty((p, df, n), np.float32)
-    knots, means, rotation = np.empty((p, df + 1)), np.empty((p, df)), np.empty((p, df, df))
+    knots = np.empty((p, df + 1))
+    means = np.empty((p, df))
+    rotation = np.empty((p, df, df))
     places = np.linspace(0, n - 1, df + 1)
-    below, above = np.floor(places).astype(int), np.ceil(places).astype(int)
+    below = np.floor(places).astype(int)
+    above = np.ceil(places).astype(int)
     for own in matrix.parts(BLOCK_VALUES // df):
         ordered = np.sort(columns := matrix[own], axis=1)
         knots[own] = ordered[:, below] + (places - below) * (ordered[:, above] - ordered[:, below])

@@ -16,10 +16,14 @@ from ..wording import listed
 from .covariates import extended
 from .design import Design
 
-_FEWEST_COUNTED, _LEAST_COUNT, _UNEVEN_LIBRARIES = 20, 10, 1.5
+_FEWEST_COUNTED = 20
+_LEAST_COUNT = 10
+_UNEVEN_LIBRARIES = 1.5
 _DROPPED_SHARE = 0.25
 _LIGHTEST_REST = 1e-5  # of one row's weight; single precision sees nothing of lighter rows
-_FEWEST_BATCHES, _ROWS_PER_BATCH, _ROUGH = 6, 3, 1e-3
+_FEWEST_BATCHES = 6
+_ROWS_PER_BATCH = 3
+_ROUGH = 1e-3
 # An offset is contradicted if its coefficient is this many standard errors from 1, and this far.
 _OFFSET_ERRORS = 4
 _OFFSET_GAP = 0.25
@@ -60,7 +64,8 @@ def many_dropped(incomplete: int, rows: int, fillable: bool) -> Iterator[str]:
 
 def coded_batches(design: Design) -> Iterator[str]:
     """Covariates in whole numbers that count from 1, or whose levels matter beyond their curve."""
-    covariates, coding = design.covariates, design.coding
+    covariates = design.covariates
+    coding = design.coding
     for column, x, terms in zip(
         covariates.columns, design.covariate_values, covariates.terms, strict=True
     ):
@@ -82,7 +87,8 @@ def coded_batches(design: Design) -> Iterator[str]:
 def _differ(design: Design, codes: np.ndarray, terms: int) -> bool:
     """The F test that the levels explain what the covariates leave."""
     left = design.response.null_gradient(design.nuisance) / np.sqrt(design.weights)
-    counts, total = np.bincount(codes), np.sum(left**2)
+    counts = np.bincount(codes)
+    total = np.sum(left**2)
     between = sum(np.sum(np.bincount(codes, own) ** 2 / counts) for own in left)
     extra = (len(counts) - 1 - terms) * design.response.free_outputs
     spare = (design.nobs - 1 - len(design.nuisance)) * design.response.free_outputs - extra
@@ -97,7 +103,8 @@ CONFOUNDED = (
 
 
 def confounding(design: Design) -> Iterator[str]:
-    response, nuisance = design.response, design.nuisance
+    response = design.response
+    nuisance = design.nuisance
     if not (response.classes and len(nuisance)):
         return
     if response.fit(nuisance, 1e-8).deviance < _SEPARATED * response.fit(nuisance[:0]).deviance:

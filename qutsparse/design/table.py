@@ -97,7 +97,8 @@ class Table:
 
     def select(self, places: list[int], names: list[Any]) -> "Table":
         """Some columns under new names. Those of `joined` must come last."""
-        width, own = self.data.shape[1], np.array(places)
+        width = self.data.shape[1]
+        own = np.array(places)
         if isinstance(self.data, pd.DataFrame):
             data = self.data.iloc[:, own[own < width]]
         else:

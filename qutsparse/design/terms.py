@@ -47,7 +47,8 @@ class Term:
 
         _variables(self.text)
         frame = self._frame(table)
-        gaps, written = frame.isna().any(axis=1).to_numpy(), dict[str, str]()
+        gaps = frame.isna().any(axis=1).to_numpy()
+        written = dict[str, str]()
         products = [
             [self._code(one, frame, written) for one in term.factors] for term in parse(self.text)
         ]
@@ -116,7 +117,8 @@ def _spline(text: str) -> Any:
     from formulaic.transforms import basis_spline, stateful_transform
 
     def bs(x: Any, *given: Any, _state: Any, **named: Any) -> Any:
-        low, high = _state.get("lower_bound", -np.inf), _state.get("upper_bound", np.inf)
+        low = _state.get("lower_bound", -np.inf)
+        high = _state.get("upper_bound", np.inf)
         if "extrapolation" not in named and (beyond := np.sum((x < low) | (x > high))):
             named["extrapolation"] = "extend"
             warn_of_data(
@@ -130,7 +132,8 @@ def _spline(text: str) -> Any:
 
 def syntax_of(expression: str) -> tuple[ast.AST, dict[str, str]]:
     """Python's reading of a factor, and the name that each alias of a quoted name stands for."""
-    taken, aliases = set(re.findall(r"\w+", QUOTED.sub(" ", expression))), dict[str, str]()
+    taken = set(re.findall(r"\w+", QUOTED.sub(" ", expression)))
+    aliases = dict[str, str]()
     for name in dict.fromkeys(QUOTED.findall(expression)):
         alias = re.sub(r"^(?=\d)|\W", "_", name)
         alias = alias if alias.isidentifier() else "quoted"

@@ -34,7 +34,8 @@ def _hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> f
 
 
 class Binomial(Classes):
-    family, functions = "binomial", (_deviance, _hessian)
+    family = "binomial"
+    functions = (_deviance, _hessian)
     score_name = "log-odds of {name} = {classes[1]}"
 
     def check(self) -> None:

@@ -25,7 +25,8 @@ _LARGEST_LOG = 200.0  # keeps the square of a mean finite
 def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
     total = 0.0
     for i in range(len(w)):
-        log_mean, a = min(eta[0, i] + y[1, i], _LARGEST_LOG), y[2, i]
+        log_mean = min(eta[0, i] + y[1, i], _LARGEST_LOG)
+        a = y[2, i]
         mean = math.exp(log_mean)
         rest = (y[0, i] + 1.0 / a) * log1p(a * mean) if a > 0 else mean
         total += 2.0 * w[i] * (y[3, i] + rest - y[0, i] * log_mean)
@@ -36,7 +37,8 @@ def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
 def _hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> float:
     curvatures = np.empty(len(w))
     for i in range(len(w)):
-        mean, a = math.exp(min(eta[0, i] + y[1, i], _LARGEST_LOG)), y[2, i]
+        mean = math.exp(min(eta[0, i] + y[1, i], _LARGEST_LOG))
+        a = y[2, i]
         curvatures[i] = w[i] * mean * (1.0 + a * y[0, i]) / ((1.0 + a * mean) * (1.0 + a * mean))
     for m in range(len(vectors)):
         for i in range(len(w)):
@@ -51,9 +53,11 @@ def check_counts(values: np.ndarray, what: str, index: pd.Index, remedy: str = "
 
 
 class Counts(Response):
-    functions, weight_power = (_deviance, _hessian), 0.5
+    functions = (_deviance, _hessian)
+    weight_power = 0.5
     options: ClassVar = ("offset",)
-    score_name, ratio_name = "log mean of {name}", "rate ratio"
+    score_name = "log mean of {name}"
+    ratio_name = "rate ratio"
     residual_names = ("Residual", "Deviance residual")
 
     @classmethod
@@ -61,7 +65,8 @@ class Counts(Response):
         response = super().read(name, endog, extras)
         remedy = " For a rate, give the count, with the log of the exposure as offset=."
         check_counts(response.values, f"The response {name!r}", endog.index, remedy)
-        offset, fault = response.offset, "offset is on the log scale, so it cannot be this large"
+        offset = response.offset
+        fault = "offset is on the log scale, so it cannot be this large"
         large = np.isfinite(offset) & (np.abs(offset) > _LARGEST_LOG / 2)
         refuse_rows(large, fault, offset, endog.index, " Give the log of the exposure.")
         return response
@@ -91,7 +96,8 @@ class Counts(Response):
 
     @cached_property
     def arrays(self) -> tuple[np.ndarray, np.ndarray]:
-        y, a = self.values, self.excess
+        y = self.values
+        a = self.excess
         constant = xlogy(y, y) - ((y + 1 / a) * np.log1p(a * y) if a else y)
         return np.array([y, self.offset, np.full(len(y), a), constant]), np.zeros(0, np.int64)
 
@@ -135,7 +141,8 @@ class Counts(Response):
 
     def normal_residuals(self, scores: np.ndarray) -> np.ndarray:
         y, _, _, constant = self.arrays[0]
-        means, a = self.means(scores), self.excess
+        means = self.means(scores)
+        a = self.excess
         rest = (y + 1 / a) * np.log1p(a * means) if a else means
         return np.sign(y - means) * np.sqrt(2 * np.maximum(constant + rest - xlogy(y, means), 0))
 

@@ -29,10 +29,13 @@ class Cox(Response):
 
     cause: Any = None
 
-    family, functions, has_intercept = "cox", (risk_sets.deviance, risk_sets.hessian), False
+    family = "cox"
+    functions = (risk_sets.deviance, risk_sets.hessian)
+    has_intercept = False
     arguments: ClassVar = {"status": "1 for an event, 0 for a censored time"}
     options: ClassVar = ("entry", "strata")
-    score_name, residual_names = "log relative hazard", ("Martingale residual", "Deviance residual")
+    score_name = "log relative hazard"
+    residual_names = ("Martingale residual", "Deviance residual")
     ratio_name = "hazard ratio"
     sets_note = "Each of the {count} strata has a baseline hazard of its own."
 
@@ -63,7 +66,8 @@ class Cox(Response):
                 f"{listed(pd.Series(codes).convert_dtypes())}. If those are kinds of event, say "
                 "which is of interest with cause=."
             )
-        entries, times = response.entries, response.values
+        entries = response.entries
+        times = response.values
         pairs = (f"entry {a:g} and time {b:g}" for a, b in zip(entries, times, strict=True))
         refuse_rows(entries >= times, f"entry must be before {name!r}", pairs, endog.index)
         if "strata" not in extras:
@@ -107,7 +111,8 @@ class Cox(Response):
     def whiten(
         self, eta: np.ndarray, gradient: np.ndarray, rows: np.ndarray, outputs: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        w, rows = self.weights, np.ascontiguousarray(rows, dtype=float)
+        w = self.weights
+        rows = np.ascontiguousarray(rows, dtype=float)
         risk = w * np.maximum(np.exp(eta[0] - eta.max()), _SMALLEST_RISK)
         expected = np.maximum(w * self.status - gradient[0], SMALLEST_VARIANCE * w)
         return risk_sets.innovations(self.arrays[1], risk, expected, gradient[0], rows)
@@ -185,8 +190,13 @@ class Cox(Response):
         Tied risks count a half. A censored time is later than an event at the same time. A pair
         must be at risk together, in one stratum.
         """
-        time, risk, events = self.values, scores[0], np.flatnonzero(self.status)
-        entries, strata, pairs, agreeing = self.entries, self._strata, 0.0, 0.0
+        time = self.values
+        risk = scores[0]
+        events = np.flatnonzero(self.status)
+        entries = self.entries
+        strata = self._strata
+        pairs = 0.0
+        agreeing = 0.0
         for start in range(0, len(events), _EVENT_BLOCK):
             own = events[start : start + _EVENT_BLOCK, None]
             later = (time > time[own]) | ((time == time[own]) & (self.status == 0))
@@ -217,7 +227,8 @@ class Cox(Response):
 
     @classmethod
     def draw(cls, rng: np.random.Generator, score: np.ndarray, noise: np.ndarray) -> Any:
-        event, end = rng.exponential(np.exp(-score)), rng.exponential(_CENSORING_MEAN, len(score))
+        event = rng.exponential(np.exp(-score))
+        end = rng.exponential(_CENSORING_MEAN, len(score))
         return np.minimum(event, end), {"family": cls.family, "status": (event <= end).astype(int)}
 
     @staticmethod

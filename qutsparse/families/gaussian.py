@@ -18,7 +18,8 @@ _LEAST_INFLATION = 1.1
 # Bands of the fitted values are narrower toward both ends, where the noise differs most.
 _BAND_CUTS = (0.1, 0.25, 0.5, 0.75, 0.9)
 # Squares, summed over the rows, must stay within the range of a double.
-_SMALLEST_SIZE, _LARGEST_SIZE = 1e-140, 1e140
+_SMALLEST_SIZE = 1e-140
+_LARGEST_SIZE = 1e140
 
 
 def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
@@ -38,11 +39,18 @@ def _hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> f
 
 
 class Gaussian(Response):
-    family, functions, least_squares = "gaussian", (_deviance, _hessian), True
+    family = "gaussian"
+    functions = (_deviance, _hessian)
+    least_squares = True
     losses: ClassVar = {"sqrt": "sqrt", "squared": "squared"}
-    ridge, rows_per_batch, weight_power = 0.0, 2, 0.5
-    published_null, planted_by = "gaussian", "r_squared"
-    score_name, explained_name, error_name = "{name}", "R-squared", "mean squared error"
+    ridge = 0.0
+    rows_per_batch = 2
+    weight_power = 0.5
+    published_null = "gaussian"
+    planted_by = "r_squared"
+    score_name = "{name}"
+    explained_name = "R-squared"
+    error_name = "mean squared error"
 
     @classmethod
     def read(cls, name: Any, endog: pd.Series, extras: dict[str, pd.Series]) -> Self:
@@ -65,8 +73,10 @@ class Gaussian(Response):
             )
 
     def fit(self, columns: np.ndarray, ridge: float = FAINT_RIDGE, offset: Any = 0.0) -> GlmFit:
-        y, basis = np.ravel(self.values - offset), np.vstack([np.ones(len(self.values)), columns])
-        mean, weighted = np.average(y, weights=self.weights), basis * self.weights
+        y = np.ravel(self.values - offset)
+        basis = np.vstack([np.ones(len(self.values)), columns])
+        mean = np.average(y, weights=self.weights)
+        weighted = basis * self.weights
         penalty = np.diag(np.append(FAINT_RIDGE, np.full(len(columns), ridge)))
         coef = np.linalg.solve(weighted @ basis.T + penalty, weighted @ (y - mean))[None]
         coef[0, 0] += mean

@@ -27,27 +27,35 @@ _SIMULATED_SIZE = 3
 @inner
 def _tables(y: Any, order: Any, starts: Any) -> np.ndarray:
     """Room for four tables of the largest set's rows by its cases."""
-    size, most = 0, 0
+    size = 0
+    most = 0
     for s in range(len(starts) - 1):
         cases = 0
         for place in range(starts[s], starts[s + 1]):
             cases += int(y[0, order[place]])
-        size, most = max(size, starts[s + 1] - starts[s]), max(most, cases)
+        size = max(size, starts[s + 1] - starts[s])
+        most = max(most, cases)
     return np.zeros((4, size + 1, most + 2))
 
 
 @inner
 def _one_set(y: Any, eta: Any, rows: Any, tables: Any) -> tuple[int, float]:
     """The set's cases and log-likelihood. It fills `picks`, and the chances of reaching each."""
-    picks, reached, ways = tables[0], tables[1], tables[2, 0]
-    cases, own = 0, 0.0
+    picks = tables[0]
+    reached = tables[1]
+    ways = tables[2, 0]
+    cases = 0
+    own = 0.0
     for i in rows:
-        cases, own = cases + int(y[0, i]), own + y[0, i] * eta[0, i]
+        cases = cases + int(y[0, i])
+        own = own + y[0, i] * eta[0, i]
     for k in range(cases + 1):
-        ways[k], reached[0, k] = _NEVER if k else 0.0, 1.0 * (k == cases)
+        ways[k] = _NEVER if k else 0.0
+        reached[0, k] = 1.0 * (k == cases)
     for j in range(len(rows) - 1, -1, -1):
         for k in range(cases, 0, -1):
-            taken, left = ways[k - 1] + eta[0, rows[j]], ways[k]
+            taken = ways[k - 1] + eta[0, rows[j]]
+            left = ways[k]
             small = math.exp(-abs(taken - left)) if left > _NEVER / 2 else 0.0
             picks[j, k] = (1.0 if taken >= left else small) / (1.0 + small)
             ways[k] = max(taken, left) + log1p(small)
@@ -59,7 +67,9 @@ def _one_set(y: Any, eta: Any, rows: Any, tables: Any) -> tuple[int, float]:
 
 
 def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
-    order, starts, total = layout[: len(w)], layout[len(w) :], 0.0
+    order = layout[: len(w)]
+    starts = layout[len(w) :]
+    total = 0.0
     tables = _tables(y, order, starts)
     for s in range(len(starts) - 1):
         rows = order[starts[s] : starts[s + 1]]
@@ -77,15 +87,21 @@ def _hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> f
     """Each row's covariance with the sum of a vector over the cases: of it, `after` is the mean
     part still to come, and `before` the part so far times the chance of getting there.
     """
-    order, starts = layout[: len(w)], layout[len(w) :]
+    order = layout[: len(w)]
+    starts = layout[len(w) :]
     tables = _tables(y, order, starts)
-    picks, reached, before, after = tables[0], tables[1], tables[2, 1], tables[3]
+    picks = tables[0]
+    reached = tables[1]
+    before = tables[2, 1]
+    after = tables[3]
     for s in range(len(starts) - 1):
         rows = order[starts[s] : starts[s + 1]]
-        cases, size = _one_set(y, eta, rows, tables)[0], len(rows)
+        cases = _one_set(y, eta, rows, tables)[0]
+        size = len(rows)
         for m in range(len(vectors)):
             for k in range(cases + 1):
-                after[size, k], before[k] = 0.0, 0.0
+                after[size, k] = 0.0
+                before[k] = 0.0
             for j in range(size - 1, -1, -1):
                 for k in range(1, cases + 1):
                     taken = vectors[m, rows[j]] + after[j + 1, k - 1]
@@ -103,7 +119,9 @@ def _hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> f
 
 
 class Matched(Binomial):
-    functions, has_intercept, whole_sets = (_deviance, _hessian), False, True
+    functions = (_deviance, _hessian)
+    has_intercept = False
+    whole_sets = True
     arguments: ClassVar = {"matched": "each row's matched set"}
     score_name = "log odds ratio of {name} = {classes[1]}"
     sets_note = "Cases are compared with the controls of their own {count} matched sets."
@@ -142,7 +160,8 @@ class Matched(Binomial):
 
     @cached_property
     def arrays(self) -> tuple[np.ndarray, np.ndarray]:
-        order, starts = np.argsort(self.sets, kind="stable"), np.bincount(self.sets).cumsum()
+        order = np.argsort(self.sets, kind="stable")
+        starts = np.bincount(self.sets).cumsum()
         return np.array([self.values]), np.concatenate([order, [0], starts], dtype="i8")
 
     def whiten(
@@ -151,8 +170,10 @@ class Matched(Binomial):
         """A weighted variance within each set. It is exact with one case or one control, and
         otherwise Hájek's approximation, with the gradient still exact.
         """
-        sets, chances = self.sets, self.values - gradient[0] / self.weights
-        cases, sizes = np.bincount(sets, self.values)[sets], np.bincount(sets)[sets]
+        sets = self.sets
+        chances = self.values - gradient[0] / self.weights
+        cases = np.bincount(sets, self.values)[sets]
+        sizes = np.bincount(sets)[sets]
         shares = np.select(
             [cases == 1, cases == sizes - 1],
             [chances, 1 - chances],
@@ -186,7 +207,8 @@ class Matched(Binomial):
     def ranking(self, scores: np.ndarray) -> dict[str, float]:
         """The share of the pairs of a case and its control in which the case scores higher."""
         ranks = pd.Series(scores[0]).groupby(self.sets).rank().to_numpy()
-        cases, sizes = np.bincount(self.sets, self.values), np.bincount(self.sets)
+        cases = np.bincount(self.sets, self.values)
+        sizes = np.bincount(self.sets)
         higher = ranks @ self.values - cases @ (cases + 1) / 2
         return {"concordance": float(higher / (cases @ (sizes - cases)))}
 

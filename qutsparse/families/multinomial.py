@@ -21,13 +21,15 @@ _SPENT = 1e-14  # a smaller curvature for each row is rounding error
 def _softmax(eta: np.ndarray, out: np.ndarray) -> np.ndarray:
     """The class probabilities into `out`. Returns the log of each row's normaliser."""
     n = eta.shape[1]
-    top, total = np.empty(n), np.zeros(n)
+    top = np.empty(n)
+    total = np.zeros(n)
     for k in range(len(eta)):
         score = eta[k]
         for i in range(n):
             top[i] = score[i] if k == 0 or score[i] > top[i] else top[i]
     for k in range(len(eta)):
-        score, own = eta[k], out[k]
+        score = eta[k]
+        own = out[k]
         for i in range(n):
             own[i] = decayed(score[i] - top[i])
             total[i] += own[i]
@@ -41,9 +43,12 @@ def _softmax(eta: np.ndarray, out: np.ndarray) -> np.ndarray:
 
 
 def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
-    total, normaliser = 0.0, _softmax(eta, gradient)
+    total = 0.0
+    normaliser = _softmax(eta, gradient)
     for k in range(len(y)):
-        marks, score, own = y[k], eta[k], gradient[k]
+        marks = y[k]
+        score = eta[k]
+        own = gradient[k]
         for i in range(len(w)):
             total += 2.0 * w[i] * marks[i] * (normaliser[i] - score[i])
             own[i] = w[i] * (marks[i] - own[i])
@@ -51,22 +56,29 @@ def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
 
 
 def _hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> float:
-    chances, mean, n = np.empty(eta.shape), np.empty(len(w)), len(w)
+    chances = np.empty(eta.shape)
+    mean = np.empty(len(w))
+    n = len(w)
     _softmax(eta, chances)
     for m in range(len(vectors)):
         for k in range(len(y)):
-            chance, part = chances[k], vectors[m, k * n :]
+            chance = chances[k]
+            part = vectors[m, k * n :]
             for i in range(n):
                 mean[i] = (mean[i] if k else 0.0) + chance[i] * part[i]
         for k in range(len(y)):
-            chance, part, own = chances[k], vectors[m, k * n :], out[m, k * n :]
+            chance = chances[k]
+            part = vectors[m, k * n :]
+            own = out[m, k * n :]
             for i in range(n):
                 own[i] = w[i] * chance[i] * (part[i] - mean[i])
     return 0.0
 
 
 class Multinomial(Classes):
-    family, functions, score_name = "multinomial", (_deviance, _hessian), "class score"
+    family = "multinomial"
+    functions = (_deviance, _hessian)
+    score_name = "class score"
 
     @property
     def outputs(self) -> int:
@@ -98,7 +110,8 @@ class Multinomial(Classes):
     def own_grams(self, eta: np.ndarray, terms: np.ndarray) -> np.ndarray:
         chances, (count, each, n) = softmax(eta, axis=0), terms.shape
         means = (chances[:, None] * np.sqrt(self.weights) * terms[:, None]).reshape(count, -1, n)
-        grams, k = -(means @ means.swapaxes(1, 2)), np.arange(self.outputs)
+        grams = -(means @ means.swapaxes(1, 2))
+        k = np.arange(self.outputs)
         within = (means * np.sqrt(self.weights)) @ terms.swapaxes(1, 2)
         blocks = grams.reshape(count, len(k), each, len(k), each)
         blocks[:, k, :, k] += within.reshape(count, len(k), each, each).swapaxes(0, 1)
@@ -121,7 +134,8 @@ class Multinomial(Classes):
         jacobian = Jacobian(rows, np.arange(len(rows)), np.eye(self.outputs)[outputs])
         gram = self._gram(chances / chances.sum(axis=0), jacobian, jacobian)
         factor, order, rank, _ = dpstrf(gram, _SPENT * self.weights.sum(), lower=True)
-        factor, slopes = np.tril(factor)[:, :rank], np.einsum("ai,ai->a", rows, gradient[outputs])
+        factor = np.tril(factor)[:, :rank]
+        slopes = np.einsum("ai,ai->a", rows, gradient[outputs])
         residual = solve_triangular(factor[:rank], slopes[order[:rank] - 1], lower=True)
         return factor[np.argsort(order)], residual
 

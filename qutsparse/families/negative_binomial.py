@@ -10,8 +10,10 @@ from scipy.special import digamma
 from .counts import Counts
 
 # Beyond the second, times the mean, theta adds nothing to Poisson's variance and is infinite.
-_LEAST_THETA, _LARGEST_THETA = 1e-4, 1e4
-_ALTERNATIONS, _SETTLED = 25, 1e-7
+_LEAST_THETA = 1e-4
+_LARGEST_THETA = 1e4
+_ALTERNATIONS = 25
+_SETTLED = 1e-7
 _SIMULATED_THETA = 3.0
 
 
@@ -21,14 +23,16 @@ class NegativeBinomial(Counts):
     def at(self, scores: np.ndarray) -> Self:
         from scipy.optimize import brentq
 
-        y, means = self.values, self.means(scores)
+        y = self.values
+        means = self.means(scores)
 
         def slope(log_theta: float) -> float:
             theta = math.exp(log_theta)
             each = digamma(y + theta) - digamma(theta) - np.log1p(means / theta)
             return theta * self.weights @ (each + (means - y) / (means + theta))
 
-        low, high = math.log(_LEAST_THETA), math.log(_LARGEST_THETA * max(y.mean(), 1))
+        low = math.log(_LEAST_THETA)
+        high = math.log(_LARGEST_THETA * max(y.mean(), 1))
         if slope(high) >= 0:
             return replace(self, parameters=(0.0,))
         return replace(
@@ -38,14 +42,16 @@ class NegativeBinomial(Counts):
     def estimated(self, columns: np.ndarray) -> Self:
         response = self
         for _ in range(_ALTERNATIONS):
-            before, response = response.excess, response.at(response.fit(columns).scores(columns))
+            before = response.excess
+            response = response.at(response.fit(columns).scores(columns))
             if abs(response.excess - before) <= _SETTLED * before:
                 break
         return response
 
     def working(self, columns: np.ndarray) -> Self:
         """Maximum likelihood forgets the rows that the columns use up, as it does a variance's."""
-        response, n = self.estimated(columns), len(self.values)
+        response = self.estimated(columns)
+        n = len(self.values)
         return replace(response, parameters=(response.excess * n / max(n - 1 - len(columns), 1),))
 
     def facts(self, scores: np.ndarray) -> list[tuple[str, Any]]:

@@ -10,7 +10,9 @@ from .jacobian import Jacobian
 
 # Keeps coefficients finite when classes separate, and is too small to move any other fit.
 FAINT_RIDGE = 1e-8
-_STEPS, _HALVINGS, _TOLERANCE = 100, 30, 1e-12
+_STEPS = 100
+_HALVINGS = 30
+_TOLERANCE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,9 @@ class GlmFit:
 
 
 def fit_by_newton(response: Any, columns: np.ndarray, ridge: float, offset: Any) -> GlmFit:
-    target, outputs, n = response.target, response.outputs, len(response.weights)
+    target = response.target
+    outputs = response.outputs
+    n = len(response.weights)
     jacobian = Jacobian.of(terms := np.vstack([np.ones(n), columns]), outputs)
     penalty = np.tile(np.append(FAINT_RIDGE, np.full(len(columns), ridge)), outputs)
     gradient = np.empty((outputs, n))
@@ -48,8 +52,10 @@ def fit_by_newton(response: Any, columns: np.ndarray, ridge: float, offset: Any)
             step /= 2
         else:
             break
-        theta, value = theta + step, trial
+        theta = theta + step
+        value = trial
         if gain <= _TOLERANCE * (1 + value):
             break
-    deviance, coef = evaluate(theta)[1] - penalty @ theta**2, theta.reshape(outputs, -1)
+    deviance = evaluate(theta)[1] - penalty @ theta**2
+    coef = theta.reshape(outputs, -1)
     return GlmFit(coef[:, 0], coef[:, 1:], gradient, max(deviance, 0.0))

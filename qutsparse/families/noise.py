@@ -4,16 +4,21 @@ import numpy as np
 from scipy.special import chdtrc
 
 # Huber's usual limit, in robust sd. Reweighting starts only if a residual is beyond the second.
-_HUBER, _OUTLIER = 1.5, 3.5
-_SD_PER_MEDIAN, _REWEIGHTINGS = 1.4826, 6
+_HUBER = 1.5
+_OUTLIER = 3.5
+_SD_PER_MEDIAN = 1.4826
+_REWEIGHTINGS = 6
 _NO_SPREAD = 1e-5  # of the response's sd; less is rounding error
 # Outliers are pulled in only if that is worth this many times as many rows. Normal noise stays.
 _LEAST_EFFICIENCY = 1.25
 # One row then gives a feature a chi-square of at most 9, and normal noise is hardly touched.
-_FAR, _OUTLIER_STEPS = 3.0, 30
+_FAR = 3.0
+_OUTLIER_STEPS = 30
 # A missed trend raises false alarms and a needless one costs little, so the level is generous.
 _TREND_LEVEL = 0.2
-_TREND_STEPS, _TREND_RIDGE, _LARGEST_TREND = 8, 1.0, 3.0
+_TREND_STEPS = 8
+_TREND_RIDGE = 1.0
+_LARGEST_TREND = 3.0
 
 
 def _about_median(residual: np.ndarray) -> tuple[np.ndarray, float]:
@@ -54,11 +59,13 @@ def outlier_weights(y: np.ndarray, weights: np.ndarray, columns: np.ndarray) -> 
 
     A prediction stays within the others' range, or a row with a far feature would vouch for itself.
     """
-    factors, root = np.ones(len(y)), np.sqrt(weights)
+    factors = np.ones(len(y))
+    root = np.sqrt(weights)
     for _ in range(_OUTLIER_STEPS):
         gram = (weighted := columns * (weights * factors)) @ columns.T
         solved = np.linalg.solve(gram + np.diag(1e-9 * gram.diagonal() + 1e-12), weighted)
-        fitted, leverage = (solved @ y) @ columns, np.einsum("ij,ij->j", solved, columns)
+        fitted = (solved @ y) @ columns
+        leverage = np.einsum("ij,ij->j", solved, columns)
         left_out = y - (y - fitted) / np.maximum(1 - leverage, 1e-6)
         ends = np.sort(fitted)[[1, -2]]
         sizes = np.abs(y - np.clip(left_out, *ends)) * root
@@ -79,7 +86,8 @@ def precisions(residual: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def fitted_trend(noise: np.ndarray, covariates: np.ndarray) -> np.ndarray | None:
     """Each row's scale of `noise`, log-linear in the covariates, or None if it seems constant."""
-    n, sizes = len(noise), np.abs(noise) / np.abs(noise).mean()
+    n = len(noise)
+    sizes = np.abs(noise) / np.abs(noise).mean()
     centred = covariates - covariates.mean(axis=1, keepdims=True)
     centred /= np.abs(centred).max(axis=1, keepdims=True) + 1e-300
     _, lengths, basis = np.linalg.svd(centred, full_matrices=False)
@@ -92,7 +100,8 @@ def fitted_trend(noise: np.ndarray, covariates: np.ndarray) -> np.ndarray | None
     statistic = n * np.square(basis @ ranks).sum() / (ranks @ ranks or 1.0)
     if not len(basis) or chdtrc(len(basis), statistic) > _TREND_LEVEL:
         return None
-    basis, logs = basis * np.sqrt(n), np.zeros(n)
+    basis = basis * np.sqrt(n)
+    logs = np.zeros(n)
     slopes = np.zeros(len(basis))
     for _ in range(_TREND_STEPS):
         ratios = sizes * np.exp(-logs)

@@ -24,7 +24,8 @@ from .likelihood import SMALLEST_VARIANCE
 from .ranks import somers_d
 
 _REACH = 300.0  # the exponential of twice this is finite
-_STEPS, _SETTLED = 100, 1e-7
+_STEPS = 100
+_SETTLED = 1e-7
 _UNSEEN = 1e-4  # a held-out row's weight in the cutpoints, which leaves every grade possible
 _SIMULATED_CUTS = np.array([-1.5, 0.0, 1.5])
 
@@ -48,19 +49,34 @@ def _profile(y: Any, w: Any, layout: Any, eta: Any) -> tuple[float, np.ndarray, 
 
     A grade's chance is (1 - lower) (1 - higher) (1 - exp(-gap between its cutpoints)).
     """
-    n, count, center, spread = len(w), layout[0] - 1, 0.0, 0.0
-    own, table = np.empty((3, n)), np.zeros((7, count + 2))
-    lower, higher, odds = own[0], own[1], own[2]
-    cuts, diagonal, links, totals = table[0], table[1], table[2], table[3]
-    step, edges, spare, whole = table[4], table[5], table[6], 0.0
+    n = len(w)
+    count = layout[0] - 1
+    center = 0.0
+    spread = 0.0
+    own = np.empty((3, n))
+    table = np.zeros((7, count + 2))
+    lower = own[0]
+    higher = own[1]
+    odds = own[2]
+    cuts = table[0]
+    diagonal = table[1]
+    links = table[2]
+    totals = table[3]
+    step = table[4]
+    edges = table[5]
+    spare = table[6]
+    whole = 0.0
     for i in range(n):
         totals[int(y[0, i])] += w[i]
-        center, whole = center + w[i] * eta[0, i], whole + w[i]
+        center = center + w[i] * eta[0, i]
+        whole = whole + w[i]
     center /= whole
     for i in range(n):
         score = min(max(eta[0, i] - center, -_REACH), _REACH)
-        odds[i], spread = math.exp(score), spread + w[i] * score * score / whole
-    share, size = 0.0, 1.0
+        odds[i] = math.exp(score)
+        spread = spread + w[i] * score * score / whole
+    share = 0.0
+    size = 1.0
     for k in range(count):  # a logistic law has the variance 1 / 0.3
         share += totals[k]
         cuts[k] = math.log(share / max(whole - share, 1e-100)) * math.sqrt(1 + 0.3 * spread)
@@ -68,7 +84,8 @@ def _profile(y: Any, w: Any, layout: Any, eta: Any) -> tuple[float, np.ndarray, 
         edges[0] = 1e-170
         for k in range(count + 1):
             edges[k + 1] = math.exp(min(max(cuts[k], -_REACH), _REACH)) if k < count else 1e170
-            step[k], diagonal[k] = 0.0, 1e-100
+            step[k] = 0.0
+            diagonal[k] = 1e-100
         for i in range(n):
             k = int(y[0, i])
             lower[i] = edges[k] / (edges[k] + odds[i])
@@ -116,9 +133,12 @@ def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
 
 def _hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> float:
     (_, own, table), count = _profile(y, w, layout, eta), layout[0] - 1
-    below, above, moves = own[0], own[1], table[4]
+    below = own[0]
+    above = own[1]
+    moves = table[4]
     for i in range(len(w)):
-        below[i], above[i] = w[i] * below[i] * (1 - below[i]), w[i] * above[i] * (1 - above[i])
+        below[i] = w[i] * below[i] * (1 - below[i])
+        above[i] = w[i] * above[i] * (1 - above[i])
     for m in range(len(vectors)):
         for k in range(len(moves)):
             moves[k] = 0.0
@@ -128,7 +148,8 @@ def _hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> f
         if count:
             _solve(table[1], table[2], moves[:count], table[6])
         for i in range(len(w)):
-            k, v = int(y[0, i]), vectors[m, i]
+            k = int(y[0, i])
+            v = vectors[m, i]
             out[m, i] = above[i] * (v - moves[k]) + below[i] * (v - moves[k - 1])
     return 0.0
 
@@ -139,8 +160,11 @@ def _parts(y: Any, w: Any, layout: Any, eta: Any) -> tuple[np.ndarray, np.ndarra
 
 
 class Ordinal(Classes):
-    family, functions, has_intercept = "ordinal", (_deviance, _hessian), False
-    score_name, ratio_name = "log-odds of a higher {name}", "odds ratio"
+    family = "ordinal"
+    functions = (_deviance, _hessian)
+    has_intercept = False
+    score_name = "log-odds of a higher {name}"
+    ratio_name = "odds ratio"
 
     @classmethod
     def read(cls, name: Any, endog: pd.Series, extras: dict[str, pd.Series]) -> Self:
@@ -182,8 +206,10 @@ class Ordinal(Classes):
         (cuts, diagonal, links), places = table[:3, : layout[0] - 1], y[0].astype(int)
         push = np.r_[0, 1 / np.expm1(np.diff(cuts).clip(1e-12, _REACH)), 0][places]
         cross, own = np.zeros((2, len(cuts) + 2, len(rows)))
-        cross[places, rows], cross[places + 1, rows] = lower * (1 - lower), higher * (1 - higher)
-        own[places, rows], own[places + 1, rows] = -lower - push, higher + push
+        cross[places, rows] = lower * (1 - lower)
+        cross[places + 1, rows] = higher * (1 - higher)
+        own[places, rows] = -lower - push
+        own[places + 1, rows] = higher + push
         hessian = np.diag(diagonal + SMALLEST_VARIANCE) - np.diag(links[1:], 1)
         hessian -= np.diag(links[1:], -1)
         return hessian, cross[1:-1] * self.weights, own[1:-1] * self.weights

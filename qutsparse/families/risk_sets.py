@@ -21,7 +21,8 @@ def layout_of(times: np.ndarray, entries: np.ndarray, strata: np.ndarray) -> np.
     ranks = np.unique([times, entries], return_inverse=True)[1].reshape(2, -1)
     ends, begins = ranks + strata * ranks.size
     (moments, last), order = np.unique(ends, return_inverse=True), np.argsort(ends, kind="stable")
-    first, earliest = np.searchsorted(moments, begins, side="right"), np.arange(len(moments))
+    first = np.searchsorted(moments, begins, side="right")
+    earliest = np.arange(len(moments))
     np.minimum.at(earliest, last, first)
     fresh = np.minimum.accumulate(earliest[::-1])[::-1] == np.arange(len(moments))
     return np.concatenate([order, first, last, fresh], dtype="i8")
@@ -38,7 +39,9 @@ def _totals(y: Any, parts: Any, values: Any, totals: Any) -> None:
     """For each moment, the sum of `values` over its risk set, and over its events."""
     (_, first, last, fresh), at_risk = parts, 0.0
     for t in range(len(fresh)):
-        totals[0, t], totals[1, t], totals[2, t] = 0.0, 0.0, 0.0
+        totals[0, t] = 0.0
+        totals[1, t] = 0.0
+        totals[2, t] = 0.0
     for i in range(len(values)):
         totals[0, last[i]] += values[i]
         totals[1, last[i]] += y[0, i] * values[i]
@@ -116,15 +119,19 @@ def deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
 
 def hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> float:
     _, risk, sums = _risk_sets(y, w, layout, eta)
-    totals, running = np.empty(sums.shape), np.empty(sums.shape)
-    hazards, values, parts = np.empty(len(w)), np.empty(len(w)), parts_of(layout, len(w))
+    totals = np.empty(sums.shape)
+    running = np.empty(sums.shape)
+    hazards = np.empty(len(w))
+    values = np.empty(len(w))
+    parts = parts_of(layout, len(w))
     _exposure(y, parts, sums, running, hazards)
     for m in range(len(vectors)):
         for i in range(len(w)):
             values[i] = risk[i] * vectors[m, i]
         _totals(y, parts, values, totals)
         for t in range(sums.shape[1]):
-            at_risk, tied = totals[0, t], totals[1, t]
+            at_risk = totals[0, t]
+            tied = totals[1, t]
             totals[0, t] = at_risk * sums[2, t] - tied * sums[3, t]
             totals[1, t] = at_risk * sums[3, t] - tied * sums[4, t]
         _exposure(y, parts, totals, running, out[m])
@@ -139,7 +146,8 @@ def event_sums(y: Any, w: Any, layout: Any, eta: Any, vectors: Any) -> Any:
     events are spared; and the weight of its events times each vector's mean over its risk set.
     """
     _, risk, sums = _risk_sets(y, w, layout, eta)
-    totals, values = np.empty(sums.shape), np.empty(len(w))
+    totals = np.empty(sums.shape)
+    values = np.empty(len(w))
     means = np.empty((len(vectors), sums.shape[1]))
     for m in range(len(vectors)):
         for i in range(len(w)):
@@ -158,19 +166,28 @@ def innovations(layout: Any, risk: Any, expected: Any, gradient: Any, rows: Any)
     This is exact without ties and late entries. With them the gradient is still exact.
     """
     (order, _, last, fresh), n = parts_of(layout, len(risk)), len(risk)
-    roots, shares, residual, out = np.zeros(n), np.ones(n), np.zeros(n), np.empty(rows.shape)
-    total, summed = 0.0, 0.0
+    roots = np.zeros(n)
+    shares = np.ones(n)
+    residual = np.zeros(n)
+    out = np.empty(rows.shape)
+    total = 0.0
+    summed = 0.0
     for place in range(n - 1, -1, -1):
         i = order[place]
-        before, total, summed = total, total + risk[i], summed + gradient[i]
+        before = total
+        total = total + risk[i]
+        summed = summed + gradient[i]
         if before > 0:
-            roots[place], shares[place] = math.sqrt(expected[i] * before / total), risk[i] / total
+            roots[place] = math.sqrt(expected[i] * before / total)
+            shares[place] = risk[i] / total
             residual[place] = (gradient[i] - shares[place] * summed) / roots[place]
         if fresh[last[i]] and last[order[place - 1]] != last[i]:
-            total, summed = 0.0, 0.0
+            total = 0.0
+            summed = 0.0
     for m in range(len(rows)):
         mean = 0.0
         for place in range(n - 1, -1, -1):
             change = rows[m, order[place]] - mean
-            out[m, place], mean = roots[place] * change, mean + shares[place] * change
+            out[m, place] = roots[place] * change
+            mean = mean + shares[place] * change
     return out, residual

@@ -27,8 +27,10 @@ _SIMULATED_TRIALS = (1, 9)
 def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
     total = 0.0
     for i in range(len(w)):
-        score, worth = eta[0, i], w[i] * y[1, i]
-        small, other = decayed(-abs(score)), 1.0 - y[0, i] if score > 0 else y[0, i]
+        score = eta[0, i]
+        worth = w[i] * y[1, i]
+        small = decayed(-abs(score))
+        other = 1.0 - y[0, i] if score > 0 else y[0, i]
         total += 2.0 * worth * (log1p(small) + other * abs(score) + y[2, i])
         gradient[0, i] = (worth if score > 0 else -worth) * (small / (1.0 + small) - other)
     return max(total, 0.0)
@@ -46,9 +48,12 @@ def _hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> f
 
 
 class Trials(Response):
-    family, functions, weight_power = "binomial", (_deviance, _hessian), 0.5
+    family = "binomial"
+    functions = (_deviance, _hessian)
+    weight_power = 0.5
     arguments: ClassVar = {"trials": "the number of trials in each row"}
-    score_name, ratio_name = "log-odds of {name}", "odds ratio"
+    score_name = "log-odds of {name}"
+    ratio_name = "odds ratio"
     residual_names = ("Share less its fit", "Deviance residual")
     overdispersion_remedy = "Give each row a label of its own in clusters= to allow for that."
 
@@ -58,8 +63,10 @@ class Trials(Response):
 
     @classmethod
     def read(cls, name: Any, endog: pd.Series, extras: dict[str, pd.Series]) -> Self:
-        response, index = super().read(name, endog, extras), endog.index
-        successes, remedy = response.values, " Multiply a share by its trials."
+        response = super().read(name, endog, extras)
+        index = endog.index
+        successes = response.values
+        remedy = " Multiply a share by its trials."
         check_counts(response.trials, "trials", index)
         check_counts(successes, f"The response {name!r}", index, remedy)
         fault = f"The successes in {name!r} cannot be above the trials"
@@ -81,7 +88,8 @@ class Trials(Response):
 
     @cached_property
     def arrays(self) -> tuple[np.ndarray, np.ndarray]:
-        shares, correlation = self.values / self.trials, sum(self.parameters)
+        shares = self.values / self.trials
+        correlation = sum(self.parameters)
         worth = self.trials / (1 + (self.trials - 1) * correlation)
         return np.array([shares, worth, -entr(shares) - entr(1 - shares)]), np.zeros(0, np.int64)
 
@@ -92,7 +100,8 @@ class Trials(Response):
         """With the correlation that brings Pearson's chi-square down to its degrees of freedom."""
         from scipy.optimize import brentq
 
-        response, spare = self, len(self.values) - 1 - len(columns)
+        response = self
+        spare = len(self.values) - 1 - len(columns)
         for _ in range(_ALTERNATIONS):
             chances = expit(response.fit(columns, self.ridge).scores(columns)[0])
             squares = self.weights * self.trials * (self.arrays[0][0] - chances) ** 2
@@ -117,7 +126,8 @@ class Trials(Response):
         return self.values / self.trials - expit(scores)
 
     def normal_residuals(self, scores: np.ndarray) -> np.ndarray:
-        shares, chances = self.values / self.trials, expit(scores[0].clip(-30, 30))
+        shares = self.values / self.trials
+        chances = expit(scores[0].clip(-30, 30))
         divergence = rel_entr(shares, chances) + rel_entr(1 - shares, 1 - chances)
         return np.sign(shares - chances) * np.sqrt(2 * self.trials * divergence.clip(0))
 

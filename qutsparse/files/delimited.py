@@ -34,7 +34,8 @@ def read_rows(content: bytes, options: ReadOptions, for_plink: bool = False) -> 
         head = _head(stream)
         separator = options.separator
         if head and (declared := re.fullmatch(r'"?sep=(.)"?\s*', head[0], re.IGNORECASE)):
-            separator, head[0] = separator or declared[1], "\n"
+            separator = separator or declared[1]
+            head[0] = "\n"
         lines = (
             "\n" if number in options.skip_rows else line
             for number, line in enumerate(chain(head, stream), 1)
@@ -67,7 +68,8 @@ def _encoding(content: bytes) -> str:
 
 
 def _head(stream: Iterator[str]) -> list[str]:
-    head, size = [], 0
+    head = []
+    size = 0
     for line in islice(stream, _SNIFFED_LINES):
         head.append(line)
         size += len(line)

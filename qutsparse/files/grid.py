@@ -80,7 +80,8 @@ class Grid:
         """`columns` as rows, headed by the column `labels`."""
         pieces: list[list[str]] = [[] for _ in columns]
         for block in self._blocks():
-            cells, width = GAP.join(self.lines[block]).split(GAP), len(self.names)
+            cells = GAP.join(self.lines[block]).split(GAP)
+            width = len(self.names)
             for piece, j in zip(pieces, columns, strict=True):
                 piece.append(GAP.join(cells[j::width]))
         return Grid(
@@ -92,7 +93,8 @@ class Grid:
         )
 
     def rows(self, chosen: Sequence[int]) -> "Grid":
-        lines, numbers = [self.lines[i] for i in chosen], [self.row_numbers[i] for i in chosen]
+        lines = [self.lines[i] for i in chosen]
+        numbers = [self.row_numbers[i] for i in chosen]
         return replace(self, lines=lines, row_numbers=numbers)
 
     def frame(
@@ -110,7 +112,8 @@ class Grid:
         textual = [*wanted[wordy].tolist(), *(j for j in columns if j in labels)]
         texts = {}
         for j, cells in zip(textual, self.text(textual), strict=True):
-            name, locate = self.names[j], partial(self.locate, j=j)
+            name = self.names[j]
+            locate = partial(self.locate, j=j)
             if j in labels:
                 texts[j] = as_labels(cells, options.na, booleans=False)
             elif (dates := dates_in(cells, options.na, name, locate)) is not None:
@@ -123,7 +126,8 @@ class Grid:
         return pd.concat(parts, axis=1)[list(columns)]
 
     def locate(self, i: int, j: int) -> str:
-        row, column = self.row_numbers[i], self.column_numbers[j]
+        row = self.row_numbers[i]
+        column = self.column_numbers[j]
         return f"row {column}, column {row}" if self.flipped else f"row {row}, column {column}"
 
     def _blocks(self) -> Iterator[slice]:

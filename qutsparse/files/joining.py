@@ -159,7 +159,8 @@ def _joined(pairing: Pairing) -> Join:
         pairs = _pairs_inside(pairing, ours, theirs)
     else:
         pairs = sorted((i, j) for j, i in _pairs_inside(pairing, theirs, ours))
-    rows, other_rows = [i for i, _ in pairs], [j for _, j in pairs]
+    rows = [i for i, _ in pairs]
+    other_rows = [j for _, j in pairs]
     sides = ((rows, ours, "response"), (other_rows, theirs, "features"))
     for own, names, other_file in sides:
         if repeated := [names[row] for row, count in Counter(own).items() if count > 1]:

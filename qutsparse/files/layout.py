@@ -50,14 +50,17 @@ def find_table(
     rows = _without_notes(rows, padded)
     if len(rows) == 1 and remarks.traits:  # a table with no measurements still has its traits
         rows = [*rows, *remarks.traits.values()]
-        options, remarks = replace(options, header=True), replace(remarks, traits={})
+        options = replace(options, header=True)
+        remarks = replace(remarks, traits={})
     if options.header is None and people and pedigree.lacks_header(_start(rows[0]), people):
         options = replace(options, header=False)
     if options.header is False:
-        names, body = _default_names(rows, people), rows
+        names = _default_names(rows, people)
+        body = rows
     else:
         parts = _split_header(rows, options, people)
-        names, body = _names(parts.header, parts.body, padded), parts.body
+        names = _names(parts.header, parts.body, padded)
+        body = parts.body
         remarks = replace(remarks, traits={**remarks.traits, **parts.traits}, doubt=parts.doubt)
     check_cells(len(names) * len(body))
     lines = [_fitted(row, len(names), padded, options) for row in body]
@@ -207,7 +210,8 @@ def _is_data(above_numbers: list[str], cells: list[str]) -> bool:
 
 def _names(header: Row, body: list[Row], padded: bool) -> list[str]:
     names = [clean(cell) for cell in header.cells.split(GAP)]
-    extent, named = max(map(_extent, body)), _extent(header)
+    extent = max(map(_extent, body))
+    named = _extent(header)
     longer = all(row.cells.count(GAP) == len(names) for row in body)
     if longer and extent > named and not padded:
         return ["", *names[:named]]  # R writes no name above its row names

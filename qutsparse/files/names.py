@@ -98,7 +98,8 @@ def refuse_ambiguous(wanted: Sequence[str], names: Sequence[str], fitted: Sequen
 
     `fitted` are the fit's names, as `distinct` gave them, and `names` are a new file's.
     """
-    known, present = set(fitted), set(names)
+    known = set(fitted)
+    present = set(names)
     stems = {name: re.sub(r" \(\d+\)$", "", name) for name in fitted}
     stems = {name: stem for name, stem in stems.items() if stem in known and name not in present}
     repeated = {stem for name, stem in stems.items() if stem != name}

@@ -100,7 +100,8 @@ def _are_whole(cells: list[str]) -> bool:
 
 
 def _naming(table: Source, column: int) -> Naming:
-    name, cells = table.names[column], table.text([column])[0]
+    name = table.names[column]
+    cells = table.text([column])[0]
     if heading(name) == "iid":
         return Naming(cells, column, families_of(table, column), Standing.IID)
     numbering = (counts_rows(cells) and not names_subjects(name)) or (

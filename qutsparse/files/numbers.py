@@ -89,7 +89,8 @@ def detect_notation(
         if any(_proves_point(cell.strip().translate(_SWAP_MARKS)) for cell in unread()):
             doubtful += filter(_EITHER.fullmatch, views["."])
         for cell in doubtful[:1]:
-            fraction, thousands = cell.replace(",", "."), re.sub("[.,]", "", cell)
+            fraction = cell.replace(",", ".")
+            thousands = re.sub("[.,]", "", cell)
             raise Unsettled(
                 f"The number {cell} may be {fraction} or {thousands}.",
                 "Write the numbers with a decimal point, and with no mark between thousands.",

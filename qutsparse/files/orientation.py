@@ -61,7 +61,8 @@ def turned(
     samples = _sample_columns(table, gone, known)
     table = _without_flagged(table, flags, labels)
 
-    traits, tools = list(table.remarks.traits), tools_of(table.names)
+    traits = list(table.remarks.traits)
+    tools = tools_of(table.names)
     features = _feature_names(table, labels)
     table = replace(table, names=[samples.get(j, name) for j, name in enumerate(table.names)])
     if isinstance(table, Grid):

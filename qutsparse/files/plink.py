@@ -95,7 +95,8 @@ def _check_size(path: Path, samples: int, variants: int) -> None:
             )
     if not (BED + b"\1").startswith(header):
         raise InputError("It is not a PLINK 1 .bed. For a .pgen, use plink2 --make-bed.")
-    size, each = path.stat().st_size - _HEADER_BYTES, -(-samples // 4)
+    size = path.stat().st_size - _HEADER_BYTES
+    each = -(-samples // 4)
     if size == each * variants:
         return
     causes = ["the .bed is truncated" if size < each * variants else "the .bed is another study's"]

@@ -32,7 +32,8 @@ def identifiers(table: Source, reserved: Collection[int]) -> list[int]:
     certain = [j for j in headed(by_tool, table.names) if j not in reserved]
     ranked = []
     for j, cells in candidates(table, {*reserved, *certain}).items():
-        name, present = table.names[j], [cell for cell in cells if cell not in MISSING]
+        name = table.names[j]
+        present = [cell for cell in cells if cell not in MISSING]
         unique = len(set(present)) == len(cells)
         numbers = [whole(cell) for cell in present if looks_numeric(cell)]
         if j == 0 and (_UNNAMED.fullmatch(name) or (name == "X" and counts_rows(cells))):

@@ -16,7 +16,9 @@ MAX_CELLS = 500_000_000  # as many numbers as fit in MAX_BYTES
 MAX_RATIO = 200
 RATIO_FROM_BYTES = 128 * 2**20
 _CHUNK = 2**22
-ZIP, HDF5, BED = b"PK\x03\x04", b"\x89HDF\r\n", b"\x6c\x1b"
+ZIP = b"PK\x03\x04"
+HDF5 = b"\x89HDF\r\n"
+BED = b"\x6c\x1b"
 
 
 def _open_zstd(packed: IO[bytes]) -> Any:

@@ -66,7 +66,8 @@ def _xls(content: bytes) -> tuple[Sheets, set[str]]:
 
 
 def _rows(values: Iterable[Iterable[Any]]) -> list[Row]:
-    rows, width = [], 0
+    rows = []
+    width = 0
     for number, row in enumerate(values, 1):
         if cells := GAP.join(map(_text, row)).rstrip(GAP):
             rows.append(Row(number, cells))

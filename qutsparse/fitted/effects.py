@@ -73,7 +73,8 @@ class NetworkEffect:
         return int(np.count_nonzero(weights)) + len(biases)
 
     def _forward(self, used: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
-        values, slopes = used, []
+        values = used
+        slopes = []
         for weights, biases in self.layers[:-1]:
             values, slope = activate(weights @ values + biases[:, None], self.activation == "relu")
             slopes.append(slope)

@@ -42,8 +42,11 @@ def features_frame(
     further: dict[str, Any],
 ) -> pd.DataFrame:
     """In the order of `exog`. A group's members share its figures, and a covariate has none."""
-    coding, group, sets = inputs.coding, confidence.of_feature, confidence.sets
-    names, needles = pd.Index(coding.names, name="feature"), inputs.support
+    coding = inputs.coding
+    group = confidence.of_feature
+    sets = confidence.sets
+    names = pd.Index(coding.names, name="feature")
+    needles = inputs.support
     roles = np.full(len(names), "", dtype=object)
     roles[names.isin([name for others in table["stand_ins"] for name in others])] = "stand-in"
     for k in range(confidence.found):

@@ -97,10 +97,14 @@ class SelectedFit(Fitted):
     remarks: tuple[str, ...] = ()
     digest: Digest | None = None
 
-    inputs, effect = part("predictor.inputs"), part("predictor.effect")
-    offset, covariate_coef = part("predictor.offset"), part("predictor.covariate_coef")
-    used_values, scores = part("in_sample.used_values"), part("in_sample.scores")
-    residuals, deviance = part("in_sample.residuals"), part("in_sample.deviance")
+    inputs = part("predictor.inputs")
+    effect = part("predictor.effect")
+    offset = part("predictor.offset")
+    covariate_coef = part("predictor.covariate_coef")
+    used_values = part("in_sample.used_values")
+    scores = part("in_sample.scores")
+    residuals = part("in_sample.residuals")
+    deviance = part("in_sample.deviance")
     null_deviance = part("in_sample.null_deviance")
 
     @property

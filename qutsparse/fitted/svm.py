@@ -237,7 +237,8 @@ class FittedMachine(Fitted):
         if self.kernels[0].kind != "precomputed":
             used, _, index = self.inputs.read(exog)
             return self.score_at(used.T), index
-        matrices, scores = matrices_in(exog, len(self.kernels)), self.offset[:, None]
+        matrices = matrices_in(exog, len(self.kernels))
+        scores = self.offset[:, None]
         for m, _, factor in self._live():
             values, _, index = self.inputs.read(matrices[m])
             scores = scores + factor * self.coefficients @ values

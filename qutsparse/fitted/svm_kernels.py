@@ -41,7 +41,8 @@ class Kernel:
     def between(self, left: np.ndarray, right: np.ndarray) -> Gram:
         """The kernel matrix of two sets of examples, each with one example to a row."""
         if self.columns is not None:
-            left, right = left[:, self.columns], right[:, self.columns]
+            left = left[:, self.columns]
+            right = right[:, self.columns]
         return KernelFunction(self.kind, self.gamma, self.degree, self.coef0).between(left, right)
 
 

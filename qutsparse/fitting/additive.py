@@ -29,7 +29,8 @@ class SplineSetup(Setup):
 
 class Additive(Penalised):
     def setup(self, options: FitOptions) -> SplineSetup:
-        design, df = self.design, min(self.spec.df, self.design.nobs - 1)
+        design = self.design
+        df = min(self.spec.df, self.design.nobs - 1)
         basis = spline_basis(self.matrix, design.weights, df)
         problem = Problem(basis.matrix, design.nuisance, design.response)
         ranks = np.maximum(np.add.reduceat(basis.ranks, design.starts[:-1]), 1)
@@ -37,7 +38,8 @@ class Additive(Penalised):
         return SplineSetup(problem, penalty, np.repeat(np.arange(len(design.matrix)), df), basis)
 
     def effect(self, setup: SplineSetup, columns: np.ndarray, coef: Any) -> tuple[Any, Effect]:
-        basis, df = setup.basis, setup.basis.means.shape[1]
+        basis = setup.basis
+        df = setup.basis.means.shape[1]
         used, place = np.unique(setup.owners[columns], return_inverse=True)
         blocks = np.zeros((len(coef), len(used), df))
         blocks[:, place, columns % df] = coef
@@ -46,8 +48,10 @@ class Additive(Penalised):
 
     def table_columns(self, setup: Setup, score: Score) -> dict[str, dict[int, float]]:
         assert isinstance(score.effect, SplineEffect)
-        design, features = self.design, self.design.features[score.used].tolist()
-        whole, straight = dict.fromkeys(features, 0.0), dict.fromkeys(features, 0.0)
+        design = self.design
+        features = self.design.features[score.used].tolist()
+        whole = dict.fromkeys(features, 0.0)
+        straight = dict.fromkeys(features, 0.0)
         for place, (feature, x) in enumerate(zip(features, design.matrix[score.used], strict=True)):
             curve = score.effect.component(place, x)
             whole[feature] += np.sum(curve**2 @ design.weights)

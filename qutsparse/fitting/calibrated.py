@@ -52,7 +52,8 @@ def question_of(verdict: Verdict, usual: bool) -> Question:
 def solved_from(verdict: Verdict, score: Score, details: Any, question: Question) -> Solved:
     """With the table's column `strength`, and for a network `shape` and `acts_with`."""
     design = verdict.charges.hay.given
-    features, names = design.features[score.used], design.coding.names
+    features = design.features[score.used]
+    names = design.coding.names
     groups = dict(zip(features.tolist(), design.group_of[score.used], strict=True))
     columns: dict[str, Any] = {"strength": {f: verdict.strengths[g] for f, g in groups.items()}}
     if verdict.charges.hay.most_neurons:
@@ -85,7 +86,8 @@ def _honest(design: Design, score: Score, verdict: Verdict) -> Score:
     Each coefficient lets the fit explain about one row by chance. So does the choice of a needle
     among p features, for about log(p) rows at the threshold and ever fewer above it.
     """
-    response, strengths = design.response, np.fromiter(verdict.strengths.values(), float)
+    response = design.response
+    strengths = np.fromiter(verdict.strengths.values(), float)
     chosen = math.log(len(design.starts) - 1) * np.sum(np.maximum(strengths, 1) ** -2)
     strays = len(score.used) + chosen / response.free_outputs
     null = response.fit(design.nuisance, response.ridge)

@@ -45,12 +45,15 @@ class Group(Penalised):
     each class is penalised on its own, as in glmnet.
     """
 
-    code, by_class = penalties.GROUP, False
+    code = penalties.GROUP
+    by_class = False
     solvers: tuple[str, ...] = ("coordinate", "fista", "adaptive_ridge")
 
     def setup(self, options: FitOptions) -> Setup:
-        design, sizes = self.design, np.diff(self.design.starts)
-        starts, weights = design.starts * design.response.outputs, np.sqrt(sizes)
+        design = self.design
+        sizes = np.diff(self.design.starts)
+        starts = design.starts * design.response.outputs
+        weights = np.sqrt(sizes)
         if self.by_class and sizes.max() == 1:
             starts, weights = np.arange(starts[-1] + 1), np.ones(starts[-1])
         problem = Problem(self.matrix, design.nuisance, design.response)
@@ -65,15 +68,19 @@ class Lasso(Group):
 
 
 class Cooperative(Group):
-    code, solvers = penalties.COOP, ("coordinate", "fista")
+    code = penalties.COOP
+    solvers = ("coordinate", "fista")
 
 
 class Half(Lasso):
-    code, solvers, has_threshold = penalties.HALF, ("coordinate",), False
+    code = penalties.HALF
+    solvers = ("coordinate",)
+    has_threshold = False
 
 
 class Ridge(Group):
-    solvers, has_threshold = ("coordinate",), False
+    solvers = ("coordinate",)
+    has_threshold = False
 
     @property
     def matrix(self) -> Matrix:
@@ -90,10 +97,13 @@ class Adaptive(Lasso):
         The lasso shrinks a coefficient by about `t / curvature`. The weight is that over the size
         that was left, and at most 1, so the second fit is empty exactly when the first is.
         """
-        design, pivotal = self.design, self.design.response.losses["sqrt"]
+        design = self.design
+        pivotal = self.design.response.losses["sqrt"]
         lasso = Lasso(design, LinearSpec("lasso", pivotal))
         point, threshold = lasso.at_threshold(setup := lasso.setup(options), options)
-        problem, penalty, outputs = setup.problem, setup.penalty, setup.problem.outputs
+        problem = setup.problem
+        penalty = setup.penalty
+        outputs = setup.problem.outputs
         norms = penalty.norms(point.solution.coefficients(len(design.matrix)).ravel())
         if not norms.any():
             nothing = replace(problem, matrix=Dense(np.zeros((1, design.nobs))))
@@ -105,7 +115,8 @@ class Adaptive(Lasso):
         members, part = penalty.restrict(np.flatnonzero(np.repeat(survivors, norms.shape[1])))
         shrinkage = point.solution.t * part.weights / problem.null_fit().curvature
         relief = np.minimum(shrinkage / np.repeat(norms[survivors].max(1), norms.shape[1]), 1)
-        owners, part = members[::outputs] // outputs, part._replace(weights=part.weights * relief)
+        owners = members[::outputs] // outputs
+        part = part._replace(weights=part.weights * relief)
         problem = replace(problem, matrix=Dense(design.matrix[owners]))
         return Setup(problem, part, owners, threshold=threshold)
 
@@ -124,7 +135,8 @@ class BestSubset(Group):
     def solve(self, options: FitOptions, size: int | None) -> Solved:
         if isinstance(options.lam, float):
             raise InputError("Best subset takes size=, the number of needles, and not lam.")
-        setup, path = self.setup(options), None
+        setup = self.setup(options)
+        path = None
         if size is None:
             path = trace(self, setup, Grid(), options, validate=True)[1]
             size = path.step_min
@@ -136,7 +148,8 @@ class BestSubset(Group):
         return replace(self.solved(setup, point), details=details)
 
     def points(self, setup: Setup, grid: Grid) -> Iterator[Point]:
-        solver, before = SubsetSolver(setup.problem, setup.penalty, _PATH_EFFORT), math.inf
+        solver = SubsetSolver(setup.problem, setup.penalty, _PATH_EFFORT)
+        before = math.inf
         spare = (self.design.nobs - len(self.design.nuisance)) // 3
         for size in range(1 + min(grid.steps - 1, _LARGEST_PATH_SIZE, spare, solver.blocks)):
             solution = solver.solve(size)

@@ -24,7 +24,8 @@ from .calibrated import question_of, solved_from, tuned
 from .selecting import Score, Solved, describe
 from .tuning import with_best_lam
 
-_PAPER_HIDDEN, _PAPER_STARTS = (8,), 10
+_PAPER_HIDDEN = (8,)
+_PAPER_STARTS = 10
 _PAPER_MULTIPLES = np.array([2.8, 2.0, 1.4, 1.0, 0.85, 0.7])  # of its threshold, to cross-validate
 
 
@@ -69,18 +70,22 @@ def _as_network(
 ) -> Solved:
     hay = verdict.charges.hay
     fit = tie_slopes(hay, verdict.fit)
-    layers, gamma = as_layers(hay, fit), fit.model.coef[:, 1 : len(hay.fixed)]
+    layers = as_layers(hay, fit)
+    gamma = fit.model.coef[:, 1 : len(hay.fixed)]
     if spec.hidden and (len(spec.hidden) > 1 or len(layers[0][0]) > spec.hidden[0]):
         layers, gamma = reshape(hay, fit, layers, spec.hidden, options.seed)
     layers[-1] = (hay.scale * layers[-1][0], hay.scale * layers[-1][1])
-    effect, center = NetworkEffect(layers, spec.activation), np.full(len(gamma), hay.center)
+    effect = NetworkEffect(layers, spec.activation)
+    center = np.full(len(gamma), hay.center)
     score = Score(fit.model.columns, effect, center, hay.scale * gamma)
     details = NetworkDetails("calibrated", verdict.starts.tried, verdict.starts.agreeing)
     return replace(solved_from(verdict, score, details, question), converged=fit.settled)
 
 
 def _solve_published(design: Design, options: FitOptions, spec: NetworkSpec, plan: Plan) -> Solved:
-    given, threshold, relu = plan.given, None, spec.activation == "relu"
+    given = plan.given
+    threshold = None
+    relu = spec.activation == "relu"
     hidden = spec.hidden or (tuple(len(w) for w, _ in given[:-1]) if given else _PAPER_HIDDEN)
     starts = plan.starts or (1 if given else _PAPER_STARTS)
     if not isinstance(options.lam, float):
@@ -89,7 +94,8 @@ def _solve_published(design: Design, options: FitOptions, spec: NetworkSpec, pla
             again = partial(fit_network, spec=spec, plan=Plan(starts, plan.refit))
             options = with_best_lam(design, options, threshold.lam * _PAPER_MULTIPLES, again)
             threshold = None
-    lam, center = float(threshold or options.lam or 0.0), design.response.standardised()[1]
+    lam = float(threshold or options.lam or 0.0)
+    center = design.response.standardised()[1]
     response = design.response.less(center)
     penalty = design.starts, np.sqrt(np.diff(design.starts))
     problem = NetworkProblem(design.matrix, design.with_intercept, response, *penalty, relu)

@@ -29,7 +29,8 @@ def solve_penalised(model: Penalised, options: FitOptions) -> Solved:
     if options.lam == "cv" or (options.lam is None and not model.has_threshold):
         rough = replace(model, tol=max(model.tol, PATH_TOLERANCE))
         points, path = trace(rough, setup, Grid(), options, validate=True)
-        best, solver = points[path.step_min], model.solver(setup)
+        best = points[path.step_min]
+        solver = model.solver(setup)
         best = model.objective.at_lam(solver, best.lam, best.solution.t) if solver.convex else best
         return model.solved(setup, best, path=path)
     if options.folds is not None:
@@ -42,7 +43,8 @@ def solve_penalised(model: Penalised, options: FitOptions) -> Solved:
 def trace(
     model: Penalised, setup: Setup, grid: Grid, options: FitOptions, *, validate: bool
 ) -> tuple[list[Point], Steps]:
-    folds, points = make_folds(model.design, options.folds, options.seed) if validate else None, []
+    folds = make_folds(model.design, options.folds, options.seed) if validate else None
+    points = []
     with progress_bar(None, "Path", options.progress) as bar:
         for point in model.points(setup, grid):
             points.append(point)
@@ -54,7 +56,8 @@ def trace(
 
 
 def _steps(model: Penalised, setup: Setup, points: list[Point]) -> Steps:
-    design, shape = model.design, (len(points), setup.problem.outputs)
+    design = model.design
+    shape = (len(points), setup.problem.outputs)
     stacked, selected = model.stack(setup, [point.solution for point in points])
     (slopes, means), features = slopes_and_means(design, stacked), design.features[stacked.used]
     null_loss = design.response.fit(design.nuisance[:0]).deviance / 2 or math.inf
@@ -66,7 +69,8 @@ def _steps(model: Penalised, setup: Setup, points: list[Point]) -> Steps:
         "gap": [point.gap for point in points],
         "converged": [point.solution.converged for point in points],
     })  # fmt: skip
-    intercepts, slopes = stacked.intercept - slopes @ means, slopes.reshape(*shape, len(means))
+    intercepts = stacked.intercept - slopes @ means
+    slopes = slopes.reshape(*shape, len(means))
     labels = model.path_table(table), design.inputs(stacked.used), design.response.classes
     scores = stacked.effect, stacked.intercept, design.covariate_coef(stacked.gamma)
     return Steps(*labels, slopes, intercepts.reshape(shape), selected, *scores)
@@ -76,7 +80,8 @@ def _cross_validate(
     model: Penalised, folds: np.ndarray, points: list[Point], options: FitOptions
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mean held-out deviance of a row at each of `points`, and its standard error."""
-    count, size = int(folds.max()) + 1, model.design.matrix.size
+    count = int(folds.max()) + 1
+    size = model.design.matrix.size
     threads = min(thread_count(options.n_jobs), 1 + int(_SPARE_VALUES / size))
     threads = threads if size > _THREADED_VALUES else 1
     quiet = replace(options, progress=False, n_jobs=1 if threads > 1 else options.n_jobs)
@@ -100,8 +105,10 @@ def _errors(
     model: Penalised, held: np.ndarray, points: list[Point], options: FitOptions
 ) -> Iterator[list[float]]:
     """One fold's deviances, a few steps at a time, with the whole fit redone."""
-    design, part = model.design, replace(model, design=model.design.take(~held))
-    setup, response = part.setup(options), design.response
+    design = model.design
+    part = replace(model, design=model.design.take(~held))
+    setup = part.setup(options)
+    response = design.response
     # The covariates keep the whole sample's basis, so that held-out rows get their batch effects.
     setup = replace(setup, problem=replace(setup.problem, nuisance=design.nuisance[:, ~held]))
     solutions = part.repeat(setup, points, part.design.nobs / design.nobs)

@@ -60,7 +60,9 @@ class Setup:
 
     @cached_property
     def dual_norm(self) -> DualNorm:
-        penalty, columns, outputs = self.penalty, len(self.problem.matrix), self.problem.outputs
+        penalty = self.penalty
+        columns = len(self.problem.matrix)
+        outputs = self.problem.outputs
         if len(penalty.weights) == columns * outputs:
             return DualNorm(null.MAX, np.arange(columns + 1), penalty.weights[::outputs])
         code = null.COOPERATIVE if penalty.code == penalties.COOP else null.EUCLIDEAN
@@ -119,7 +121,10 @@ class Penalised(ABC):
 
     def at_threshold(self, setup: Setup, options: FitOptions) -> tuple[Point, Threshold]:
         """The squared loss borrows the square-root loss's fit, which needs no noise level."""
-        design, objective, solver, points = self.design, self.objective, self.solver(setup), {}
+        design = self.design
+        objective = self.objective
+        solver = self.solver(setup)
+        points = {}
         pivotal = replace(objective, loss="sqrt") if objective.loss == "squared" else objective
         problem = design, setup.problem.matrix, setup.dual_norm
         threshold = setup.threshold or Screen.of(*problem, options, self.pilot).threshold(options)
@@ -129,7 +134,8 @@ class Penalised(ABC):
             groups = design.group_of[setup.owners[point.solution.members // setup.problem.outputs]]
             return Trial(len(np.unique(groups)), solver.fit.gradient * (lam / point.solution.t))
 
-        lam, tied = threshold.lam, (threshold.observed or 0.0) <= threshold.lam * (1 + TIE)
+        lam = threshold.lam
+        tied = (threshold.observed or 0.0) <= threshold.lam * (1 + TIE)
         if setup.threshold is None and lam > 0 and not tied:
             lam = raised_lam(*problem, threshold, options, trial)
         solved = lam * (1 + 2 * TIE * tied) or 1.0
@@ -167,7 +173,8 @@ class Penalised(ABC):
 
         Once classes are separated, the last solution stands for the later steps, as in glmnet.
         """
-        solver, separated = self.solver(setup.for_path()), False
+        solver = self.solver(setup.for_path())
+        separated = False
         for point in points:
             if not separated:
                 solution = solver.solve(point.solution.t * share, self.tol)
@@ -176,10 +183,12 @@ class Penalised(ABC):
 
     def stack(self, setup: Setup, solutions: list[Solution]) -> tuple[Score, np.ndarray]:
         """Solutions as one, whose outputs run through each in turn; and the columns each uses."""
-        outputs, live = setup.problem.outputs, np.zeros(len(setup.owners), dtype=bool)
+        outputs = setup.problem.outputs
+        live = np.zeros(len(setup.owners), dtype=bool)
         for solution in solutions:
             live[solution.members // outputs] = True
-        columns, place = live.nonzero()[0], np.cumsum(live) - 1
+        columns = live.nonzero()[0]
+        place = np.cumsum(live) - 1
         coef = np.zeros((len(solutions), outputs, len(columns)))
         for own, solution in zip(coef, solutions, strict=True):
             column, output = np.divmod(solution.members, outputs)

@@ -24,10 +24,12 @@ from .answers import Pending, Question
 
 # A needle has a direction when its average slope gives at least this share of its importance,
 # and its curve, averaged over at most this many rows, goes the same way from end to end.
-_ONE_WAY_SHARE, _MOST_AVERAGED = 0.3, 500
+_ONE_WAY_SHARE = 0.3
+_MOST_AVERAGED = 500
 # A fit nearly interpolates if it leaves less than the first share of the deviance, with more
 # parameters than the second share of the rows. With fewer, the response is just that exact.
-_NEARLY_EXACT, _MANY_PARAMETERS = 0.01, 1 / 3
+_NEARLY_EXACT = 0.01
+_MANY_PARAMETERS = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -67,8 +69,12 @@ class Solved:
 def describe(design: Design, solved: Solved, options: FitOptions, **arguments: Any) -> SelectedFit:
     """`arguments` are those of the model's `fit` that are not in `options`."""
     check_outcome(solved.objective, solved.converged)
-    response, score, weights, n = design.response, solved.score, design.weights, design.nobs
-    predictor, used = score.predictor(design), design.matrix[score.used]
+    response = design.response
+    score = solved.score
+    weights = design.weights
+    n = design.nobs
+    predictor = score.predictor(design)
+    used = design.matrix[score.used]
     whole = score.values(design)
     count = len(design.covariates.rotation)
     scores = predictor.offset[:, None] + predictor.covariate_coef @ design.nuisance[:count]
@@ -139,9 +145,12 @@ def slopes_and_means(design: Design, score: Score) -> tuple[np.ndarray, np.ndarr
     A spline covariate's slope is that of the line refitted in its place, with the rest of the score
     held. Its average derivative would not do: the ends, where rows are few, can even turn its sign.
     """
-    covariates, response, used = design.covariates, design.response, score.used
+    covariates = design.covariates
+    response = design.response
+    used = score.used
     means, scales = standardize(lines := design.covariate_values.copy(), design.weights)
-    own, gamma = np.zeros((len(score.gamma), len(lines))), score.predictor(design).covariate_coef
+    own = np.zeros((len(score.gamma), len(lines)))
+    gamma = score.predictor(design).covariate_coef
     whole = score.values(design) if (covariates.terms > 1).any() else None
     for j, part in enumerate(covariates.parts(design.covariate_values, gamma)):
         if covariates.terms[j] == 1:
@@ -196,17 +205,24 @@ def _rise(effect: Effect, values: np.ndarray, own: np.ndarray, weights: np.ndarr
     if isinstance(effect, LinearEffect):
         return float(effect.coef[0, own[0]])
     rows = slice(None, None, 1 + len(weights) // _MOST_AVERAGED)
-    low, high = values[:, rows].copy(), values[:, rows].copy()
-    low[own], high[own] = values[own].min(), values[own].max()
+    low = values[:, rows].copy()
+    high = values[:, rows].copy()
+    low[own] = values[own].min()
+    high[own] = values[own].max()
     return float((effect.values(high) - effect.values(low))[0] @ weights[rows])
 
 
 def _table(design: Design, solved: Solved, slopes: np.ndarray) -> pd.DataFrame:
-    used, effect, names = solved.score.used, solved.score.effect, design.coding.names
-    values, owners, rows = design.matrix[used], design.features[used], []
+    used = solved.score.used
+    effect = solved.score.effect
+    names = design.coding.names
+    values = design.matrix[used]
+    owners = design.features[used]
+    rows = []
     others = find_stand_ins(design, used, effect.values)
     for feature, own in pd.Series(owners).groupby(owners).indices.items():
-        first, size = used[own[0]], importance(effect, values, own, design.weights)
+        first = used[own[0]]
+        size = importance(effect, values, own, design.weights)
         single = len(slopes) == 1 and np.diff(design.coding.offsets[feature : feature + 2]) == 1
         slope = slopes[0, design.columns[first]] if single else np.nan
         one_way = abs(slope) * design.scale[first] > _ONE_WAY_SHARE * size

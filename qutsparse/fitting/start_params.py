@@ -38,7 +38,8 @@ def read_start(
                 f"Layer {k + 1} of start_params has {len(weights)} neurons, but hidden allows "
                 f"{hidden[k]}."
             )
-        layers[k], width = (weights, biases), len(weights)
+        layers[k] = (weights, biases)
+        width = len(weights)
     if not all(len(weights) for weights, _ in layers):
         return None
     first = layers[0][0][:, design.columns]

@@ -57,7 +57,8 @@ def fit_machine(
         kept = fold_of if np.ndim(tuning.folds) else int(fold_of.max()) + 1
         arguments |= {"folds": kept, "seed": tuning.seed}
         columns = {"loss": found.losses, "standard_error": found.standard_errors}
-        cost, search = found.best, pd.DataFrame(columns, pd.Index(found.costs, name="C"))
+        cost = found.best
+        search = pd.DataFrame(columns, pd.Index(found.costs, name="C"))
     mixture = learn(problem, cost)
     del problem  # its copy of the features, before the results make theirs
     check_outcome(mixture.objective, mixture.converged)
@@ -94,7 +95,8 @@ def _kept(
 ) -> tuple[Inputs, np.ndarray, tuple[Kernel, ...]]:
     """The columns that prediction needs, the support vectors in them, and the kernels on them."""
     if spec.examples is not None:
-        columns, centre = _positions(design)[rows], np.zeros(len(rows))
+        columns = _positions(design)[rows]
+        centre = np.zeros(len(rows))
         inputs = Inputs(spec.examples, columns, centre, centre + 1, design.covariates)
         return inputs, np.empty((len(rows), 0)), spec.kernels
     used = np.zeros(len(design.matrix), dtype=bool)
@@ -126,7 +128,8 @@ def _problem(
     design: Design, spec: MachineSpec, options: DualOptions, cost: float | None
 ) -> tuple[MarginProblem, np.ndarray]:
     """The problem on plain arrays, and the factor that each kernel was multiplied by."""
-    response, grams = design.response, _grams(design, spec)
+    response = design.response
+    grams = _grams(design, spec)
     with np.errstate(over="ignore"):
         sizes = np.array([np.abs(gram.diagonal()).max() for gram in grams])
     if not np.isfinite(sizes * design.nobs).all():
@@ -154,7 +157,8 @@ def _problem(
 
 
 def _folds(design: Design, folds: Any, seed: int) -> np.ndarray:
-    fold_of, response = make_folds(design, folds, seed), design.response
+    fold_of = make_folds(design, folds, seed)
+    response = design.response
     for code, label in enumerate(response.classes):
         if np.ptp(fold_of[response.values == code]) == 0:
             raise InputError(f"One fold holds every row of the class {label!r}. Spread them.")

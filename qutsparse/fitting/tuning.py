@@ -19,7 +19,8 @@ Refit = Callable[[Design, FitOptions], SelectedFit]
 @inner_fits()
 def with_best_lam(design: Design, options: FitOptions, lams: np.ndarray, fit: Refit) -> FitOptions:
     """`options` with the one of `lams` whose held-out deviance is least; the first among equals."""
-    folds, totals = make_folds(design, options.folds, options.seed), np.zeros(len(lams))
+    folds = make_folds(design, options.folds, options.seed)
+    totals = np.zeros(len(lams))
     with progress_bar(int(folds.max()) + 1, "Cross-validation", options.progress) as bar:
         for held in folds == np.unique(folds)[:, None]:
             part = design.take(~held)

@@ -5,7 +5,8 @@ import numpy as np
 from .jit import kernel
 
 # A run of 64 bytes holds 256 rows, 64 in each pair of bits, so that every loop reads straight on.
-RUN_BYTES, RUN_ROWS = 64, 256
+RUN_BYTES = 64
+RUN_ROWS = 256
 
 
 @kernel
@@ -14,34 +15,55 @@ def unpack(
 ) -> None:
     """Fill `out` (columns x runs x rows) from the run `first` on. `levels` is columns x 4."""
     for k in range(len(which)):
-        none, one, two, gap = levels[k, 0], levels[k, 1], levels[k, 2], levels[k, 3]
+        none = levels[k, 0]
+        one = levels[k, 1]
+        two = levels[k, 2]
+        gap = levels[k, 3]
         for run in range(out.shape[1]):
-            own, row = packed[which[k], first + run], out[k, run]
+            own = packed[which[k], first + run]
+            row = out[k, run]
             for i in range(RUN_BYTES):
                 byte = np.int32(own[i])
                 for pair in range(4):
-                    odd, high = byte & np.int32(1 << 2 * pair), byte & np.int32(2 << 2 * pair)
-                    lower, upper = one if odd else none, gap if odd else two
+                    odd = byte & np.int32(1 << 2 * pair)
+                    high = byte & np.int32(2 << 2 * pair)
+                    lower = one if odd else none
+                    upper = gap if odd else two
                     row[pair * RUN_BYTES + i] = upper if high else lower
 
 
 @kernel
 def code_sums(packed: np.ndarray, which: np.ndarray, vector: np.ndarray, out: np.ndarray) -> None:
     """The sums of `vector` (4 pairs of bits x bytes) over the rows with each code from 1."""
-    o, first, second, third, fourth = out.dtype.type(0), vector[0], vector[1], vector[2], vector[3]
+    o = out.dtype.type(0)
+    first = vector[0]
+    second = vector[1]
+    third = vector[2]
+    fourth = vector[3]
     for k in range(len(which)):
-        own, odds, highs, both = packed[which[k]], o, o, o
+        own = packed[which[k]]
+        odds = o
+        highs = o
+        both = o
         # Written out, because a loop over the pairs of bits is not vectorised.
         for i in range(len(own)):
-            bits, a, b, c, d = own[i], first[i], second[i], third[i], fourth[i]
+            bits = own[i]
+            a = first[i]
+            b = second[i]
+            c = third[i]
+            d = fourth[i]
             highs += (a if bits & 2 else o) + (b if bits & 8 else o)
             highs += (c if bits & 32 else o) + (d if bits & 128 else o)
-            a, b = a if bits & 1 else o, b if bits & 4 else o
-            c, d = c if bits & 16 else o, d if bits & 64 else o
+            a = a if bits & 1 else o
+            b = b if bits & 4 else o
+            c = c if bits & 16 else o
+            d = d if bits & 64 else o
             odds += (a + b) + (c + d)
             both += (a if bits & 2 else o) + (b if bits & 8 else o)
             both += (c if bits & 32 else o) + (d if bits & 128 else o)
-        out[k, 1], out[k, 2], out[k, 3] = odds - both, highs - both, both
+        out[k, 1] = odds - both
+        out[k, 2] = highs - both
+        out[k, 3] = both
 
 
 @kernel
@@ -50,7 +72,8 @@ def scatter(
 ) -> None:
     """Write out sparse columns. The last level of each is that of the rows it does not list."""
     for k in range(len(which)):
-        column, last = out[k], bounds[which[k] + 1] - 1
+        column = out[k]
+        last = bounds[which[k] + 1] - 1
         for i in range(len(column)):
             column[i] = levels[last]
         for at in range(bounds[which[k]], last):
@@ -69,8 +92,11 @@ def sparse_products(
     """`vectors` is (n + 1) x m, with each one's sum in the last row, which centres the columns."""
     real, (end, count) = out.dtype.type, vectors.shape
     for k in range(len(which)):
-        own, first, last = out[k], bounds[which[k]], bounds[which[k] + 1] - 1
-        rest, fours = levels[last], first + (last - first) // 4 * 4
+        own = out[k]
+        first = bounds[which[k]]
+        last = bounds[which[k] + 1] - 1
+        rest = levels[last]
+        fours = first + (last - first) // 4 * 4
         for m in range(count):
             own[m] = rest * vectors[end - 1, m]
         if count < 4:
@@ -82,13 +108,18 @@ def sparse_products(
             continue
         # Four rows at once keep more reads in flight.
         for at in range(first, fours, 4):
-            a, b = real(levels[at] - rest), real(levels[at + 1] - rest)
-            c, d = real(levels[at + 2] - rest), real(levels[at + 3] - rest)
-            s, t = vectors[rows[at]], vectors[rows[at + 1]]
-            u, v = vectors[rows[at + 2]], vectors[rows[at + 3]]
+            a = real(levels[at] - rest)
+            b = real(levels[at + 1] - rest)
+            c = real(levels[at + 2] - rest)
+            d = real(levels[at + 3] - rest)
+            s = vectors[rows[at]]
+            t = vectors[rows[at + 1]]
+            u = vectors[rows[at + 2]]
+            v = vectors[rows[at + 3]]
             for m in range(count):
                 own[m] += a * s[m] + b * t[m] + c * u[m] + d * v[m]
         for at in range(fours, last):
-            a, s = real(levels[at] - rest), vectors[rows[at]]
+            a = real(levels[at] - rest)
+            s = vectors[rows[at]]
             for m in range(count):
                 own[m] += a * s[m]

@@ -69,10 +69,13 @@ def _sweep(problem: Squares, curvature: np.ndarray, order: np.ndarray) -> float:
     too low, so no block needs a Gram matrix or an eigenvalue.
     """
     columns, (code, starts, weights), lam, coef, resid = problem
-    slope, trial, shift = np.empty(len(coef)), np.empty(len(coef)), np.empty(len(resid))
+    slope = np.empty(len(coef))
+    trial = np.empty(len(coef))
+    shift = np.empty(len(resid))
     moved = 0.0
     for k in order:
-        lo, hi = starts[k], starts[k + 1]
+        lo = starts[k]
+        hi = starts[k + 1]
         if curvature[k] == 0.0:
             continue
         if hi - lo == 1 and code != HALF:
@@ -89,7 +92,8 @@ def _sweep(problem: Squares, curvature: np.ndarray, order: np.ndarray) -> float:
             for i in range(len(resid)):
                 first += columns[j, i] * resid[i]
                 second += columns[j + 1, i] * resid[i]
-            slope[j], slope[j + 1] = first, second
+            slope[j] = first
+            slope[j + 1] = second
         if (hi - lo) % 2:
             slope[hi - 1] = row_dot(columns, hi - 1, resid)
         for _ in range(60):
@@ -105,7 +109,8 @@ def _sweep(problem: Squares, curvature: np.ndarray, order: np.ndarray) -> float:
             for i in range(len(shift)):
                 shift[i] = odd * columns[hi - 1, i]
             for j in range(lo, hi - 1, 2):
-                first, second = trial[j] - coef[j], trial[j + 1] - coef[j + 1]
+                first = trial[j] - coef[j]
+                second = trial[j + 1] - coef[j + 1]
                 for i in range(len(shift)):
                     shift[i] += first * columns[j, i] + second * columns[j + 1, i]
             distance = dot(shift, shift)
@@ -157,7 +162,8 @@ def _pin(factor: np.ndarray, index: int) -> None:
     extra[index] = PINNED * factor[index, index]
     for a in range(index, len(factor)):
         radius = math.sqrt(factor[a, a] * factor[a, a] + extra[a] * extra[a])
-        cos, sin = factor[a, a] / radius, extra[a] / radius
+        cos = factor[a, a] / radius
+        sin = extra[a] / radius
         for b in range(a, len(factor)):
             old = factor[b, a]
             factor[b, a] = cos * old + sin * extra[b]
@@ -173,7 +179,8 @@ def _newton(problem: Squares, size: int) -> None:
     """
     columns, penalty, lam, coef, resid = problem
     (code, starts, weights), n = penalty, len(resid)
-    live, rows = np.empty(size, np.int64), np.empty((size, n))
+    live = np.empty(size, np.int64)
+    rows = np.empty((size, n))
     a = 0
     for j in range(len(coef)):
         if coef[j] != 0.0:
@@ -182,10 +189,13 @@ def _newton(problem: Squares, size: int) -> None:
                 rows[a, i] = columns[j, i]
             a += 1
     hessian = np.dot(rows, rows.T)
-    descent, point, kinked = np.empty(size), np.empty(size), np.empty(size)
+    descent = np.empty(size)
+    point = np.empty(size)
+    kinked = np.empty(size)
     a = 0
     for k in range(len(weights)):
-        lo, hi = starts[k], starts[k + 1]
+        lo = starts[k]
+        hi = starts[k + 1]
         positive, negative = signed_squares(coef, lo, hi)
         first = a
         while a < size and live[a] < hi:
@@ -208,10 +218,12 @@ def _newton(problem: Squares, size: int) -> None:
     step = np.empty(size)
     for _ in range(size):
         _solve(hessian, descent, step)
-        length, hit = 1.0, -1
+        length = 1.0
+        hit = -1
         for a in range(size):
             if kinked[a] > 0.0 and point[a] * (point[a] + length * step[a]) < 0.0:
-                length, hit = -point[a] / step[a], a
+                length = -point[a] / step[a]
+                hit = a
         for a in range(size):
             if point[a] != 0.0:
                 point[a] += length * step[a]
@@ -227,7 +239,8 @@ def _newton(problem: Squares, size: int) -> None:
         step[a] = point[a] - coef[live[a]]
         point[a] = coef[live[a]]
         _add_row(rows, a, step[a], shift)
-    along, distance = dot(shift, resid), dot(shift, shift)
+    along = dot(shift, resid)
+    distance = dot(shift, shift)
     length = 1.0
     for _ in range(8):
         for a in range(size):
@@ -262,7 +275,9 @@ def descend(problem: Squares, tolerance: float, sweeps: int) -> bool:
     """
     columns, (code, starts, weights), _, coef, resid = problem
     m, n = columns.shape
-    curvature, order, state = np.zeros(len(weights)), np.empty(len(weights), np.int64), m
+    curvature = np.zeros(len(weights))
+    order = np.empty(len(weights), np.int64)
+    state = m
     extent = dot(resid, resid)
     for k in range(len(weights)):
         order[k] = k
@@ -271,7 +286,8 @@ def descend(problem: Squares, tolerance: float, sweeps: int) -> bool:
             extent += square * coef[j] * coef[j]
             if square > curvature[k]:
                 curvature[k] = square
-    checks, first_gap = 0, math.inf
+    checks = 0
+    first_gap = math.inf
     for _ in range(1 + sweeps // SWEEPS_PER_CHECK):
         moved = 0.0
         for _ in range(SWEEPS_PER_CHECK):

@@ -47,28 +47,43 @@ def grow(
     Members must correlate by `purity`. It ends when the share covered reaches `high`, or can no
     longer reach `low`. Gives the members, and after each the purity and every chain's share.
     """
-    count, total = len(free), len(visits.unit_starts) - 1
-    gain, least, left = np.empty(count, np.int64), np.ones(count), np.empty(count, np.int64)
-    members, purities = np.empty(count, np.int64), np.empty(count)
-    shares, covered = np.zeros((count, total // visits.length)), np.zeros(total, np.bool_)
-    waiting, size, reached, best, purest = 0, 0, 0, seed, 1.0
+    count = len(free)
+    total = len(visits.unit_starts) - 1
+    gain = np.empty(count, np.int64)
+    least = np.ones(count)
+    left = np.empty(count, np.int64)
+    members = np.empty(count, np.int64)
+    purities = np.empty(count)
+    shares = np.zeros((count, total // visits.length))
+    covered = np.zeros(total, np.bool_)
+    waiting = 0
+    size = 0
+    reached = 0
+    best = seed
+    purest = 1.0
     for u in range(count):
         gain[u] = visits.draw_starts[u + 1] - visits.draw_starts[u]
         if free[u]:
-            left[waiting], waiting = u, waiting + 1
+            left[waiting] = u
+            waiting = waiting + 1
     while best >= 0:
         purest = min(purest, least[best])
-        members[size], purities[size] = best, purest
+        members[size] = best
+        purities[size] = purest
         for chain in range(shares.shape[1] if size else 0):
             shares[size, chain] = shares[size - 1, chain]
         for place in range(visits.draw_starts[best], visits.draw_starts[best + 1]):
             draw = visits.draws[place]
             if not covered[draw]:
-                covered[draw], reached = True, reached + 1
+                covered[draw] = True
+                reached = reached + 1
                 shares[size, draw // visits.length] += 1 / visits.length
                 for other in range(visits.unit_starts[draw], visits.unit_starts[draw + 1]):
                     gain[visits.units[other]] -= 1
-        added, kept, within, most = best, 0, reached, 0.0
+        added = best
+        kept = 0
+        within = reached
+        most = 0.0
         size += 1
         best = -1
         for place in range(waiting if reached < high * total else 0):
@@ -76,9 +91,12 @@ def grow(
             if gain[u]:
                 least[u] = min(least[u], _correlation(visits.bases, visits.base_starts, u, added))
                 if least[u] >= purity:
-                    left[kept], kept, within = u, kept + 1, within + gain[u]
+                    left[kept] = u
+                    kept = kept + 1
+                    within = within + gain[u]
                     if gain[u] > most * visits.copies[u]:
-                        best, most = u, gain[u] / visits.copies[u]
+                        best = u
+                        most = gain[u] / visits.copies[u]
         waiting = kept
         if within < low * total:
             break

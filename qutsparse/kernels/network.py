@@ -44,7 +44,8 @@ def make_pass(
 ) -> Pass:
     """`widths` runs from the first hidden layer to the outputs. `fixed[0]` is a row of ones."""
     sizes = [len(inputs), *widths]
-    rows, offsets = [0], [0]
+    rows = [0]
+    offsets = [0]
     for k, size in enumerate(sizes):
         rows.append(rows[-1] + size)
         if k:
@@ -53,29 +54,37 @@ def make_pass(
     units[: len(inputs)] = inputs
     slopes, back = np.empty((2, *units.shape))
     shape = (np.array(sizes), np.array(rows), np.array(offsets))
-    extremes, ranges = np.zeros((rows[-1], 2), np.int64), np.zeros((rows[-1], 3))
+    extremes = np.zeros((rows[-1], 2), np.int64)
+    ranges = np.zeros((rows[-1], 3))
     return Pass(*shape, units, slopes, back, extremes, ranges, fixed, relu, side, floor)
 
 
 @inner
 def _weights(net: Pass, theta: np.ndarray, k: int) -> np.ndarray:
-    start, height, width = net.offsets[k], net.widths[k + 1], net.widths[k]
+    start = net.offsets[k]
+    height = net.widths[k + 1]
+    width = net.widths[k]
     return theta[start : start + height * width].reshape(height, width)
 
 
 @inner
 def _activate(net: Pass, unit: int, t: float) -> None:
-    value, slope = net.units[unit], net.slopes[unit]
+    value = net.units[unit]
+    slope = net.slopes[unit]
     lowest = highest = 0
     low = high = value[0]
     for i in range(len(value)):
         if value[i] < low:
-            low, lowest = value[i], i
+            low = value[i]
+            lowest = i
         if value[i] > high:
-            high, highest = value[i], i
+            high = value[i]
+            highest = i
     bias = net.side * (low + t * (high - low))
-    net.extremes[unit, 0], net.extremes[unit, 1] = lowest, highest
-    net.ranges[unit, 0], net.ranges[unit, 1] = high - low, bias
+    net.extremes[unit, 0] = lowest
+    net.extremes[unit, 1] = highest
+    net.ranges[unit, 0] = high - low
+    net.ranges[unit, 1] = bias
     if net.relu:
         for i in range(len(value)):
             u = value[i] + bias
@@ -91,10 +100,13 @@ def _activate(net: Pass, unit: int, t: float) -> None:
 @inner
 def _forward(net: Pass, target: Target, theta: np.ndarray) -> float:
     """The loss. The outputs' rows of `back` receive its gradient in the scores."""
-    rows, last, w = net.rows, len(net.widths) - 2, target.weights
+    rows = net.rows
+    last = len(net.widths) - 2
+    w = target.weights
     n = len(w)
     for k in range(last + 1):
-        below, above = net.units[rows[k] : rows[k + 1]], net.units[rows[k + 1] : rows[k + 2]]
+        below = net.units[rows[k] : rows[k + 1]]
+        above = net.units[rows[k + 1] : rows[k + 2]]
         np.dot(_weights(net, theta, k), below, above)
         head = net.offsets[k] + len(above) * len(below)
         for j in range(len(above)):
@@ -102,7 +114,8 @@ def _forward(net: Pass, target: Target, theta: np.ndarray) -> float:
                 _activate(net, rows[k + 1] + j, theta[head + j])
                 continue
             # Centring the network's output keeps the intercept apart from the weights.
-            score, mean = above[j], 0.0
+            score = above[j]
+            mean = 0.0
             for i in range(n):
                 mean += w[i] * score[i]
             net.ranges[rows[k + 1] + j, 2] = mean / n
@@ -123,12 +136,17 @@ def _forward(net: Pass, target: Target, theta: np.ndarray) -> float:
 @inner
 def _backward(net: Pass, w: np.ndarray, theta: np.ndarray, gradient: np.ndarray) -> None:
     """The gradient after `_forward`. `back` is left with it in each neuron's weighted input."""
-    rows, last, n = net.rows, len(net.widths) - 2, len(w)
+    rows = net.rows
+    last = len(net.widths) - 2
+    n = len(w)
     for k in range(last, -1, -1):
-        below, above = net.units[rows[k] : rows[k + 1]], net.back[rows[k + 1] : rows[k + 2]]
+        below = net.units[rows[k] : rows[k + 1]]
+        above = net.back[rows[k + 1] : rows[k + 2]]
         head = net.offsets[k] + len(above) * len(below)
         for j in range(len(above)):
-            back, unit, total = above[j], rows[k + 1] + j, 0.0
+            back = above[j]
+            unit = rows[k + 1] + j
+            total = 0.0
             if k == last:
                 for c in range(len(net.fixed) - 1, -1, -1):
                     total = 0.0
@@ -145,7 +163,8 @@ def _backward(net: Pass, w: np.ndarray, theta: np.ndarray, gradient: np.ndarray)
                 gradient[head + j] = net.side * total * net.ranges[unit, 0]
                 back[net.extremes[unit, 0]] += net.side * total * (1 - theta[head + j])
                 back[net.extremes[unit, 1]] += net.side * total * theta[head + j]
-        weights, change = _weights(net, theta, k), _weights(net, gradient, k)
+        weights = _weights(net, theta, k)
+        change = _weights(net, gradient, k)
         np.dot(above, below.T, change)
         if k == 0:
             break
@@ -180,7 +199,8 @@ def _shrink(weights: np.ndarray, starts: np.ndarray, lams: np.ndarray, step: flo
     """Apply the penalty's proximal map to the first layer, and return the penalty."""
     penalty = 0.0
     for j in range(len(weights)):
-        row, lam = weights[j], lams[j]
+        row = weights[j]
+        lam = lams[j]
         if len(lam) == len(row):
             for c in range(len(row)):
                 size = max(abs(row[c]) - step * lam[c], 0.0)
@@ -201,7 +221,8 @@ def _shrink(weights: np.ndarray, starts: np.ndarray, lams: np.ndarray, step: flo
 @inner
 def _fill_metric(net: Pass, metric: np.ndarray) -> None:
     """Each parameter's curvature, roughly and relative to a first-layer weight's."""
-    last, n = len(net.widths) - 2, net.units.shape[1]
+    last = len(net.widths) - 2
+    n = net.units.shape[1]
     for k in range(last + 1):
         spread = 1.0 if k == 0 else 1e-300
         for unit in range(net.rows[k], net.rows[k + 1] if k else 0):
@@ -242,12 +263,15 @@ def descend(
     objective. `net` and `gradient` are left at `theta`.
     """
     size = len(theta)
-    ahead, trial, metric = np.empty(size), np.empty(size), np.empty(size)
+    ahead = np.empty(size)
+    trial = np.empty(size)
+    metric = np.empty(size)
     _project(net, theta)
     loss = _forward(net, target, theta)
     objective = loss + _shrink(_weights(net, theta, 0), starts, lams, 0.0)
     _fill_metric(net, metric)
-    momentum, settled = 1.0, False
+    momentum = 1.0
+    settled = False
     for c in range(size):
         ahead[c] = theta[c]
     for _ in range(steps):
@@ -268,7 +292,8 @@ def descend(
                 break
             step *= 0.5
         if not value <= objective:
-            settled, momentum = momentum == 1.0, 1.0
+            settled = momentum == 1.0
+            momentum = 1.0
             for c in range(size):
                 ahead[c] = theta[c]
         else:
@@ -278,7 +303,8 @@ def descend(
                 ahead[c] = trial[c] + (momentum - 1) / following * (trial[c] - theta[c])
                 theta[c] = trial[c]
             _project(net, ahead)
-            objective, momentum = value, following
+            objective = value
+            momentum = following
         if settled:
             break
         loss = _forward(net, target, ahead)

@@ -39,10 +39,13 @@ def raise_to_dual_norm(
     that group's norm is multiplied by `factors[k]`.
     """
     _, outputs, draws = products.shape
-    first, second = np.empty(draws, np.float32), np.empty(draws, np.float32)
+    first = np.empty(draws, np.float32)
+    second = np.empty(draws, np.float32)
     zero = np.float32(0)
     for k in range(len(factors)):
-        low, high, factor = starts[k] - starts[0], starts[k + 1] - starts[0], factors[k]
+        low = starts[k] - starts[0]
+        high = starts[k + 1] - starts[0]
+        factor = factors[k]
         best = out[k if len(out) > 1 else 0]
         if code == MAX or (high - low) * outputs == 1:
             for j in range(low, high):

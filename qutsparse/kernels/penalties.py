@@ -7,7 +7,9 @@ import numpy as np
 
 from .jit import inner, kernel
 
-GROUP, COOP, HALF = 0, 1, 2
+GROUP = 0
+COOP = 1
+HALF = 2
 
 
 class Penalty(NamedTuple):

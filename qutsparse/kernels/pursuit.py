@@ -22,8 +22,12 @@ def pursue(
     sign changes for as long as the norm falls (Barrodale and Roberts 1973).
     """
     count, n = columns.shape
-    dual, direction, crossing = np.empty(n), np.empty(n), np.empty(n)
-    prices, shortlist, listed = np.empty(count), np.empty(count, np.int64), 0
+    dual = np.empty(n)
+    direction = np.empty(n)
+    crossing = np.empty(n)
+    prices = np.empty(count)
+    shortlist = np.empty(count, np.int64)
+    listed = 0
     for _ in range(pivots):
         for i in range(n):
             dual[i] = 0.0
@@ -31,16 +35,19 @@ def pursue(
             sign = 1.0 if values[a] > 0.0 else -1.0
             for i in range(n):
                 dual[i] += sign * inverse[a, i]
-        entering, best = -1, 0.0
+        entering = -1
+        best = 0.0
         for place in range(listed):
             price = row_dot(columns, shortlist[place], dual)
             if abs(price) > abs(best):
-                entering, best = shortlist[place], price
+                entering = shortlist[place]
+                best = price
         if abs(best) <= 1.0 + SLACK:
             for j in range(count):
                 prices[j] = row_dot(columns, j, dual)
                 if abs(prices[j]) > abs(best):
-                    entering, best = j, prices[j]
+                    entering = j
+                    best = prices[j]
             if abs(best) <= 1.0 + SLACK:
                 return True
             listed = 0
@@ -54,12 +61,15 @@ def pursue(
             direction[a] = sign * row_dot(inverse, a, columns[entering])
             shrinks = direction[a] > 0.0 if values[a] > 0.0 else direction[a] < 0.0
             crossing[a] = values[a] / direction[a] if shrinks else np.inf
-        slope, leaving, length = 1.0 - abs(best), 0, 0.0
+        slope = 1.0 - abs(best)
+        leaving = 0
+        length = 0.0
         for _ in range(n):
             for a in range(n):
                 if crossing[a] < crossing[leaving]:
                     leaving = a
-            length, crossing[leaving] = crossing[leaving], np.inf
+            length = crossing[leaving]
+            crossing[leaving] = np.inf
             slope += 2.0 * abs(direction[leaving])
             if slope >= 0.0:
                 break
@@ -72,5 +82,6 @@ def pursue(
                     inverse[a, i] -= ratio * inverse[leaving, i]
         for i in range(n):
             inverse[leaving, i] *= sign / direction[leaving]
-        basis[leaving], values[leaving] = entering, sign * length
+        basis[leaving] = entering
+        values[leaving] = sign * length
     return False

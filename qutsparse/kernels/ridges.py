@@ -50,11 +50,16 @@ class Ridges(NamedTuple):
 @inner
 def _evaluate(model: Ridges, target: Target, theta: np.ndarray) -> float:
     """The penalised deviance. Each neuron's weights are brought to unit length in `theta`."""
-    terms, eta, neurons = model.terms, model.eta, len(model.tilts)
-    n, inner_start = eta.shape[1], len(eta) * len(terms)
+    terms = model.terms
+    eta = model.eta
+    neurons = len(model.tilts)
+    n = eta.shape[1]
+    inner_start = len(eta) * len(terms)
     weights = theta[inner_start + 2 * neurons :]
     for k in range(neurons):
-        along, slope, growth = model.inside[0, k], model.inside[1, k], model.inside[2, k]
+        along = model.inside[0, k]
+        slope = model.inside[1, k]
+        growth = model.inside[2, k]
         norm = 0.0
         for e in range(model.starts[k], model.starts[k + 1]):
             norm += weights[e] * weights[e]
@@ -62,24 +67,31 @@ def _evaluate(model: Ridges, target: Target, theta: np.ndarray) -> float:
             along[i] = 0.0
         for e in range(model.starts[k], model.starts[k + 1]):
             weights[e] /= math.sqrt(norm)
-            weight, column = weights[e], terms[model.inputs[e]]
+            weight = weights[e]
+            column = terms[model.inputs[e]]
             for i in range(n):
                 along[i] += weight * column[i]
-        bias, s = theta[inner_start + k], math.exp(theta[inner_start + neurons + k])
-        scale, power, tilt = (4 + s) / (s * s), 2 - s / (4 + s), model.tilts[k]
+        bias = theta[inner_start + k]
+        s = math.exp(theta[inner_start + neurons + k])
+        scale = (4 + s) / (s * s)
+        power = 2 - s / (4 + s)
+        tilt = model.tilts[k]
         value = terms[len(terms) - neurons + k]
         for i in range(n):
             z = s * (along[i] + bias)
             tail, chance = soft_tail(abs(z))
             bend = scale * (abs(z) + 2 * (tail - LOG2) + tilt * z)
             rise = scale * (math.copysign(2 * chance - 1, z) + tilt)
-            value[i], slope[i], growth[i] = bend, s * rise, z * rise - power * bend
+            value[i] = bend
+            slope[i] = s * rise
+            growth[i] = z * rise - power * bend
     for o in range(len(eta)):
         score = eta[o]
         for i in range(n):
             score[i] = 0.0
         for c in range(len(terms)):
-            coefficient, term = theta[o * len(terms) + c], terms[c]
+            coefficient = theta[o * len(terms) + c]
+            term = terms[c]
             for i in range(n):
                 score[i] += coefficient * term[i]
     total = deviance_gradient(target, eta, model.gradient) + FLOOR * n
@@ -91,20 +103,27 @@ def _evaluate(model: Ridges, target: Target, theta: np.ndarray) -> float:
 @inner
 def _linearise(model: Ridges, target: Target, theta: np.ndarray, curved: np.ndarray) -> None:
     """Fill the Jacobian, the Gauss-Newton Hessian and the downhill slope after `_evaluate`."""
-    terms, jacobian = model.terms, model.jacobian
+    terms = model.terms
+    jacobian = model.jacobian
     (outputs, n), neurons, width = model.eta.shape, len(model.tilts), len(model.terms)
     for c in range(width):
-        row, term = jacobian[c], terms[c]
+        row = jacobian[c]
+        term = terms[c]
         for i in range(n):
             row[i] = term[i]
     for k in range(neurons):
         out = theta[width - neurons + k] if outputs == 1 else 1.0
-        along, rise, growth = model.inside[0, k], model.inside[1, k], model.inside[2, k]
-        by_bias, by_sharpness = jacobian[width + k], jacobian[width + neurons + k]
+        along = model.inside[0, k]
+        rise = model.inside[1, k]
+        growth = model.inside[2, k]
+        by_bias = jacobian[width + k]
+        by_sharpness = jacobian[width + neurons + k]
         for i in range(n):
-            by_bias[i], by_sharpness[i] = out * rise[i], out * growth[i]
+            by_bias[i] = out * rise[i]
+            by_sharpness[i] = out * growth[i]
         for e in range(model.starts[k], model.starts[k + 1]):
-            row, column = jacobian[width + 2 * neurons + e], terms[model.inputs[e]]
+            row = jacobian[width + 2 * neurons + e]
+            column = terms[model.inputs[e]]
             weight = theta[outputs * width + 2 * neurons + e]
             for i in range(n):
                 row[i] = by_bias[i] * (column[i] - weight * along[i])
@@ -112,7 +131,9 @@ def _linearise(model: Ridges, target: Target, theta: np.ndarray, curved: np.ndar
         hessian_product(target, model.eta, jacobian, curved)
         np.dot(jacobian, curved.T, model.hessian)
         for c in range(len(theta)):
-            total, row, gradient = 0.0, jacobian[c], model.gradient[0]
+            total = 0.0
+            row = jacobian[c]
+            gradient = model.gradient[0]
             for i in range(n):
                 total += row[i] * gradient[i]
             model.slope[c] = total
@@ -120,7 +141,8 @@ def _linearise(model: Ridges, target: Target, theta: np.ndarray, curved: np.ndar
 
 @inner
 def _penalise(model: Ridges, theta: np.ndarray) -> None:
-    hessian, neurons = model.hessian, len(model.tilts)
+    hessian = model.hessian
+    neurons = len(model.tilts)
     inner_start = len(model.eta) * len(model.terms)
     first = inner_start + 2 * neurons
     for c in range(len(theta)):
@@ -143,7 +165,8 @@ def _solve(
     for a in range(size):
         row = factor[a]
         for b in range(a + 1):
-            other, total = factor[b], matrix[a, b]
+            other = factor[b]
+            total = matrix[a, b]
             for c in range(b):
                 total -= row[c] * other[c]
             row[b] = total / other[b] if b < a else math.sqrt(max(total, 0.0) + extra[a])
@@ -166,12 +189,19 @@ def minimise(
     It takes the steps from `first` up to `last`, and returns the penalised deviance and whether it
     settled. `model` is left linearised at `theta`.
     """
-    size, neurons, n = len(theta), len(model.tilts), model.eta.shape[1]
+    size = len(theta)
+    neurons = len(model.tilts)
+    n = model.eta.shape[1]
     inner_start = len(model.eta) * len(model.terms)
-    curved, factor = np.empty(model.jacobian.shape), np.empty((size, size))
-    slope, extra, step, trial = model.slope, np.empty(size), np.empty(size), np.empty(size)
+    curved = np.empty(model.jacobian.shape)
+    factor = np.empty((size, size))
+    slope = model.slope
+    extra = np.empty(size)
+    step = np.empty(size)
+    trial = np.empty(size)
     value = _evaluate(model, target, theta)
-    damping, settled = model.damping[0], False
+    damping = model.damping[0]
+    settled = False
     for done in range(first, last + 1):
         _linearise(model, target, theta, curved)
         if len(model.eta) == 1 or done == first:

@@ -32,27 +32,37 @@ def clip_moments(
 ) -> None:
     """Each clipped column's mean and inverse sd, and its standardised 3rd, 4th and 6th moments."""
     for j in range(len(moments)):
-        column, counts = values[bounds[j] : bounds[j + 1]], _own(sums[0], bounds, j)
+        column = values[bounds[j] : bounds[j + 1]]
+        counts = _own(sums[0], bounds, j)
         n = total = squares = 0.0
         for i in range(len(column)):
-            value, count = np.float64(_clip(column[i])), np.float64(counts[i])
-            n, total, squares = n + count, total + count * value, squares + count * value * value
+            value = np.float64(_clip(column[i]))
+            count = np.float64(counts[i])
+            n = n + count
+            total = total + count * value
+            squares = squares + count * value * value
         mean = np.float32(total / n)
         scale = np.float32(1 / math.sqrt(max(squares / n - (total / n) ** 2, 1e-12)))
         third = fourth = sixth = np.float32(0)
         for i in range(len(column)):
             x = (_clip(column[i]) - mean) * scale
             cube = counts[i] * x * x * x
-            third, fourth, sixth = third + cube, fourth + cube * x, sixth + cube * x * x * x
-        moments[j, 0], moments[j, 1] = mean, scale
-        moments[j, 2], moments[j, 3], moments[j, 4] = third / n, fourth / n, sixth / n
+            third = third + cube
+            fourth = fourth + cube * x
+            sixth = sixth + cube * x * x * x
+        moments[j, 0] = mean
+        moments[j, 1] = scale
+        moments[j, 2] = third / n
+        moments[j, 3] = fourth / n
+        moments[j, 4] = sixth / n
 
 
 @kernel
 def clip_values(values: np.ndarray, bounds: np.ndarray, moments: np.ndarray) -> np.ndarray:
     out = np.empty(len(values), np.float32)
     for j in range(len(moments)):
-        mean, scale = np.float32(moments[j, 0]), np.float32(moments[j, 1])
+        mean = np.float32(moments[j, 0])
+        scale = np.float32(moments[j, 1])
         for i in range(np.uint64(bounds[j]), np.uint64(bounds[j + 1])):
             out[i] = (_clip(values[i]) - mean) * scale
     return out
@@ -63,7 +73,8 @@ def power_sums(values: np.ndarray, bounds: np.ndarray, sums: np.ndarray, out: np
     """Each column's sums of a residual times x, x^2 and x^3, and of its size times x and x^2."""
     for j in range(len(out)):
         column = values[bounds[j] : bounds[j + 1]]
-        residual, size = _own(sums[0], bounds, j), _own(sums[1], bounds, j)
+        residual = _own(sums[0], bounds, j)
+        size = _own(sums[1], bounds, j)
         first = second = third = spread_first = spread_second = np.float32(0)
         for i in range(len(column)):
             x = column[i]
@@ -72,8 +83,11 @@ def power_sums(values: np.ndarray, bounds: np.ndarray, sums: np.ndarray, out: np
             third += residual[i] * x * x * x
             spread_first += size[i] * x
             spread_second += size[i] * x * x
-        out[j, 0], out[j, 1], out[j, 2] = first, second, third
-        out[j, 3], out[j, 4] = spread_first, spread_second
+        out[j, 0] = first
+        out[j, 1] = second
+        out[j, 2] = third
+        out[j, 3] = spread_first
+        out[j, 4] = spread_second
 
 
 @kernel
@@ -85,12 +99,17 @@ def score_pairs(
     `own` and `squares` are the sums of residual * a^2 for the rows and residual * b^2 for the
     columns. A column scores 0 with itself or its copy.
     """
-    one, two, eight = np.float32(1), np.float32(2), np.float32(8)
+    one = np.float32(1)
+    two = np.float32(2)
+    eight = np.float32(8)
     for a in range(len(products)):
-        row, close = products[a], correlations[a]
+        row = products[a]
+        close = correlations[a]
         for b in range(len(row)):
-            rho, both = close[b], own[a] + squares[b]
-            plus, minus = (both + two * row[b]) / (one + rho), (both - two * row[b]) / (one - rho)
+            rho = close[b]
+            both = own[a] + squares[b]
+            plus = (both + two * row[b]) / (one + rho)
+            minus = (both - two * row[b]) / (one - rho)
             ridge = (plus * plus if abs(plus) > abs(minus) else minus * minus) / eight
             product = row[b] * row[b] / (one + rho * rho)
             best = ridge if ridge > product else product
@@ -100,10 +119,12 @@ def score_pairs(
 @kernel
 def score_bands(values: np.ndarray, bounds: np.ndarray, sums: np.ndarray, out: np.ndarray) -> None:
     """Each column's sum of squares between a residual's means in eight bands of half an sd."""
-    totals, sizes = np.empty(8, np.float32), np.empty(8, np.float32)
+    totals = np.empty(8, np.float32)
+    sizes = np.empty(8, np.float32)
     for j in range(len(out)):
         column = values[bounds[j] : bounds[j + 1]]
-        residual, counts = _own(sums[0], bounds, j), _own(sums[1], bounds, j)
+        residual = _own(sums[0], bounds, j)
+        counts = _own(sums[1], bounds, j)
         for band in range(8):
             totals[band] = sizes[band] = 0
         for i in range(len(column)):

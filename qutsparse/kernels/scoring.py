@@ -37,7 +37,10 @@ def exp_below_zero(x: Any) -> Any:
 def _subtract(out: np.ndarray, rows: np.ndarray, weights: np.ndarray, count: int) -> None:
     """Take `weights @ rows[:count]` from `out`, four rows to a pass."""
     for b in range(0, count - 3, 4):
-        r0, r1, r2, r3 = rows[b], rows[b + 1], rows[b + 2], rows[b + 3]
+        r0 = rows[b]
+        r1 = rows[b + 1]
+        r2 = rows[b + 2]
+        r3 = rows[b + 3]
         w0 = f32(weights[b])
         w1 = f32(weights[b + 1])
         w2 = f32(weights[b + 2])
@@ -45,7 +48,8 @@ def _subtract(out: np.ndarray, rows: np.ndarray, weights: np.ndarray, count: int
         for j in range(len(out)):
             out[j] -= w0 * r0[j] + w1 * r1[j] + w2 * r2[j] + w3 * r3[j]
     for b in range(count - count % 4, count):
-        r0, w0 = rows[b], f32(weights[b])
+        r0 = rows[b]
+        w0 = f32(weights[b])
         for j in range(len(out)):
             out[j] -= w0 * r0[j]
 
@@ -63,7 +67,8 @@ def scores(pool: Pool, work: Work, data: Data, glm: Any, count: int, variance: f
     products = work.scratch[2]
     out = work.scratch[3]
     if glm is not None:
-        residual, left = np.empty((outputs, n), f32), 1e-30
+        residual = np.empty((outputs, n), f32)
+        left = 1e-30
         for k in range(outputs):
             for i in range(n):
                 residual[k, i] = work.gradient[k, i] * glm.unweight[i]
@@ -71,9 +76,11 @@ def scores(pool: Pool, work: Work, data: Data, glm: Any, count: int, variance: f
         least_squares(pool, work, data, 0, count, left / work.totals[0])
         variance *= left / work.totals[0]
     for j in range(width):
-        spread[j], explained[j] = pool.squares[j], f32(0)
+        spread[j] = pool.squares[j]
+        explained[j] = f32(0)
     for a in range(count):
-        crossed, row = pool.crossed[pool.slot[work.places[a]]], work.projected[a]
+        crossed = pool.crossed[pool.slot[work.places[a]]]
+        row = work.projected[a]
         if crossed[0] == np.inf:
             np.dot(pool.values, pool.values[work.places[a]], crossed)
         for j in range(width):
@@ -93,17 +100,22 @@ def scores(pool: Pool, work: Work, data: Data, glm: Any, count: int, variance: f
             np.dot(pool.values, residual[k], products)
         for j in range(width):
             explained[j] += products[j] * products[j]
-    v, share = f32(variance), f32(variance / left)
+    v = f32(variance)
+    share = f32(variance / left)
     for j in range(width):
         widening = f32(1) + v * (spread[j] if spread[j] > f32(0) else f32(0))
-        explained[j], spread[j] = explained[j] * share / widening, _log(widening)
+        explained[j] = explained[j] * share / widening
+        spread[j] = _log(widening)
     for a in range(1, len(pool.layers) - 1):
-        low, high = pool.layers[a], pool.layers[a + 1]
-        more, wider = explained[low:high], spread[low:high]
+        low = pool.layers[a]
+        high = pool.layers[a + 1]
+        more = explained[low:high]
+        wider = spread[low:high]
         for t in range(high - low):
             explained[t] += more[t]
             spread[t] += wider[t]
-    rows, free = f32(-0.5 * data.rows), f32(-0.5 * data.free)
+    rows = f32(-0.5 * data.rows)
+    free = f32(-0.5 * data.free)
     for t in range(len(pool.size)):
         rest = f32(1) - explained[t]
         out[t] = rows * _log(rest if rest > f32(1e-6) else f32(1e-6)) + free * spread[t]

@@ -16,10 +16,13 @@ from .penalties import Penalty, block_dual
 @kernel
 def row_products(rows: np.ndarray, wanted: np.ndarray, vectors: np.ndarray, out: Any) -> None:
     """`out[wanted] = rows[wanted] @ vectors.T`. Four rows at once keep more reads in flight."""
-    last, quarter = len(wanted) - 1, (len(wanted) + 3) // 4
+    last = len(wanted) - 1
+    quarter = (len(wanted) + 3) // 4
     for k in range(quarter):
-        a, b = wanted[k], wanted[min(k + quarter, last)]
-        c, d = wanted[min(k + 2 * quarter, last)], wanted[min(k + 3 * quarter, last)]
+        a = wanted[k]
+        b = wanted[min(k + quarter, last)]
+        c = wanted[min(k + 2 * quarter, last)]
+        d = wanted[min(k + 3 * quarter, last)]
         for m in range(len(vectors)):
             sum_a = sum_b = sum_c = sum_d = 0.0
             for i in range(vectors.shape[1]):
@@ -27,7 +30,10 @@ def row_products(rows: np.ndarray, wanted: np.ndarray, vectors: np.ndarray, out:
                 sum_b += rows[b, i] * vectors[m, i]
                 sum_c += rows[c, i] * vectors[m, i]
                 sum_d += rows[d, i] * vectors[m, i]
-            out[a, m], out[b, m], out[c, m], out[d, m] = sum_a, sum_b, sum_c, sum_d
+            out[a, m] = sum_a
+            out[b, m] = sum_b
+            out[c, m] = sum_c
+            out[d, m] = sum_d
 
 
 @kernel
@@ -39,22 +45,30 @@ def bound_scores(
     With `gradient = c * last + e`, a score is at most c times the old one plus `reach * |e|`.
     Returns the blocks whose bound is above `cutoff`, and their columns.
     """
-    outputs, new, old = len(gradient), gradient.ravel(), last.ravel()
-    cross, rest = dot(new, old), 0.0
+    outputs = len(gradient)
+    new = gradient.ravel()
+    old = last.ravel()
+    cross = dot(new, old)
+    rest = 0.0
     share = cross / dot(old, old) if cross > 0.0 else 0.0
     for i in range(len(new)):
         rest += (new[i] - share * old[i]) ** 2
         old[i] = new[i]
-    stale, found, rest = np.empty(len(scores), np.int64), 0, math.sqrt(rest)
+    stale = np.empty(len(scores), np.int64)
+    found = 0
+    rest = math.sqrt(rest)
     for block in range(len(scores)):
         score = scores[block] = share * scores[block] + reach[block] * rest
         stale[found] = block
         found += score > cutoff  # a branch here would be mispredicted
-    columns, count, latest = np.empty(starts[-1], np.int64), 0, -1
+    columns = np.empty(starts[-1], np.int64)
+    count = 0
+    latest = -1
     for block in stale[:found]:
         for j in range(starts[block], starts[block + 1]):
             column = columns[count] = j if outputs == 1 else j // outputs
-            count, latest = count + (column != latest), column
+            count = count + (column != latest)
+            latest = column
     return stale[:found], columns[:count]
 
 
@@ -63,7 +77,8 @@ def rescore(penalty: Penalty, slopes: Any, blocks: np.ndarray, scores: np.ndarra
     """Give `blocks` their exact score, a dual norm over their weight. Returns the largest."""
     (code, starts, weights), slope, largest = penalty, slopes.ravel(), 0.0
     for block in blocks:
-        lo, hi = starts[block], starts[block + 1]
+        lo = starts[block]
+        hi = starts[block + 1]
         norm = abs(slope[lo]) if hi - lo == 1 else block_dual(code, slope, lo, hi)
         scores[block] = norm / weights[block]
     for score in scores:

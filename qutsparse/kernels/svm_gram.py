@@ -103,7 +103,9 @@ class Gram(ABC):
 
 class _ProductGram(Gram):
     def __init__(self, left: np.ndarray, right: np.ndarray, function: KernelFunction) -> None:
-        self.left, self.right, self.function = left, right, function
+        self.left = left
+        self.right = right
+        self.function = function
         self.shape = (len(left), len(right))
 
     def take(self, rows: Index, columns: Index) -> Gram:

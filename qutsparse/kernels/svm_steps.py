@@ -107,12 +107,17 @@ def _move(
             _, end = _piece_ahead(pieces, int(signs[i] > 0), alpha[i], rate)
             limit = min(limit, (end - alpha[i]) / rate)
 
-    step, low, high, first_gain = 0.0, 0.0, np.inf, 0.0
+    step = 0.0
+    low = 0.0
+    high = np.inf
+    first_gain = 0.0
     for attempt in range(LINE_SEARCH_STEPS):
-        gain, bend = -step * curvature, curvature
+        gain = -step * curvature
+        bend = curvature
         for k in range(count):
             i = members[k]
-            side, rate = int(signs[i] > 0), signs[i] * direction[k]
+            side = int(signs[i] > 0)
+            rate = signs[i] * direction[k]
             slope = pieces[side, FIRST_SLOPE]
             if _piece_ahead(pieces, side, alpha[i], rate)[0]:
                 slope, fall = _second_piece(pieces, side, alpha[i] + step * rate)
@@ -161,34 +166,46 @@ def pair_steps(
     The second of each pair is the one that promises the most gain. Returns the steps taken.
     """
     size = len(signs)
-    up, down, bend = aims[UP], aims[DOWN], aims[BEND]
+    up = aims[UP]
+    down = aims[DOWN]
+    bend = aims[BEND]
     diagonal = np.empty(size)
     flat = 1e-200
     for k in range(size):
         diagonal[k] = gram[k, k]
         flat = max(flat, FLAT_CURVATURE * gram[k, k])
-    pair, direction = np.empty(2, np.int64), np.empty(2)
-    direction[0], direction[1] = 1.0, -1.0
-    i, j, step = 0, 0, 0.0
+    pair = np.empty(2, np.int64)
+    direction = np.empty(2)
+    direction[0] = 1.0
+    direction[1] = -1.0
+    i = 0
+    j = 0
+    step = 0.0
     for taken in range(max_steps):
-        best, cheapest = LOWEST_KEY, LOWEST_KEY
-        row, other = gram[i], gram[j]
+        best = LOWEST_KEY
+        cheapest = LOWEST_KEY
+        row = gram[i]
+        other = gram[j]
         for k in range(size):
             value = score[k] + step * (row[k] - other[k])
             score[k] = value
             best = max(best, _key(up[k] - value, k))
             cheapest = max(cheapest, _key(value - down[k], k))
-        i, j = best & POSITION_MASK, cheapest & POSITION_MASK
+        i = best & POSITION_MASK
+        j = cheapest & POSITION_MASK
         pay = up[i] - score[i]
         if not pay - (down[j] - score[j]) > tolerance:
             return taken
-        best, row, own = LOWEST_KEY, gram[i], diagonal[i] + bend[i]
+        best = LOWEST_KEY
+        row = gram[i]
+        own = diagonal[i] + bend[i]
         for k in range(size):
             excess = max(pay - down[k] + score[k], 0.0)
             curvature = max(own + diagonal[k] + bend[k] - 2 * row[k], flat)
             best = max(best, _key(excess * excess / curvature, k))
         j = best & POSITION_MASK
-        pair[0], pair[1] = i, j
+        pair[0] = i
+        pair[1] = j
         curvature = max(diagonal[i] + diagonal[j] - 2 * row[j], flat)
         step = _move(pieces, signs, alpha, score, aims, pair, direction, len(pair), curvature)
     for k in range(size):
@@ -201,11 +218,15 @@ def _solve_factored(factor: np.ndarray, count: int, vector: np.ndarray) -> None:
     """Overwrite `vector` with the solution of `R' R x = vector`, R upper triangular."""
     for k in range(count):
         vector[k] /= factor[k, k]
-        value, row, rest = vector[k], factor[k, k + 1 : count], vector[k + 1 : count]
+        value = vector[k]
+        row = factor[k, k + 1 : count]
+        rest = vector[k + 1 : count]
         for m in range(len(row)):
             rest[m] -= value * row[m]
     for k in range(count - 1, -1, -1):
-        value, row, rest = vector[k], factor[k, k + 1 : count], vector[k + 1 : count]
+        value = vector[k]
+        row = factor[k, k + 1 : count]
+        rest = vector[k + 1 : count]
         for m in range(len(row)):
             value -= row[m] * rest[m]
         vector[k] = value / factor[k, k]
@@ -220,12 +241,16 @@ def _drop_member(factor: np.ndarray, members: np.ndarray, count: int, gone: int)
             row[m] = row[m + 1]
     for k in range(gone, count - 1):
         members[k] = members[k + 1]
-        upper, lower = factor[k, k : count - 1], factor[k + 1, k : count - 1]
+        upper = factor[k, k : count - 1]
+        lower = factor[k + 1, k : count - 1]
         length = math.sqrt(upper[0] ** 2 + lower[0] ** 2)
-        cosine, sine = upper[0] / length, lower[0] / length
+        cosine = upper[0] / length
+        sine = lower[0] / length
         for m in range(len(upper)):
-            above, below = upper[m], lower[m]
-            upper[m], lower[m] = cosine * above + sine * below, cosine * below - sine * above
+            above = upper[m]
+            below = lower[m]
+            upper[m] = cosine * above + sine * below
+            lower[m] = cosine * below - sine * above
 
 
 @kernel
@@ -245,8 +270,11 @@ def newton_steps(
     `factor` is the upper Cholesky factor of their Hessian. A member that reaches the end of its
     piece stays there and the rest go on. Pairs alone crawl when the kernel is ill conditioned.
     """
-    size, count = len(signs), len(members)
-    direction, balance, change = np.empty(count), np.empty(count), np.empty(size)
+    size = len(signs)
+    count = len(members)
+    direction = np.empty(count)
+    balance = np.empty(count)
+    change = np.empty(size)
     for _ in range(max_steps):
         if count < 2:
             return
@@ -256,11 +284,13 @@ def newton_steps(
             balance[k] = 1.0
         _solve_factored(factor, count, direction)
         _solve_factored(factor, count, balance)
-        surplus, total = 0.0, 0.0
+        surplus = 0.0
+        total = 0.0
         for k in range(count):
             surplus += direction[k]
             total += balance[k]
-        leftover, length = 0.0, 0.0
+        leftover = 0.0
+        length = 0.0
         for k in range(count):
             direction[k] -= surplus / total * balance[k]
             leftover += direction[k]
@@ -268,7 +298,8 @@ def newton_steps(
             change[m] = 0.0
         for k in range(count):
             direction[k] -= leftover / count  # rounding must not break sum(beta) = 0
-            rate, row = direction[k], gram[members[k]]
+            rate = direction[k]
+            row = gram[members[k]]
             length += rate * rate * row[members[k]]
             for m in range(size):
                 change[m] += rate * row[m]
@@ -282,7 +313,8 @@ def newton_steps(
         before = count
         for k in range(before - 1, -1, -1):
             i = members[k]
-            knee, top = pieces[int(signs[i] > 0), KNEE], pieces[int(signs[i] > 0), TOP]
+            knee = pieces[int(signs[i] > 0), KNEE]
+            top = pieces[int(signs[i] > 0), TOP]
             if alpha[i] == 0 or alpha[i] == knee or alpha[i] == top:
                 _drop_member(factor, members, count, k)
                 count -= 1
@@ -294,6 +326,7 @@ def newton_steps(
 def add_rows(table: np.ndarray, slots: np.ndarray, weights: np.ndarray, total: np.ndarray) -> None:
     """`total += weights @ table[slots]`, without the copy."""
     for k in range(len(slots)):
-        weight, row = weights[k], table[slots[k]]
+        weight = weights[k]
+        row = table[slots[k]]
         for m in range(len(total)):
             total[m] += weight * row[m]

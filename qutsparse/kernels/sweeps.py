@@ -39,11 +39,14 @@ def make_sweep(gram: np.ndarray, most: int) -> Sweep:
 
 @inner
 def _add(fit: Sweep, k: int, j: int) -> None:
-    new, pivot, product = fit.table[k], fit.left[j], fit.cross[j]
+    new = fit.table[k]
+    pivot = fit.left[j]
+    product = fit.cross[j]
     for c in range(len(new)):
         new[c] = fit.gram[j, c]
     for a in range(k):
-        share, row = fit.table[a, j], fit.gram[fit.active[a]]
+        share = fit.table[a, j]
+        row = fit.gram[fit.active[a]]
         for c in range(len(new)):
             new[c] -= share * row[c]
         fit.inverse[a, k] = fit.inverse[k, a] = -share / pivot
@@ -54,22 +57,28 @@ def _add(fit: Sweep, k: int, j: int) -> None:
         new[c] /= pivot
         fit.cross[c] -= product * new[c]
     for a in range(k):
-        share, row = fit.table[a, j], fit.table[a]
+        share = fit.table[a, j]
+        row = fit.table[a]
         for c in range(len(new)):
             row[c] -= share * new[c]
-    fit.inverse[k, k], fit.active[k], fit.left[j] = 1 / pivot, j, 0.0
+    fit.inverse[k, k] = 1 / pivot
+    fit.active[k] = j
+    fit.left[j] = 0.0
 
 
 @inner
 def _drop(fit: Sweep, k: int, a: int) -> None:
-    old, pivot, last = fit.table[a], fit.inverse[a, a], k - 1
+    old = fit.table[a]
+    pivot = fit.inverse[a, a]
+    last = k - 1
     product = old[-1] / pivot
     for c in range(len(old)):
         fit.left[c] += old[c] * old[c] / pivot
         fit.cross[c] += old[c] * product
     for b in range(k):
         if b != a:
-            share, row = fit.inverse[b, a] / pivot, fit.table[b]
+            share = fit.inverse[b, a] / pivot
+            row = fit.table[b]
             for c in range(len(old)):
                 row[c] -= share * old[c]
             for c in range(k):
@@ -86,29 +95,35 @@ def _drop(fit: Sweep, k: int, a: int) -> None:
 @inner
 def _best_entry(fit: Sweep, a: int, least: float) -> tuple[int, float]:
     """The column that would gain most, and more than `least`, once place `a` (or -1) is empty."""
-    row, gains = fit.table[max(a, 0)], fit.gains
+    row = fit.table[max(a, 0)]
+    gains = fit.gains
     scale = 1 / fit.inverse[a, a] if a >= 0 else 0.0
-    product, any_better = row[-1] * scale if a >= 0 else 0.0, False
+    product = row[-1] * scale if a >= 0 else 0.0
+    any_better = False
     for c in range(len(gains)):
         share = row[c] if a >= 0 else 0.0
-        left, cross = fit.left[c] + share * share * scale, fit.cross[c] + share * product
+        left = fit.left[c] + share * share * scale
+        cross = fit.cross[c] + share * product
         gains[c] = cross * cross / left if fit.left[c] > _SPENT else 0.0
         any_better |= gains[c] > least
     best = -1
     for c in range(len(gains) if any_better else 0):
         if gains[c] > least * _CLEARLY:
-            best, least = c, gains[c]
+            best = c
+            least = gains[c]
     return best, least
 
 
 @inner
 def _weakest(fit: Sweep, k: int) -> tuple[int, float]:
     """The place whose column would be missed least, and by how much."""
-    place, least = 0, np.inf
+    place = 0
+    least = np.inf
     for a in range(k):
         loss = fit.table[a, -1] ** 2 / fit.inverse[a, a]
         if loss < least:
-            place, least = a, loss
+            place = a
+            least = loss
     return place, least
 
 
@@ -129,20 +144,28 @@ def overshoot_and_prune(
     """
     # Each step is written once, since every call is compiled anew. It drops a column, adds one, or
     # does both in a swap.
-    k, most, seeded, swaps, growing = np.int64(0), len(costs) - 1, 0, 0, True
-    lowest, size = np.inf, 0
+    k = np.int64(0)
+    most = len(costs) - 1
+    seeded = 0
+    swaps = 0
+    growing = True
+    lowest = np.inf
+    size = 0
     while True:
         place: Any = np.int64(-1)
         column: Any = np.int64(-1)
         while growing and column < 0 and k < most and seeded < len(seed):
-            column, seeded = seed[seeded] if fit.left[seed[seeded]] > _SPENT else -1, seeded + 1
+            column = seed[seeded] if fit.left[seed[seeded]] > _SPENT else -1
+            seeded = seeded + 1
         first, last = (-1, 0 if column < 0 and k < most else -1) if growing else (0, k)
         margin = floor if growing else 1e-7 * fit.cross[-1] + floor
         for a in range(first, last if growing or swaps < 4 * k else 0):
             loss = fit.table[a, -1] ** 2 / fit.inverse[a, a] if a >= 0 else 0.0
             j, gain = _best_entry(fit, a, loss + margin)
             if j >= 0:
-                place, column, margin = a, j, gain - loss
+                place = a
+                column = j
+                margin = gain - loss
         if growing and column < 0:
             growing = False
             continue
@@ -151,7 +174,8 @@ def overshoot_and_prune(
             place, least = _weakest(fit, k)
             rss = max(fit.cross[-1], 0.0) + floor
             if math.log1p(least / rss) > entries[k] and math.log(rss) + costs[k] < lowest:
-                lowest, size = math.log(rss) + costs[k], int(k)
+                lowest = math.log(rss) + costs[k]
+                size = int(k)
                 for a in range(k):
                     best[a] = fit.active[a]
             if k == 0:

@@ -155,7 +155,8 @@ class _Crew:
     """Threads that take items from one queue. Each holds its `busy` lock while it works."""
 
     def __init__(self, task: Callable[[Any], Any], items: list[Any], threads: int) -> None:
-        self.task, self.abandoned = task, False
+        self.task = task
+        self.abandoned = False
         self.waiting = deque(enumerate(items))
         self.finished: SimpleQueue[tuple[int, Any, BaseException | None]] = SimpleQueue()
         self.busy = [threading.Lock() for _ in range(threads)]

@@ -13,7 +13,9 @@ from ..kernels.threads import spare_threads, thread_map
 BLOCK_VALUES = 1 << 17
 # A pass is cut into tasks of about this many values, or this many products with several vectors.
 # Each is worth a thread, and ends promptly after Ctrl-C.
-_TASK_VALUES, _TASK_PRODUCTS, _MOST_TASKS = 1 << 22, 1 << 27, 64
+_TASK_VALUES = 1 << 22
+_TASK_PRODUCTS = 1 << 27
+_MOST_TASKS = 64
 
 # Some columns' distinct values, end to end; where each column's start; and for each of some vectors
 # its sum over the rows with each value. If those are only n sums, every column shares them.
@@ -96,7 +98,8 @@ class Matrix(ABC):
 
     def combined(self, coef: np.ndarray) -> np.ndarray:
         """`coef @ matrix[:]` as m x n, in the precision of `coef`."""
-        read, total = self._reader(coef), np.zeros((len(coef), self.shape[1]), coef.dtype)
+        read = self._reader(coef)
+        total = np.zeros((len(coef), self.shape[1]), coef.dtype)
         for part in self.parts(_TASK_VALUES):
             total += coef[:, part] @ read(part)
         return total

@@ -45,7 +45,8 @@ class Bed:
 
     def _calls(self, part: slice) -> np.ndarray:
         """Columns x rows, with 129 for a missing call."""
-        columns, open_bed = self.columns[part], extra("bed_reader", "plink").open_bed
+        columns = self.columns[part]
+        open_bed = extra("bed_reader", "plink").open_bed
         try:
             with open_bed(self.path, *self.whole) as file:
                 calls = file.read((self.rows, columns), "int8", "F", num_threads=1).T.view(np.uint8)

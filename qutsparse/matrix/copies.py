@@ -26,6 +26,7 @@ def originals(matrix: Matrix, starts: np.ndarray) -> np.ndarray:
 
 def without_copies(matrix: Matrix, starts: np.ndarray) -> Matrix:
     """The matrix with zeros for each lone column that repeats an earlier lone one."""
-    first, sizes = originals(matrix, starts), np.diff(starts)
+    first = originals(matrix, starts)
+    sizes = np.diff(starts)
     repeats = (first >= 0) & (first < np.arange(len(first))) & (sizes == 1) & (sizes[first] == 1)
     return scaled(matrix, ~repeats.repeat(sizes))

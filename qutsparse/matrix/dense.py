@@ -16,7 +16,8 @@ class Dense(Matrix):
     """Scans read a copy in single precision, which is made once."""
 
     def __init__(self, values: np.ndarray) -> None:
-        self.values, self.shape = values, (len(values), values.shape[1])
+        self.values = values
+        self.shape = (len(values), values.shape[1])
 
     def __reduce__(self) -> Any:
         return Dense, (self.values,)

@@ -18,7 +18,9 @@ from .compact import Compact
 
 _PACKED_AT_ONCE = 1 << 22
 # For several vectors, tiles of this many columns and runs of rows are unpacked for BLAS.
-_TILE_COLUMNS, _TILE_RUNS, _FEW_VECTORS = 512, 2, 4
+_TILE_COLUMNS = 512
+_TILE_RUNS = 2
+_FEW_VECTORS = 4
 
 
 @dataclass(eq=False)
@@ -33,7 +35,8 @@ class Genotypes(Compact):
     def of(cls, calls: Callable[[slice], np.ndarray], shape: tuple[int, int]) -> Self:
         """`calls` gives some of the columns x rows as bytes, in which anything above 2 is a gap."""
         (count, n), runs = shape, -(-shape[1] // RUN_ROWS)
-        packed, step = _room((count, runs, RUN_BYTES)), max(1, _PACKED_AT_ONCE // n)
+        packed = _room((count, runs, RUN_BYTES))
+        step = max(1, _PACKED_AT_ONCE // n)
 
         def pack(start: int) -> None:
             own = packed[part := slice(start, start + step)].view(np.uint64)
@@ -58,8 +61,10 @@ class Genotypes(Compact):
 
     def take(self, rows: np.ndarray) -> Self:
         runs, within = np.divmod(rows, RUN_ROWS)
-        places, shifts = runs * RUN_BYTES + within % RUN_BYTES, 2 * (within // RUN_BYTES)
-        flat, shifts = self.packed.reshape(len(self), -1), shifts.astype(np.uint8)
+        places = runs * RUN_BYTES + within % RUN_BYTES
+        shifts = 2 * (within // RUN_BYTES)
+        flat = self.packed.reshape(len(self), -1)
+        shifts = shifts.astype(np.uint8)
         own = self.of(lambda part: flat[part].take(places, 1) >> shifts & 3, (len(self), len(rows)))
         return own.but(levels=self.levels)
 
@@ -87,7 +92,8 @@ class Genotypes(Compact):
 
     def _summer(self, vector: np.ndarray) -> Callable[[Any], np.ndarray]:
         by_pair = self._padded(vector[None]).reshape(-1, 4, RUN_BYTES).swapaxes(0, 1).reshape(4, -1)
-        flat, total = self.packed.reshape(len(self), -1), vector.sum(dtype=float)
+        flat = self.packed.reshape(len(self), -1)
+        total = vector.sum(dtype=float)
 
         def sums(part: Any) -> np.ndarray:
             out = np.empty((len(which := self._places(part)), 4), vector.dtype)
@@ -98,12 +104,15 @@ class Genotypes(Compact):
         return sums
 
     def _multiplier(self, vectors: np.ndarray) -> Callable[[Any], np.ndarray]:
-        few, real = len(vectors) <= _FEW_VECTORS, vectors.dtype
-        summers, by_row = [self._summer(own) for own in vectors if few], self._padded(vectors)
+        few = len(vectors) <= _FEW_VECTORS
+        real = vectors.dtype
+        summers = [self._summer(own) for own in vectors if few]
+        by_row = self._padded(vectors)
 
         def products(part: Any) -> np.ndarray:
             which = self._places(part)
-            levels, out = self._levels_of(which, real), np.zeros((len(which), len(vectors)), real)
+            levels = self._levels_of(which, real)
+            out = np.zeros((len(which), len(vectors)), real)
             for m, summer in enumerate(summers):
                 out[:, m] = np.einsum("jk,jk->j", summer(part).reshape(-1, 4), levels)
             for start in range(0, len(which) * (not few), _TILE_COLUMNS):

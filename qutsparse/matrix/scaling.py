@@ -20,7 +20,8 @@ def standardize(columns: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, n
     Returns the centres and scales. A constant row becomes zeros, with a scale of 1.
     """
     count, n = columns.shape
-    center, scale = np.empty(count), np.empty(count)
+    center = np.empty(count)
+    scale = np.empty(count)
     step = max(1, BLOCK_VALUES // n)
 
     def task(start: int) -> None:

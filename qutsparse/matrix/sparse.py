@@ -30,7 +30,8 @@ class Sparse(Compact):
         """From SciPy's rows x columns, with no cell stored twice."""
         require(_BYTES_PER_STORED * matrix.nnz, f"A fit of {matrix.nnz:,} non-zero values")
         matrix = matrix.tocsc()
-        n, ends = matrix.shape[0], matrix.indptr[1:]
+        n = matrix.shape[0]
+        ends = matrix.indptr[1:]
         levels = np.insert(matrix.data.astype(float, copy=False), ends, 0)
         rows = np.insert(matrix.indices.astype(np.int32, copy=False), ends, n)
         bounds = matrix.indptr.astype(np.int64) + np.arange(len(ends) + 1)
@@ -68,11 +69,13 @@ class Sparse(Compact):
         return out
 
     def _summer(self, vector: np.ndarray) -> Callable[[Any], np.ndarray]:
-        padded, total = np.append(vector, vector[:1] * 0), vector.sum(dtype=float)
+        padded = np.append(vector, vector[:1] * 0)
+        total = vector.sum(dtype=float)
 
         def sums(part: slice) -> np.ndarray:
             bounds = self.bounds[part.start : part.stop + 1]
-            own, bounds = padded.take(self.rows[bounds[0] : bounds[-1]]), bounds - bounds[0]
+            own = padded.take(self.rows[bounds[0] : bounds[-1]])
+            bounds = bounds - bounds[0]
             own[bounds[1:] - 1] = total - np.add.reduceat(own, bounds[:-1], dtype=float)
             return own
 
@@ -80,10 +83,12 @@ class Sparse(Compact):
 
     def _multiplier(self, vectors: np.ndarray) -> Callable[[Any], np.ndarray]:
         if self.work == self.size and len(vectors) > _DENSE_PER_STORED:
-            read, whole = self._reader(vectors), super()._multiplier(vectors)
+            read = self._reader(vectors)
+            whole = super()._multiplier(vectors)
             return lambda part: whole(part) if isinstance(part, slice) else read(part) @ vectors.T
         by_row = np.empty((self.n + 1, len(vectors)), vectors.dtype)
-        by_row[:-1], by_row[-1] = vectors.T, vectors.sum(axis=1, dtype=float)
+        by_row[:-1] = vectors.T
+        by_row[-1] = vectors.sum(axis=1, dtype=float)
 
         def products(part: Any) -> np.ndarray:
             out = np.empty((len(which := self._places(part)), len(vectors)), vectors.dtype)

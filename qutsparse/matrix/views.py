@@ -28,11 +28,16 @@ class Adjusted(Matrix):
     def __init__(
         self, base: Matrix, nuisance: np.ndarray, weights: np.ndarray, starts: np.ndarray
     ) -> None:
-        self.base, self.shape, self.nuisance, self.starts = base, base.shape, nuisance, starts
+        self.base = base
+        self.shape = base.shape
+        self.nuisance = nuisance
+        self.starts = starts
         weights = weights / (len(weights) - 1)
-        self.fitting, sizes = nuisance * weights, np.diff(starts)
+        self.fitting = nuisance * weights
+        sizes = np.diff(starts)
         # Lone columns have a scale. Larger groups of each size have their columns and rotations.
-        self.scale, self.rotations = np.ones((len(base), 1), np.float32), []
+        self.scale = np.ones((len(base), 1), np.float32)
+        self.rotations = []
         for size in np.unique(sizes):
             members = starts[:-1][sizes == size, None] + np.arange(size)
             if size == 1:
@@ -87,7 +92,9 @@ class Adjusted(Matrix):
 
 class _Clipped(Matrix):
     def __init__(self, base: Matrix, moments: np.ndarray) -> None:
-        self.base, self.shape, self.moments = base, base.shape, moments
+        self.base = base
+        self.shape = base.shape
+        self.moments = moments
 
     def __getitem__(self, which: Any) -> np.ndarray:
         return self.block(which).astype(float)

@@ -21,7 +21,8 @@ class Model:
     def assemble(cls, design: Design, spec: Any) -> Self:
         """A model of data that are already checked."""
         model = object.__new__(cls)
-        model.design, model.spec = design, spec
+        model.design = design
+        model.spec = spec
         return model
 
     @classmethod

@@ -241,7 +241,8 @@ class SparseLinear(PenalisedModel):
             return None
         if self.spec.penalty != "subset":
             raise InputError(f"size= is for penalty='subset', not {self.spec.penalty!r}.")
-        size, groups = check_count("size", size, least=0), len(self.design.starts) - 1
+        size = check_count("size", size, least=0)
+        groups = len(self.design.starts) - 1
         if size > (most := min(groups, self.nobs - len(self.design.nuisance) - 2)):
             raise InputError(
                 f"size must be at most {most} with {groups} features or groups and {self.nobs} "

@@ -123,7 +123,8 @@ class SparseNetwork(Model):
             start_params: The first start, as (weights, biases) for each layer like `res.layers`.
             effort: Multiplies the length of the chains behind `findings`.
         """
-        design, spec = self.design, self.spec
+        design = self.design
+        spec = self.spec
         plain = spec.method == "paper" and design.rows.strata is design.rows.clusters is None
         if null is None:
             null = design.response.published_null if plain else "permutation"

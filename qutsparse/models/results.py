@@ -145,7 +145,8 @@ class SelectionResults(Results, SelectedFit):
 class NetworkResults(SelectionResults):
     """A fitted network. `starts` were tried, of which `starts_agreeing` reached the best fit."""
 
-    method, starts = part("details.method"), part("details.starts")
+    method = part("details.method")
+    starts = part("details.starts")
     starts_agreeing = part("details.starts_agreeing")
 
     @property
@@ -156,7 +157,8 @@ class NetworkResults(SelectionResults):
         score apart from the covariates' part.
         """
         layers = [(weights.copy(), biases.copy()) for weights, biases in self.effect.layers]
-        scaled, biases = layers[0][0] / self.inputs.scale, layers[0][1]
+        scaled = layers[0][0] / self.inputs.scale
+        biases = layers[0][1]
         first = np.zeros((len(scaled), self.slopes.shape[1]))
         first[:, self.inputs.columns] = scaled
         layers[0] = (first, biases - scaled @ self.inputs.center)
@@ -171,7 +173,8 @@ class NetworkResults(SelectionResults):
     @property
     def first_layer(self) -> Any:
         """The live first-layer weights, as neurons x features, in the user's units."""
-        weights, coding = self.layers[0][0], self.inputs.coding
+        weights = self.layers[0][0]
+        coding = self.inputs.coding
         return pd.DataFrame(weights, columns=list(coding.labels)) if coding.named else weights
 
 
@@ -188,7 +191,9 @@ class Path(Steps):
 class PenalisedResults(SelectionResults):
     """`objective` is at most `gap` above its minimum. That is NaN if not convex, or at lam=0."""
 
-    penalty, loss, gap = part("details.penalty"), part("details.loss"), part("details.gap")
+    penalty = part("details.penalty")
+    loss = part("details.loss")
+    gap = part("details.gap")
     _steps = part("details.path")
 
     @property
@@ -210,7 +215,8 @@ class LinearResults(PenalisedResults):
     subset is proved to be the best. Both are None for the other penalties.
     """
 
-    size, exact = part("details.size"), part("details.exact")
+    size = part("details.size")
+    exact = part("details.exact")
 
 
 class AdditiveResults(PenalisedResults):

@@ -124,7 +124,8 @@ class SupportVectorMachine(Model):
             tol: The fit stops when its duality gap is this share of its objective.
             seed: Deals the folds. Nothing else is random.
         """
-        cost, seed = _check_cost(C, self.spec.rule.loss), check_seed(seed)
+        cost = _check_cost(C, self.spec.rule.loss)
+        seed = check_seed(seed)
         if cost is not None and folds is not None:
             raise InputError("folds= is for cross-validating C, but C is given.")
         options = DualOptions(tolerance=check_tol(tol), threads=thread_count(check_jobs(n_jobs)))

@@ -62,7 +62,8 @@ def build_kernels(
     kernels = []
     if design.group_names is None:
         for entry in entries:
-            columns, name = None, entry["kernel"]
+            columns = None
+            name = entry["kernel"]
             if entry.get("columns") is not None:
                 wanted = np.ravel(np.array(entry["columns"], dtype=object))
                 places = [table.locate(column, "A kernel") for column in wanted]
@@ -109,7 +110,8 @@ def _kernel(entry: dict[str, Any], name: str, columns: np.ndarray | None, width:
 def read_matrix(exog: Any, first: Table) -> np.ndarray:
     """A private copy of a precomputed kernel, which must be square, symmetric and semidefinite."""
     table = as_table(exog)
-    size, width = len(table.index), len(table.names)
+    size = len(table.index)
+    width = len(table.names)
     if size != width:
         raise InputError(
             f"A precomputed kernel must be square, with a row and a column for each example, but "

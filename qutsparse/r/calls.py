@@ -147,7 +147,8 @@ def _figure(model: bytes, report: str | None, options: dict[str, Any]) -> Any:
 
 def _plot(model: bytes, dpi: float, report: str | None = None, **options: Any) -> Any:
     """The figure as R's nativeRaster: rows of pixels, each packed into an integer."""
-    figure, pixels = _figure(model, report, options), io.BytesIO()
+    figure = _figure(model, report, options)
+    pixels = io.BytesIO()
     figure.set_dpi(dpi)
     figure.savefig(pixels, format="rgba", dpi=dpi, facecolor="white")
     packed = np.frombuffer(pixels.getvalue(), "<i4")

@@ -71,7 +71,8 @@ def counted_from_one(res: Any) -> Any:
 
 
 def _fit(res: Any, own: list[str]) -> dict[str, Any]:
-    response, coding = res.response, res.inputs.coding
+    response = res.response
+    coding = res.inputs.coding
     fields = _selection(res) if isinstance(res, results.SelectionResults) else _machine(res)
     fields |= {name: getattr(res, name) for name in own}
     if hasattr(res, "layers"):
@@ -189,9 +190,11 @@ def _coefficients(res: Any) -> Any:
     """The intercept, if the family has one, then a slope for each column; None for a kernel."""
     if not hasattr(res, "params"):
         return None
-    values, labels = np.asarray(res.params), list(res.inputs.coding.labels)
+    values = np.asarray(res.params)
+    labels = list(res.inputs.coding.labels)
     if res.response.has_intercept:
-        values, labels = np.insert(values, 0, res.intercept, axis=0), ["(Intercept)", *labels]
+        values = np.insert(values, 0, res.intercept, axis=0)
+        labels = ["(Intercept)", *labels]
     if values.ndim == 1:
         return pd.Series(values, labels)
     return pd.DataFrame(values, labels, list(res.response.classes))
@@ -212,7 +215,8 @@ def _threshold(threshold: Any) -> dict[str, Any]:
 
 
 def _path(path: Any) -> dict[str, Any]:
-    params, validated = path.params, "cv_error" in path.table
+    params = path.params
+    validated = "cv_error" in path.table
     return {
         "table": data_frame(path.table.rename(columns={"lam": "lambda"}).rename_axis(None)),
         "lambda": path.lams,

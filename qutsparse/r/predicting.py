@@ -24,7 +24,8 @@ def predict(model: bytes, x: Any = None, **options: Any) -> Any:
 
 def predict_path(model: bytes, path: bytes, places: Any, x: Any = None, **options: Any) -> Any:
     """`places` count the steps from 1, and may lie between them."""
-    fit, steps = counted_from_one(load(model)), archive.read(path)
+    fit = counted_from_one(load(model))
+    steps = archive.read(path)
     return [_predict(_between(fit, steps, at - 1), x, options) for at in np.atleast_1d(places)]
 
 

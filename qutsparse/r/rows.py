@@ -57,7 +57,8 @@ def in_order(index: pd.Index | None, values: dict[str, Any], owner: str) -> dict
 
 def with_rows(x: Any, y: Any, name: str, options: dict[str, Any]) -> tuple[Any, Any, Any]:
     """The features, the named response and the other arguments, for the rows of any `subset`."""
-    index, subset = index_of(x), options.pop("subset", None)
+    index = index_of(x)
+    subset = options.pop("subset", None)
     by_row = in_order(index, {"y": y} | options, "x")
     if subset is not None:
         if index is None:

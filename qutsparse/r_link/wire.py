@@ -11,11 +11,24 @@ from typing import Any
 
 import numpy as np
 
-SYMBOL, PAIR, CHARS, LOGICAL, INTEGER, DOUBLE, STRING, LIST, RAW = 1, 2, 9, 10, 13, 14, 16, 19, 24
-NULL, REFERENCE = 254, 255
+SYMBOL = 1
+PAIR = 2
+CHARS = 9
+LOGICAL = 10
+INTEGER = 13
+DOUBLE = 14
+STRING = 16
+LIST = 19
+RAW = 24
+NULL = 254
+REFERENCE = 255
 NA_INTEGER = -(2**31)
-_IS_OBJECT, _HAS_ATTRIBUTES, _HAS_TAG = 1 << 8, 1 << 9, 1 << 10
-_LATIN1, _UTF8, _ASCII = 1 << 14, 1 << 15, 1 << 18
+_IS_OBJECT = 1 << 8
+_HAS_ATTRIBUTES = 1 << 9
+_HAS_TAG = 1 << 10
+_LATIN1 = 1 << 14
+_UTF8 = 1 << 15
+_ASCII = 1 << 18
 _DTYPES = {LOGICAL: ">i4", INTEGER: ">i4", DOUBLE: ">f8"}
 # The format's version, then those of the R that wrote it and of the oldest that reads it.
 _HEADER = b"X\n" + struct.pack(">3i", 2, 0x040000, 0x020300)
@@ -100,7 +113,8 @@ def loads(data: Any) -> Vector | None:
 
 class _Reader:
     def __init__(self, data: Any) -> None:
-        self.data, self.place = memoryview(data).cast("B"), len(_HEADER)
+        self.data = memoryview(data).cast("B")
+        self.place = len(_HEADER)
         self.symbols: list[str] = []
 
     def take(self, size: int) -> memoryview:
@@ -111,7 +125,8 @@ class _Reader:
         return int.from_bytes(self.take(size), "big", signed=True)
 
     def chars(self) -> str | None:
-        flags, size = self.integer(), self.integer()
+        flags = self.integer()
+        size = self.integer()
         if size < 0:
             return None
         return text_of(self.take(size), latin1=bool(flags & _LATIN1))

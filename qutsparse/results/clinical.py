@@ -32,7 +32,8 @@ def modifiers(fit: SelectedFit) -> Iterator[str]:
         )
         curve = modification.curves.get(row.Index)
         if curve is not None and "class" not in curve and len(arms.levels) == 2:
-            low, high = curve.iloc[0], curve.iloc[-1]
+            low = curve.iloc[0]
+            high = curve.iloc[-1]
             scale = fit.response.score_name.format(**vars(fit.response))
             sentence += (
                 f" The arm {arms.levels[1]} changes the {scale} by {low.estimate:+.3g} where "

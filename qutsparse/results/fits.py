@@ -22,18 +22,24 @@ def summarise(fit: Fitted) -> FitSummary:
     if fit.counts.dropped:
         last.append(f"Rows left out for a missing value or no weight: {fit.counts.dropped}.")
     if isinstance(fit, FittedMachine):
-        title, notes = "Support Vector Machine Results", machine_notes(fit) + last
+        title = "Support Vector Machine Results"
+        notes = machine_notes(fit) + last
         return FitSummary(title, machine_facts(fit), machine_frames(fit), notes)
     assert isinstance(fit, SelectedFit)
-    shown, details = fit.selection.head(_MOST_ROWS_SHOWN), fit.details
+    shown = fit.selection.head(_MOST_ROWS_SHOWN)
+    details = fit.details
     empty = [name for name in ("acts_with", "stand_ins") if name in shown and not any(shown[name])]
     if isinstance(details, NetworkDetails):
-        kind, own = "Network", _network_notes(fit, details)
+        kind = "Network"
+        own = _network_notes(fit, details)
     else:
-        kind, own = "Additive Model" if details.df else "Linear Model", _penalty_notes(fit, details)
+        kind = "Additive Model" if details.df else "Linear Model"
+        own = _penalty_notes(fit, details)
     notes = [*fit.cautions, *fit.notes, *fit.remarks, _selection_note(fit), *_outlier_notes(fit)]
     notes += [*own, *clinical.survival_notes(fit), *_notes(fit), *last]
-    facts, shown, lead = list(_facts(fit)), shown.drop(columns=empty), []
+    facts = list(_facts(fit))
+    shown = shown.drop(columns=empty)
+    lead = []
     if fit.answers.available:
         shown = findings.needle_chances(fit).head(_MOST_ROWS_SHOWN).join(shown)
         lead = list(findings.lead(fit))
@@ -42,7 +48,9 @@ def summarise(fit: Fitted) -> FitSummary:
 
 
 def _facts(fit: SelectedFit) -> Iterator[tuple[str, Any]]:
-    response, threshold, details = fit.response, fit.threshold, fit.details
+    response = fit.response
+    threshold = fit.threshold
+    details = fit.details
     yield from (("Dep. Variable", response.name), ("Family", response.family))
     yield from (("No. Observations", fit.nobs), ("No. Features", fit.n_features))
     yield from (("No. Needles", len(fit.selection)), *fit.about_rows.facts)
@@ -163,7 +171,9 @@ def _penalty_notes(fit: SelectedFit, details: PenaltyDetails) -> Iterator[str]:
 
 
 def _notes(fit: SelectedFit) -> Iterator[str]:
-    counts, coding, covariates = fit.counts, fit.inputs.coding, fit.inputs.covariates
+    counts = fit.counts
+    coding = fit.inputs.coding
+    covariates = fit.inputs.covariates
     if len(fit.selection) > _MOST_ROWS_SHOWN:
         yield f"The strongest {_MOST_ROWS_SHOWN} needles are shown; see table for all."
     if len(fit.selection):

@@ -10,11 +10,14 @@ from ..fitted.svm import FittedMachine
 from ..fitted.svm_kernels import SETTINGS
 
 # A summary shows this many support vectors and kernels, the weightiest first.
-_VECTORS_SHOWN, _KERNELS_SHOWN = 10, 50
+_VECTORS_SHOWN = 10
+_KERNELS_SHOWN = 50
 
 
 def machine_facts(fit: FittedMachine) -> list[tuple[str, Any]]:
-    classes, rule, kernel = fit.response.classes, fit.rule, fit.kernels[0]
+    classes = fit.response.classes
+    rule = fit.rule
+    kernel = fit.kernels[0]
     facts: list[tuple[str, Any]] = [
         ("Dep. Variable", fit.response.name),
         ("Positive class", str(classes[1])) if len(classes) == 2 else ("Classes", len(classes)),

@@ -136,7 +136,8 @@ def write_report(
 def _lead(res: Any) -> str:
     if isinstance(res, FittedMachine):
         return f"The classifier rests on {res.n_support:,} of the {res.nobs:,} rows."
-    count, names = len(res.needles), ", ".join(map(str, res.needles[:_NAMES_IN_LEAD]))
+    count = len(res.needles)
+    names = ", ".join(map(str, res.needles[:_NAMES_IN_LEAD]))
     if not count:
         return f"None of the {res.n_features:,} features was selected, from {res.nobs:,} rows."
     rest = f" and {count - _NAMES_IN_LEAD:,} more" if count > _NAMES_IN_LEAD else ""
@@ -182,7 +183,8 @@ def _model_settings(res: Any) -> dict[str, Any]:
         kernels = [kernel.settings() for kernel in res.kernels]
         kernel = kernels[0] if res.exponents is None else kernels
         return vars(res.rule) | {"kernel": kernel, "exponents": res.exponents}
-    counts, inputs = res.counts, res.inputs
+    counts = res.counts
+    inputs = res.inputs
     settings = {"family": res.response.family}
     if covariates := inputs.coding.sources(inputs.covariates.columns):
         settings["unpenalized"] = covariates

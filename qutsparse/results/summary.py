@@ -47,7 +47,9 @@ class FitSummary(Summary):
         lead: Sequence[str] = (),
     ) -> None:
         super().__init__()
-        self.title, self.notes, self.lead = title, list(notes), list(lead)
+        self.title = title
+        self.notes = list(notes)
+        self.lead = list(lead)
         pairs = [[f"{label}:", cell(value)] for label, value in facts]
         pairs += [["", ""]] * (len(pairs) % 2)
         half = len(pairs) // 2

@@ -23,10 +23,13 @@ class Calibrator:
     """The threshold is simulated from `noise`, which by default is the null gradient."""
 
     def __init__(self, hay: Haystack, options: FitOptions, noise: np.ndarray | None = None) -> None:
-        design, self.hay, self.options = hay.design, hay, options
+        design = hay.design
+        self.hay = hay
+        self.options = options
         self.gradient = hay.response.null_gradient(design.nuisance)
         self.norm = hay.norm(options.alpha)
-        self.noise, self.threshold = self.gradient if noise is None else noise, None
+        self.noise = self.gradient if noise is None else noise
+        self.threshold = None
         shared = design.rows.strata, design.rows.clusters, design.hidden
         self.dependent = any(kind is not None for kind in shared)
         if options.lam is None:
@@ -49,7 +52,9 @@ class Calibrator:
         """Whether a group's statistic on a later gradient passes a threshold simulated from it."""
         if not gradient.any():
             return False
-        hay, lam, alpha = self.hay, self.lam, LATER_SHARE * self.options.alpha
+        hay = self.hay
+        lam = self.lam
+        alpha = LATER_SHARE * self.options.alpha
         gradient = gradient * (np.linalg.norm(self.gradient) / np.linalg.norm(gradient))
         if self.threshold is not None:
             lam = self._rough_threshold(null_draws(hay.design, gradient, self.options.null), alpha)
@@ -80,7 +85,9 @@ class Calibrator:
 
         False needles take up the noise that rows share, so the whole fit's residuals hide it.
         """
-        hay, groups, count = self.hay, sorted(strengths, key=lambda group: -strengths[group]), 1
+        hay = self.hay
+        groups = sorted(strengths, key=lambda group: -strengths[group])
+        count = 1
         while count < len(groups):
             yield refit(hay, fit.model.without(hay, tuple(groups[count:]), None)).state.gradient
             count = math.ceil(1.5 * count)
@@ -99,7 +106,8 @@ class Calibrator:
 
     def _inflation(self, null: NullDraws, lam: float | None = None) -> float:
         """How many times more chance offers under `null` than among independent, equal rows."""
-        lams, weighted = [], self.hay.design.rows.weighted
+        lams = []
+        weighted = self.hay.design.rows.weighted
         if self.dependent or (weighted and null.trend is None):
             lams.append(lam or self._rough_threshold(null))
         if weighted or null.trend is not None:

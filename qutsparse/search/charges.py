@@ -20,7 +20,8 @@ _ORDER_REFUND = 0.75
 _LARGEST_TABULATED = 1300.0  # the tail of a larger chi-square underflows
 # For a needle's first weight in a neuron and each further one: just above the 1% and 5% points of
 # chi-square, so that a line is seldom called a curve. While exploring they are nominal.
-_WEIGHT_CHARGES, _EXPLORING_WEIGHT_CHARGES = (7.5, 4.0), (1.5, 1.0)
+_WEIGHT_CHARGES = (7.5, 4.0)
+_EXPLORING_WEIGHT_CHARGES = (1.5, 1.0)
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,8 @@ class Charges:
         def each_group(level: float) -> np.ndarray:
             return chdtri(dofs, min(level, 1.0))[where] + max(first - _LARGEST_TABULATED, 0)
 
-        later, neuron = each_group(LATER_SHARE * tail(union)), 2.0 + 2.0 * outputs
+        later = each_group(LATER_SHARE * tail(union))
+        neuron = 2.0 + 2.0 * outputs
         discount = float((later - each_group(tail(first))).min())
         low = each_group(max(tail(union), _EXPLORING_LEVEL / hay.width))
         prices = Prices(later, discount, neuron, *_WEIGHT_CHARGES)
@@ -105,8 +107,11 @@ class Charges:
         return self.score(fit.model, fit.deviance, refunded=True)
 
     def score(self, model: Candidate, deviance: float, *, refunded: bool = False) -> float:
-        hay, groups = self.hay, sorted(model.groups, key=self.hay.dofs.__getitem__)
-        dofs, bends, unit = hay.dofs[groups], self.bend_parameters(model), hay.response.misfit_unit
+        hay = self.hay
+        groups = sorted(model.groups, key=self.hay.dofs.__getitem__)
+        dofs = hay.dofs[groups]
+        bends = self.bend_parameters(model)
+        unit = hay.response.misfit_unit
         if dofs.sum() + bends > self.most_parameters:
             return math.inf
         if self.required and not (
@@ -135,7 +140,9 @@ class Charges:
             return 0.0
         wired = model.weights != 0
         sizes = {row.tobytes(): row.sum() for row in wired}
-        columns, bent, distinct = wired.shape[1], int(wired.any(axis=0).sum()), sum(sizes.values())
+        columns = wired.shape[1]
+        bent = int(wired.any(axis=0).sum())
+        distinct = sum(sizes.values())
         return float(
             prices.neuron * model.neurons
             + 2 * math.log(math.comb(columns, bent))

@@ -13,7 +13,10 @@ from .model import Fit
 Direction = tuple[np.ndarray, np.ndarray]
 
 # Pairs are scanned from anchor columns to all others, for as many anchors as this work allows.
-_PAIR_WORK, _WIDE_PAIR_WORK, _FEWEST_ANCHORS, _FEWEST_WIDE_ANCHORS = 4e6, 3e8, 8, 64
+_PAIR_WORK = 4e6
+_WIDE_PAIR_WORK = 3e8
+_FEWEST_ANCHORS = 8
+_FEWEST_WIDE_ANCHORS = 64
 _TILE_ANCHORS, _TILE_COLUMNS = 128, 1024  # a tile stays in the cache
 # BLAS does about this many products in the time that a plain pass takes over one value.
 _PRODUCTS_PER_PASS = 8
@@ -21,7 +24,9 @@ _SINGLES, _PAIRS, _TRIPLE_POOL = 6, 10, 16  # shortlists, which trade time for r
 _MOST_RESIDUALS = 3
 # A weight below this share of a direction's largest is left out of it.
 _SMALL_WEIGHT = 0.2
-_ONE, _SUM, _DIFFERENCE = np.ones(1), np.ones(2), np.array([1.0, -1.0])
+_ONE = np.ones(1)
+_SUM = np.ones(2)
+_DIFFERENCE = np.array([1.0, -1.0])
 
 
 def normalised(gradient: np.ndarray) -> np.ndarray:
@@ -51,7 +56,8 @@ def _most_bent(hay: Haystack, gradient: np.ndarray) -> np.ndarray:
 
 
 def find_directions(hay: Haystack, fit: Fit, wide: bool) -> list[Direction]:
-    model, gradient = fit.model, normalised(fit.state.gradient)
+    model = fit.model
+    gradient = normalised(fit.state.gradient)
     singles: dict[int, None] = {}
     pairs: dict[tuple[int, int], None] = {}
     for residual in _most_bent(hay, gradient):
@@ -114,10 +120,12 @@ def _pair_scores(
                 scores, correlations = np.split(products, 2)
                 score_pairs(scores, correlations, squares[anchors[part]], squares[tile])
                 at = scores.argmax(axis=1)
-                tops[k, part], places[k, part] = scores[np.arange(len(own)), at], tile.start + at
+                tops[k, part] = scores[np.arange(len(own)), at]
+                places[k, part] = tile.start + at
 
     in_parts(scan, len(tiles), columns.work * len(anchors) // _PRODUCTS_PER_PASS, hay.threads)
-    best, partners = tops.max(axis=0), places[tops.argmax(axis=0), np.arange(len(anchors))]
+    best = tops.max(axis=0)
+    partners = places[tops.argmax(axis=0), np.arange(len(anchors))]
     return best * (hay.varying[anchors] & hay.varying[partners]), partners
 
 
@@ -140,7 +148,8 @@ def find_waves(hay: Haystack, fit: Fit) -> list[Direction]:
 
     They are lone columns, and the signed sums of three columns whose product matters.
     """
-    columns, directions = hay.clipped, []
+    columns = hay.clipped
+    directions = []
     for residual in _most_bent(hay, normalised(fit.state.gradient)).astype(np.float32):
         directions += [(np.array([j]), _ONE) for j in largest(_band_scores(hay, residual), 2)]
         if len(columns) < 3:

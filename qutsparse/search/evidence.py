@@ -72,7 +72,9 @@ def strengths_of(charges: Charges, fit: Fit) -> dict[int, float]:
 
 def _weigh(charges: Charges, fit: Fit, groups: tuple[int, ...], cut: np.ndarray | None) -> Evidence:
     """The evidence for `groups` and the weights in `cut`, given the rest of the fit."""
-    hay, model, unit = charges.hay, fit.model, charges.unit(fit.model)
+    hay = charges.hay
+    model = fit.model
+    unit = charges.unit(fit.model)
     reduced = refit(hay, model.without(hay, groups, cut), steps=6, tolerance=0.5)
     with_it, without = (charges.score(one, reduced.deviance) for one in (model, reduced.model))
     charge = max(unit * (with_it - without), 1e-9)
@@ -84,16 +86,21 @@ def _weigh(charges: Charges, fit: Fit, groups: tuple[int, ...], cut: np.ndarray 
 
 def _without_best_row(charges: Charges, fit: Fit, reduced: Fit) -> np.ndarray:
     """The reduced fit's gradient less the row that most favours `fit`. One row is no evidence."""
-    hay, gradient, change = charges.hay, reduced.state.gradient, fit.state.eta - reduced.state.eta
+    hay = charges.hay
+    gradient = reduced.state.gradient
+    change = fit.state.eta - reduced.state.eta
     change = change - (change @ hay.weights / hay.n)[:, None]
     kept = np.arange(hay.n) != (gradient * change).sum(axis=0).argmax()
-    gradient, weights = gradient * kept, hay.weights * kept
+    gradient = gradient * kept
+    weights = hay.weights * kept
     return gradient - gradient.sum(axis=1, keepdims=True) * weights / weights.sum()
 
 
 def stands_alone(charges: Charges, fit: Fit, null: Fit) -> bool:
     """Whether the whole fit is too good for chance, by a union bound over models of its size."""
-    hay, count, dofs = charges.hay, len(fit.model.groups), charges.parameters(fit.model)
+    hay = charges.hay
+    count = len(fit.model.groups)
+    dofs = charges.parameters(fit.model)
     rows, share = rank_fit(charges, fit, null, (), bent=False)
     if (rest := (rows - len(hay.fixed)) * hay.free_outputs - dofs) <= 0:
         return False

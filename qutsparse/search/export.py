@@ -33,10 +33,13 @@ def tie_slopes(hay: Haystack, fit: Fit) -> Fit:
 def as_layers(hay: Haystack, fit: Fit) -> Layers:
     """The neurons, then one straight neuron for each output that has a linear part left."""
     model = fit.model
-    bias, sharpness, tilts = model.bends[0], np.exp(model.bends[1]), model.bends[2]
+    bias = model.bends[0]
+    sharpness = np.exp(model.bends[1])
+    tilts = model.bends[2]
     out = model.out * (4 + sharpness) / sharpness**2
     if hay.relu:
-        out, sharpness = out * sharpness, np.ones(model.neurons)
+        out = out * sharpness
+        sharpness = np.ones(model.neurons)
     signed = np.where(tilts < 0, -sharpness, sharpness)
     weights = model.weights * signed[:, None]
     # The even part of the activation is twice the activation, less its input.

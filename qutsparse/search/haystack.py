@@ -25,10 +25,17 @@ class Haystack:
     """
 
     def __init__(self, design: Design, most_neurons: int, relu: bool, threads: int) -> None:
-        self.given, design = design, design.working
-        self.design, self.matrix, self.fixed = design, design.matrix, design.with_intercept
-        self.n, self.weights, self.starts = design.nobs, design.weights, design.starts
-        self.most_neurons, self.relu, self.threads = most_neurons, relu, threads
+        self.given = design
+        design = design.working
+        self.design = design
+        self.matrix = design.matrix
+        self.fixed = design.with_intercept
+        self.n = design.nobs
+        self.weights = design.weights
+        self.starts = design.starts
+        self.most_neurons = most_neurons
+        self.relu = relu
+        self.threads = threads
         self.response, self.center, self.scale = design.response.standardised()
         self.group_of, self.grouped = design.group_of, len(self.starts) <= len(self.matrix)
         self.free_outputs = self.response.free_outputs

@@ -9,7 +9,8 @@ from .removals import removals
 
 # A move's expected gain is only a quadratic guess, so the best few are refitted if they come
 # within this much chi-square of paying. With no slack, products in small samples are missed.
-_SLACK, _MOST_REFITS = 5.0, 4
+_SLACK = 5.0
+_MOST_REFITS = 4
 _LEAST_GAIN = 0.1  # in chi-square, so that rounding cannot drive a cycle
 # A neuron that bends no further column must gain this much for each row, so that very many rows do
 # not buy ever finer detail. As a charge it would be refunded to any column that joined a neuron.
@@ -42,7 +43,9 @@ def _first_better(
     charges: Charges, fit: Fit, moves: Iterable[tuple[Candidate, float]]
 ) -> Fit | None:
     """Refit the moves in order of their expected deviance and charges, until one is better."""
-    old, unit, score = fit.model, charges.unit(fit.model), charges.score(fit.model, fit.deviance)
+    old = fit.model
+    unit = charges.unit(fit.model)
+    score = charges.score(fit.model, fit.deviance)
 
     def rating(model: Candidate, deviance: float) -> float:
         detail = max(model.neurons - old.neurons, 0) and model.bent <= old.bent

@@ -96,7 +96,8 @@ def _search(
     calibrator: Calibrator, charges: Charges, starts: int | None, given: Candidate | None
 ) -> Iterator[Verdict]:
     """Verdicts, each better than the last. The numbers are those of the steps in the manual."""
-    hay, null = charges.hay, calibrator.null_fit
+    hay = charges.hay
+    null = calibrator.null_fit
     best: float | None = None
     linear = best_subsets(charges, null, starts)  # 1
     for columns in linear.records:
@@ -108,13 +109,15 @@ def _search(
         model, strengths = _decide(calibrator, charges, found)  # 5
         fit, given = polish(hay, model), None  # 6
         if best is None or charges.objective(fit) < best:
-            best, threshold = charges.objective(fit), calibrator.threshold
+            best = charges.objective(fit)
+            threshold = calibrator.threshold
             yield Verdict(fit, best, strengths, linear, charges, calibrator.lam, threshold, charges)
 
 
 def _improve(charges: Charges, start: Fit, linear: Starts, given: Candidate | None) -> Fit:
     """The best of a linear start, and of what growing and pruning make of it and of `given`."""
-    hay, seeds = charges.hay, [start]
+    hay = charges.hay
+    seeds = [start]
     if linear.searched and not hay.most_neurons:
         return start
     if given is not None and given.neurons:
@@ -133,7 +136,8 @@ def _without_outliers(calibrator: Calibrator, charges: Charges, found: Verified)
 
 def _with_less_noise(calibrator: Calibrator, charges: Charges, found: Verified) -> Verified:
     """Until they are found, needles make counts look overdispersed, which hides the weaker ones."""
-    response, eta = charges.hay.response, found.fit.state.eta
+    response = charges.hay.response
+    eta = found.fit.state.eta
     while found.strengths and (before := response.variances(eta)) is not None:
         response = response.working(found.fit.state.jacobian[1:])
         after = response.variances(eta)

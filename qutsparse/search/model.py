@@ -13,7 +13,8 @@ from ..kernels.ridges import Ridges, minimise
 from .haystack import Haystack
 
 # Between these, a bend is anything from a parabola to a kink. ReLU is held at a sharper kink.
-_LOG_SHARPNESS, _LOG_RELU = (math.log(0.02), math.log(1e4)), math.log(1e7)
+_LOG_SHARPNESS = (math.log(0.02), math.log(1e4))
+_LOG_RELU = math.log(1e7)
 # One call of the kernel multiplies at most about this many pairs, so that Ctrl-C is prompt.
 _CALL_WORK = 1e10
 # A new weight starts here, since a weight of zero is one that the neuron does not have.
@@ -82,7 +83,8 @@ class Candidate:
         self, hay: Haystack, columns: np.ndarray, weights: np.ndarray, bias: float, sharpness: float
     ) -> "Candidate":
         """One more neuron, which bends where `weights . x + bias` is 0."""
-        model, norm = self.with_groups(hay, hay.group_of[columns]), math.sqrt(weights @ weights)
+        model = self.with_groups(hay, hay.group_of[columns])
+        norm = math.sqrt(weights @ weights)
         row = np.zeros((1, len(model.columns)))
         row[0, model.places(columns)] = weights / norm
         return replace(
@@ -111,7 +113,9 @@ class Candidate:
     def swapped(self, hay: Haystack, place: int, column: int, sign: float) -> "Candidate":
         """With `sign * column` in every role of the lone column at `place`."""
         old, new = hay.group_of[[self.columns[place], column]].tolist()
-        columns, coef, weights = self.columns.copy(), self.coef.copy(), self.weights.copy()
+        columns = self.columns.copy()
+        coef = self.coef.copy()
+        weights = self.weights.copy()
         columns[place] = column
         coef[:, len(hay.fixed) + place] *= sign
         weights[:, place] *= sign
@@ -157,15 +161,22 @@ def polish(hay: Haystack, model: Candidate) -> Fit:
 
 def refit(hay: Haystack, model: Candidate, steps: int = 20, tolerance: float = 0.05) -> Fit:
     """Fit every parameter of `model`, to within `tolerance` in units of chi-square."""
-    neurons, n, fixed = model.neurons, hay.n, len(hay.fixed)
-    outputs, width = len(model.coef), model.coef.shape[1] + neurons
+    neurons = model.neurons
+    n = hay.n
+    fixed = len(hay.fixed)
+    outputs = len(model.coef)
+    width = model.coef.shape[1] + neurons
     terms = np.empty((width, n))
-    terms[:fixed], terms[fixed : width - neurons] = hay.fixed, hay.matrix[model.columns]
+    terms[:fixed] = hay.fixed
+    terms[fixed : width - neurons] = hay.matrix[model.columns]
     owners, places = np.nonzero(model.weights)
     outer = np.hstack([model.coef, model.out])
     theta = np.concatenate([outer.ravel(), model.bends[:2].ravel(), model.weights[owners, places]])
-    size, start = len(theta), outer.size
-    lower, upper, penalty = np.full(size, -np.inf), np.full(size, np.inf), np.zeros(size)
+    size = len(theta)
+    start = outer.size
+    lower = np.full(size, -np.inf)
+    upper = np.full(size, np.inf)
+    penalty = np.zeros(size)
     penalty[:start] = hay.response.ridge
     penalty[:start:width] = min(hay.response.ridge, FAINT_RIDGE)
     if neurons:
@@ -195,10 +206,12 @@ def refit(hay: Haystack, model: Candidate, steps: int = 20, tolerance: float = 0
         damping=np.array([1e-4 if neurons else 1e-11]),
     )
     deviance, settled = _minimise(hay.response, state, theta, steps, tolerance)
-    outer, weights = theta[:start].reshape(outer.shape), np.zeros(model.weights.shape)
+    outer = theta[:start].reshape(outer.shape)
+    weights = np.zeros(model.weights.shape)
     weights[owners, places] = theta[start + 2 * neurons :]
     bends = np.vstack([theta[start : start + 2 * neurons].reshape(2, -1), model.bends[2]])
-    coef, out = outer[:, : width - neurons], outer[:, width - neurons :]
+    coef = outer[:, : width - neurons]
+    out = outer[:, width - neurons :]
     fitted = Candidate(model.groups, model.columns, coef, weights, out, bends)
     noise = hay.response.dispersion(deviance, max(n - size, 1))
     return Fit(fitted, theta, state, deviance, settled, noise)
@@ -234,7 +247,8 @@ def _jacobian(state: Ridges, theta: np.ndarray) -> Jacobian:
     (outputs, _), width, neurons = state.eta.shape, len(state.terms), len(state.tilts)
     if outputs == 1:
         return Jacobian.of(state.jacobian, 1)
-    outer, each = Jacobian.of(state.terms, outputs), np.arange(neurons)
+    outer = Jacobian.of(state.terms, outputs)
+    each = np.arange(neurons)
     owners = np.concatenate([each, each, each.repeat(np.diff(state.starts))])
     out = theta[: len(outer)].reshape(outputs, width)[:, width - neurons :]
     source = np.append(outer.source, np.arange(width, len(state.jacobian)))

@@ -17,9 +17,11 @@ Proposal = tuple[Candidate, float]
 
 # Of each kind, this many candidates are measured against the fit, and a few are put forward.
 # These trade time for reach; the results hardly depend on them.
-_SHORTLIST, _PUT_FORWARD = 16, 3
+_SHORTLIST = 16
+_PUT_FORWARD = 3
 # A new neuron is tried with its bend at these places, in sd, and at this sharpness.
-_KNOTS, _SHARPNESS = (0.0, -0.9, 0.9), 3.0
+_KNOTS = (0.0, -0.9, 0.9)
+_SHARPNESS = 3.0
 # A cosine or a triple product gains nothing from one bend, so these sets of knots enter whole.
 _WAVES = (-1.0, 1.0), (-1.0, 0.0, 1.0), (-1.35, -0.45, 0.45, 1.35)
 _CROSSED = 5  # the strongest neurons, whose sums and differences fit nested functions
@@ -71,11 +73,13 @@ def _gains(hay: Haystack, fit: Fit, terms: np.ndarray) -> np.ndarray:
     rows = terms.reshape(-1, n)
     if response.outputs == 1:
         curved = response.curved(state.eta, rows)
-        own, shared = terms @ curved.reshape(terms.shape).swapaxes(1, 2), curved @ state.jacobian.T
+        own = terms @ curved.reshape(terms.shape).swapaxes(1, 2)
+        shared = curved @ state.jacobian.T
     else:
         shared = response.gram(state.eta, Jacobian.of(rows, response.outputs), fit.jacobian)
         shared = shared.reshape(-1, count, each, len(fit.theta)).swapaxes(0, 1)
-        own, shared = response.own_grams(state.eta, terms), shared.reshape(-1, len(fit.theta))
+        own = response.own_grams(state.eta, terms)
+        shared = shared.reshape(-1, len(fit.theta))
     slope = (state.gradient @ terms.swapaxes(1, 2)).reshape(count, -1)
     curvature = _left(hay, fit, own, shared)
     if slope.shape[1] == 1:
@@ -90,7 +94,8 @@ def _entry_prices(hay: Haystack, charges: Charges, model: Candidate) -> np.ndarr
 
 
 def _needles(hay: Haystack, charges: Charges, fit: Fit) -> Iterator[Proposal]:
-    gradient, prices = fit.state.gradient, charges.prices.needles
+    gradient = fit.state.gradient
+    prices = charges.prices.needles
     scores = hay.scores(gradient / (np.linalg.norm(gradient) or 1.0)) / (prices + 1)
     scores[list(fit.model.groups)] = 0
     groups = largest(scores, _SHORTLIST)
@@ -106,7 +111,8 @@ def _needles(hay: Haystack, charges: Charges, fit: Fit) -> Iterator[Proposal]:
 
 def _weights(hay: Haystack, charges: Charges, fit: Fit) -> Iterator[Proposal]:
     """A further column for a neuron that exists."""
-    model, state = fit.model, fit.state
+    model = fit.model
+    state = fit.state
     rises = state.inside[1]
     probes = model.out.T @ normalised(state.gradient) * (rises - rises.mean(axis=1, keepdims=True))
     probes /= np.linalg.norm(probes, axis=1, keepdims=True) + 1e-300
@@ -129,7 +135,8 @@ def _neurons(
 ) -> Iterator[Proposal]:
     if not directions:
         return
-    gains, spreads = np.empty((len(_KNOTS), len(directions))), np.empty(len(directions))
+    gains = np.empty((len(_KNOTS), len(directions)))
+    spreads = np.empty(len(directions))
     step = max(1, _BLOCK_VALUES // hay.n)
     for start in range(0, len(directions), step):
         part = slice(start, start + step)
@@ -143,7 +150,8 @@ def _neurons(
     prices = _entry_prices(hay, charges, fit.model) + 2 * charges.prices.further_weight + 2
     merits = gains.max(axis=0) / fit.noise - [prices[columns].sum() for columns, _ in directions]
     for d in largest(merits, _PUT_FORWARD).tolist():
-        knot, spread = _KNOTS[gains[:, d].argmax()], float(spreads[d])
+        knot = _KNOTS[gains[:, d].argmax()]
+        spread = float(spreads[d])
         columns, weights = directions[d]
         model = fit.model.with_neuron(hay, columns, weights, -knot * spread, _SHARPNESS / spread)
         yield model, gains[:, d].max()
@@ -161,9 +169,11 @@ def _waves(hay: Haystack, fit: Fit) -> Iterator[Proposal]:
         gains = _gains(hay, fit, terms)
         sizes = np.array([len(columns) for columns, _ in directions])
         for size in np.unique(sizes):
-            d, model = int(np.where(sizes == size, gains, -np.inf).argmax()), fit.model
+            d = int(np.where(sizes == size, gains, -np.inf).argmax())
+            model = fit.model
             for knot in knots:
-                bias, sharpness = -knot * spreads[d], 2 * _SHARPNESS / spreads[d]
+                bias = -knot * spreads[d]
+                sharpness = 2 * _SHARPNESS / spreads[d]
                 model = model.with_neuron(hay, *directions[d], bias, sharpness)
             yield model, gains[d]
 

@@ -29,12 +29,17 @@ def rank_fit(
     `groups` is the needle by which they differ, if any. Neurons can gather a change where the noise
     is high, so for a `bent` fit the noise is judged in each band of the fitted values.
     """
-    hay, state, root = charges.hay, reduced.state, np.sqrt(charges.hay.weights)
-    change, known, rows = fit.state.eta - state.eta, state.jacobian, hay.n
+    hay = charges.hay
+    state = reduced.state
+    root = np.sqrt(charges.hay.weights)
+    change = fit.state.eta - state.eta
+    known = state.jacobian
+    rows = hay.n
     if (variances := hay.response.variances(state.eta)) is not None:
         root = root * np.sqrt(np.maximum(variances / variances.mean(), LIGHTEST))
     if (sets := hay.response.sets) is not None:  # each has a baseline of its own
-        change, known = _within(change, sets), _within(known, sets)
+        change = _within(change, sets)
+        known = _within(known, sets)
         rows -= (len(np.unique(sets)) - 1) * (not hay.design.fits_batches)
     known = known * root
     # A likelihood rescales the terms already in, and class scores can all shift. Neither is new.
@@ -104,7 +109,9 @@ def _design_effect(
         plain = one.sum() * other.sum() / counts.sum()
         return max(float((one * other / np.maximum(counts, 1)).sum() / (plain or 1.0)), 1.0)
 
-    effect, strata, clusters = 1.0, hay.design.rows.strata, hay.design.rows.clusters
+    effect = 1.0
+    strata = hay.design.rows.strata
+    clusters = hay.design.rows.clusters
     squares = [np.square(values).sum(axis=0) for values in (left, right)]
     for band in (band for band in (strata, bands) if band is not None):
         counts = np.bincount(band)
@@ -112,7 +119,8 @@ def _design_effect(
         one, other = (np.bincount(pooled, values) for values in squares)
         effect *= inflation(one, other, np.bincount(pooled))
     if clusters is not None:
-        sizes, parts = np.bincount(clusters), []
+        sizes = np.bincount(clusters)
+        parts = []
         for values, total in zip((left, right), squares, strict=True):
             between = sum(np.bincount(clusters, row) ** 2 @ (1 / sizes) for row in values)
             parts.append(np.array([between, max(total.sum() - between, 0)]))

@@ -13,13 +13,16 @@ _BEND_REFUND = 40.0
 _MOST_NEEDLES = 8  # only the weakest are tried, so that a pass costs the same with many needles
 # Small weights can prop each other up, as when two neurons are turned a little together, and then
 # name false partners. Those below each share of their neuron's largest are also cut all at once.
-_SMALL_SHARES, _PROPPED_WALD = (0.15, 0.5), 200.0
+_SMALL_SHARES = (0.15, 0.5)
+_PROPPED_WALD = 200.0
 
 
 def removals(charges: Charges, fit: Fit) -> Iterator[tuple[Candidate, float]]:
     """Each weak needle, weight and neuron, and small weights together."""
-    hay, model = charges.hay, fit.model
-    wired, owners = model.weights != 0, hay.group_of[model.columns]
+    hay = charges.hay
+    model = fit.model
+    wired = model.weights != 0
+    owners = hay.group_of[model.columns]
     wald = fit.theta**2 / np.abs(fit.covariance.diagonal()) / fit.noise * charges.rows / hay.n
     outer = wald[: fit.inner_start].reshape(len(model.coef), -1).max(axis=0)
     linear, out = np.split(outer[len(hay.fixed) :], [len(owners)])

@@ -14,7 +14,10 @@ from .export import STRAIGHT_BIAS
 from .haystack import Haystack
 from .model import Fit
 
-_STARTS, _ROUNDS, _STEPS, _TOLERANCE = 4, 6, 500, 1e-9
+_STARTS = 4
+_ROUNDS = 6
+_STEPS = 500
+_TOLERANCE = 1e-9
 # The response is scaled so that its noise is about 1, which lets softplus bend sharply enough.
 _LARGEST_SCALE = 30.0
 # A light penalty keeps separated classes finite and lets spare neurons die.
@@ -35,8 +38,10 @@ def reshape(
     if not model.groups or (fits and not model.neurons):
         return _passed_through(shallow, len(hidden), hay.relu), gamma
     scale = min(1 / math.sqrt(fit.noise), _LARGEST_SCALE)
-    response, count = replace(hay.response, values=hay.response.values * scale), len(model.columns)
-    needles, groups = Dense(hay.matrix[model.columns]), np.arange(count + 1)
+    response = replace(hay.response, values=hay.response.values * scale)
+    count = len(model.columns)
+    needles = Dense(hay.matrix[model.columns])
+    groups = np.arange(count + 1)
     problem = NetworkProblem(needles, hay.fixed, response, groups, np.ones(count), hay.relu, -1.0)
     head = null_head(problem)
 
@@ -73,6 +78,7 @@ def reshape(
 
 def _passed_through(shallow: Layers, depth: int, relu: bool) -> Layers:
     first, (weights, biases) = shallow
-    same, none = np.eye(len(biases)), np.full(len(biases), 0.0 if relu else LOG2)
+    same = np.eye(len(biases))
+    none = np.full(len(biases), 0.0 if relu else LOG2)
     middle = [(same, none)] * (depth - 2)
     return [first, (weights, biases + STRAIGHT_BIAS), *middle, (same, none - STRAIGHT_BIAS)]

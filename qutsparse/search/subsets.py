@@ -17,11 +17,15 @@ from .haystack import Haystack, largest
 from .model import Fit
 
 # Starts work on a pool of columns, as large as this much work on its Gram matrix allows.
-_POOL_WORK, _SMALLEST_POOL, _LARGEST_POOL = 5e7, 64, 512
+_POOL_WORK = 5e7
+_SMALLEST_POOL = 64
+_LARGEST_POOL = 512
 # A start grows this far beyond twice the best set so far. With 10, large true sets are lost.
 _OVERSHOOT = 28
 # By default, stop once a batch's worth of starts, and this share of all, reached the best set.
-_MOST_STARTS, _BATCH_STARTS, _AGREEING_SHARE = 60, 6, 0.6
+_MOST_STARTS = 60
+_BATCH_STARTS = 6
+_AGREEING_SHARE = 0.6
 # A start whose table has fewer entries than this is too short to be worth a thread.
 _LONG_START = 5000
 _RANDOM_COLUMNS = 12  # that seed a start, enough for each to go its own way
@@ -62,7 +66,10 @@ def best_subsets(charges: Charges, null: Fit, starts: int | None) -> Starts:
         return Starts([np.zeros(0, np.int64)], 1, 1, searched=False)
     pool = _Pool(hay, charges, null.state.gradient[0] / hay.weights)
     best = pool.refine(pool.stepwise())
-    records, tried, agreeing, total = [best.columns], 1, 1, starts or _MOST_STARTS
+    records = [best.columns]
+    tried = 1
+    agreeing = 1
+    total = starts or _MOST_STARTS
     # The starts are the same for every seed, so that only the threshold varies with it.
     rng = np.random.default_rng(0)
     while tried < total:
@@ -71,7 +78,8 @@ def best_subsets(charges: Charges, null: Fit, starts: int | None) -> Starts:
         threads = hay.threads if len(pool.columns) * pool.most > _LONG_START else 1
         for found in thread_map(pool.descend, seeds, threads):
             if found.beats(best):
-                best, agreeing = pool.refine(found), 1
+                best = pool.refine(found)
+                agreeing = 1
                 records.append(best.columns)
             elif not best.beats(found):
                 agreeing += 1
@@ -85,7 +93,9 @@ class _Pool:
     """The columns that starts work on: those most promising alone, and beside the best set."""
 
     def __init__(self, hay: Haystack, charges: Charges, residual: np.ndarray) -> None:
-        self.hay, self.charges, self.root = hay, charges, np.sqrt(hay.weights)
+        self.hay = hay
+        self.charges = charges
+        self.root = np.sqrt(hay.weights)
         self.response = self.root * residual / np.linalg.norm(self.root * residual)
         self.marginal = hay.scores((self.root * self.response)[None])
         room = int(np.clip(math.sqrt(_POOL_WORK / hay.n), _SMALLEST_POOL, _LARGEST_POOL))
@@ -108,7 +118,8 @@ class _Pool:
             gains = entry_gains(self._products, self._rows(known), self.response[None])
             beside = largest(gains, 2 * self.room // 3)
             columns = np.concatenate([known, beside, columns[: self.room // 3]])
-        self.columns, self.around = np.unique(columns), known
+        self.columns = np.unique(columns)
+        self.around = known
         rows = np.vstack([self._rows(self.columns), self.response])
         self.gram = rows @ rows.T
 
@@ -119,10 +130,14 @@ class _Pool:
 
     def stepwise(self) -> Subset:
         """The first start: forward selection among all the columns, then swaps and pruning."""
-        residual, basis, chosen = self.response, np.zeros((0, self.hay.n)), []
-        cross, left = self._products(residual[None])[0], np.ones(len(self.hay.matrix))
+        residual = self.response
+        basis = np.zeros((0, self.hay.n))
+        chosen = []
+        cross = self._products(residual[None])[0]
+        left = np.ones(len(self.hay.matrix))
         for charge in self.charges.increments(int(self.charges.most_parameters))[1:]:
-            gains, rss = cross**2 / np.maximum(left, _SPENT) * (left > _SPENT), residual @ residual
+            gains = cross**2 / np.maximum(left, _SPENT) * (left > _SPENT)
+            rss = residual @ residual
             if gains.max() <= -math.expm1(-charge) * rss + _SPENT:
                 break
             self.hay.on_step()
@@ -130,9 +145,12 @@ class _Pool:
             new = self._rows(np.array(chosen[-1:]))[0]
             new -= basis @ new @ basis
             new /= np.linalg.norm(new)
-            inside, product = self._products(new[None])[0], new @ residual
-            basis, residual = np.vstack([basis, new]), residual - product * new
-            cross, left = cross - product * inside, left - inside**2
+            inside = self._products(new[None])[0]
+            product = new @ residual
+            basis = np.vstack([basis, new])
+            residual = residual - product * new
+            cross = cross - product * inside
+            left = left - inside**2
         known = np.array(sorted(chosen), np.int64)
         self._gather(known)
         self._allow(len(known))
@@ -141,7 +159,8 @@ class _Pool:
     def descend(self, seed: np.ndarray) -> Subset:
         """One start: grow `seed` too far, and keep the best set on the way back down."""
         places = np.zeros(self.most + 1, np.int64)
-        sweep, seed = make_sweep(self.gram, self.most), np.searchsorted(self.columns, seed)
+        sweep = make_sweep(self.gram, self.most)
+        seed = np.searchsorted(self.columns, seed)
         objective, size = overshoot_and_prune(sweep, seed, self.entries, self.costs, FLOOR, places)
         return Subset(objective, self.columns[np.sort(places[:size])])
 
@@ -159,7 +178,8 @@ def entry_gains(
     products_with: Callable[[np.ndarray], np.ndarray], chosen: np.ndarray, y: np.ndarray
 ) -> np.ndarray:
     """What each column of length 1 would gain if added to `chosen`, or swapped for one of them."""
-    duals, basis = np.linalg.pinv(chosen.T), np.linalg.qr(chosen.T)[0].T
+    duals = np.linalg.pinv(chosen.T)
+    basis = np.linalg.qr(chosen.T)[0].T
     duals /= np.linalg.norm(duals, axis=1, keepdims=True) + 1e-300
     products = products_with(np.vstack([y - y @ basis.T @ basis, basis, duals]))
     crossed, inside, freed = np.split(products, [len(y), len(y) + len(basis)])

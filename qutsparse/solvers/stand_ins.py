@@ -9,7 +9,8 @@ from ..design.design import Design
 from ..families.newton import FAINT_RIDGE
 
 # A stand-in is among the needle's closest features, and at least this correlated with it.
-_CLOSEST, _LEAST_CORRELATION = 10, 0.7
+_CLOSEST = 10
+_LEAST_CORRELATION = 0.7
 # The data must be less than 100 times likelier with the needle than with its stand-in.
 _DEVIANCE_MARGIN = 2 * math.log(100)
 # A selection larger than this is a prediction rule, not a list of findings.
@@ -20,7 +21,9 @@ def find_stand_ins(
     design: Design, used: np.ndarray, effect: Callable[[np.ndarray], np.ndarray]
 ) -> list[list[int]]:
     """For each column in `used`, those that can stand in for it, the best first."""
-    matrix, nuisance, response = design.matrix, design.nuisance, design.response.standardised()[0]
+    matrix = design.matrix
+    nuisance = design.nuisance
+    response = design.response.standardised()[0]
     spare = design.nobs - len(used) - len(nuisance) - 2
     if len(used) > _MOST_NEEDLES or spare < 1:
         return [[] for _ in used]
@@ -34,7 +37,8 @@ def find_stand_ins(
 
     correlations = matrix.products(matrix[used] * design.weights).T / (design.nobs - 1)
     correlations[:, used] = 0
-    found, limit = [], None
+    found = []
+    limit = None
     for place, correlation in enumerate(correlations):
         close = np.flatnonzero(np.abs(correlation) >= _LEAST_CORRELATION)
         misfits = {}

@@ -21,7 +21,8 @@ from ..wording import plain
 from .migrations import FORMAT_VERSION, MIGRATIONS
 from .schema import RECORDS, tag_of
 
-FORMAT_NAME, _DOCUMENT = "qutsparse-model", "model.json"
+FORMAT_NAME = "qutsparse-model"
+_DOCUMENT = "model.json"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError)
 
 

@@ -15,7 +15,8 @@ def _from_version_1(content: Any) -> Any:
     """A fit held its model and had no parts, and a response named its family in a field."""
     if not isinstance(content, dict) or not content.get("record", "").endswith("_results"):
         return content
-    tag, fit = content["record"], content["fields"]
+    tag = content["record"]
+    fit = content["fields"]
     model = (fit.pop("model") or _record("", {}))["fields"]
 
     def gather(part: str, names: str) -> dict[str, Any]:

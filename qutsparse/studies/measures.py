@@ -19,7 +19,9 @@ def score(selection: Selection, sample: Sample) -> dict[str, float]:
     candidates = ~_covariates(sample)
     chosen = sample._mask(selection.support) & candidates
     true = sample.support & candidates
-    found, selected, needles = int((chosen & true).sum()), int(chosen.sum()), int(true.sum())
+    found = int((chosen & true).sum())
+    selected = int(chosen.sum())
+    needles = int(true.sum())
     return {
         "exact_recovery": float(found == selected == needles),
         "true_positive_rate": found / needles if needles else np.nan,
@@ -35,7 +37,8 @@ def score_findings(findings: Any, sample: Sample) -> dict[str, float]:
     """From a frame with `members`, or None for a method that gives no findings."""
     if findings is None:
         return dict.fromkeys(OF_FINDINGS, np.nan)
-    sets, needles = [set(map(str, own)) for own in findings["members"]], set(sample.needles)
+    sets = [set(map(str, own)) for own in findings["members"]]
+    needles = set(sample.needles)
     if (groups := sample.arguments.get("groups")) is not None:
         needles = set(map(str, _groups_of(groups, sample)))
     covered = len(needles.intersection(set().union(*sets)))

@@ -111,7 +111,8 @@ def planted(
         name: The start of the scenario's label.
         n: The rows of each sample, if not those of `exog`. Further rows have its correlations.
     """
-    needles, size = check_count("needles", needles, least=0), check_positive("size", size)
+    needles = check_count("needles", needles, least=0)
+    size = check_positive("size", size)
     numeric = FAMILIES[check_choice("family", family, FAMILIES)].planted_by == "r_squared"
     if r_squared is not None and not numeric:
         raise InputError(f"r_squared is for a numeric response. For family={family!r}, use size=.")

@@ -67,9 +67,11 @@ def run(
     from joblib import Parallel, delayed
     from joblib.parallel import LokyBackend, get_active_backend
 
-    repetitions, seed = check_count("repetitions", repetitions), check_count("seed", seed, least=0)
+    repetitions = check_count("repetitions", repetitions)
+    seed = check_count("seed", seed, least=0)
     n_jobs = check_jobs(n_jobs)
-    makers, fitters = _labelled(scenarios, scenario), _labelled(methods, method)
+    makers = _labelled(scenarios, scenario)
+    fitters = _labelled(methods, method)
     measures = dict(measures or {})
     built_in = (*MEASURES, *OF_FINDINGS) if findings else MEASURES
     if taken := sorted(set(measures) & {*_KEY, *built_in, "error", "runs", "failed"}):

@@ -50,7 +50,8 @@ class Scenario:
         if self.rows == "batches":
             # The second batch is twice as spread as the first, in X and in y.
             arguments["strata"] = batch = (np.arange(self.n) >= self.n // 2).astype(int)
-            X, noise = X * (1 + batch[:, None]), noise * (1 + batch)
+            X = X * (1 + batch[:, None])
+            noise = noise * (1 + batch)
         elif self.rows == "triplicates":
             arguments["clusters"] = subject = np.arange(self.n) // 3
             shared, own = np.sqrt([_REPLICATE_CORRELATION, 1 - _REPLICATE_CORRELATION])

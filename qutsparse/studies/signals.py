@@ -19,10 +19,12 @@ class Signal:
 
 def softplus_pairs(columns: np.ndarray, p: int, rng: np.random.Generator) -> Signal:
     """10 + the sum over h pairs of (softplus(x_b - x_a) - log 2) / sqrt(h)."""
-    a, b = columns[::2], columns[1::2]
+    a = columns[::2]
+    b = columns[1::2]
     h = len(a)
     first = np.zeros((h, p))
-    first[np.arange(h), a], first[np.arange(h), b] = -1.0, 1.0
+    first[np.arange(h), a] = -1.0
+    first[np.arange(h), b] = 1.0
     return Signal(
         lambda X: 10 + (np.logaddexp(0, X[:, b] - X[:, a]) - np.log(2)).sum(axis=1) / np.sqrt(h),
         [(first, np.zeros(h)), (np.full((1, h), h**-0.5), np.array([10.0]))],

@@ -31,7 +31,8 @@ class Study:
             columns[f"{measure}_se"] = groups[measure].sem()
         if self.findings:
             pooled = groups[["coverage", "findings"]].apply(_pooled)
-            columns["coverage"], columns["coverage_se"] = pooled["mean"], pooled["error"]
+            columns["coverage"] = pooled["mean"]
+            columns["coverage_se"] = pooled["error"]
         return pd.DataFrame(columns).reset_index()
 
     def plot(self, measure: str = "exact_recovery") -> Any:

@@ -82,7 +82,8 @@ class Units:
         values = self.design.matrix[self.columns(units)]
         values = values - values.mean(axis=1, keepdims=True)
         values /= np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-300)
-        starts, kept = np.append(0, self.widths[units].cumsum()), np.ones(len(values), bool)
+        starts = np.append(0, self.widths[units].cumsum())
+        kept = np.ones(len(values), bool)
         for k in np.flatnonzero(np.diff(starts) > 1):
             own = slice(starts[k], starts[k + 1])
             values[own] = whitening(values[own]) @ values[own]

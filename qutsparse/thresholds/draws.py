@@ -140,9 +140,11 @@ class NullDraws:
         onto, back = self._projection
         draws -= (draws @ onto) @ back
         # Matching plain lengths makes up for a badly fitted spread. Gaussian draws trust theirs.
-        observed, drawn = self.gradient, draws
+        observed = self.gradient
+        drawn = draws
         if uneven and self.exchange is None:
-            observed, drawn = observed / spread, drawn / spread
+            observed = observed / spread
+            drawn = drawn / spread
         length = float(np.linalg.norm(observed))
         lengths = np.sqrt(np.einsum("kbi,kbi->b", drawn, drawn), dtype=float)
         return draws, length / np.maximum(lengths, 1e-6 * length + 1e-300)

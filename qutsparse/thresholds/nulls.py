@@ -25,7 +25,9 @@ _EXACT_FIT = 1e-12  # of the deviance; what is left is rounding error
 
 
 def null_draws(design: Design, gradient: np.ndarray, null: str) -> NullDraws:
-    response, rows, weights = design.response, design.rows, np.maximum(design.precisions, LIGHTEST)
+    response = design.response
+    rows = design.rows
+    weights = np.maximum(design.precisions, LIGHTEST)
     if null != "permutation":
         if rows.strata is not None or rows.clusters is not None:
             raise InputError(
@@ -34,10 +36,12 @@ def null_draws(design: Design, gradient: np.ndarray, null: str) -> NullDraws:
         normal = NullDraws.normal(gradient, weights, design.nuisance, response.weight_power)
         return replace(normal, hidden=design.hidden)
     power = _fitted_power(gradient, weights)
-    noise, trend = gradient / weights**power, None
+    noise = gradient / weights**power
+    trend = None
     if len(design.nuisance):
         # Least squares smears an outlier over the other rows, and the draws would do so again.
-        terms, size = design.with_intercept * weights ** (1 - power), noise.std() or 1.0
+        terms = design.with_intercept * weights ** (1 - power)
+        size = noise.std() or 1.0
         noise = size * response.resistant(noise / size, terms)
         trend = response.noise_trend(noise, design.covariate_values)
         noise = noise if trend is None else noise / trend
@@ -50,7 +54,8 @@ def null_draws(design: Design, gradient: np.ndarray, null: str) -> NullDraws:
 
 def _fitted_power(gradient: np.ndarray, weights: np.ndarray) -> float:
     """The power of the weights that the size of the gradient follows best, by normal likelihood."""
-    logs, squares = np.log(weights), np.square(gradient).sum(axis=0)
+    logs = np.log(weights)
+    squares = np.square(gradient).sum(axis=0)
     logs -= logs.mean()
     return float(min(np.linspace(0, 1, 21), key=lambda power: squares @ np.exp(-2 * power * logs)))
 
@@ -62,8 +67,10 @@ def noise_gradient(design: Design, options: FitOptions, pilot: Pilot) -> np.ndar
     weights on equally noisy rows, which are worth far less. The pilot finds such needles under the
     weights that the residuals bear out, and they are taken out first.
     """
-    response, terms = design.response, design.nuisance
-    gradient, alpha = response.null_gradient(terms), _PILOT_SHARE * options.alpha
+    response = design.response
+    terms = design.nuisance
+    gradient = response.null_gradient(terms)
+    alpha = _PILOT_SHARE * options.alpha
     options = replace(options, alpha=alpha, draws=round(FEWEST_TAIL_DRAWS / alpha), progress=False)
     while options.null == "permutation" and (residuals := response.reweighted(gradient)):
         terms = np.vstack([terms, found := pilot(design.with_response(residuals), options)])
@@ -78,9 +85,11 @@ def noise_gradient(design: Design, options: FitOptions, pilot: Pilot) -> np.ndar
 
 def forward_pilot(design: Design, options: FitOptions, matrix: Matrix | None = None) -> np.ndarray:
     """The groups that pass the threshold one after another. `matrix` may expand every column."""
-    matrix, response = matrix or design.matrix, design.response
+    matrix = matrix or design.matrix
+    response = design.response
     starts = design.starts * (len(matrix) // len(design.matrix))
-    norm, terms = DualNorm(EUCLIDEAN, starts, np.sqrt(np.diff(starts))), matrix[:0]
+    norm = DualNorm(EUCLIDEAN, starts, np.sqrt(np.diff(starts)))
+    terms = matrix[:0]
     gradient = response.null_gradient(design.nuisance)
     lam = simulate(matrix, null_draws(design, gradient, options.null), norm, options).lam
     while 2 * len(terms) < design.nobs:

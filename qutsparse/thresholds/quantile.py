@@ -24,11 +24,14 @@ from ..options import FitOptions
 from ..progress import progress_bar
 
 # A tile of this many columns by a block of draws stays in the second-level cache.
-_TILE_COLUMNS, _BLOCK_DRAWS = 512, 256
+_TILE_COLUMNS = 512
+_BLOCK_DRAWS = 256
 # One task multiplies at most about this many pairs of numbers, so that Ctrl-C is prompt.
 _TASK_WORK = 2e10
 # By default, draw as many as this much work allows, within these limits.
-_DEFAULT_WORK, _FEWEST_DRAWS, _MOST_DRAWS = 1.2e9, 1000, 10_000
+_DEFAULT_WORK = 1.2e9
+_FEWEST_DRAWS = 1000
+_MOST_DRAWS = 10_000
 _TAIL_DRAWS = 50
 _BLOCK_VALUES = 1 << 24  # long draws come in smaller blocks
 _SURELY = 1e-4
@@ -130,7 +133,8 @@ class DualNorm:
         vectors = _for_tiles(gradients, len(runs)).reshape(-1, n)
         parts = [slice(self.starts[low], self.starts[high]) for low, high in runs]
         for (low, high), products in zip(runs, matrix.products_in(parts, vectors), strict=True):
-            starts, factors = self.starts[low : high + 1], self._factors[low:high]
+            starts = self.starts[low : high + 1]
+            factors = self._factors[low:high]
             yield products.reshape(-1, outputs, count), starts, factors
 
 
@@ -190,7 +194,8 @@ def simulate(
 
     observed = None if gradient is None else float(norm.of(matrix, gradient[:, None])[0])
     in_rounds = observed is not None and options.draws is None and _sequential.get()
-    draws, each = np.zeros(0), len(parts)
+    draws = np.zeros(0)
+    each = len(parts)
     with progress_bar(-(-total // size) * each, "Threshold", options.progress) as bar:
         while len(draws) < total:
             end = min(max(2 * len(draws), size), total) if in_rounds else total
@@ -219,6 +224,7 @@ def upper_quantile(draws: np.ndarray, alpha: float) -> tuple[float, float]:
     count = len(draws)
     rank = min(math.ceil((1 - alpha) * (count + 1)), count) - 1
     sd = math.sqrt(count * alpha * (1 - alpha))
-    low, high = max(rank - math.ceil(2 * sd), 0), min(rank + math.ceil(2 * sd), count - 1)
+    low = max(rank - math.ceil(2 * sd), 0)
+    high = min(rank + math.ceil(2 * sd), count - 1)
     ordered = np.sort(draws)
     return float(ordered[rank]), float((ordered[high] - ordered[low]) * sd / (high - low))

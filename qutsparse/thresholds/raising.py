@@ -16,7 +16,8 @@ from .nulls import LATER_SHARE, null_draws
 from .quantile import TIE, DualNorm, Threshold, default_draws, simulate
 
 # One block of draws tells whether chance passes the threshold this many times as often as alpha.
-_FIRST_DRAWS, _TOLERATED_EXCESS = 256, 2.0
+_FIRST_DRAWS = 256
+_TOLERATED_EXCESS = 2.0
 _HALVINGS = 5
 # A penalty this share below the observed statistic admits the first needle alone.
 _JUST_BELOW = 1e-3
@@ -42,7 +43,8 @@ def raised_lam(
 
     It is `threshold.lam` unless a higher one would drop a needle, and it keeps the first.
     """
-    low, high = threshold.lam, (threshold.observed or 0.0) * (1 - _JUST_BELOW)
+    low = threshold.lam
+    high = (threshold.observed or 0.0) * (1 - _JUST_BELOW)
     if high <= low or (base := fit(low)).needles < 2:
         return low
     options = replace(options, progress=False)

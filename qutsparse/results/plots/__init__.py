@@ -36,7 +36,8 @@ def figures_of(
             "cv": fit.cv is not None and plot_cost,
         }
     else:
-        network, shown = isinstance(fit.effect, NetworkEffect), empty or len(fit.selection)
+        network = isinstance(fit.effect, NetworkEffect)
+        shown = empty or len(fit.selection)
         current = fit.answers.has("modules")
         draw = {
             "importance": shown and plot_importance,

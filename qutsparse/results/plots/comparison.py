@@ -11,7 +11,8 @@ _MOST_NEEDLES = 25
 
 def plot_comparison(table: pd.DataFrame, selected: pd.DataFrame, error_name: str) -> Figure:
     """Which method selects what, beside how many each selects and how well each predicts."""
-    shown, held_out = selected.head(_MOST_NEEDLES), "error" in table
+    shown = selected.head(_MOST_NEEDLES)
+    held_out = "error" in table
     rows = max(len(shown) + 2, (len(table) + 4) * (1 + held_out))
     figure, panels = new_figure(1 + held_out, 2, width=8.5, height=height_for(rows))
     grid, counts = panels[:2]

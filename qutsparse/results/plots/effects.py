@@ -114,7 +114,9 @@ def plot_surfaces(res: Any) -> Figure:
     figure, panels = style.panel_grid(len(surfaces), 3, 2.5)
     meshes = []
     for panel, surface in zip(panels, surfaces, strict=True):
-        across, up, values = surface.across, surface.up, surface.values
+        across = surface.across
+        up = surface.up
+        values = surface.values
         if len(res.slopes) > 1:
             panel.set_title(f"class {label(res.response.classes[surface.output])}", fontsize=9)
         look: dict[str, Any] = {"cmap": style.SEQUENTIAL, "shading": "nearest", "rasterized": True}

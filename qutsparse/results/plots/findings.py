@@ -12,18 +12,23 @@ from matplotlib.ticker import MaxNLocator
 from ..chances import chance
 from .style import COLOURS, GREY, MARKERS, add_legend, label, new_figure
 
-_MOST_IN_LEGEND, _MOST_NAMED_TICKS = 8, 25
+_MOST_IN_LEGEND = 8
+_MOST_NAMED_TICKS = 25
 _VISIBLE = 0.003  # a lower stem is thinner than the axis
 
 
 def plot_findings(fit: Any) -> Figure:
-    confidence, findings = fit.answers.get("confidence"), fit.findings
-    names, probability = confidence.names, confidence.probability
+    confidence = fit.answers.get("confidence")
+    findings = fit.findings
+    names = confidence.names
+    probability = confidence.probability
     place = {name: j for j, name in enumerate(names)}
-    sites, height = fit.inputs.coding.sites, 3.6 + 0.1 * min(len(findings), _MOST_IN_LEGEND)
+    sites = fit.inputs.coding.sites
+    height = 3.6 + 0.1 * min(len(findings), _MOST_IN_LEGEND)
     if sites is None or "group" in fit.selection or not pd.Index(names).isin(sites.index).all():
         figure, [panel] = new_figure(height=height)
-        top, x = panel, _in_order(panel, fit, names)
+        top = panel
+        x = _in_order(panel, fit, names)
     else:
         figure, [top, panel] = new_figure(2, height=height + 1.5, sharex=True)
         x = _along_genome(panel, sites := sites.loc[list(names)])

@@ -15,11 +15,13 @@ _DIRECTIONS = {
 
 
 def plot_importance(res: Any) -> Figure:
-    title, table = "Needles by importance", res.table.head(MOST_NAMES)
+    title = "Needles by importance"
+    table = res.table.head(MOST_NAMES)
     if not len(table):
         return style.message(title, style.NO_NEEDLES)
     figure, (panel,) = style.new_figure(height=style.height_for(len(table)))
-    places, entries = style.name_rows(panel, table.index), {}
+    places = style.name_rows(panel, table.index)
+    entries = {}
     for direction, (words, colour, hatch) in _DIRECTIONS.items():
         if (own := (table["direction"] == direction).to_numpy()).any():
             sizes = table["importance"].to_numpy()[own]

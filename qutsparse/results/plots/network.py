@@ -15,7 +15,8 @@ _SIGNS: dict[str, tuple[int, str, Any]] = {
     "positive weight": (1, BLUE, "solid"),
     "negative weight": (-1, VERMILION, "dashed"),
 }
-_THINNEST, _THICKEST = 0.3, 3.0
+_THINNEST = 0.3
+_THICKEST = 3.0
 
 
 def plot_network(res: Any) -> Figure:

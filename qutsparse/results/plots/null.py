@@ -15,7 +15,9 @@ _FAR = 4
 
 def plot_null(threshold: Threshold, found: bool = False) -> Figure:
     """`found` says that the fit has needles."""
-    draws, lam, observed = threshold.draws.astype(float), threshold.lam, threshold.observed
+    draws = threshold.draws.astype(float)
+    lam = threshold.lam
+    observed = threshold.observed
     figure, (panel,) = new_figure(height=3.8)
     spread = max(np.ptp(draws), 0.01 * abs(lam)) or 1.0
     edges = draws.min() + spread * np.linspace(-0.01, 1.01, _BINS + 1)

@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from ...fitted.path import Steps
 from .style import BLACK, BLUE, COLOURS, GREY, LINES, add_legend, label, new_figure
 
-_MOST_NAMED, _MOST_LINES = 12, 500
+_MOST_NAMED = 12
+_MOST_LINES = 500
 
 
 def plot_path(path: Steps, res: Any = None) -> Figure:
@@ -17,7 +18,9 @@ def plot_path(path: Steps, res: Any = None) -> Figure:
 
     Of several classes, each column shows the one in which its slope grows largest.
     """
-    table, inputs, validated = path.table, path.inputs, "cv_error" in path.table
+    table = path.table
+    inputs = path.inputs
+    validated = "cv_error" in path.table
     by_size = "size" in table
     x = table["size" if by_size else "lam"].to_numpy(dtype=float)
     slopes = path.slopes[:, :, : len(inputs.columns)] * inputs.scale
@@ -53,7 +56,8 @@ def plot_path(path: Steps, res: Any = None) -> Figure:
     top.axhline(0, color=BLACK, linewidth=0.5)
     top.set(title="The path, from simple to complex", ylabel="Average slope per standard deviation")
     if validated:
-        error, spread = table["cv_error"], table["cv_se"]
+        error = table["cv_error"]
+        spread = table["cv_se"]
         panels[1].fill_between(
             x, error - spread, error + spread, color=BLUE, alpha=0.2, linewidth=0
         )

@@ -32,7 +32,8 @@ def plot_recovery(table: pd.DataFrame, measure: str, is_share: bool) -> Figure:
     high, wide = next(iter(maps.values())).shape
     across = min(len(maps), _PANELS_ACROSS)
     down = -(-len(maps) // across)
-    width, height = 3.6 + across * (0.75 * wide + 0.5), 1.4 + down * (0.38 * high + 0.7)
+    width = 3.6 + across * (0.75 * wide + 0.5)
+    height = 1.4 + down * (0.38 * high + 0.7)
     figure, panels = new_figure(down, across, width=width, height=height)
     for spare in panels[len(maps) :]:
         spare.remove()

@@ -11,18 +11,22 @@ from ...fitted.dependence import thinned
 from . import style
 from .style import BLACK, BLUE, dots, label
 
-_MOST_BINS, _BIN_ROWS = 10, 15
+_MOST_BINS = 10
+_BIN_ROWS = 15
 
 
 def plot_residuals(res: Any) -> Figure:
     """Residuals against the fit, beside a check that suits the family."""
     res.rows_for("A plot of residuals")
     figure, (left, right) = style.new_figure(1, 2, width=8, height=3.9)
-    response, rows, weights = res.response, thinned(res.nobs), res.rows.weights
+    response = res.response
+    rows = thinned(res.nobs)
+    weights = res.rows.weights
     if response.classes:
         entries = _draw_classes(left, right, res)
     else:
-        fitted, residuals = res.scores_within[0], res.residuals_within[0]
+        fitted = res.scores_within[0]
+        residuals = res.residuals_within[0]
         entries = {"rows": dots(left, fitted[rows], residuals[rows])}
         means = _binned(fitted, residuals, weights)
         entries["mean of similar rows"] = left.plot(*means, "o-", color=BLUE, markersize=4)[0]
@@ -50,13 +54,18 @@ def _draw_quantiles(panel: Axes, residuals: np.ndarray, kind: str) -> None:
 
 
 def _draw_classes(left: Axes, right: Axes, res: Any) -> dict[str, Any]:
-    response, chances, entries = res.response, res.response.chances(res.scores_within), {}
-    rows, two = thinned(res.nobs), len(chances) == 2
+    response = res.response
+    chances = res.response.chances(res.scores_within)
+    entries = {}
+    rows = thinned(res.nobs)
+    two = len(chances) == 2
     jitter = np.random.default_rng(0).uniform(-0.3, 0.3, res.nobs)
     style.name_rows(left, response.classes)
     for code, name in enumerate(response.classes):
-        own, look = response.values == code, style.class_look(code)
-        shown, asked = rows[own[rows]], 1 if two else code
+        own = response.values == code
+        look = style.class_look(code)
+        shown = rows[own[rows]]
+        asked = 1 if two else code
         entries[label(name)] = dots(left, chances[asked, shown], code + jitter[shown], **look)
         if code == asked:
             right.plot(*_binned(chances[code], own, res.rows.weights), clip_on=False, **look)

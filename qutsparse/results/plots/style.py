@@ -135,7 +135,8 @@ def class_look(code: int) -> dict[str, Any]:
 def dots(panel: Axes, x: np.ndarray, y: np.ndarray, **look: Any) -> Any:
     """A scatter whose points grow smaller and fainter as they grow many."""
     crowd = np.log10(max(len(x), 1))
-    size, alpha = np.interp(crowd, [2, 3.5], [16, 4]), np.interp(crowd, [2, 3.5], [0.7, 0.3])
+    size = np.interp(crowd, [2, 3.5], [16, 4])
+    alpha = np.interp(crowd, [2, 3.5], [0.7, 0.3])
     usual: dict[str, Any] = {"s": size, "alpha": alpha, "color": GREY, "linewidths": 0}
     return panel.scatter(x, y, rasterized=len(x) > _MOST_DRAWN_AS_SHAPES, **usual | look)
 

@@ -48,7 +48,8 @@ def plot_support_vectors(res: FittedMachine, design: Design | None) -> Figure:
     """The rows in two columns with the decisions, or else in two principal components."""
     inputs = res.inputs
     if design is None:
-        rows, examples = res.support_rows, res.vectors
+        rows = res.support_rows
+        examples = res.vectors
     else:
         rows = np.arange(res.nobs)
         examples = inputs.read(design.held_out())[0].T
@@ -59,7 +60,8 @@ def plot_support_vectors(res: FittedMachine, design: Design | None) -> Figure:
         names.append("Score" if len(res.scores) == 1 else "Highest score")
     elif examples.shape[1] > 2:
         left, sizes, _ = randomized_svd(examples, 2, random_state=0)
-        points, names = left * sizes, ["First principal component", "Second principal component"]
+        points = left * sizes
+        names = ["First principal component", "Second principal component"]
     figure, (panel,) = style.new_figure(height=5.4)
     entries = _draw_rows(panel, res, rows, *points.T) | _keys(panel)
     if examples.shape[1] == 2:
@@ -78,8 +80,11 @@ def _draw_rows(
 ) -> dict[str, Any]:
     """Support vectors are filled and the other rows hollow. Returns a key for each class."""
     shown = thinned(len(rows))
-    x, y, codes = x[shown], y[shown], res.response.values[rows[shown]]
-    supports, entries = np.isin(rows[shown], res.support_rows), {}
+    x = x[shown]
+    y = y[shown]
+    codes = res.response.values[rows[shown]]
+    supports = np.isin(rows[shown], res.support_rows)
+    entries = {}
     size = np.interp(len(shown), [200, 3000], [5, 2.5])
     for code, name in enumerate(res.response.classes):
         look: dict[str, Any] = style.class_look(code) | {
@@ -88,7 +93,8 @@ def _draw_rows(
             "markeredgewidth": 0.7,
         }
         look["rasterized"] = len(shown) > 1000
-        others, vectors = (codes == code) & ~supports, (codes == code) & supports
+        others = (codes == code) & ~supports
+        vectors = (codes == code) & supports
         panel.plot(x[others], y[others], markerfacecolor="none", alpha=0.6, **look)
         entries[label(name)] = panel.plot(x[vectors], y[vectors], zorder=3, **look)[0]
     return entries
@@ -136,7 +142,9 @@ def plot_cost(res: FittedMachine) -> Figure:
     """The cross-validation that chose C."""
     assert res.cv is not None
     figure, (panel,) = style.new_figure(height=3.8)
-    costs, loss, error = res.cv.index, res.cv["loss"], res.cv["standard_error"]
+    costs = res.cv.index
+    loss = res.cv["loss"]
+    error = res.cv["standard_error"]
     entries = {
         "mean ± standard error": panel.errorbar(costs, loss, error, fmt="o-", color=BLUE),
         f"chosen C = {res.C:.3g}": panel.axvline(res.C, color=BLACK, linestyle=":"),

@@ -109,7 +109,8 @@ def orthonormal_rows(rows: np.ndarray, size: float | None = None) -> np.ndarray:
 class SquaresFit(LinearFit):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        self.y, self.root = problem.response.values, np.sqrt(problem.response.weights)
+        self.y = problem.response.values
+        self.root = np.sqrt(problem.response.weights)
         self.plain = not len(problem.nuisance) and bool(np.all(self.root == 1))
         self.basis = orthonormal_rows(problem.free_columns * self.root)
         # Projecting twice removes what a large mean leaves behind in rounding.
@@ -136,7 +137,8 @@ class SquaresFit(LinearFit):
         columns = self.quadratic(members)[0]
         resid = self.response - coef @ columns
         solved = step(columns, coef, resid)
-        self.members, self.coef[members] = members, coef
+        self.members = members
+        self.coef[members] = coef
         self._keep(resid)
         return solved
 
@@ -162,7 +164,9 @@ class CompressedFit(SquaresFit):
     """The same fit on p + 1 rows with the inner products of the n. Build it with `compress`."""
 
     def __init__(self, whole: SquaresFit, factor: np.ndarray) -> None:
-        self.root, self.plain, self.response = np.ones(len(factor)), True, factor[-1]
+        self.root = np.ones(len(factor))
+        self.plain = True
+        self.response = factor[-1]
         LinearFit.__init__(self, replace(whole.problem, matrix=Dense(factor[:-1])))
         self.curvature = whole.curvature
         self.free_start = whole.free()
@@ -180,7 +184,8 @@ def compress(fit: LinearFit) -> LinearFit:
         return fit
     columns = fit.quadratic(slice(None))[0]
     gram = np.empty((count + 1, count + 1))
-    gram[:-1, :-1], gram[-1, -1] = columns @ columns.T, 2 * fit.loss
+    gram[:-1, :-1] = columns @ columns.T
+    gram[-1, -1] = 2 * fit.loss
     gram[-1, :-1] = gram[:-1, -1] = columns @ fit.response
     constant = np.flatnonzero(gram.diagonal() == 0)
     gram[constant, constant] = 1
@@ -217,7 +222,9 @@ class LikelihoodFit(LinearFit):
         """Start from these coefficients, with all others at zero."""
         outputs = self.problem.outputs
         self.coef = np.zeros_like(self.coef)
-        self.members, self.coef[members], self.free_coef = members, values, free
+        self.members = members
+        self.coef[members] = values
+        self.free_coef = free
         self.eta = self._scores(self.problem.matrix[members // outputs], values, free)
         self.loss, self.gradient = self._evaluate(self.eta)
 
@@ -228,7 +235,8 @@ class LikelihoodFit(LinearFit):
 
     def _expand(self, members: np.ndarray) -> tuple[np.ndarray, ...]:
         """The quadratic model, and the maps from it to the unpenalised coefficients."""
-        outputs, count = self.problem.outputs, self.free_coef.size
+        outputs = self.problem.outputs
+        count = self.free_coef.size
         free = np.arange(count)
         rows = np.vstack(
             [self.free_columns[free // outputs], self.problem.matrix[members // outputs]]
@@ -240,9 +248,12 @@ class LikelihoodFit(LinearFit):
         )
         # Judged beside a unit curvature, since a Cox model leaves only rounding of the intercept.
         kept = values > RANK_TOLERANCE * max(values[0], 1.0)
-        basis, inverse = basis[kept], left[:, kept] / values[kept]
-        along, resid_along = rows[count:] @ basis.T, basis @ resid
-        columns, resid = rows[count:] - along @ basis, resid - resid_along @ basis
+        basis = basis[kept]
+        inverse = left[:, kept] / values[kept]
+        along = rows[count:] @ basis.T
+        resid_along = basis @ resid
+        columns = rows[count:] - along @ basis
+        resid = resid - resid_along @ basis
         return columns, resid, along @ inverse.T, inverse @ resid_along
 
     def quadratic(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -257,7 +268,8 @@ class LikelihoodFit(LinearFit):
         start = self.coef[members]
         before = self.loss + cost(start)
         rows = self.problem.matrix[members // outputs]
-        self.members, damping = members, 1.0
+        self.members = members
+        damping = 1.0
         for _ in range(MAX_DAMPINGS):
             coef = start.copy() if guess is None else guess.copy()
             root = np.sqrt(damping)
@@ -266,13 +278,18 @@ class LikelihoodFit(LinearFit):
             free = self.free_coef + free_change.reshape(-1, outputs)
             eta = self._scores(rows, coef, free)
             loss, gradient = self._evaluate(eta)
-            gain, noise = before - loss - cost(coef), NEWTON_TOLERANCE * max(before, 1.0)
+            gain = before - loss - cost(coef)
+            noise = NEWTON_TOLERANCE * max(before, 1.0)
             if gain >= -noise:
-                self.coef[members], self.free_coef = coef, free
-                self.eta, self.loss, self.gradient = eta, loss, gradient
+                self.coef[members] = coef
+                self.free_coef = free
+                self.eta = eta
+                self.loss = loss
+                self.gradient = gradient
                 self.settled = gain <= noise
                 return solved
-            damping, guess = 3 * damping, None
+            damping = 3 * damping
+            guess = None
         self.settled = True
         return False
 

@@ -31,7 +31,9 @@ def fista(problem: Squares, tolerance: float) -> bool:
     columns, penalty, t, coef, resid = problem
     if not (curvature := _largest_eigenvalue(columns)):
         return True
-    ahead, ahead_resid, momentum = coef.copy(), resid.copy(), 1.0
+    ahead = coef.copy()
+    ahead_resid = resid.copy()
+    momentum = 1.0
     for step in range(1, MAX_SWEEPS + 1):
         stop_if_abandoned()
         new = ahead + columns @ ahead_resid / curvature
@@ -42,9 +44,11 @@ def fista(problem: Squares, tolerance: float) -> bool:
         resid -= shift
         if (ahead - new) @ change > 0:
             momentum = 1.0
-        previous, momentum = momentum, (1 + np.sqrt(1 + 4 * momentum**2)) / 2
+        previous = momentum
+        momentum = (1 + np.sqrt(1 + 4 * momentum**2)) / 2
         carry = (previous - 1) / momentum
-        ahead, ahead_resid = coef + carry * change, resid - carry * shift
+        ahead = coef + carry * change
+        ahead_resid = resid - carry * shift
         if step % STEPS_PER_CHECK == 0 and (not change.any() or squares_gap(problem) <= tolerance):
             return True
     return False

@@ -33,7 +33,8 @@ def fit_ridge(fit: LinearFit, members: np.ndarray, t: float) -> bool:
 
 class RidgeSolver(Solver):
     def __init__(self, problem: Problem) -> None:
-        self.matrix, self.mixing = problem.matrix, None
+        self.matrix = problem.matrix
+        self.mixing = None
         columns, rows = self.matrix.shape
         size = 8 * _COPIES * rows * min(rows, columns)
         require(size, f"Ridge on {rows:,} x {columns:,} values", "Use the lasso, or fewer rows.")
@@ -73,7 +74,8 @@ class RidgeSolver(Solver):
         return Solution(t, members, coef[members], fit.free(), fit.loss, value, gap, converged)
 
     def square_root_bound(self, solution: Solution, lam: float) -> float:
-        norm, slope = math.sqrt(2 * solution.loss), self._slope()
+        norm = math.sqrt(2 * solution.loss)
+        slope = self._slope()
         divisor = max(norm, solution.t / lam)
         if divisor == 0:
             return 0.0

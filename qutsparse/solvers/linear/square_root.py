@@ -22,11 +22,16 @@ def solve_square_root(
     null_norm = math.sqrt(2 * solver.null_loss)
     floor = SMALLEST_RESIDUAL * lam * null_norm
     t = lam * null_norm if start is None else max(start, floor)
-    last, low, high, bound, gap = None, 0.0, math.inf, 0.0, math.nan
+    last = None
+    low = 0.0
+    high = math.inf
+    bound = 0.0
+    gap = math.nan
     for _ in range(MAX_SOLVES):
         solution = solver.solve(t, 0.1 * tolerance)
         norm = math.sqrt(2 * solution.loss)
-        objective, fixed = norm + lam * solution.penalty, lam * norm
+        objective = norm + lam * solution.penalty
+        fixed = lam * norm
         if solver.convex:  # a vanishing residual is mostly rounding, so keep the best bound seen
             bound = max(bound, solver.square_root_bound(solution, lam))
             gap = max(objective - bound, 0.0)
@@ -36,7 +41,8 @@ def solve_square_root(
             return replace(solution, gap=gap)
         low, high = (low, t) if fixed < t else (t, high)
         # The fixed-point step always descends, so it is the fallback and serves without convexity.
-        proposal, excess = fixed, fixed * fixed - t * t
+        proposal = fixed
+        excess = fixed * fixed - t * t
         if solver.convex and last is not None and excess != last[1]:
             square = t * t - excess * (t * t - last[0] ** 2) / (excess - last[1])
             if low * low < square < high * high:

@@ -31,7 +31,8 @@ class SubsetSolver:
     """`effort` scales the budget of the exact search."""
 
     def __init__(self, problem: Problem, penalty: Penalty, effort: float = 1.0) -> None:
-        self.problem, self.penalty = problem, penalty
+        self.problem = problem
+        self.penalty = penalty
         self.blocks = len(penalty.weights)
         self.null = self.last = problem.null_fit()
         self.null_loss = self.null.loss
@@ -62,7 +63,9 @@ class SubsetSolver:
         return self.penalty.restrict(np.array(blocks, np.int64))[0]
 
     def _fit(self, blocks: Blocks) -> tuple[LinearFit, bool]:
-        fit, members, last = copy.copy(self.null), self._members(blocks), self.last
+        fit = copy.copy(self.null)
+        members = self._members(blocks)
+        last = self.last
         fit.coef = np.zeros_like(fit.coef)
         if isinstance(fit, LikelihoodFit):  # the last subset usually differs by one block
             fit.move_to(members, last.coef[members], last.free())
@@ -85,7 +88,8 @@ class SubsetSolver:
         if self.compressed is None:
             columns, resid = self.null.quadratic(members)
         else:
-            columns, resid = self.compressed[members], self.compressed[-1]
+            columns = self.compressed[members]
+            resid = self.compressed[-1]
         gram = columns @ columns.T
         gram.ravel()[:: len(gram) + 1] += 1e-12 * self.null.curvature  # columns may be collinear
         rest = resid - np.linalg.solve(gram, columns @ resid) @ columns
@@ -105,7 +109,8 @@ class SubsetSolver:
         if blocks:
             basis = orthonormal_rows(held)
             columns = columns - (columns @ basis.T) @ basis
-        gains, sizes = np.empty(count), np.diff(part.starts)
+        gains = np.empty(count)
+        sizes = np.diff(part.starts)
         for size in np.unique(sizes):
             stack = columns[part.starts[:-1][sizes == size, None] + np.arange(size)]
             slope = (stack @ resid)[..., None]
@@ -127,9 +132,11 @@ class SubsetSolver:
                 break
             trial = self._extend(blocks[1:])
             if self._better(self._loss(trial), blocks):
-                blocks, unchanged = trial, 1
+                blocks = trial
+                unchanged = 1
             else:
-                blocks, unchanged = (*blocks[1:], blocks[0]), unchanged + 1
+                blocks = (*blocks[1:], blocks[0])
+                unchanged = unchanged + 1
         return blocks
 
     def _prove(self, size: int) -> bool:

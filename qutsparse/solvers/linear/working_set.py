@@ -24,8 +24,11 @@ LEAST_TOLERANCE = 1e-14  # of the objective; rounding hides a smaller gap
 class WorkingSetSolver(Solver):
     def __init__(self, problem: Problem, penalty: Penalty, method: str = "coordinate") -> None:
         self.fit = compress(problem.null_fit()) if problem.many_solves else problem.null_fit()
-        self.null_loss, self.matrix = self.fit.loss, self.fit.problem.matrix
-        self.penalty, self.method, self.convex = penalty, METHODS[method], penalty.code != HALF
+        self.null_loss = self.fit.loss
+        self.matrix = self.fit.problem.matrix
+        self.penalty = penalty
+        self.method = METHODS[method]
+        self.convex = penalty.code != HALF
         squares = self.matrix.squares.repeat(problem.outputs)
         self.slopes = np.empty((len(self.matrix), problem.outputs))
         self.reach = np.sqrt(np.add.reduceat(squares, penalty.starts[:-1])) / penalty.weights
@@ -47,7 +50,9 @@ class WorkingSetSolver(Solver):
 
     def _scan(self, cutoff: float) -> float:
         """The largest score. Scores above `cutoff` become exact, and the rest stay bounds."""
-        gradient, penalty, scores = self.fit.gradient, self.penalty, self.scores
+        gradient = self.fit.gradient
+        penalty = self.penalty
+        scores = self.scores
         blocks, columns = screening.bound_scores(
             penalty.starts, self.reach, gradient, self.last_gradient, cutoff, scores
         )
@@ -79,7 +84,8 @@ class WorkingSetSolver(Solver):
         return guess * (guess * coef > 0)
 
     def solve(self, t: float, tolerance: float) -> Solution:
-        fit, level = self.fit, self._entry_level(t)
+        fit = self.fit
+        level = self._entry_level(t)
         start = self.t, fit.coef.copy()
         # The sequential strong rule (Tibshirani and others 2012), halved to admit fewer.
         strong = level - 0.5 * min(abs(self._entry_level(self.t) - level), 0.1 * level)
@@ -87,13 +93,16 @@ class WorkingSetSolver(Solver):
         members, part = self.penalty.restrict(blocks)
         guess = self._extrapolate(t, members)
         value = penalty_value(part, fit.coef[members])
-        gap, converged, share = fit.loss + t * value, False, INNER_SHARE
+        gap = fit.loss + t * value
+        converged = False
+        share = INNER_SHARE
         for _ in range(MAX_ROUNDS):
             allowed = max(share * tolerance, LEAST_TOLERANCE) * (fit.loss + t * value)
             rough = crowded and self.convex
             step = partial(self._step, part, t, max(allowed, ROUGH_SHARE * gap * rough))
             solved = fit.improve(members, step, partial(self._cost, part, t), guess)
-            value, guess = penalty_value(part, fit.coef[members]), None
+            value = penalty_value(part, fit.coef[members])
+            guess = None
             if not math.isfinite(fit.loss + value):
                 raise FitError("The linear fit diverged. Try a larger lam.")
             largest = self._scan(EXACT_SCORES * level)
@@ -114,7 +123,8 @@ class WorkingSetSolver(Solver):
 
         coef = fit.coef[members]
         self.active = blocks[part.norms(coef) > 0] if len(blocks) else blocks
-        self.earlier, self.t = start, t
+        self.earlier = start
+        self.t = t
         live = coef != 0
         gap = gap if self.convex else math.nan
         return Solution(t, members[live], coef[live], fit.free(), fit.loss, value, gap, converged)

@@ -88,7 +88,8 @@ class Iterate:
         most = max(1, int(_CALL_WORK / (len(theta) * problem.matrix.shape[1])))
         for done in range(0, max(steps, 1), most):
             stop_if_abandoned()
-            count, target = min(most, steps - done), problem.response.target
+            count = min(most, steps - done)
+            target = problem.response.target
             self.objective, self.step, self.settled = descend(
                 net, target, theta, starts, lams, self.step, count, tolerance, gradient
             )
@@ -108,7 +109,8 @@ class Iterate:
 
         Returns whether the next run will be on another problem than the last.
         """
-        problem, net = self.problem, self.last
+        problem = self.problem
+        net = self.last
         first = self.layers[0][0]
         back = net.back[net.rows[1] : net.rows[2]].astype(np.float32)
         excess = problem.norms(problem.matrix.products(back).T.copy(), problem.starts)
@@ -144,7 +146,8 @@ class Iterate:
     def export(self) -> tuple[np.ndarray, Layers, np.ndarray]:
         """The live columns, plain (weights, biases) on them, and the nuisance coefficients."""
         self.run(0.0, 0, 0.0)
-        net, head = self.last, self.layers[-1][1]
+        net = self.last
+        head = self.layers[-1][1]
         layers = [
             (weights.copy(), net.ranges[net.rows[k + 1] : net.rows[k + 2], 1].copy())
             for k, (weights, _) in enumerate(self.layers)

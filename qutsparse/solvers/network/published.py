@@ -15,12 +15,15 @@ from .starts import given_start, null_head, random_start
 # A random start is dense on this many groups, those with the largest gradient at the constant.
 _FIRST_WORKING_SET = 128
 # Descent begins almost unpenalised, and the penalty then rises through these shares of lam.
-_RISE, _RISE_STEPS = (0.1, 0.4, 0.7), 20
+_RISE = (0.1, 0.4, 0.7)
+_RISE_STEPS = 20
 # Every start is solved roughly, and only the best few to full accuracy.
 # Each is (steps in a round, rounds, tolerance).
-_ROUGH, _FINE = (60, 40, 1e-6), (1000, 60, 1e-15)
+_ROUGH = (60, 40, 1e-6)
+_FINE = (1000, 60, 1e-15)
 _FINALISTS = 3
-_REFIT_STEPS, _REFIT_TOLERANCE = 20_000, 1e-12
+_REFIT_STEPS = 20_000
+_REFIT_TOLERANCE = 1e-12
 # Starts agree when their rough objectives are within this share of the best.
 _AGREEMENT = 2e-3
 
@@ -56,8 +59,11 @@ def constant_layers(hidden: tuple[int, ...], intercept: np.ndarray) -> Layers:
 def fit_published(
     problem: NetworkProblem, hidden: tuple[int, ...], lam: float, plan: Plan, options: FitOptions
 ) -> NetworkFit:
-    starts, given, threads = plan.starts or 1, plan.given, thread_count(options.n_jobs)
-    null, head = problem.response.fit(problem.nuisance[1:]), null_head(problem)
+    starts = plan.starts or 1
+    given = plan.given
+    threads = thread_count(options.n_jobs)
+    null = problem.response.fit(problem.nuisance[1:])
+    head = null_head(problem)
     sizes = problem.norms(problem.matrix.products(null.gradient).T, problem.starts).sum(axis=0)
     groups = np.sort(np.argsort(-sizes / problem.weights, kind="stable")[:_FIRST_WORKING_SET])
 
@@ -105,7 +111,8 @@ def fit_published(
     if best.empty or best.objective >= constant:
         layers = constant_layers(hidden, null.intercept)
         return NetworkFit(groups[:0], layers, null.coef, constant, True, int(near.sum()))
-    objective, converged = best.objective, best.settled
+    objective = best.objective
+    converged = best.settled
     if plan.refit:
         best.refit(_REFIT_STEPS, _REFIT_TOLERANCE)
     used, layers, gamma = best.export()

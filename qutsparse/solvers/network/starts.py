@@ -52,7 +52,8 @@ def given_start(problem: NetworkProblem, layers: Layers, head: np.ndarray) -> It
         if k == len(layers) - 1:
             return Iterate(problem, groups, [*moved, (weights, head)])
         inputs = weights @ values
-        low, width = inputs.min(axis=1), np.ptp(inputs, axis=1)
+        low = inputs.min(axis=1)
+        width = np.ptp(inputs, axis=1)
         share = np.clip((problem.side * biases - low) / np.where(width > 0, width, 1), 0, 1)
         share[width == 0] = 0.5
         values = activate(inputs + problem.side * (low + share * width)[:, None], problem.relu)[0]

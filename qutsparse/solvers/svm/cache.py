@@ -18,7 +18,8 @@ class RowCache:
     def __init__(self, gram: Gram, memory: np.ndarray, threads: int) -> None:
         size = gram.shape[0]
         capacity = min(size, len(memory) // size)
-        self.gram, self.threads = gram, threads
+        self.gram = gram
+        self.threads = threads
         cuts = np.linspace(0, size, max(1, size // STRIP_WIDTH) + 1).astype(int)
         self.strips = [
             (slice(a, b), memory[capacity * a : capacity * b].reshape(capacity, b - a))
@@ -35,7 +36,8 @@ class RowCache:
         slots = self.slot_of[rows]
         held = slots >= 0
         self.last_used[slots[held]] = self.clock
-        new_rows, new_weights = rows[~held], weights[~held]
+        new_rows = rows[~held]
+        new_weights = weights[~held]
         new_slots = np.full(len(new_rows), -1)
         kept = np.flatnonzero(keep[~held])[: len(self.row_in)]
         new_slots[kept] = self._claim(new_rows[kept])
@@ -55,5 +57,7 @@ class RowCache:
         slots = np.argsort(self.last_used, kind="stable")[: len(rows)]
         evicted = self.row_in[slots]
         self.slot_of[evicted[evicted >= 0]] = -1
-        self.row_in[slots], self.slot_of[rows], self.last_used[slots] = rows, slots, self.clock
+        self.row_in[slots] = rows
+        self.slot_of[rows] = slots
+        self.last_used[slots] = self.clock
         return slots

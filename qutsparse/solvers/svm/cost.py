@@ -46,7 +46,8 @@ def search_cost(
     losses = np.zeros((len(costs), count))
     for step, cost in enumerate(costs):
         for fold in range(count):
-            train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+            train = np.flatnonzero(folds != fold)
+            test = np.flatnonzero(folds == fold)
             start = starts[fold]
             fit = learn(problem.take(train), cost, None if start is None else cost * start)
             coefficients = np.array([machine.coefficients for machine in fit.machines])

@@ -35,7 +35,8 @@ MAX_BURSTS = 20
 # Relative to the diagonal. It lets the Cholesky factor exist when the kernel has low rank.
 NEWTON_RIDGE = 1e-11
 # The violation, in units of the score, at which the gap is first looked at, and the last.
-FIRST_VIOLATION, LAST_VIOLATION = 1e-2, 1e-12
+FIRST_VIOLATION = 1e-2
+LAST_VIOLATION = 1e-12
 # Below this share of the data's radius, rounding hides a margin: alpha grows as its inverse square.
 THINNEST_MARGIN = 1e-5
 _NOT_SEPARABLE = (
@@ -87,7 +88,8 @@ class _Ascent:
         if math.isinf(cost):
             self.thinnest = THINNEST_MARGIN**2 * (np.abs(gram.diagonal()).max() or 1.0)
             cost = 1 / self.thinnest  # the alphas of any wider margin sum to less
-        self.pieces, self.threads = loss.pieces(cost), options.threads
+        self.pieces = loss.pieces(cost)
+        self.threads = options.threads
         self.memory = np.empty(int(min(options.cache_bytes / 8, size * size)))
         self.rounds_left = options.max_rounds + size // 2
         self.cache: RowCache | None = None
@@ -129,7 +131,8 @@ class _Ascent:
         change = part.signs * (part.alpha - examples.alpha[kept])
         rest = np.delete(np.arange(len(examples.signs)), kept)
         examples.score[rest] += examples.gram.take(rest, kept).times(change)
-        examples.alpha[kept], examples.score[kept] = part.alpha, part.score
+        examples.alpha[kept] = part.alpha
+        examples.score[kept] = part.score
 
     def _run_block(self, examples: _Examples, block: np.ndarray, tolerance: float) -> None:
         part = examples.take(block)
@@ -163,13 +166,15 @@ class _Ascent:
 
 def _choose_block(pay: np.ndarray, cost: np.ndarray, last: np.ndarray) -> np.ndarray:
     """The worst violators on each side, with the examples inside a piece that yield to them."""
-    inside, room = np.flatnonzero(pay == cost), MAX_BLOCK_SIZE - BLOCK_SIZE // 2
+    inside = np.flatnonzero(pay == cost)
+    room = MAX_BLOCK_SIZE - BLOCK_SIZE // 2
     if len(inside) > room:
         # Blocks that do not overlap undo each other's work, so most of the last one stays.
         inside = last[pay[last] == cost[last]]
         inside = inside[np.argsort(np.abs(pay[inside] - (pay.max() + cost.min()) / 2))[-room:]]
     each = max(BLOCK_SIZE - len(inside), BLOCK_SIZE // 2) // 2
-    best, cheapest = np.argpartition(-pay, each)[:each], np.argpartition(cost, each)[:each]
+    best = np.argpartition(-pay, each)[:each]
+    cheapest = np.argpartition(cost, each)[:each]
     return np.unique(np.concatenate([inside, best, cheapest]))
 
 
@@ -182,7 +187,8 @@ def _require_margin(examples: _Examples, thinnest: float) -> None:
 
 def _certify(examples: _Examples, loss: MarginLoss, cost: float, b: float) -> tuple[float, float]:
     """The objective and the duality gap at the intercept b."""
-    signs, alpha = examples.signs, examples.alpha
+    signs = examples.signs
+    alpha = examples.alpha
     half_norm = (signs * alpha) @ examples.score / 2
     if math.isinf(cost):
         # Dividing f and b by the least margin makes them feasible.

@@ -43,7 +43,8 @@ class KernelPenalty:
 
     def _powers(self) -> tuple[float, float, float]:
         a, b = self.exponents
-        s, r = 2 / (b + 1), 2 / (a + b + 1)
+        s = 2 / (b + 1)
+        r = 2 / (a + b + 1)
         return s, r, 1 - r / s
 
     def value(self, norms: np.ndarray) -> float:
@@ -72,7 +73,8 @@ class KernelPenalty:
         """
         tops = np.full(self.groups.max() + 1, -np.inf)
         np.maximum.at(tops, self.groups, log_norms)
-        within, between = log_norms - tops[self.groups], tops[self.groups] - tops.max()
+        within = log_norms - tops[self.groups]
+        between = tops[self.groups] - tops.max()
         live = (within > LOG_FLOOR + FADING / 10) & (between > LOG_FLOOR + FADING / 10)
         return np.maximum(within, LOG_FLOOR) + np.maximum(between, LOG_FLOOR), live
 
@@ -117,7 +119,9 @@ def learn(problem: MarginProblem, cost: float, start: np.ndarray | None = None) 
 
     `start` is the coefficients of an earlier fit, a row for each machine, rescaled to this cost.
     """
-    penalty, tolerance, count = problem.penalty, problem.options.tolerance, len(problem.grams)
+    penalty = problem.penalty
+    tolerance = problem.options.tolerance
+    count = len(problem.grams)
     budget = problem.options.cache_bytes / count
     problem = replace(problem, grams=[gram.stored_within(budget / 4) for gram in problem.grams])
     if count == 1:
@@ -127,7 +131,9 @@ def learn(problem: MarginProblem, cost: float, start: np.ndarray | None = None) 
     )
     constant = objective_constant(problem.loss, problem.signs, cost)
     position, live = penalty.floored(np.zeros(count))
-    last_target, last_objective, streak = position, np.inf, 0
+    last_target = position
+    last_objective = np.inf
+    streak = 0
     for _ in range(MAX_REWEIGHTINGS):
         weights = penalty.weights(np.exp(position) * live)
         fit, lengths = _fit_mixture(problem, weights, cost, start)
@@ -150,7 +156,9 @@ def learn(problem: MarginProblem, cost: float, start: np.ndarray | None = None) 
         target = position + step
         leap = np.clip(streak / (streak + 3) * (target - last_target), -MAX_LEAP, MAX_LEAP)
         position, live = penalty.floored(target + leap)
-        last_target, last_objective, streak = penalty.floored(target)[0], fit.objective, streak + 1
+        last_target = penalty.floored(target)[0]
+        last_objective = fit.objective
+        streak = streak + 1
     return replace(fit, converged=fit.gap <= tolerance * (fit.objective - constant))
 
 

@@ -60,7 +60,8 @@ def _double_hinge(near: float, far: float) -> _Side:
 
 def _truncated_logistic(near: float, far: float) -> _Side:
     """h is the entropy, with its tangent at `near` in its place below that."""
-    slope, floor = -float(logit(near)), -math.log1p(-near)
+    slope = -float(logit(near))
+    floor = -math.log1p(-near)
     return _Side(ENTROPY, ENTROPY_TOP, knee=near, first_slope=slope, floor=floor)
 
 
@@ -80,7 +81,8 @@ class MarginLoss:
 
     def __init__(self, name: str, interval: tuple[float, float] = (0.5, 0.5)) -> None:
         lo, hi = interval
-        self.negative, self.positive = _SIDES[name](lo, hi), _SIDES[name](1 - hi, 1 - lo)
+        self.negative = _SIDES[name](lo, hi)
+        self.positive = _SIDES[name](1 - hi, 1 - lo)
 
     def value(self, signs: np.ndarray, score: np.ndarray) -> np.ndarray:
         """The loss of each example."""
