@@ -11,25 +11,25 @@
 
 # %%
 import os
+import textwrap
 from pathlib import Path
 
 import qutsparse as qs
 
 people = qs.files.read_table(Path(os.environ["QUTSPARSE_DATA"], "crc_cohorts.csv.gz"))
-people = people.dropna(subset=["age", "gender", "BMI"])
+people = people.drop(columns=["age", "gender", "BMI"])  # two of the studies lack them
 kept_back = people["study"].str.startswith("Zeller")
 people.groupby("study")["crc"].agg(people="size", cancers="sum")
 
 # %% [markdown]
 # ## Four studies
 #
-# Each study had its own laboratory, so the studies are strata. Age, sex and body mass are adjusted
-# for. The abundances are very skewed, and need no logarithms.
+# Each study had its own laboratory, so the studies are strata. The abundances are very skewed,
+# and need no logarithms.
 
 # %%
-design = {"family": "binomial", "strata": "study", "unpenalized": ["age", "gender", "BMI"]}
-res = qs.SparseNetwork("crc", people[~kept_back], **design).fit()
-print(res.summary())
+res = qs.SparseNetwork("crc", people[~kept_back], family="binomial", strata="study").fit()
+print("\n".join(textwrap.fill(line, 90, subsequent_indent="    ") for line in res.answer))
 
 # %% caption="The leading members of each module"
 res.plot("modules")
@@ -42,7 +42,7 @@ checked = res.validate("crc", people[kept_back])
 checked.plot()
 
 # %%
-checked.measures.round(2)
+checked.measures.drop("covariates").round(2)
 
 # %% [markdown]
 # ## Conclusion
@@ -50,10 +50,10 @@ checked.measures.round(2)
 # %% tags=["hide"]
 auc = checked.measures["accuracy"]
 print(
-    f"Age, sex and body mass alone give an AUC of {auc['covariates']:.2f} in the fifth study. The "
-    f"{len(res.needles)} needles raise that to {auc['needles']:.2f}, and the average over all the "
-    f"species to {auc['average']:.2f}. The four studies gave {len(res.findings)} findings and "
-    f"{len(res.modules)} modules, of which {checked.replication['replicated'].sum()} replicate. "
+    f"The four studies gave {len(res.findings)} findings and {len(res.modules)} modules, of which "
+    f"{checked.replication['replicated'].sum()} replicate in the fifth. There the needles alone "
+    f"have an AUC of {auc['needles']:.2f}, and the average over all the species has "
+    f"{auc['average']:.2f}. "
     "A module names species that come and go together, and not one to blame. All of this is "
     "association: a tumour may as well change the bacteria as the other way round."
 )

@@ -48,8 +48,11 @@ def read_input(endog: Any, exog: Any, arguments: DesignArguments) -> Given:
     table = table.with_samples([*covariate_names(arguments.unpenalized), arguments.treatment])
     if isinstance(endog, str) and table.samples is not None:
         endog = table.sample_column(endog, "endog")
-    columns = {"endog": read_column(endog, "endog")}
     reserved = set()
+    if isinstance(endog, str):
+        reserved.add(place := table.locate(endog, "endog"))
+        endog = table.column(place)
+    columns = {"endog": read_column(endog, "endog")}
     for argument in ROW_ARGUMENTS:
         value = getattr(arguments, argument)
         if value is None or (argument == "clusters" and value is False):

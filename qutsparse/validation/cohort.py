@@ -47,16 +47,13 @@ class Cohort:
 
 def read_cohort(fit: SelectedFit, endog: Any, exog: Any, given: dict[str, Any]) -> Cohort:
     arguments = _arguments(fit, exog, given)
-    table = as_table(exog, layer=arguments.layer)
-    if isinstance(endog, str) and table.samples is None:
-        endog = table.column(table.locate(endog, "endog"))
     read = line_up_rows(read_input(endog, exog, arguments))
     if fit.response.classes:
         column = read.columns["endog"]
         codes = Column(_class_codes(column.values, fit.response), column.labelled)
         read = replace(read, columns=read.columns | {"endog": codes})
     outcome = check_outcome(read, arguments)
-    chosen = choose_rows(outcome, np.zeros(len(table.index), bool), arguments)
+    chosen = choose_rows(outcome, np.zeros(len(read.table.index), bool), arguments)
     if len(present := chosen.response.classes) == 1:
         raise InputError(
             f"The new rows have only one class, {fit.response.classes[int(present[0])]!r}, so they "
