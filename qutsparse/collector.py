@@ -1,4 +1,7 @@
-"""Importing and compiling make millions of objects that last, and no garbage worth a search."""
+"""Pause the garbage collector while importing or compiling.
+
+Both make millions of objects that last, so a search for garbage would only cost time.
+"""
 
 import gc
 from collections.abc import Iterator

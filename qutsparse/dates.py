@@ -39,7 +39,7 @@ def as_dates(values: pd.Series) -> pd.Series | None:
 
 
 def _with_year_last(values: pd.Series) -> pd.Series | None:
-    """A number above 12 shows which of the first two is the day."""
+    """Parse dates such as 25/01/2024, where a number above 12 shows which part is the day."""
     cells = values.dropna()
     parts = cells.str.extract(_YEAR_LAST)
     first = parts[0].astype(int)

@@ -52,6 +52,7 @@ def _warn(warning: Warning) -> None:
 
 @contextmanager
 def setting(variable: ContextVar[Any], value: Any) -> Iterator[Any]:
+    """Give a context variable this value for the length of a `with` block."""
     token = variable.set(value)
     try:
         yield value
@@ -60,7 +61,7 @@ def setting(variable: ContextVar[Any], value: Any) -> Iterator[Any]:
 
 
 def collecting_warnings() -> AbstractContextManager[list[Warning]]:
-    """This thread's warnings go to a list. `catch_warnings` would take those of every thread."""
+    """Collect this thread's warnings in a list. `catch_warnings` would take every thread's."""
     return setting(_collected, [])
 
 
@@ -77,19 +78,20 @@ def warn_of_data(message: str) -> None:
 
 
 def warn_of(cautions: Iterable[str]) -> None:
+    """Give each caution as a `ConvergenceWarning`, except within `inner_fits`."""
     for caution in () if _inner.get() else cautions:
         _warn(ConvergenceWarning(caution))
 
 
 @contextmanager
 def inner_fits() -> Iterator[None]:
-    """Fits to folds and subsamples, whose cautions would be taken for those of the whole fit."""
+    """Silence the cautions of fits to folds or subsamples, which are not about the whole fit."""
     with setting(_inner, True):
         yield
 
 
 def extra(module: str, name: str) -> Any:
-    """A module that only the extra `name` installs."""
+    """Import an optional module, or raise an error that says to install the extra `name`."""
     try:
         return import_module(module)
     except ImportError as error:

@@ -27,10 +27,12 @@ def memory_limit() -> int:
 
 
 def fits(size: float) -> bool:
+    """Whether `size` bytes fit in the memory that this process may use."""
     return size < _SURELY_FITS or size <= _USABLE * memory_limit()
 
 
 def require(size: float, what: str, remedy: str = "Filter the columns first.") -> None:
+    """Raise an error that names `what` if its `size` in bytes does not fit in memory."""
     if not fits(size):
         raise InputError(
             f"{what} would take {size / 1e9:,.1f} GB of memory, and this process may have "

@@ -87,7 +87,7 @@ class FitOptions:
 
     @classmethod
     def among(cls, arguments: dict[str, Any]) -> "FitOptions":
-        """Those that are among the arguments of a model's `fit`, checked."""
+        """Pick these options out of the arguments of a model's `fit`, and check them."""
         return cls.checked(**{own.name: arguments[own.name] for own in fields(cls)})
 
     @classmethod
@@ -122,5 +122,6 @@ class FitOptions:
         return cls(float(alpha), lam, seed, n_jobs, shown, null, draws, folds, effort)
 
     def refuse_idle_folds(self) -> None:
+        """Raise if `folds` was given although nothing is cross-validated."""
         if self.folds is not None and self.lam != "cv":
             raise InputError("folds= is for lam='cv'. The threshold needs no cross-validation.")

@@ -56,7 +56,7 @@ class _NeedleEstimator(SelectorMixin, BaseEstimator):
 
     @property
     def _checks(self) -> dict[str, Any]:
-        """What scikit-learn is to ask of the features. The model itself deals with any gaps."""
+        """The arguments of `validate_data`. Missing values pass if the model can handle them."""
         finite = True if self._missing == "raise" else "allow-nan"
         return {"accept_sparse": "csc", "ensure_all_finite": finite}
 

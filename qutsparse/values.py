@@ -63,7 +63,7 @@ def group_codes(values: pd.Series) -> tuple[np.ndarray, tuple[Any, ...]]:
 def refuse_rows(
     bad: np.ndarray, fault: str, values: Iterable[Any], index: pd.Index, remedy: str = ""
 ) -> None:
-    """If any row is flagged, an error that quotes the first one's value and names the others."""
+    """If any row is `bad`, raise an error that quotes the first one and names the others."""
     if bad.any():
         value, (first, *others) = next(compress(values, bad)), index[bad]
         shown = value if isinstance(value, str) else f"{value:g}"

@@ -15,7 +15,7 @@ def plain(value: Any) -> Any:
 
 
 def listed(values: Iterable[Any], most: int = 8) -> str:
-    """`'a', 'b' and 7 more`."""
+    """Quote the first `most` values and count the rest, as in `'a', 'b' and 7 more`."""
     values = list(map(plain, values))
     shown = ", ".join(repr(one[:60] if isinstance(one, str) else one) for one in values[:most])
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"

@@ -131,6 +131,8 @@ class _Refit(Baseline):
 
 
 class _Averaged(_Refit):
+    """The fit itself, predicting by model averaging as `predict(average=True)` does."""
+
     labels = (AVERAGED,)
 
     def fit(self, task: Task) -> list[Rule]:
@@ -206,6 +208,7 @@ def _summarise(folds: list[dict[str, float]], weights: np.ndarray) -> dict[str, 
 
 
 def _chosen(baselines: Any, run_glmnet: Callable[..., Any] | None) -> list[Baseline]:
+    """Turn the argument `baselines` into a list of methods with distinct labels."""
     if isinstance(baselines, str) or not isinstance(baselines, Iterable):
         baselines = [baselines]
     pairs = baselines.items() if isinstance(baselines, Mapping) else ((None, b) for b in baselines)

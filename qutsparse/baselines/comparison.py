@@ -33,7 +33,10 @@ class Comparison:
 
     @property
     def selected(self) -> pd.DataFrame:
-        """Needles x methods: the fit's own first, then those that most methods select."""
+        """Whether each method (column) selects each feature (row).
+
+        The fit's own needles come first, and then those that most methods select.
+        """
         names = pd.Index(list(dict.fromkeys(n for own in self.needles.values() for n in own)))
         frame = pd.DataFrame({label: names.isin(own) for label, own in self.needles.items()}, names)
         votes = np.where(frame[OURS], np.inf, frame.sum(axis=1))

@@ -41,7 +41,11 @@ def _through_rpy2(**arguments: Any) -> dict[str, Any]:
 
 
 class Glmnet(Baseline):
-    """`run` is the function in `R_SOURCE`, as R hands it in. Without it, rpy2 starts R."""
+    """R's `cv.glmnet` as a baseline.
+
+    `run` calls the R function in `R_SOURCE`, and the R package passes it in. Without it, rpy2
+    starts R.
+    """
 
     labels = ("glmnet_1se", "glmnet_min")
 

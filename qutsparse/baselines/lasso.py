@@ -40,8 +40,10 @@ class LassoQut(Baseline):
 
 
 class LassoCv(Baseline):
-    """scikit-learn's `LassoCV`. It has no Cox model and no logistic one that leaves covariates
-    unpenalised, so the other families use `SparseLinear`.
+    """The lasso at the penalty with the least cross-validated error.
+
+    A Gaussian response uses scikit-learn's `LassoCV`. That library has no Cox model and no logistic
+    one that leaves covariates unpenalised, so the other families use `SparseLinear`.
     """
 
     labels = ("lasso_cv",)

@@ -32,7 +32,11 @@ def basis_pursuit(columns: np.ndarray, y: np.ndarray, basis: np.ndarray) -> np.n
 def median_coefficients(
     columns: np.ndarray, y: np.ndarray, added: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, float]:
-    """Each column's median coefficient, and the spread of those of the `added` noise columns."""
+    """Run basis pursuit on `columns` and `added` columns of noise, with fresh noise each time.
+
+    Returns each column's median coefficient over the runs, and the median absolute deviation of the
+    noise columns' nonzero coefficients.
+    """
     count, n = columns.shape
     both = np.vstack([columns, np.empty((added, n))])
     coef = np.empty((DICTIONARIES, len(both)))
@@ -50,7 +54,7 @@ def median_coefficients(
 
 
 def lasso_zero(task: Task) -> np.ndarray:
-    """The least-squares coefficients of the columns that it selects."""
+    """Select columns by Lasso-Zero, and return their least-squares coefficients (0 for others)."""
     design = task.design
     # Work in the directions that the intercept, covariates and batches leave free.
     root = np.sqrt(design.weights)

@@ -15,7 +15,11 @@ from ..fitting.selecting import Score
 
 @dataclass(frozen=True)
 class Task:
-    """The rows to fit, as positions in `whole`, or all of them. `design` holds just those."""
+    """The data and settings that a baseline is fitted with.
+
+    `design` holds the training rows. They lie at the positions `rows` in `whole`, or are all of it
+    if `rows` is None.
+    """
 
     whole: Design
     design: Design
@@ -31,7 +35,11 @@ class Task:
 
 @dataclass(frozen=True)
 class Rule:
-    """Needles, strongest first, and a function from new rows to their scores (outputs x n)."""
+    """A fitted prediction rule.
+
+    It has the selected features, strongest first, and a function that gives the linear predictor
+    (outputs x n) of new rows.
+    """
 
     needles: list[Any]
     scores: Callable[[HeldOut | Any], np.ndarray]
@@ -67,14 +75,14 @@ def linear_rule(design: Design, intercept: np.ndarray, gamma: np.ndarray, coef: 
 
 
 def unexplained(design: Design, rows: np.ndarray) -> np.ndarray:
-    """What is left of each of `rows` after the intercept, covariates and batches."""
+    """The residuals of each of `rows` after regression on the intercept and unpenalised columns."""
     weighted = rows * design.weights
     mean = weighted.mean(axis=1, keepdims=True)
     return rows - mean - (weighted @ design.nuisance.T) @ design.nuisance / (design.nobs - 1)
 
 
 def least_squares_rule(design: Design, coef: np.ndarray) -> Rule:
-    """The Gaussian rule with these coefficients on the features, and the best on the rest."""
+    """The Gaussian rule with `coef` on the features, and the rest fitted by least squares."""
     rest = (design.response.values - coef @ design.matrix[:])[None] * design.weights
     gamma = rest @ design.nuisance.T / (design.nobs - 1)
     return linear_rule(design, rest.mean(axis=1), gamma, coef[None])

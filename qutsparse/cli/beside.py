@@ -11,7 +11,7 @@ from ..wording import listed
 
 
 def read_beside(file: str, **options: Any) -> Any:
-    """A table that none of the options for reading reaches, so that no error advises one."""
+    """Read a secondary table. The file options do not apply to it, so no error advises one."""
     from ..files.advice import advising_only
 
     with advising_only({}):
@@ -24,7 +24,10 @@ def read_prior(file: str) -> Any:
 
 
 def with_blocks(first: Any, file: str, others: Sequence[str], reading: dict[str, Any]) -> Any:
-    """Several files as blocks, each named as its file. They keep the rows of the first."""
+    """Read `others` as further blocks of features, in the row order of the table `first`.
+
+    Returns a dict of the blocks, each named after its file, or `first` if there are no others.
+    """
     from ..design.labels import as_text, is_numbered
 
     if not others:

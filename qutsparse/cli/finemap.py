@@ -97,7 +97,7 @@ def finemap(ctx: click.Context, /, file: str, out: Path | None, **values: Any) -
 
 
 def _model(z: Any, ld: Any, counts: Any, values: dict[str, Any], **more: Any) -> Any:
-    """`counts` are each variant's people, if the file gives them."""
+    """Build one region's model. `counts` are the variants' sample sizes, if the file has them."""
     import numpy as np
 
     known = counts is not None and np.isfinite(counts).any()
@@ -108,6 +108,7 @@ def _model(z: Any, ld: Any, counts: Any, values: dict[str, Any], **more: Any) ->
 
 
 def _of_matrix(study: Any, values: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """For --ld, return a function that builds the one region's model, by its name, and notes."""
     from ..files.associations import read_correlations
     from ..genetics.genome import Span
     from ..genetics.region import refuse_large
@@ -137,6 +138,7 @@ def _of_matrix(study: Any, values: dict[str, Any]) -> tuple[dict[str, Any], list
 
 
 def _of_panel(study: Any, values: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """For a reference panel, return a function that builds each region's model, and notes."""
     from functools import partial
 
     from ..genetics.genome import Span, regions_of
@@ -183,7 +185,7 @@ def _fit_region(make: Any, options: dict[str, Any]) -> tuple[Any, list[str]]:
 
 
 def _fitted(models: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
-    """`models` has a function that builds each, so that only a worker holds a region's LD."""
+    """Fit every region. `models` holds functions, so that only a worker holds a region's LD."""
     from joblib import Parallel, delayed
 
     from ..options import check_jobs

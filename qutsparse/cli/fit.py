@@ -223,7 +223,7 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
 
 
 def _cross_validated(model: str, values: dict[str, Any]) -> bool:
-    """Whether the fit itself takes the folds."""
+    """Whether the fit chooses its penalty by cross-validation, and so takes --folds itself."""
     from ..fitting.linear import PENALTIES
 
     if model == "svm" or values.get("lam") == "cv":
@@ -246,7 +246,10 @@ def _take_fit_arguments(values: dict[str, Any], model_class: Any, model: str) ->
 
 
 def _read(file: str, target: str, reading: dict[str, Any], values: dict[str, Any]) -> Any:
-    """`(y, X)`. The columns that `values` names are respelled there as the file spells them."""
+    """Read `(y, X)`, and change `values` in place into arguments for the model.
+
+    Column names get the file's spelling, and the files of groups and prior odds are read.
+    """
     from ..design.arguments import ROW_ARGUMENTS
     from ..design.kinship import of_samples_kept
     from ..files.names import find
@@ -274,6 +277,7 @@ def _read(file: str, target: str, reading: dict[str, Any], values: dict[str, Any
 
 
 def _graded(y: Any, order: str) -> Any:
+    """The response as an ordered factor, with the grades that --order lists."""
     import pandas as pd
 
     from ..values import label_codes

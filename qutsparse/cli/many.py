@@ -96,7 +96,7 @@ def many(file: str, responses: str, out: Path | None, **values: Any) -> None:
 
 
 def _lined_up(Y: Any, X: Any) -> tuple[Any, Any]:
-    """A file that names no samples goes row by row."""
+    """Match the two tables row by row if either does not name its samples."""
     from ..design.labels import is_numbered
 
     if len(Y) == len(X) and (is_numbered(Y.index) or is_numbered(X.index)):

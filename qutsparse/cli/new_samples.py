@@ -34,7 +34,7 @@ def read_features(file: str, inputs: Any, further: list[str], options: dict[str,
 
 
 def without_columns(inputs: Any) -> Any:
-    """Inputs that need no column of their own."""
+    """A copy of `inputs` that asks for no feature and no covariate."""
     nothing = inputs.columns[:0]
     return replace(inputs, columns=nothing, covariates=replace(inputs.covariates, columns=nothing))
 
@@ -82,7 +82,7 @@ def _covariates(inputs: Any) -> list[str]:
 def _as_fitted(
     file: str, inputs: Any, columns: list[str], options: dict[str, Any]
 ) -> dict[str, Any]:
-    """The options that read the fit's own layer, and as labels those columns that were labels."""
+    """Add the options that read a new file as the fit's was read: its layer and its factors."""
     labelled = {
         str(coded.name)
         for special in inputs.coding.special.values()

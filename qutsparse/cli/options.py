@@ -30,7 +30,7 @@ class HeadedCommand(click.Command):
 
 
 def option(declaration: str, help: str, **settings: Any) -> tuple[list[str], dict[str, Any]]:
-    """An entry of `section`. It is None unless given, so that defaults have one home, in Python."""
+    """Declare an option for `section`. It is None unless given, so Python's default applies."""
     return declaration.split(), {"help": help, "default": None, **settings}
 
 
@@ -44,6 +44,7 @@ def section(heading: str, *options: tuple[list[str], dict[str, Any]]) -> Decorat
 
 
 def given(values: dict[str, Any]) -> dict[str, Any]:
+    """Keep only the options that the user gave."""
     return {name: value for name, value in values.items() if value is not None and value != ()}
 
 

@@ -62,7 +62,7 @@ def csv_text(frame: Any) -> str:
 
 
 def numbered(data: Any) -> Any:
-    """Rows that have no names, numbered from 1 as people count them."""
+    """Number unnamed rows from 1, in place, and return the data."""
     import pandas as pd
 
     if isinstance(data.index, pd.RangeIndex):
@@ -123,7 +123,7 @@ def write_csv(path: Path, overwrite: bool, frame: Any) -> None:
 def write_folder(
     folder: Path, overwrite: bool, results: Any, keep_data: bool, per: str, **for_report: Any
 ) -> None:
-    """The model, its tables and its report. Unless `keep_data`, they name and hold no row."""
+    """Write the model, its tables and its report. Unless `keep_data`, they leave out the rows."""
     from ..results.report import write_report
 
     tables = _tables_of(results if keep_data else results.without_rows(), per)
@@ -141,7 +141,7 @@ def write_folder(
 def write_validation(
     folder: Path, overwrite: bool, results: Any, validation: Any, command: list[str]
 ) -> None:
-    """Its tables, and the fit's report with it. No name is one of `write_folder`'s."""
+    """Write a validation's tables and report, under names that `write_folder` does not use."""
     from ..results.report import write_report
 
     tables = _tables_of_validation(validation)
@@ -196,7 +196,7 @@ def _tables_of_validation(validation: Any) -> dict[str, Any]:
 
 @contextmanager
 def _writing(paths: list[Path], overwrite: bool) -> Iterator[list[Path]]:
-    """Scratch files, none of which takes its name until all are complete."""
+    """Yield scratch files, none of which takes its final name until all are complete."""
     for path in paths:
         check_file(path, overwrite)  # again, since another run may have ended meanwhile
     paths[0].expanduser().parent.mkdir(parents=True, exist_ok=True)

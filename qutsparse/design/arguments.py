@@ -46,7 +46,7 @@ class DesignArguments:
 
     @classmethod
     def among(cls, arguments: dict[str, Any]) -> "DesignArguments":
-        """Those that are among a constructor's arguments."""
+        """Pick these arguments out of those of a model's constructor."""
         return cls(
             **{own.name: arguments[own.name] for own in fields(cls) if own.name in arguments}
         )

@@ -14,7 +14,7 @@ from .table import Table
 
 
 def joined_blocks(blocks: dict[Any, Table]) -> Table:
-    """The rows are in the order of the first block. Blocks without labels go by position."""
+    """Join the blocks side by side, in the first one's row order. Unlabelled rows go by place."""
     (first_name, first), *_ = blocks.items()
     frames = []
     for name, block in blocks.items():
@@ -53,7 +53,7 @@ def _refuse_other_rows(name: Any, block: Table, first_name: Any, first: Table) -
 
 
 def _as_frame(name: Any, block: Table) -> pd.DataFrame:
-    """The columns of an array are named after their block."""
+    """A block as a data frame. The columns of an array are named after their block."""
     if block.packed:
         raise InputError(f"The block {name!r} holds packed genotypes. Give its to_frame() instead.")
     names = list(block.names) if block.named else [f"{name}_{own}" for own in block.names]

@@ -60,7 +60,10 @@ def _names(coding: Coding, columns: np.ndarray) -> list[Any]:
 def read_features(
     table: Table, coding: Coding, columns: np.ndarray, missing: str
 ) -> tuple[Matrix, np.ndarray]:
-    """As `read_dense`, but what is sparse or packed stays so. Filled gaps need no rows marked."""
+    """Read the features and flag the rows with gaps. Sparse or packed data stay so.
+
+    For those, rows are flagged only with `missing="drop"`.
+    """
     if (matrix := _compact(table, coding, columns)) is None:
         values, gaps = read_dense(table, coding, columns, missing)
         return Dense(values), gaps
@@ -74,6 +77,7 @@ def read_features(
 
 
 def _compact(table: Table, coding: Coding, columns: np.ndarray) -> Compact | None:
+    """The columns as a sparse or packed matrix, or None if they must be held dense."""
     features = coding.feature_of[columns]
     own = table.compact[features] & ~np.isin(features, list(coding.special))
     if table.packed:

@@ -142,7 +142,7 @@ class Coding:
         return tuple(labels)
 
     def located(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """A frame with a row for each of some features, led by where they lie if that is known."""
+        """Put each variant's position and allele, if known, before the columns of `frame`."""
         if self.sites is None or not (frame.empty or frame.index.isin(self.sites.index).any()):
             return frame
         sites = self.sites.reindex(frame.index).drop(columns="other_allele")
@@ -186,7 +186,7 @@ class Coding:
             yield self._read(table, self.offsets[part])
 
     def totals(self, table: Table) -> np.ndarray:
-        """Each row's library size, which the table keeps while it is read in blocks."""
+        """Each row's library size. It is cached in the table, which is read a block at a time."""
         if table.totals is None:
             counts = self.counts(table)
             libraries = self.libraries or Libraries(np.ones(1), look_logged=False)
@@ -196,7 +196,7 @@ class Coding:
         return table.totals
 
     def counts(self, table: Table) -> Counts:
-        """One pass over the counted columns, which refuses negative values and empty rows."""
+        """Sum the counted columns in one pass, and refuse negative values and empty rows."""
         assert self.counted is not None
         n = len(table.index)
         pools = np.arange(len(self.counted)) % MOST_POOLS

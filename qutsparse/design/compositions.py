@@ -17,7 +17,7 @@ class LogRatios:
 
     @classmethod
     def of(cls, blocks: Iterable[np.ndarray], totals: np.ndarray) -> "LogRatios":
-        """`blocks` hold the counts of some features at a time, as features x rows."""
+        """Find the floor from `blocks`, each of which holds some counts (features x n)."""
         least = min(np.min(own / totals, where=own > 0, initial=1.0) for own in blocks)
         return cls(float(least) / 2)
 

@@ -90,7 +90,7 @@ def can_fit_batches(strata: np.ndarray, rows_per_batch: int) -> bool:
 
 
 def extended(nuisance: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """`nuisance` followed by what `columns` add to it, in the same form."""
+    """Append `columns` to `nuisance`, centred, orthogonalised against it and scaled to sd 1."""
     if not len(columns):
         return nuisance
     columns = columns - (columns @ weights / len(weights))[:, None]

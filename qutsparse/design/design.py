@@ -127,7 +127,7 @@ class Design:
 
     @property
     def coded_columns(self) -> np.ndarray:
-        """Those of the features and the covariates."""
+        """The coded columns of the features and of the covariates together."""
         return np.union1d(self.columns, self.covariate_columns)
 
     @cached_property
@@ -177,7 +177,7 @@ class Design:
         return strata is not None and can_fit_batches(strata, self.response.rows_per_batch)
 
     def with_batches(self, known: np.ndarray) -> np.ndarray:
-        """Columns in the form of `nuisance`, followed by what the batches add to them."""
+        """Append the batch indicators, products and hidden factors to `known`, orthogonalised."""
         if (strata := self.rows.strata) is not None and self.fits_batches:
             known = extended(known, np.eye(strata.max() + 1)[:, strata], self.weights)
         if self.products is not None:
@@ -186,7 +186,7 @@ class Design:
 
     @cached_property
     def with_intercept(self) -> np.ndarray:
-        """A row of ones, then `nuisance`."""
+        """The unpenalised columns `nuisance`, below a row of ones."""
         return np.vstack([np.ones(self.nobs), self.nuisance])
 
     def covariate_coef(self, gamma: np.ndarray) -> np.ndarray:
@@ -206,7 +206,7 @@ class Design:
 
     @cached_property
     def precisions(self) -> np.ndarray:
-        """The weights, times what exposures or trials tell of each row. They have mean 1."""
+        """The weights times the information in each row's exposure or trials, with mean 1."""
         response = self.response
         nuisance = self.nuisance
         if response.variances(np.zeros((1, self.nobs))) is None:
@@ -216,7 +216,7 @@ class Design:
 
     @cached_property
     def working(self) -> "Design":
-        """With the likelihood that the search and the findings use."""
+        """This design with the working likelihood, which the search and the findings use."""
         return self.but(response=self.response.working(self.nuisance))
 
     @property
@@ -227,7 +227,7 @@ class Design:
         return self.rows.clusters
 
     def but(self, **changes: Any) -> "Design":
-        """As `replace`, for changes that leave the covariates as they are, and so keeps those."""
+        """A copy with `changes`. It keeps the cached `covariates` and `nuisance` as they are."""
         other = replace(self, **changes)
         vars(other).update(covariates=self.covariates, nuisance=self.nuisance)
         return other
@@ -272,7 +272,7 @@ class Design:
         return design
 
     def _filled_afresh(self, held: "HeldOut") -> "Design":
-        """With the gaps of `held`, which are these rows, filled from these rows alone."""
+        """Impute this design's gaps again, from its own rows alone. `held` gives those rows."""
         values = held.coded(self.columns, gaps=True)
         values[np.isnan(values).all(axis=1)] = 0  # a column unseen in these rows is constant
         filled = fill_gaps(values, self.columns, self.weights, self.coding)
@@ -301,11 +301,16 @@ class Design:
 
 @dataclass(frozen=True)
 class HeldOut:
+    """Some rows of a design, as new data for a fit to its other rows."""
+
     design: Design
     rows: np.ndarray
 
     def coded(self, columns: np.ndarray, gaps: bool = False) -> np.ndarray:
-        """The given coded columns in the user's units, one to a row. `gaps` unfills those."""
+        """The given coded columns in the user's units, one to a row.
+
+        With `gaps`, imputed values are NaN again.
+        """
         design = self.design
         place = np.full(design.coding.offsets[-1], -1)
         place[design.columns] = np.arange(len(design.columns))

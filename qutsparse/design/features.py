@@ -20,7 +20,7 @@ from .table import Table
 
 @dataclass(frozen=True)
 class Ready:
-    """As in `Design`."""
+    """The standardised features of the rows kept, with any warnings. Fields are as in `Design`."""
 
     matrix: Matrix
     center: np.ndarray
@@ -30,7 +30,11 @@ class Ready:
 
 
 class Features:
-    """`gaps` flags the rows that lack one. Responses that keep the same rows share one matrix."""
+    """The features of a table, read once and then standardised for the rows that are kept.
+
+    `gaps` flags the rows that lack a feature. Successive responses that keep the same rows share
+    one matrix.
+    """
 
     def __init__(self, table: Table, coding: Coding, columns: np.ndarray, missing: str) -> None:
         self.coding = coding
@@ -72,7 +76,7 @@ class Features:
         return Ready(Dense(values), center, scale, filled, notes)
 
     def _filled(self, raw: Matrix, weights: np.ndarray) -> tuple[Matrix, np.ndarray]:
-        """As `fill_gaps`. A compact matrix marks its own gaps, so none are listed for it."""
+        """Impute gaps with column means, and list them unless the matrix marks its own."""
         if not isinstance(raw, Compact):
             return raw, fill_gaps(raw[:], self.columns, weights, self.coding)
         unknown = np.isnan(raw.levels)

@@ -16,7 +16,7 @@ _SMALLEST_CLASS = 3
 
 
 def _dealt(design: Design, hands: int, rng: np.random.Generator) -> np.ndarray:
-    """Deal rows, or whole clusters, into `hands` like cards sorted by class and batch."""
+    """Assign rows, or whole clusters, to random folds that are stratified by class and batch."""
     rows = design.rows
     outcome = design.response.balance()[0]
     unit = np.arange(design.nobs) if design.units is None else design.units

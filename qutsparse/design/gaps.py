@@ -1,4 +1,4 @@
-"""Keep a feature from being credited with what its gaps show.
+"""Keep informative missingness from being taken for an effect of the measured values.
 
 Filled with the mean, the rows that lack a feature all sit at one value. If they differ in their
 response, a curve through that value fits, whatever the measured values say. So such gaps get values
@@ -26,7 +26,7 @@ _FEWEST_GAPS = 3  # no curve rests on fewer rows
 
 
 def with_gaps_made_harmless(design: Design) -> Design:
-    """With a remark on what was filled, and a note on the gaps that follow the response."""
+    """Note what was imputed, and redraw the gaps that are associated with the response."""
     if (marks := _marks(design)) is None:
         return design
     counts = marks.products(np.ones((1, design.nobs)))[:, 0].round()
@@ -51,7 +51,7 @@ def with_gaps_made_harmless(design: Design) -> Design:
 
 
 def _marks(design: Design) -> Matrix | None:
-    """A matrix like the design's, with a 1 in each gap."""
+    """The indicators of missingness, in the shape of the design's matrix."""
     if design.filled is None:
         return None
     if isinstance(design.matrix, Compact):
@@ -62,7 +62,11 @@ def _marks(design: Design) -> Matrix | None:
 
 
 def _following_response(design: Design, marks: Matrix, counts: np.ndarray) -> np.ndarray:
-    """The columns whose gaps differ from the other rows in the response's level or spread."""
+    """The columns whose missingness is associated with the response's level or spread.
+
+    The test is a chi-squared score test on the centred ranks of the null model's residuals, and on
+    their squares.
+    """
     n = design.nobs
     gradient = design.response.null_gradient(design.nuisance).round(12)
     ranks = pd.DataFrame(gradient.T).rank().to_numpy().T / n - 0.5
@@ -77,7 +81,7 @@ def _following_response(design: Design, marks: Matrix, counts: np.ndarray) -> np
 
 
 def _redrawn(design: Design, marks: Matrix, columns: np.ndarray) -> Design:
-    """With drawn values in the gaps of these columns, which then count as measured."""
+    """Fill these columns' gaps with draws from their other rows, and count those as measured."""
     sources = np.tile(np.arange(design.nobs), (len(columns), 1))
     for own, column in zip(sources, columns, strict=True):
         gaps = marks[[column]][0] > 0

@@ -95,7 +95,7 @@ def read_column(values: Any, argument: str) -> Column:
 
 
 def line_up_rows(given: Given) -> Given:
-    """With every column in the order of the table's rows.
+    """Put every column in the order of the table's rows.
 
     If the table has no labels, its rows are in the order of the first column that has some.
     """
@@ -114,7 +114,7 @@ def line_up_rows(given: Given) -> Given:
 
 
 def _with_arms(given: Given, arms: pd.Series) -> Given:
-    """A treatment that came as values becomes a column of the table, unless it is one already."""
+    """Add a treatment that was given as values to the table, unless it is already there."""
     table = given.table
     name = "treatment" if arms.name is None else plain(arms.name)
     if name not in table.position:

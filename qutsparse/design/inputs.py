@@ -27,6 +27,8 @@ class CodedRows(Protocol):
 
 
 class _OnDemand(Matrix):
+    """A matrix whose columns are computed by `read` each time that they are asked for."""
+
     def __init__(self, read: Callable[[np.ndarray], np.ndarray], shape: tuple[int, int]) -> None:
         self.read = read
         self.shape = shape
@@ -77,7 +79,7 @@ class Inputs:
         return used[:], covariates, index
 
     def view(self, exog: Any, reach: float = np.inf) -> tuple[Matrix, np.ndarray, pd.Index | None]:
-        """The same with the columns as a matrix, and held within `reach` sd."""
+        """As `read`, but the columns come as a `Matrix` and are clipped at `reach` sd."""
         columns = np.concatenate([self.columns, self.covariates.columns])
         coding = self.coding
         table = None if isinstance(exog, CodedRows) else coding.match(exog, columns)

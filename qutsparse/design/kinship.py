@@ -33,18 +33,21 @@ class Hidden:
     assessment: Any = None
 
     def take(self, rows: np.ndarray) -> "Hidden":
-        """Parts of orthonormal axes are no longer such, so some rows keep only the factors."""
+        """The background of some rows. It drops the axes, which would not be orthonormal there."""
         return Hidden(self.factors[:, rows], self.axes[:0, rows], self.spreads[:0])
 
     def stretch(self, noise: np.ndarray, power: float) -> np.ndarray:
-        """A power of 1 gives independent noise this covariance, and -1 takes it away."""
+        """Scale `noise` along each axis by its spread to this `power`.
+
+        A power of 1 gives independent noise the background's covariance, and -1 whitens it again.
+        """
         axes = self.axes.astype(noise.dtype)
         change = (self.spreads**power - 1).astype(noise.dtype)
         return noise + (noise @ axes.T * change) @ axes
 
 
 def setting_of(given: Any) -> bool | str:
-    """The default "auto", False, or True, which a kinship implies."""
+    """Read `background` as "auto", False or True. A kinship matrix means True."""
     if given is None or isinstance(given, str):
         return "auto"
     return bool(given) if isinstance(given, bool | np.bool_) else True

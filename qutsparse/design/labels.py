@@ -91,9 +91,10 @@ def _bare(label: str) -> str:
 
 
 def lined_up(values: dict[str, Any], rows: pd.Index | None, owner: str) -> dict[str, Any]:
-    """`values` with each labelled one as an array in the order of `rows`, leniently.
+    """Turn each labelled one of `values` into an array in the order of `rows`.
 
-    If the rows have no labels, the first value that has some gives them.
+    Labels are matched as by `line_up` with `lenient`. If the rows have no labels, the first value
+    that has some gives them.
     """
     result = dict(values)
     for argument, value in values.items():

@@ -1,8 +1,8 @@
-"""Library sizes that no few features can move: the median of ratios, over pools of features.
+"""Library sizes by the median of ratios, which a few abundant features cannot distort.
 
 A row's size is the median, over the features, of its count divided by that feature's usual share
-(Anders and Huber 2010). Zeros would break that, so the features are dealt into as many pools as
-leave hardly any pool empty, and each pool's sum takes a feature's place.
+(Anders and Huber 2010). Zeros would break that, so the features are summed in pools, and each pool
+takes a feature's place. There are as many pools as leave hardly any sum zero.
 """
 
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class Counts:
 
     @property
     def look_logged(self) -> bool:
-        """Small fractions, which are not shares of 1 or of 100."""
+        """Whether the values seem to be logarithms: small, mostly not whole, and not shares."""
         shares = 90 < self.totals.min() <= self.totals.max() < 101
         return self.fractional > 0.5 and 1 < self.largest < _LARGEST_LOG and not shares
 
@@ -41,7 +41,11 @@ class Counts:
 
 @dataclass(frozen=True)
 class Libraries:
-    """Each pool's usual `shares` of a library in the fit, and whether its counts `look_logged`."""
+    """The reference against which library sizes are measured.
+
+    `shares` is each pool's geometric mean share of a library in the fit. `look_logged` says that
+    the fit's counts seemed to be logarithms.
+    """
 
     shares: np.ndarray
     look_logged: bool
@@ -61,7 +65,7 @@ class Libraries:
         return cls(shares * np.exp(np.log(sizes / counts.totals).mean()), counts.look_logged)
 
     def sizes(self, counts: Counts) -> np.ndarray:
-        """A row in which most pools are empty has no median, and keeps its total."""
+        """Each row's library size. A row whose median ratio is zero gets its total instead."""
         seen = self.shares > 0
         ratios = counts.pooled(len(self.shares))[seen] / self.shares[seen, None]
         medians = np.median(ratios, axis=0)

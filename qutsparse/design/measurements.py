@@ -68,7 +68,7 @@ class Measurements:
         return len(self.samples)
 
     def __getitem__(self, key: Any) -> "Measurements":
-        """By positions, flags or names."""
+        """Take some rows, or rows and columns, by positions, flags or names."""
         rows, columns = key if isinstance(key, tuple) else (key, slice(None))
         values = self.values
         rows = _at(rows, self.index)

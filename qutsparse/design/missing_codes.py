@@ -21,13 +21,14 @@ _MOST_NAMED = 3
 
 @dataclass(frozen=True)
 class Naming:
-    """A `note` for summaries and files, and the same as a `warning` that names the rows."""
+    """A warning that names rows, with a `note` that does not, for summaries and saved files."""
 
     note: str
     warning: str
 
 
 def coded_response(response: Outcome, index: pd.Index) -> Iterator[Naming]:
+    """Warn of codes for missing in a numeric response."""
     if (labels := response.labels).dtype.kind in "iuf":
         yield from missing_codes(Dense(labels[None]), lambda _: response.name, index)
 
@@ -35,6 +36,7 @@ def coded_response(response: Outcome, index: pd.Index) -> Iterator[Naming]:
 def coded_columns(
     values: Matrix, columns: np.ndarray, coding: Coding, index: pd.Index
 ) -> Iterator[Naming]:
+    """Warn of codes for missing in `values`, which hold these coded columns."""
     return missing_codes(values, lambda j: coding.labels[columns[j]], index)
 
 
@@ -59,7 +61,7 @@ def missing_codes(values: Matrix, names: Any, index: pd.Index) -> Iterator[Namin
 
 
 def about_code(code: float, found: list[tuple[Any, pd.Index]]) -> Naming:
-    """`found` has the name of each column that holds the code, with its rows."""
+    """Word the warning for a code. `found` has each column that holds it, with its rows."""
     shown = found[:_MOST_NAMED]
     more = f" and {len(found) - len(shown):,} more columns" * (len(found) > len(shown))
 
@@ -77,6 +79,11 @@ def about_code(code: float, found: list[tuple[Any, pd.Index]]) -> Naming:
 
 
 def _stands_apart(column: np.ndarray, code: float, usual: bool) -> bool:
+    """Whether `code` is unlike the column's other values.
+
+    It lies far beyond them, or is the only negative value, or they are hardly ever whole. `usual`
+    says that other columns end near it too, so that it may be a real value.
+    """
     others = column[~np.isin(column, CODES)]
     if len(others) < 2 or not np.ptp(others) or (usual and np.sum(column == code) < 3):
         return False

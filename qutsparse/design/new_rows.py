@@ -15,9 +15,9 @@ _FAR_ABOVE = 10
 
 
 def check_gaps(values: np.ndarray, names: list[Any], essential: bool) -> None:
-    """Columns that are missing in every new row would all be filled with their mean.
+    """Warn of columns that are missing in every new row, and so are filled with the fit's mean.
 
-    That is refused if they are `essential`, unless there is only one row.
+    If they are `essential` and there are several rows, it is an error instead.
     """
     empty = np.flatnonzero(np.isnan(values).all(axis=1))
     if not len(empty) or not values.shape[1]:

@@ -18,7 +18,7 @@ from .given import Given
 
 @dataclass(frozen=True)
 class Outcome:
-    """Every row that was given, with NaN where a value is missing and those rows in `gaps`."""
+    """The response and the row arguments for every row given. `gaps` flags rows with a NaN."""
 
     endog: pd.Series
     response: Response
@@ -92,7 +92,7 @@ def _weights_of(values: pd.Series | None, index: pd.Index) -> np.ndarray:
 
 
 def choose_rows(outcome: Outcome, lacking: np.ndarray, arguments: DesignArguments) -> Chosen:
-    """The rows that are complete, have a weight and tell the likelihood something.
+    """Choose the rows that are complete, have a positive weight and inform the likelihood.
 
     `lacking` flags those that lack a feature or a covariate which cannot be filled.
     """
@@ -119,7 +119,7 @@ def choose_rows(outcome: Outcome, lacking: np.ndarray, arguments: DesignArgument
 
 
 def _within_sets(rows: Rows, response: Response) -> Rows:
-    """The sets take the place of the batches, and so must lie within those and the clusters."""
+    """Make the matched sets the strata. Each must lie within one batch and one cluster."""
     for name in ("strata", "clusters"):
         if (codes := getattr(rows, name)) is not None:
             split = pd.Series(codes).groupby(response.sets).transform("nunique").to_numpy() > 1

@@ -1,8 +1,9 @@
-"""Adjust for the products of covariates that the data follow, such as sex times age.
+"""Adjust for interactions of covariates, such as sex times age, where the data show them.
 
-A feature that follows such a product would otherwise be credited with its effect. A product is
-kept if the response follows it, or if any feature does: the double selection of Belloni,
-Chernozhukov and Hansen (2014). The second route holds even where strong needles hide the first.
+A feature that is correlated with such a product would otherwise be credited with its effect. A
+product is kept if it is associated with the response, or with any feature: the double selection of
+Belloni, Chernozhukov and Hansen (2014). The second test holds even where strong needles hide the
+first association.
 """
 
 from dataclasses import dataclass, replace
@@ -32,7 +33,10 @@ class _Factor:
 
 
 def with_products(design: Design) -> Design:
-    """`adjust="linear"` asks for straight lines alone, and gets no product."""
+    """Add products of covariates to the unpenalised columns, by forward selection.
+
+    With `adjust="linear"` none is added.
+    """
     if design.adjust == "linear" or not (candidates := _candidates(_factors(design))):
         return design
     candidates = candidates[: max(_MOST_CANDIDATES, _MOST_VALUES // design.nobs)]
@@ -89,7 +93,7 @@ def _candidates(factors: list[_Factor]) -> list[tuple[_Factor, ...]]:
 
 
 def _left_over(design: Design, values: np.ndarray) -> np.ndarray:
-    """What the unpenalised columns leave of each row of `values`, with sd 1 or else all zeros."""
+    """The residuals of each row of `values` on the unpenalised columns, with sd 1 or all zeros."""
     weights = design.weights
     left = values - np.average(values, 1, weights)[:, None]
     left -= (left * weights) @ design.nuisance.T @ design.nuisance / (design.nobs - 1)
@@ -98,7 +102,7 @@ def _left_over(design: Design, values: np.ndarray) -> np.ndarray:
 
 
 def _in_response(design: Design, left: np.ndarray) -> np.ndarray:
-    """Each product's score test, as a multiple of what the level demands."""
+    """Each product's score statistic for the response, over its Bonferroni critical value."""
     gradient = design.response.null_gradient(design.nuisance)
     variances = np.maximum((gradient**2 / design.weights).mean(axis=1), 1e-300)
     statistics = ((left @ gradient.T) ** 2 / variances).max(axis=1) / design.nobs
@@ -106,13 +110,17 @@ def _in_response(design: Design, left: np.ndarray) -> np.ndarray:
 
 
 def _followers(design: Design, left: np.ndarray) -> np.ndarray:
-    """The values of the feature that follows each product most closely."""
+    """For each product, the values of the feature that is most correlated with it."""
     products = design.matrix.products((left * design.weights).astype(np.float32))
     return design.matrix[np.abs(products).argmax(axis=0)]
 
 
 def _in_features(design: Design, left: np.ndarray, followers: np.ndarray) -> np.ndarray:
-    """The same for each product and its follower. It must hold on ranks, which no one row sets."""
+    """Each product's statistic for its closest feature, over its Bonferroni critical value.
+
+    The statistic is the residual degrees of freedom times r^2. Of Pearson's and Spearman's r^2 it
+    takes the smaller, so that no single row decides.
+    """
     own = _left_over(design, followers)
     plain = (left * own) @ design.weights / design.nobs
     ranks = [pd.DataFrame(values.T.round(9)).rank() for values in (left, own)]

@@ -22,9 +22,11 @@ from .treatment import arms_of
 
 @dataclass(frozen=True)
 class Roles:
-    """`columns` and `covariates` are coded columns. The rest are as in `Design`.
+    """The part that each column of a table plays in the model.
 
-    `subjects` are the places in the table of the columns that name subjects.
+    `columns` (the penalised ones) and `covariates` are positions among the coded columns.
+    `subjects` are the places in the table of the columns that name subjects. The rest are as in
+    `Design`.
     """
 
     coding: Coding
@@ -38,7 +40,10 @@ class Roles:
 
 
 def assign_roles(given: Given, arguments: DesignArguments) -> Roles:
-    """Columns that are `reserved` for another argument are no features, but may be covariates."""
+    """Sort the table's columns into features, covariates and names of subjects.
+
+    A column that another argument names, such as `strata`, is no feature, but may be a covariate.
+    """
     table = given.table
     covariates = locate_covariates(arguments.unpenalized, given.as_passed)
     reserved = given.reserved - set(covariates)
@@ -90,7 +95,7 @@ def assign_roles(given: Given, arguments: DesignArguments) -> Roles:
 
 
 def _normalising(coding: Coding, table: Table, features: np.ndarray, method: str) -> Coding:
-    """With every numeric feature taken for a count."""
+    """The coding that normalises by `method`, with every numeric feature taken for a count."""
     stored_otherwise = features[~table.numeric[features]].tolist()
     dates = [j for j in stored_otherwise if j not in coding.special and is_time(table.column(j))]
     counted = np.setdiff1d(features, [*coding.special, *dates]).astype(int)

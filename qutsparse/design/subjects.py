@@ -58,7 +58,10 @@ def subject_columns(
 
 
 def _are_repeated_labels(values: pd.Series) -> bool:
-    """Two labels, as in a column `patient` of 0 and 1, are groups and not subjects."""
+    """Whether a column has more than two labels, and some repeat.
+
+    Two labels, as in a column `patient` of 0 and 1, are groups and not subjects.
+    """
     present = values.dropna()
     if present.dtype.kind == "f" and (present != present.round()).any():
         return False
@@ -66,7 +69,7 @@ def _are_repeated_labels(values: pd.Series) -> bool:
 
 
 def with_subjects(design: Design, table: Table, kept: np.ndarray, columns: list[int]) -> Design:
-    """With clusters, if the data show which rows come from one subject.
+    """Give the design clusters, if the data show which rows come from one subject.
 
     `columns` are the `subject_columns` of `table`, whose rows `kept` are those of the design.
 
@@ -99,6 +102,7 @@ def with_subjects(design: Design, table: Table, kept: np.ndarray, columns: list[
 def _groupings(
     design: Design, table: Table, kept: np.ndarray, columns: list[int]
 ) -> Iterator[_Grouping]:
+    """Yield the row labels and the columns that might name subjects."""
     index = design.rows.index
     if not index.is_unique:
         counting = index.name is None and index.dtype.kind in "iu"
@@ -124,7 +128,7 @@ def _groupings(
 
 
 def _codes(labels: pd.Series | pd.Index) -> np.ndarray:
-    """A row with no label is a subject of its own."""
+    """Number the subjects from 0. A row with no label is a subject of its own."""
     codes = pd.factorize(labels)[0].astype(np.int64)
     unlabelled = codes < 0
     codes[unlabelled] = codes.max() + 1 + np.arange(unlabelled.sum())
@@ -137,7 +141,7 @@ def _lies_within(inner: np.ndarray, outer: np.ndarray) -> bool:
 
 
 def _is_open(design: Design, grouping: _Grouping) -> bool:
-    """Whether it joins rows, and is not already allowed for as batches or as the classes."""
+    """Whether a grouping joins some rows, and is not already covered by the batches or classes."""
     if not 2 < grouping.count < design.nobs:
         return False
     strata = design.rows.strata
@@ -148,7 +152,7 @@ def _is_open(design: Design, grouping: _Grouping) -> bool:
 
 
 def _are_alike(design: Design, grouping: _Grouping) -> bool:
-    """The F test of the subjects, on the ranks of what the covariates leave of the response."""
+    """Whether a subject's rows are alike, by one-way ANOVA of the null model's ranked residuals."""
     gradient = design.response.null_gradient(design.nuisance)
     ranks = pd.DataFrame(gradient.T.round(12)).rank()
     within = ((ranks - ranks.groupby(grouping.codes).transform("mean")) ** 2).to_numpy().sum()
@@ -159,7 +163,7 @@ def _are_alike(design: Design, grouping: _Grouping) -> bool:
 
 
 def _fixes_response(design: Design, grouping: _Grouping) -> bool:
-    """Whether the response never varies within a label, by more than chance or a mere recoding."""
+    """Whether the response is constant within each label, and not by chance or as a recoding."""
     values = design.response.values
     if 2 * grouping.count > design.nobs or not _lies_within(grouping.codes, values):
         return False
@@ -168,7 +172,7 @@ def _fixes_response(design: Design, grouping: _Grouping) -> bool:
 
 
 def _widest(groupings: list[_Grouping]) -> _Grouping:
-    """The one that holds all the others, as patients hold their samples."""
+    """The grouping within which all the others are nested, as samples are within patients."""
     widest = min(groupings, key=lambda grouping: grouping.count)
     for other in groupings:
         if not _lies_within(other.codes, widest.codes):

@@ -1,4 +1,4 @@
-"""Notice what is probably not meant. Each check gives sentences or an error."""
+"""Checks for likely mistakes in the data. Each yields warnings or raises an error."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -31,7 +31,7 @@ _SEPARATED = 1e-3  # of the deviance
 
 
 def raw_counts(values: Matrix, columns: np.ndarray) -> Iterator[str]:
-    """Many `columns` of counts, whose totals differ between the rows far more than by chance."""
+    """Warn if the `columns` look like counts whose library sizes differ widely between rows."""
     some = values[columns[:: 1 + len(columns) // 200]]
     if len(columns) < _FEWEST_COUNTED or some.min() < 0 or (some != some.round()).any():
         return
@@ -63,7 +63,11 @@ def many_dropped(incomplete: int, rows: int, fillable: bool) -> Iterator[str]:
 
 
 def coded_batches(design: Design) -> Iterator[str]:
-    """Covariates in whole numbers that count from 1, or whose levels matter beyond their curve."""
+    """Warn of a numeric covariate that seems to hold codes of batches.
+
+    Its values are whole numbers that count up from 0 or 1 in groups of similar size, or its levels
+    explain more than its fitted curve does.
+    """
     covariates = design.covariates
     coding = design.coding
     for column, x, terms in zip(
@@ -85,7 +89,10 @@ def coded_batches(design: Design) -> Iterator[str]:
 
 
 def _differ(design: Design, codes: np.ndarray, terms: int) -> bool:
-    """The F test that the levels explain what the covariates leave."""
+    """Whether the levels `codes` explain the null model's residuals, by an F test.
+
+    The covariate's curve has already taken `terms` of their degrees of freedom.
+    """
     left = design.response.null_gradient(design.nuisance) / np.sqrt(design.weights)
     counts = np.bincount(codes)
     total = np.sum(left**2)
@@ -103,6 +110,7 @@ CONFOUNDED = (
 
 
 def confounding(design: Design) -> Iterator[str]:
+    """Warn if the unpenalised columns alone separate the classes."""
     response = design.response
     nuisance = design.nuisance
     if not (response.classes and len(nuisance)):
@@ -112,6 +120,7 @@ def confounding(design: Design) -> Iterator[str]:
 
 
 def leaks(design: Design) -> Iterator[str]:
+    """Warn of features that are perfectly correlated with the response."""
     y = design.response.values[None].copy()
     standardize(y, design.weights)
     correlation = design.matrix.products(y * design.weights)[:, 0] / (design.nobs - 1)
@@ -124,7 +133,7 @@ def leaks(design: Design) -> Iterator[str]:
 
 
 def contradicted_offset(design: Design) -> Iterator[str]:
-    """The offset has the coefficient 1. Fitted as a covariate, it should come out near that."""
+    """Warn if the offset, fitted as a covariate, gets a coefficient far from 1."""
     offset = design.response.extras.get("offset")
     if offset is None:
         return

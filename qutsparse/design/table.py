@@ -57,7 +57,7 @@ class Table:
         return [] if self.samples is None else self.samples.columns.tolist()
 
     def with_samples(self, names: Iterable[Any]) -> "Table":
-        """With those of `names` that are columns of `samples` after its own columns."""
+        """Append those of `names` that are columns of `samples` to the table's own columns."""
         if self.samples is None:
             return self
         held = [] if self.joined is None else self.joined.columns.tolist()
@@ -68,7 +68,7 @@ class Table:
         return self._joining(self.samples[new])
 
     def with_column(self, name: Any, values: pd.Series) -> "Table":
-        """With these values as its last column. Any column that had the name loses it."""
+        """Append these values as the last column. Any column that had the name loses it."""
         others = tuple((own,) if own == name else own for own in self.names)
         samples = None if self.samples is None else self.samples.drop(columns=name, errors="ignore")
         source = self.source and self.source.with_column(name, values)
@@ -131,6 +131,7 @@ class Table:
         return codes, list(kinds)
 
     def _marked(self, flags: list[bool]) -> np.ndarray:
+        """Spread one flag for each distinct type over the columns. Joined columns get False."""
         own = np.array(flags, bool)[self._dtypes[0]]
         return np.append(own, np.zeros(len(self.names) - len(own), bool))
 

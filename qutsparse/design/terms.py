@@ -87,7 +87,7 @@ class Term:
         return frame
 
     def _code(self, factor: Any, frame: pd.DataFrame, written: dict[str, str]) -> str:
-        """A factor in a form whose every call formulaic remembers. `written` gains its own form.
+        """Rewrite a factor so that formulaic keeps each call's state, and note it in `written`.
 
         formulaic keeps a call's state under its text. It gives a quoted name a random alias when
         that repeats, and the state to only one of several equal calls. So names get fixed aliases,

@@ -17,7 +17,7 @@ _MOST_ARMS = 10
 
 
 def arms_of(values: pd.Series) -> Categories:
-    """A factor keeps its order. Any other arms are sorted, numbers too."""
+    """Code a treatment's arms. A factor keeps its order, and any other values are sorted."""
     if isinstance(values.dtype, pd.CategoricalDtype):
         arms = tuple(map(plain, values.cat.remove_unused_categories().cat.categories))
     else:
@@ -36,12 +36,12 @@ def arms_of(values: pd.Series) -> Categories:
 
 
 def indicators(design: Design) -> np.ndarray:
-    """One for each arm but the first, as arms x n."""
+    """The indicator of each arm but the first, as arms x n."""
     return design.covariate_values[np.isin(design.covariate_columns, design.coding.arm_columns)]
 
 
 def centred_arms(design: Design) -> np.ndarray:
-    """The `indicators` less their means. A product with them is no main effect in disguise."""
+    """The `indicators` less their means, so that an interaction does not mimic a main effect."""
     own = indicators(design)
     return own - np.average(own, 1, design.weights)[:, None]
 
@@ -65,7 +65,7 @@ def check_arms(design: Design) -> None:
 
 
 def candidates(design: Design, groups: np.ndarray) -> Design:
-    """A design whose features may be modifiers: these groups, and then every other covariate."""
+    """The design of the possible modifiers: these groups, then every covariate but the arms."""
     own = np.flatnonzero(np.isin(design.group_of, groups))
     others = ~np.isin(design.covariate_columns, design.coding.arm_columns)
     covariates = design.covariate_values[others]

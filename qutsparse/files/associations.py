@@ -32,8 +32,10 @@ _GAPS = ["NA", "#NA", "nan", "-nan", "NaN", ""]
 
 
 def read_associations(source: Any) -> pd.DataFrame:
-    """A row for each variant that has a `z`, with such of its `chromosome`, `position`, `allele`,
-    `other_allele` and `nobs` as the file gives. The z is for the first of those alleles.
+    """Read a table with a row for each variant that has a `z`.
+
+    It also has such of `chromosome`, `position`, `allele`, `other_allele` and `nobs` as the file
+    gives. The z is for the first of those alleles.
     """
     with about(source):
         text = read_text(source)
@@ -119,6 +121,7 @@ def _known_columns(text: pd.DataFrame) -> dict[str, pd.Series]:
 
 
 def _z_of(table: pd.DataFrame) -> pd.Series:
+    """The z-scores as given, or else from the effects with their standard errors or p-values."""
     if "z" in table:
         return table["z"]
     if "beta" in table or "odds_ratio" in table:
@@ -131,7 +134,7 @@ def _z_of(table: pd.DataFrame) -> pd.Series:
 
 
 def _names_of(table: pd.DataFrame) -> pd.Index:
-    """A variant without a name is called by its place."""
+    """The variants' names. One that has none is called by its chromosome, position and alleles."""
     names = table.get("variant", pd.Series(np.nan, table.index, object)).replace(".", np.nan)
     if {"chromosome", "position"} <= set(table):
         parts = table.filter(["position", "allele", "other_allele"]).convert_dtypes().astype(str)

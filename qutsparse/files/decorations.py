@@ -49,7 +49,10 @@ def _longest_inside(name: str, known: dict[Words, list[int]]) -> set[Words]:
 
 
 def _may_name(words: Words, before: str) -> bool:
-    """A number names a sample in `7.bam` and `patient_7`, but not in `gene_7` or `lane_7`."""
+    """Whether these words can be a sample's name, after the text `before`.
+
+    A number names a sample in `7.bam` and `patient_7`, but not in `gene_7` or `lane_7`.
+    """
     if not all(map(str.isdigit, words)):
         return True
     before = _FOLDERS.sub("", before)

@@ -134,7 +134,7 @@ def note_left_out(reasons: dict[str, str]) -> None:
 
 
 def with_whole_numbers(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """Whole-numbered labels get their usual look."""
+    """Store these columns as integers if they hold only whole numbers, so that 1.0 prints as 1."""
     for name in names:
         column = frame[name]
         if column.dtype.kind == "f" and np.all((column == column.round()) & (column.abs() < 2**53)):

@@ -50,7 +50,11 @@ class Remarks:
 
 @dataclass(frozen=True)
 class Grid:
-    """`lines` all have one cell per name. The two lists of numbers locate cells in the file."""
+    """A table of text: a header of `names`, and `lines` with one cell for each name.
+
+    `row_numbers` and `column_numbers` say where the cells lie in the file. `flipped` says that the
+    table has been transposed since.
+    """
 
     names: list[str]
     lines: list[str]
@@ -135,7 +139,7 @@ class Grid:
         return (slice(start, start + step) for start in range(0, len(self.lines), step))
 
     def _sample(self, columns: np.ndarray, always: bool = False) -> list[str]:
-        """Cells that can tell the decimal mark: `always`, or if any line has a comma at all."""
+        """Some cells that can show the decimal mark: `always`, or else if any line has a comma."""
         rows = (line.split(GAP) for line in self.lines if always or "," in line)
         marked = (row[j] for row in rows for j in columns if "," in row[j] or "." in row[j])
         sample = list(islice(marked, _SAMPLED_CELLS))

@@ -49,7 +49,11 @@ class Join:
 def join_table(
     table: Source, other: Source, taken: list[int], options: ReadOptions
 ) -> tuple[Source, ReadOptions, Join]:
-    """`table` with its samples in rows, the options still due, and its join with `other`."""
+    """Match the samples of `table` with those of `other`, transposing `table` if need be.
+
+    Returns the table with its samples in rows, the options that are still to be applied, and the
+    join.
+    """
     theirs = their_namings(other, taken)
     known = {name for naming in theirs for name in naming.names}
     header = Naming(names_in_header(table, known))
@@ -71,6 +75,7 @@ def join_table(
 
 
 def _lies_across(across: Pairing, down: Pairing) -> bool:
+    """Whether the header matches more of the other file's samples than any column does."""
     if across.shared == down.shared > 0:
         raise Unsettled(
             "Its header and its first column match the samples equally well.",
@@ -102,7 +107,7 @@ def _as_text(labels: pd.Index | pd.Series) -> list[str]:
 def _by_other_numbers(
     pairing: Pairing, ours: list[Naming], other: Source, taken: list[int]
 ) -> Pairing:
-    """Numbers under an unusual heading are the samples' names if they match throughout."""
+    """Try columns of whole numbers as the samples' names. One serves if it matches throughout."""
     numbers = [own for own in other_numbers(other, taken) if own.column != pairing.theirs.column]
     if not numbers:
         return pairing
@@ -119,7 +124,7 @@ def _by_other_numbers(
 
 
 def _best_pairing(ours: list[Naming], theirs: list[Naming]) -> Pairing:
-    """Names are looked for inside longer ones only if few match as they are."""
+    """Match names exactly or, if few match so, by looking for them inside longer names."""
     exact = exact_pairing(ours, theirs)
     named = exact.shared if exact.theirs.standing > Standing.ROW_NUMBERS else 0
     if 2 * named >= min(len(exact.ours.names), len(exact.theirs.names)):
@@ -129,6 +134,7 @@ def _best_pairing(ours: list[Naming], theirs: list[Naming]) -> Pairing:
 
 
 def _refuse_strangers(pairing: Pairing, theirs: list[Naming], header: list[str]) -> NoReturn:
+    """Raise the error for two files that have no sample in common."""
     by_iid = pairing.theirs.standing is Standing.IID
     named = [naming for naming in theirs if naming.standing > Standing.ROW_NUMBERS]
     wanted = (pairing.theirs if by_iid else (named or theirs)[-1]).names

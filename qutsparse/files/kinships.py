@@ -71,7 +71,7 @@ def _written(content: bytes, count: int) -> np.ndarray:
 
 
 def _binary(path: Path, count: int) -> np.ndarray:
-    """The size of the file shows whether it holds single or double precision."""
+    """Read a binary kinship, whose size shows whether it has single or double precision."""
     single = path.stat().st_size in (4 * count**2, 4 * _in_triangle(count))
     return np.fromfile(path, "<f4" if single else "<f8").astype(float)
 

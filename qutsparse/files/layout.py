@@ -108,6 +108,7 @@ def _skipping(number: int, options: ReadOptions) -> str:
 
 
 def _extent(row: Row) -> int:
+    """The number of cells in a row, up to the last that is not empty."""
     return row.cells.rstrip(_PADDING).count(GAP) + 1
 
 
@@ -198,7 +199,10 @@ def _two_headers(upper: Row, lower: Row, options: ReadOptions) -> Unsettled:
 
 
 def _is_data(above_numbers: list[str], cells: list[str]) -> bool:
-    """Numbers can be names too: wavelengths come in order, and sample numbers are whole."""
+    """Whether a first row of numbers is data and not a header.
+
+    Numbers can be names too: wavelengths come in order, and sample numbers are whole.
+    """
     if len(above_numbers) < 2 or not all(map(looks_numeric, above_numbers)):
         return False
     values = [Notation().value(cell.replace(",", ".")) or 0.0 for cell in above_numbers]
@@ -219,6 +223,7 @@ def _names(header: Row, body: list[Row], padded: bool) -> list[str]:
 
 
 def _fitted(row: Row, width: int, padded: bool, options: ReadOptions) -> str:
+    """A row's cells, padded or trimmed to the header's `width`. A row that cannot be is refused."""
     cells = row.cells.count(GAP) + 1
     if cells == width:
         return row.cells
@@ -236,7 +241,7 @@ def _fitted(row: Row, width: int, padded: bool, options: ReadOptions) -> str:
 
 
 def _refuse_summary_row(grid: Grid, options: ReadOptions) -> None:
-    """A row of totals would pass for one sample with extreme values."""
+    """Refuse a last row of totals, which would pass for a sample with extreme values."""
     for j, cell in enumerate(_start(Row(0, grid.lines[-1]))):
         if _SUMMARY.fullmatch(cell) and grid.text([j])[0].count(cell) == 1:
             number = grid.row_numbers[-1]

@@ -94,7 +94,7 @@ def find(name: str, names: Sequence[str], kind: str = "column") -> int:
 
 
 def refuse_ambiguous(wanted: Sequence[str], names: Sequence[str], fitted: Sequence[str]) -> None:
-    """Columns that shared a name in a fit are known by their order alone, so that must hold.
+    """Refuse a new column order if the fit had repeated names, which only order tells apart.
 
     `fitted` are the fit's names, as `distinct` gave them, and `names` are a new file's.
     """
@@ -115,7 +115,7 @@ def refuse_ambiguous(wanted: Sequence[str], names: Sequence[str], fitted: Sequen
 
 
 def warn_of_near_labels(column: str, labels: Collection[str]) -> None:
-    """Labels such as "yes" and "Yes." may be one class. Aa and AA are not, so none are merged."""
+    """Warn of labels such as "yes" and "Yes.". None are merged, since Aa and AA do differ."""
     spellings = defaultdict(list)
     for label in sorted(labels):
         spellings[clean(unicodedata.normalize("NFKC", label)).casefold().rstrip(".")].append(label)
@@ -126,7 +126,7 @@ def warn_of_near_labels(column: str, labels: Collection[str]) -> None:
 
 
 def warn_of_dates(names: Sequence[str]) -> None:
-    """Spreadsheets turn genes such as MARCH1 and SEPT2 into dates, and two can give one date."""
+    """Warn of names that look like dates, which spreadsheets make of genes such as MARCH1."""
     dates = [name for name in names if _DATE.fullmatch(name)]
     numbers = [name for name in names if name.isdigit()]
     if 2 * len(numbers) < len(names):

@@ -16,7 +16,7 @@ from .tools import tools_of
 
 
 class Standing(IntEnum):
-    """How surely a column holds names. A lower one serves only if no higher one matches."""
+    """How surely a column holds sample names. A lower rank serves only if no higher one matches."""
 
     ROW_NUMBERS = 0
     NAMES = 1
@@ -124,7 +124,10 @@ def exact_pairing(ours: list[Naming], theirs: list[Naming]) -> Pairing:
 
 
 def _spelled_alike(ours: Naming, theirs: Naming) -> list[Pairing]:
-    """Where both files have families, a sample is its FID and its IID together, as in PLINK."""
+    """Pair two namings under each of their spellings, and count the names in common.
+
+    Where both files have families, a sample is its FID and its IID together, as in PLINK.
+    """
     if ours.has_families and theirs.has_families:
         assert ours.families is not None
         assert theirs.families is not None
@@ -158,6 +161,9 @@ def decorated_pairing(ours: list[Naming], theirs: list[Naming]) -> Pairing | Non
 
 
 def _may_be_decorated(naming: Naming) -> bool:
-    """Row numbers, and labels such as "treated" that most rows share, turn up inside any names."""
+    """Whether these names are distinctive enough to be matched inside longer ones.
+
+    Row numbers, and labels such as "treated" that most rows share, turn up inside any names.
+    """
     distinct = 2 * len(set(naming.names)) > len(naming.names)
     return distinct and naming.standing > Standing.ROW_NUMBERS

@@ -10,7 +10,7 @@ from ..errors import InputError
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """None means that the file decides. docs/files.md describes each option."""
+    """The options for reading a file, as docs/files.md describes them. None means detect it."""
 
     sheet: str | None = None
     encoding: str | None = None

@@ -21,13 +21,13 @@ _MOST_CLASS_ROWS = 50
 def upright(
     table: Source, wanted: Sequence[str], options: ReadOptions
 ) -> tuple[Source, ReadOptions]:
-    """The table with its samples in rows, and the options still due."""
+    """Return the table with its samples in rows, and the options that are still to be applied."""
     turn = _has_in_rows(table, wanted) if options.transpose is None else options.transpose
     return turned(table, options) if turn else (as_it_lies(table), options)
 
 
 def as_it_lies(table: Source) -> Source:
-    """A table that is not turned, in which a row of words below the header has no place."""
+    """Return a table that is not to be transposed, or refuse it if it seems to have two headers."""
     if table.remarks.doubt is not None:
         raise table.remarks.doubt
     return table
@@ -47,7 +47,7 @@ def _has_in_rows(table: Source, wanted: Sequence[str]) -> bool:
 def turned(
     table: Source, options: ReadOptions, known: Collection[str] = ()
 ) -> tuple[Source, ReadOptions]:
-    """Samples as rows, without the columns that describe features, and the options still due.
+    """Transpose a table, less its annotation columns, and return the options still to be applied.
 
     `known` are the names that another file gives the samples.
     """

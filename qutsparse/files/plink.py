@@ -45,7 +45,7 @@ def read_plink(path: Path) -> Measurements:
 
 
 def _read_fam(path: Path) -> pd.DataFrame:
-    """The traits that follow the pedigree are called phenotype, phenotype2 and so on."""
+    """Read a .fam. The traits after the pedigree are called phenotype, phenotype2 and so on."""
     frame = _read(path)
     further = range(2, frame.shape[1] - len(_PEDIGREE) + 1)
     return _named(frame, [*_PEDIGREE, "phenotype", *(f"phenotype{k}" for k in further)], path)
@@ -113,7 +113,11 @@ def _check_size(path: Path, samples: int, variants: int) -> None:
 
 
 def _check_last_byte(path: Path, samples: int, variants: int) -> None:
-    """A byte holds four samples, so a few lines too many or too few may leave the size right."""
+    """Check the padding of each variant's last byte against the number of samples.
+
+    A byte holds four samples, so a .fam with a few lines too many or too few can pass
+    `_check_size`.
+    """
     slots = -(-samples // 4) * 4
     calls = Bed.at(path, (slots, variants))[max(slots - 8, 0) :, :: 1 + variants // _MOST_PROBED]
     codes = np.nan_to_num(calls.toarray(), nan=3)

@@ -56,7 +56,7 @@ def _as_frame(name: str, value: Vector) -> pd.DataFrame:
 
 
 def _data_frame(value: Vector) -> pd.DataFrame:
-    """Within a data frame, rows go by position, whatever names a column's elements have."""
+    """Convert an R data frame. Rows go by position, whatever names a column's elements have."""
     index = row_names(value)
     names: list[str] = []
     columns = []
@@ -99,7 +99,7 @@ def _side_by_side(parts: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def _along(part: pd.DataFrame, vectors: list[pd.DataFrame]) -> pd.DataFrame:
-    """A matrix with a column for each element of the vectors has its features in rows."""
+    """Transpose a matrix that has a column, and not a row, for each element of the vectors."""
     if part.shape[1] == 1 or part.shape[1] != len(vectors[0]):
         return part
     by_name = any(set(own.index) == set(part.columns) != set(part.index) for own in vectors)

@@ -29,7 +29,10 @@ _MARKUP = re.compile(
 
 
 def open_table(source: Any, options: ReadOptions, people: Collection[str] = ()) -> Source:
-    """The table as it lies. `people` are PLINK's IIDs, if it may be their phenotype file."""
+    """Open a table without transposing it.
+
+    `people` are PLINK's IIDs, if it may be their phenotype file.
+    """
     if isinstance(source, pd.DataFrame | pd.Series):
         return Typed.of(pd.DataFrame(source))
     if hasattr(source, "to_pandas"):
@@ -47,6 +50,7 @@ def open_table(source: Any, options: ReadOptions, people: Collection[str] = ()) 
 
 @contextmanager
 def refusing_damage() -> Iterator[None]:
+    """Turn any failure to parse a file into an `InputError`."""
     try:
         yield
     except (InputError, Warning):

@@ -18,7 +18,7 @@ _NO_LEVEL = [word for tool in TOOLS if not tool.signs for word in tool.missing]
 
 @dataclass(frozen=True)
 class Typed:
-    """Offers what `Grid` does. The columns of `data` are labelled by position."""
+    """A typed table with the methods of `Grid`. The columns of `data` are labelled by position."""
 
     names: list[str]
     data: pd.DataFrame
@@ -29,7 +29,7 @@ class Typed:
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Typed":
-        """Row labels become an unnamed first column, as in a file that R or pandas wrote."""
+        """Wrap a frame. Its row labels become an unnamed first column, as in a file from R."""
         if frame.empty:
             raise InputError("It is empty.")
         names = [clean(name) for name in frame.columns]
@@ -57,7 +57,7 @@ class Typed:
     def frame(
         self, columns: Sequence[int], labels: Collection[int], options: ReadOptions
     ) -> pd.DataFrame:
-        """Text columns are read as a file's would be, since they may hide numbers."""
+        """These columns as a frame. Text is parsed as in a file, since it may hold numbers."""
         kinds = self.data.dtypes.tolist()
         factors = {j for j in columns if isinstance(kinds[j], pd.CategoricalDtype)}
         textual = [

@@ -81,6 +81,7 @@ class PenalisedModel(Model):
         return Path(**vars(path))
 
     def _given_background(self, options: FitOptions) -> Design:
+        """The design with its background estimated, if the penalty is to allow for one."""
         return with_hidden(self.design, isinstance(self.spec, AdditiveSpec), False, options)
 
 

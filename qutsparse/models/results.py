@@ -1,4 +1,4 @@
-"""The public results: a value from `results`, with its model and the calls that need more."""
+"""The results that users get: a fit from `fitted`, with its summary, plots, saving and refits."""
 
 import os
 from collections.abc import Callable
@@ -23,7 +23,7 @@ _HINT = " findings and features say how sure each needle is, and effects() gives
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Results(Fitted):
-    """`model` is None if the fit was saved without its data; everything else is self-contained."""
+    """A fit with its `model`, which is None if the fit was saved without its data."""
 
     model: Any
 
@@ -74,7 +74,7 @@ class Results(Fitted):
             )
 
     def _complete(self) -> None:
-        """Work out whatever is left for first use."""
+        """Compute whatever is otherwise computed on first use, so that it can be saved."""
 
     def model_for(self, purpose: str) -> Any:
         """The model with its data, for work that refits it."""
@@ -189,7 +189,11 @@ class Path(Steps):
 
 
 class PenalisedResults(SelectionResults):
-    """`objective` is at most `gap` above its minimum. That is NaN if not convex, or at lam=0."""
+    """A fitted penalised model.
+
+    `gap` is the duality gap: `objective` is at most that far above its minimum. It is NaN if the
+    penalty is not convex, or at lam=0.
+    """
 
     penalty = part("details.penalty")
     loss = part("details.loss")
@@ -211,7 +215,9 @@ class PenalisedResults(SelectionResults):
 
 
 class LinearResults(PenalisedResults):
-    """For best subset, `size` is the limit on the needles or groups and `exact` says whether the
+    """A fitted linear model.
+
+    For best subset, `size` is the limit on the needles or groups and `exact` says whether the
     subset is proved to be the best. Both are None for the other penalties.
     """
 
@@ -220,7 +226,10 @@ class LinearResults(PenalisedResults):
 
 
 class AdditiveResults(PenalisedResults):
-    """`table["nonlinear"]` is the share of a curve's variance that a straight line misses."""
+    """A fitted additive model.
+
+    `table["nonlinear"]` is the share of a curve's variance that a straight line misses.
+    """
 
     df = part("details.df")
 

@@ -111,7 +111,7 @@ def _finemap(z: Any, x: Any, **options: Any) -> Any:
 
 
 def _curve(model: bytes, feature: str) -> Any:
-    """R knows every needle by its text, whatever its name was in Python."""
+    """A needle's curve. R names the needle as text, whatever type its name has in Python."""
     fit = load(model)
     needles = dict(zip(strings(fit.needles).values, fit.needles, strict=True))
     return data_frame(fit.curve(needles.get(feature, feature)))

@@ -153,7 +153,7 @@ def sets_frame(sets: pd.DataFrame, r_class: str = "qutsparse_findings") -> Vecto
 
 
 def typed_frame(table: pd.DataFrame) -> Vector:
-    """An empty table has no values to show its columns' types, so they are set here."""
+    """A table as R's data frame. An empty one gets its columns' types from their names."""
     frame = data_frame(table.rename(index=str))
     if not len(table):
         for place, name in enumerate(frame.attribute("names")):

@@ -23,13 +23,14 @@ def predict(model: bytes, x: Any = None, **options: Any) -> Any:
 
 
 def predict_path(model: bytes, path: bytes, places: Any, x: Any = None, **options: Any) -> Any:
-    """`places` count the steps from 1, and may lie between them."""
+    """Predict at `places` on a path, which count its steps from 1 and may lie between them."""
     fit = counted_from_one(load(model))
     steps = archive.read(path)
     return [_predict(_between(fit, steps, at - 1), x, options) for at in np.atleast_1d(places)]
 
 
 def _between(fit: Any, steps: Steps, place: float) -> Any:
+    """The fit with its coefficients interpolated linearly between two steps of the path."""
     if steps.effect is None:
         raise InputError("This path was made before paths could predict. Make it again.")
     shares = np.maximum(1 - np.abs(np.arange(len(steps.table)) - place), 0)
@@ -45,6 +46,7 @@ def _between(fit: Any, steps: Steps, place: float) -> Any:
 
 
 def _predict(fit: Any, x: Any, options: dict[str, Any]) -> Any:
+    """Predict for the complete rows of `x`, and give NA for the others."""
     index = fit.rows_for("Predicting without newx").index if x is None else index_of(x)
     rows = in_order(index, options, "newx")
     if not isinstance(x, Table) or (

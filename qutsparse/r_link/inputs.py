@@ -96,7 +96,7 @@ def _bare(value: Vector) -> Any:
 
 
 def _factor(value: Vector) -> pd.Categorical:
-    """A level that is itself NA, as addNA() makes, is missing."""
+    """An R factor as a `Categorical`. A level that is itself NA, as addNA() makes, is missing."""
     levels = value.attribute("levels")
     codes = np.where(value.values == NA_INTEGER, 0, value.values)
     labels = np.array([None, *levels], dtype=object)[codes]

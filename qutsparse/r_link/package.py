@@ -21,7 +21,7 @@ function(folder) {
 
 
 def sources() -> Path:
-    """A wheel carries the R package's code inside this folder; a checkout has it in rbridge/."""
+    """The folder of the R package's code: inside this folder in a wheel, or else rbridge/."""
     packaged = Path(__file__).with_name("rbridge")
     return packaged if packaged.is_dir() else Path(__file__).parents[2] / "rbridge"
 

@@ -1,4 +1,4 @@
-"""The one door to the R that rpy2 embeds in this process."""
+"""Access to the R that rpy2 embeds in this process, for one thread at a time."""
 
 import os
 import sys

@@ -8,7 +8,10 @@ _NEAREST_MISSES = 3
 
 
 def chance(probability: float, error: float = 0.0) -> str:
-    """Sampling never shows certainty. If the chains disagree, a range of two standard errors."""
+    """A probability as text, never 0 or 1, since sampling cannot show certainty.
+
+    If its Monte Carlo `error` is large, it is a range of two standard errors on each side.
+    """
     if error > UNSETTLED:
         return f"{max(probability - 2 * error, 0):.1f} to {min(probability + 2 * error, 1):.1f}"
     return (
@@ -17,6 +20,7 @@ def chance(probability: float, error: float = 0.0) -> str:
 
 
 def likeliest(confidence: Confidence) -> str:
+    """The few features with the highest inclusion probabilities, as text."""
     best = np.argsort(-confidence.probability, kind="stable")[:_NEAREST_MISSES]
     return ", ".join(
         f"{confidence.names[j]} ({chance(confidence.probability[j], confidence.errors[j])})"

@@ -8,7 +8,10 @@ _MOST_ROWS_SHOWN = 100
 
 
 def summarise_effects(fit: SelectedFit) -> FitSummary | None:
-    """None if the fit has neither needles nor covariates, or was saved before effects existed."""
+    """The table of effects with its notes.
+
+    It is None if the fit has neither needles nor covariates, or was saved without its effects.
+    """
     answers = fit.answers
     if not (answers.pending or answers.estimates) or answers.get("estimates").table.empty:
         return None

@@ -32,7 +32,7 @@ def needle_chances(fit: SelectedFit) -> pd.DataFrame:
 
 
 def lead(fit: SelectedFit) -> Iterator[str]:
-    """What a scientist can act on, a sentence or two at a time."""
+    """The sentences that open a summary: the signal, the findings, the modules and the rule."""
     confidence = fit.answers.get("confidence")
     yield _signal(fit)
     yield from clinical.modifiers(fit)

@@ -150,7 +150,7 @@ def _tables(summary: Any, kind: str = "summary") -> str:
 
 
 def _figure(figure: Figure, kind: str) -> str:
-    """As SVG with its text left as text, so that the browser's fonts can draw any name."""
+    """A figure as HTML. Its SVG keeps text as text, so the browser's fonts can draw any name."""
     file = io.BytesIO()
     with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")

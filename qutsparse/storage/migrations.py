@@ -12,7 +12,11 @@ def _record(tag: str, fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_version_1(content: Any) -> Any:
-    """A fit held its model and had no parts, and a response named its family in a field."""
+    """Split a fit into its parts and its model, and tag each response by its family.
+
+    In version 1 a fit was one flat record that held its model, and a response named its family in a
+    field.
+    """
     if not isinstance(content, dict) or not content.get("record", "").endswith("_results"):
         return content
     tag = content["record"]
@@ -59,7 +63,10 @@ _NAMED_ROWS = re.compile(rf" \(rows (?:{_LABEL})(?:, (?:{_LABEL}))*(?: and [\d,]
 
 
 def _from_version_2(content: Any) -> Any:
-    """Notes named samples, and findings given a background repeated their probability."""
+    """Take the samples' names out of notes, and drop a probability that was stored twice.
+
+    In version 2, findings given a background repeated their probability as `given_background`.
+    """
     for fields in _records(content, "confidence"):
         if fields.pop("with_background"):
             fields["sets"]["fields"]["given_background"] = None

@@ -34,7 +34,10 @@ def score(selection: Selection, sample: Sample) -> dict[str, float]:
 
 
 def score_findings(findings: Any, sample: Sample) -> dict[str, float]:
-    """From a frame with `members`, or None for a method that gives no findings."""
+    """The number, coverage, power and median size of a run's findings (its credible sets).
+
+    `findings` is a frame with `members`, or None for a method that gives no findings.
+    """
     if findings is None:
         return dict.fromkeys(OF_FINDINGS, np.nan)
     sets = [set(map(str, own)) for own in findings["members"]]

@@ -1,4 +1,4 @@
-"""The built-in methods, and what any method may return."""
+"""The built-in methods of a study."""
 
 import inspect
 from dataclasses import dataclass

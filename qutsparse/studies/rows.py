@@ -1,4 +1,4 @@
-"""More or fewer rows than a pilot study has, with its correlations."""
+"""Simulate further rows that have the correlations of a pilot study."""
 
 from dataclasses import dataclass
 
@@ -11,11 +11,14 @@ _RUN = 4096  # features are linked only within runs of this many, so that nothin
 
 @dataclass(frozen=True, eq=False)
 class Pilot:
-    """A pilot's numbers (rows x features), as a `common` part and each feature's `own`.
+    """A pilot's values (rows x features), as leading principal components plus residuals.
 
-    A new row takes the common part of one pilot row, and for each of the `clusters` of features the
-    own part of another. So the leading factors and the clear correlations stay. Those that a few
-    rows show by chance do not, as they would not in a larger study.
+    `common` is the means and the components, and `own` the residuals. `clusters` numbers the sets
+    of features whose residuals are clearly correlated.
+
+    A new row takes the common part of one pilot row, and for each cluster the residuals of another.
+    So the leading factors and the clear correlations stay. Those that a few rows show by chance do
+    not, as they would not in a larger study.
     """
 
     common: np.ndarray
@@ -45,7 +48,11 @@ def _unit_columns(centred: np.ndarray) -> np.ndarray:
 
 
 def _clusters(z: np.ndarray, dof: int) -> np.ndarray:
-    """Features are linked if they correlate more than about one pair in a run does by chance."""
+    """Number the connected sets of features, given unit columns with `dof` degrees of freedom.
+
+    Two features are linked if their correlation exceeds what about one pair in a run of `_RUN`
+    features reaches by chance.
+    """
     labels: list[np.ndarray] = []
     for first in range(0, z.shape[1], _RUN):
         run = z[:, first : first + _RUN].astype(np.float32)

@@ -56,6 +56,7 @@ class Study:
 
 
 def _pooled(runs: pd.DataFrame) -> pd.Series:
+    """The coverage of all the runs' findings together, with a standard error clustered by run."""
     shares = runs["findings"] / (runs["findings"].sum() or float("nan"))
     mean = (shares * runs["coverage"]).sum(min_count=1)
     variance = ((shares * (runs["coverage"] - mean)) ** 2).sum(min_count=1)

@@ -21,7 +21,7 @@ Outcome = dict[str, Any]  # a response's results or its "error", and its "warnin
 
 @lru_cache(maxsize=1)
 def prepared(token: str) -> dict[str, Any]:
-    """What this process has made of a job's features, for its later batches."""
+    """This process's cache of the coded features of the job `token`, for its later batches."""
     return {}
 
 

@@ -58,6 +58,7 @@ def tally_of(outcome: Outcome) -> Tally:
 
 
 def gathered(names: list[Any], tests: dict[int, Outcome], fits: dict[int, Outcome]) -> ManyFits:
+    """Combine every response's test and fit into one result, with the q-values among responses."""
     both = {names[place]: test | fits.get(place, {}) for place, test in tests.items()}
     failed = {name: own["error"] for name, own in both.items() if "error" in own}
     if len(failed) == len(both) > 1 and len(causes := set(failed.values())) == 1:

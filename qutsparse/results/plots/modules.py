@@ -46,6 +46,7 @@ def plot_modules(fit: Any) -> Figure:
 
 
 def plot_volcano(fit: Any) -> Figure:
+    """Plot each feature's marginal effect for one sd against its -log10 p-value."""
     marginal = fit.answers.get("marginal")
     confidence = fit.answers.get("confidence")
     x = marginal.estimate * marginal.spread

@@ -20,7 +20,10 @@ _THICKEST = 3.0
 
 
 def plot_network(res: Any) -> Figure:
-    """A line's width is its weight with both ends standardised, against its layer's largest."""
+    """Draw the needles and the live neurons, with a line for each weight.
+
+    A line's width is its weight with both ends standardised, relative to its layer's largest.
+    """
     title = "The live network"
     if not res.needles:
         return style.message(title, style.NO_NEEDLES)

@@ -14,7 +14,7 @@ _FAR = 4
 
 
 def plot_null(threshold: Threshold, found: bool = False) -> Figure:
-    """`found` says that the fit has needles."""
+    """Draw a histogram of the null statistics. `found` says that the fit has needles."""
     draws = threshold.draws.astype(float)
     lam = threshold.lam
     observed = threshold.observed

@@ -14,7 +14,7 @@ _MOST_LINES = 500
 
 
 def plot_path(path: Steps, res: Any = None) -> Figure:
-    """With the fit `res`, its place is marked and its needles are the ones named.
+    """Plot the slopes along a path. With the fit `res`, mark its place and name its needles.
 
     Of several classes, each column shows the one in which its slope grows largest.
     """

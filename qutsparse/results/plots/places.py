@@ -67,7 +67,7 @@ def _of_features(findings: pd.DataFrame) -> pd.DataFrame:
 
 
 def _tidy(sites: pd.DataFrame) -> pd.DataFrame:
-    """With chr04, 04 and 4 as one chromosome."""
+    """The sites with one spelling for each chromosome, so that chr04, 04 and 4 agree."""
     names = sites["chromosome"].convert_dtypes().astype("string")
     names = names.str.replace(r"(?i)^(chr)?0*(?=.)", "", regex=True).astype(object)
     return sites.assign(chromosome=names, position=pd.to_numeric(sites["position"]).astype(float))

@@ -78,7 +78,7 @@ def _title(res: FittedMachine) -> str:
 def _draw_rows(
     panel: Axes, res: FittedMachine, rows: np.ndarray, x: np.ndarray, y: np.ndarray
 ) -> dict[str, Any]:
-    """Support vectors are filled and the other rows hollow. Returns a key for each class."""
+    """Draw support vectors filled and other rows hollow. Returns a legend key for each class."""
     shown = thinned(len(rows))
     x = x[shown]
     y = y[shown]
