@@ -10,8 +10,16 @@ from ._version import __version__
 from .collector import paused_collection
 from .errors import ConvergenceWarning, DataWarning, FitError, InputError
 
-_HOMES = {"SparseNetwork": "network", "SparseLinear": "linear", "SparseAdditive": "linear"}
-_HOMES |= {"SupportVectorMachine": "svm", "load": "loading", "qut": "qut", "fit_many": "many"}
+# The module of `models` in which each public name is defined.
+_HOMES = {
+    "SparseNetwork": "network",
+    "SparseLinear": "linear",
+    "SparseAdditive": "linear",
+    "SupportVectorMachine": "svm",
+    "load": "loading",
+    "qut": "qut",
+    "fit_many": "many",
+}
 _SUBMODULES = ("datasets", "files", "r", "sklearn", "studies")
 
 __all__ = ["ConvergenceWarning", "DataWarning", "FitError", "InputError", "__version__"]

@@ -79,7 +79,9 @@ def warn_of_data(message: str) -> None:
 
 def warn_of(cautions: Iterable[str]) -> None:
     """Give each caution as a `ConvergenceWarning`, except within `inner_fits`."""
-    for caution in () if _inner.get() else cautions:
+    if _inner.get():
+        return
+    for caution in cautions:
         _warn(ConvergenceWarning(caution))
 
 

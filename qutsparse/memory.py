@@ -8,8 +8,8 @@ from .errors import InputError
 
 _CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
 _ASSUMED = 16 * 2**30  # where the system does not say
-_USABLE = 0.75
-_SURELY_FITS = 2**26
+_USABLE = 0.75  # the share of the limit that one job may take
+_SURELY_FITS = 2**26  # bytes; below this the limit is not looked up
 
 
 def memory_limit() -> int:

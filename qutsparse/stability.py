@@ -42,7 +42,8 @@ def stability(
     if not 0.5 < check_positive("cutoff", cutoff) <= 1:
         raise InputError(f"cutoff must be above 0.5 and at most 1, not {cutoff}.")
     rng = np.random.default_rng(res.options.seed if seed is None else check_seed(seed))
-    parts = [rows for _ in range(0, subsamples, 2) for rows in halves(design, rng)][:subsamples]
+    pairs = [halves(design, rng) for _ in range(0, subsamples, 2)]
+    parts = [rows for pair in pairs for rows in pair][:subsamples]
     seeds = rng.integers(2**31, size=subsamples).tolist()
     threads = res.options.n_jobs if n_jobs is None and effective_n_jobs(None) == 1 else 1
 

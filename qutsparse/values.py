@@ -65,7 +65,8 @@ def refuse_rows(
 ) -> None:
     """If any row is `bad`, raise an error that quotes the first one and names the others."""
     if bad.any():
-        value, (first, *others) = next(compress(values, bad)), index[bad]
+        value = next(compress(values, bad))
+        first, *others = index[bad]
         shown = value if isinstance(value, str) else f"{value:g}"
         more = f" See also the rows {listed(others, 5)}." if others else ""
         raise InputError(f"{fault}, but row {plain(first)!r} has {shown}.{more}{remedy}")

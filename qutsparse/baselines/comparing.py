@@ -202,8 +202,13 @@ def _summarise(folds: list[dict[str, float]], weights: np.ndarray) -> dict[str, 
     for name in folds[0]:
         values = np.array([fold[name] for fold in folds])
         known = ~np.isnan(values)
-        pair = mean_over_folds(values[known], weights[known]) if known.sum() > 1 else [np.nan] * 2
-        summary[name], summary[f"{name}_se"] = map(float, pair)
+        if known.sum() > 1:
+            mean, standard_error = mean_over_folds(values[known], weights[known])
+            summary[name] = float(mean)
+            summary[f"{name}_se"] = float(standard_error)
+        else:
+            summary[name] = np.nan
+            summary[f"{name}_se"] = np.nan
     return summary
 
 

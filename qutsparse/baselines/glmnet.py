@@ -51,7 +51,8 @@ class Glmnet(Baseline):
 
     def __init__(self, run: Callable[..., Mapping[str, Any]] | None = None) -> None:
         self.run = run
-        self.version = self.warnings = ""
+        self.version = ""
+        self.warnings = ""
 
     def prepare(self) -> None:
         if self.run is None:
@@ -70,7 +71,8 @@ class Glmnet(Baseline):
         y = np.atleast_2d(own["y"])
         status = None
         if own["family"] == "cox":
-            y, status = y[:-1], y[-1]
+            status = y[-1]
+            y = y[:-1]
         answer = (self.run or _through_rpy2)(
             x=vector(columns),
             family=own["family"],
@@ -86,9 +88,8 @@ class Glmnet(Baseline):
             penalty_factor=vector(np.arange(len(columns)) >= free),
         )
         if task.rows is None:
-            self.version, self.warnings = (
-                np.ravel(answer[key])[0] for key in ("version", "warnings")
-            )
+            self.version = np.ravel(answer["version"])[0]
+            self.warnings = np.ravel(answer["warnings"])[0]
         both = np.reshape(answer["coefficients"], (2, -1, 1 + len(columns)))
         return [
             linear_rule(design, coef[:, 0], coef[:, 1 : 1 + free], coef[:, 1 + free :])

@@ -8,7 +8,9 @@ from ..kernels.pursuit import pursue
 from ..kernels.threads import stop_if_abandoned, thread_count, thread_map
 from .rule import Task
 
-DICTIONARIES, NULL_DRAWS = 30, 100  # the authors' choices
+# The authors' choices: the sets of noise columns behind each median, and the null responses.
+DICTIONARIES = 30
+NULL_DRAWS = 100
 _PIVOTS_PER_ROW = 200  # a pursuit usually takes about 5
 _WORK_PER_CALL = 1e9  # multiplications in one kernel call, so that Ctrl-C is heard
 

@@ -92,7 +92,7 @@ def as_selection(answer: Any, sample: Sample) -> Selection:
     predict = getattr(answer, "predict_proba", None) or getattr(answer, "predict", None)
     if predict is None or sample.X_new is None:
         return Selection(support)
-    rates = (
-        {"offset": 0.0} if "offset" in getattr(getattr(answer, "response", 0), "extras", ()) else {}
-    )
+    response = getattr(answer, "response", None)
+    has_offset = "offset" in getattr(response, "extras", ())
+    rates = {"offset": 0.0} if has_offset else {}
     return Selection(support, predict(sample.X_new, **rates))

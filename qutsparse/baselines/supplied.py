@@ -60,9 +60,9 @@ def _as_scores(predictions: Any, design: Design) -> np.ndarray:
         raise InputError("it returned no predictions at sample.X_new.")
     response = design.response
     means = np.atleast_2d(np.array(predictions, dtype=float).T)
-    if len(means) not in (response.outputs, len(response.classes)) or means.shape[1:] != (
-        design.nobs,
-    ):
+    right_outputs = len(means) in (response.outputs, len(response.classes))
+    right_rows = means.shape[1:] == (design.nobs,)
+    if not (right_outputs and right_rows):
         raise InputError(
             f"its predictions at {design.nobs} rows have shape {np.shape(predictions)}."
         )

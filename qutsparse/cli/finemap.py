@@ -16,7 +16,7 @@ from .beside import read_prior
 from .options import JSON, OVERWRITE, option, section
 from .rewording import reworded
 
-_LEVEL = 5e-8
+_LEVEL = 5e-8  # genome-wide significance
 _WINDOW = 500  # kilobases
 _TABLES = ("findings", "features", "regions")
 
@@ -75,7 +75,10 @@ def finemap(ctx: click.Context, /, file: str, out: Path | None, **values: Any) -
     if out is not None:
         output.check_tables(out, _TABLES, values.get("overwrite", False))
     study = read_associations(file)
-    models, notes = (_of_matrix if "ld" in values else _of_panel)(study, values)
+    if "ld" in values:
+        models, notes = _of_matrix(study, values)
+    else:
+        models, notes = _of_panel(study, values)
     for note in notes:
         click.echo(f"Note: {note}", err=True)
     with shared.on_cluster(values.get("scheduler")):
@@ -103,7 +106,7 @@ def _model(z: Any, ld: Any, counts: Any, values: dict[str, Any], **more: Any) ->
     known = counts is not None and np.isfinite(counts).any()
     nobs = values.get("nobs", round(np.nanmedian(counts)) if known else None)
     prior = read_prior(values["prior"]) if "prior" in values else None
-    background = values.get("background", True) and "auto"
+    background = "auto" if values.get("background", True) else False
     return qs.SparseLinear.from_summary(z, ld, nobs, prior=prior, background=background, **more)
 
 
@@ -131,10 +134,12 @@ def _of_matrix(study: Any, values: dict[str, Any]) -> tuple[dict[str, Any], list
     if placed:
         sites = study.filter(["chromosome", "position", "allele"]).convert_dtypes()
         model = replace(model, region=replace(model.region, sites=sites))
-    notes = [
-        "The alleles of --ld cannot be checked. It must count those that the z-scores are for."
-    ]
-    return {values.get("region", "region"): lambda: model}, notes * ("allele" in study)
+    notes = []
+    if "allele" in study:
+        notes.append(
+            "The alleles of --ld cannot be checked. It must count those that the z-scores are for."
+        )
+    return {values.get("region", "region"): lambda: model}, notes
 
 
 def _of_panel(study: Any, values: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:

@@ -230,13 +230,15 @@ def _cross_validated(model: str, values: dict[str, Any]) -> bool:
         return True
     if "lam" in values or "size" in values:
         return False
-    kind = PENALTIES.get(penalty := values.get("penalty", "lasso"))
+    penalty = values.get("penalty", "lasso")
+    kind = PENALTIES.get(penalty)
     return penalty == "subset" or (kind is not None and not kind.has_threshold)
 
 
 def _take_fit_arguments(values: dict[str, Any], model_class: Any, model: str) -> dict[str, Any]:
     """Remove and return the arguments of `fit`, which leaves those of the constructor."""
-    own, of_fit = (inspect.signature(f).parameters for f in (model_class, model_class.fit))
+    own = inspect.signature(model_class).parameters
+    of_fit = inspect.signature(model_class.fit).parameters
     for name in values:
         if name not in own and name not in of_fit:
             raise InputError(f"--{name} does not apply to --model {model}.")

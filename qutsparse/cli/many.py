@@ -83,8 +83,11 @@ def many(file: str, responses: str, out: Path | None, **values: Any) -> None:
     with shared.on_cluster(scheduler):
         found = qs.fit_many(*_lined_up(read_beside(responses), X), **values)
 
-    tables = {"responses": found.responses.reset_index(), "findings": found.findings}
-    tables["needles"] = found.table
+    tables = {
+        "responses": found.responses.reset_index(),
+        "findings": found.findings,
+        "needles": found.table,
+    }
     if as_json:
         output.print_json(tables | {"failed": found.failed})
     else:

@@ -22,7 +22,7 @@ MODEL = "model.qutsparse"
 REPORT = "report.html"
 VALIDATION_REPORT = "validation.html"
 # The tables that a folder may hold, each as NAME.csv.
-_OF_FITS: tuple[str, ...] = (
+_OF_FITS = (
     "needles",
     "findings",
     "modules",
@@ -30,8 +30,9 @@ _OF_FITS: tuple[str, ...] = (
     "effects",
     "curves",
     "support_vectors",
+    "modifiers",
+    "benefit",
 )
-_OF_FITS += ("modifiers", "benefit")
 _OF_VALIDATION = ("measures", "gains", "replication", "calibration")
 _FILE_ENCODING = "utf-8-sig"  # without the mark, Excel garbles accents
 
@@ -133,9 +134,10 @@ def write_folder(
         for path, table in zip(scratch[1:-1], tables.values(), strict=True):
             path.write_text(csv_text(table), _FILE_ENCODING)
         write_report(results, scratch[-1], remove_data=not keep_data, **for_report)
-    stale = [name for name in _OF_FITS if name not in tables]
-    for path in _csv_paths(folder, stale) if overwrite else ():
-        path.expanduser().unlink(missing_ok=True)
+    if overwrite:
+        stale = [name for name in _OF_FITS if name not in tables]
+        for path in _csv_paths(folder, stale):
+            path.expanduser().unlink(missing_ok=True)
 
 
 def write_validation(

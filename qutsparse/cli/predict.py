@@ -75,7 +75,7 @@ def predict(model: Path, file: str, which: str | None, out: Path | None, **value
         given["offset"] = float(given["offset"])
     asked = asked | given
     options = shared.take_file_options(values)
-    roles = ["offset", *["strata"] * (which in _OVER_TIME)]
+    roles = ["offset", "strata"] if which in _OVER_TIME else ["offset"]
     named = {role: (results.response.sources | given).get(role) for role in roles}
     named = {role: name for role, name in named.items() if isinstance(name, str)}
     if "strata" in named and any(isinstance(level, str) for level in results.response.levels):

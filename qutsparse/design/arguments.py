@@ -8,6 +8,7 @@ from ..families import FAMILIES, KINDS
 from ..options import check_choice
 
 _STUDY_ARGUMENTS = ("weights", "strata", "clusters")
+# For each argument that only some families take, such as `status`, the names of those families.
 OWNERS = {
     name: list(
         dict.fromkeys(k.family for k in KINDS.values() if name in (*k.arguments, *k.options))

@@ -15,7 +15,7 @@ from .table import Table
 
 def joined_blocks(blocks: dict[Any, Table]) -> Table:
     """Join the blocks side by side, in the first one's row order. Unlabelled rows go by place."""
-    (first_name, first), *_ = blocks.items()
+    first_name, first = next(iter(blocks.items()))
     frames = []
     for name, block in blocks.items():
         _refuse_other_rows(name, block, first_name, first)

@@ -99,7 +99,8 @@ def fill_gaps(
     values: np.ndarray, columns: np.ndarray, weights: np.ndarray, coding: Coding
 ) -> np.ndarray:
     """Put each column's mean in its gaps, in place. Returns their coded columns and rows."""
-    places, rows = np.nonzero(gaps := np.isnan(values))
+    gaps = np.isnan(values)
+    places, rows = np.nonzero(gaps)
     for j in np.unique(places):
         if gaps[j].all():
             raise InputError(f"{coding.labels[columns[j]]!r} is missing in every row that is used.")

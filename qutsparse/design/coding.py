@@ -161,10 +161,10 @@ class Coding:
     def encode(self, table: Table, columns: np.ndarray) -> np.ndarray:
         """The given coded columns of `table`, one to a row. Missing cells are NaN."""
         values = self._read(table, columns)
-        if (
-            self.counted is None
-            or not (own := np.isin(self.feature_of[columns], self.counted)).any()
-        ):
+        if self.counted is None:
+            return values
+        own = np.isin(self.feature_of[columns], self.counted)
+        if not own.any():
             return values
         values = values.copy()
         if self.log_ratios is None:
@@ -202,10 +202,12 @@ class Coding:
         pools = np.arange(len(self.counted)) % MOST_POOLS
         sums = np.zeros((pools.max() + 1, n))
         largest = 0.0
-        positive = fractional = 0
+        positive = 0
+        fractional = 0
         for part, cells in self._counted_cells(table):
             values = np.nan_to_num(cells.data)
-            for k in np.flatnonzero(values < 0)[:1]:
+            if len(negative := np.flatnonzero(values < 0)):
+                k = negative[0]
                 name = self.names[self.counted[part[cells.col[k]]]]
                 raise InputError(
                     f"normalize= is for raw counts or shares, but {name!r} has {values[k]:g} in "
@@ -238,7 +240,8 @@ class Coding:
         return np.array([table.position.get(self.names[j], -1) for j in features], dtype=int)
 
     def _read(self, table: Table, columns: np.ndarray) -> np.ndarray:
-        places = self._places(table, features := self.feature_of[columns])
+        features = self.feature_of[columns]
+        places = self._places(table, features)
         simple = table.numeric[places] & ~np.isin(features, list(self.special))
         if simple.all():
             return table.numbers(places)
@@ -268,9 +271,9 @@ class Coding:
             names = tuple(by_text.get(str(name), name) for name in table.names)
             present = set(names)
             if lacking := [name for name in by_text.values() if name not in present]:
+                remedy = _ARMS_REMEDY if self.arms and self.arms.name in lacking else ""
                 raise InputError(
-                    f"The new data lack the columns {listed(lacking, most=20)}."
-                    + _ARMS_REMEDY * bool(self.arms and self.arms.name in lacking)
+                    f"The new data lack the columns {listed(lacking, most=20)}.{remedy}"
                 )
             return replace(table, names=names, totals=None)
         if not table.named and np.ndim(exog) == 1 and len(table.index) == len(self.names) > 1:
@@ -279,8 +282,7 @@ class Coding:
             raise InputError(
                 f"The new data have {len(table.names)} columns and the fit had {len(self.names)}. "
                 "Give the same columns in the same order, or a data frame with the fit's names."
-                + _ARMS_REMEDY
-                * bool(self.arms)
+                + (_ARMS_REMEDY if self.arms else "")
             )
         return replace(table, names=self.names, named=False, totals=None)
 

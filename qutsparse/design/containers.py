@@ -100,9 +100,11 @@ def _as_matrix(exog: Any, argument: str) -> np.ndarray:
 
 
 def _by_columns(matrix: Any, argument: str) -> Any:
-    """With no cell stored twice. The user's matrix stays as it is."""
+    """The matrix in CSC form, with no cell stored twice. The user's matrix stays as it is."""
     if matrix.ndim != 2:
         raise InputError(f"{argument} must be rows by features, not of shape {matrix.shape}.")
-    if not (matrix := matrix.tocsc()).has_canonical_format:
-        (matrix := matrix.copy()).sum_duplicates()
+    matrix = matrix.tocsc()
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
     return matrix

@@ -21,7 +21,7 @@ from .inputs import Inputs
 from .kinship import Hidden
 
 FEWEST_ROWS = 5
-_FAINT = 1e-10  # a covariate that is constant within batches keeps their common effect
+_RIDGE = 1e-10  # keeps `covariate_coef` solvable if a covariate is constant within batches
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,14 @@ class Rows:
             return None if codes is None else pd.factorize(codes[rows])[0].astype(np.int64)
 
         weights = self.weights[rows] / self.weights[rows].max()
-        codes = renumber(self.strata), renumber(self.clusters)
-        return Rows(self.index[rows], self.indexed, weights / weights.mean(), *codes, self.dropped)
+        return Rows(
+            index=self.index[rows],
+            indexed=self.indexed,
+            weights=weights / weights.mean(),
+            strata=renumber(self.strata),
+            clusters=renumber(self.clusters),
+            dropped=self.dropped,
+        )
 
 
 @dataclass(frozen=True)
@@ -81,7 +87,7 @@ class Design:
         covariate_values: The coded columns `covariate_columns`, in the user's units.
         background: "auto", True or False. It follows `kinship`, or else the features.
         hidden: That background, once a fit has estimated it.
-        foreground: Flags for the columns that it is not made of.
+        foreground: Flags for the columns that were left out when it was estimated.
         filled: The coded column and the row of each gap that was filled, or None if none may be.
             A compact matrix marks its own.
         notes: What deserves a look in the data.
@@ -201,7 +207,7 @@ class Design:
         known = self.but(hidden=None, products=None).with_batches(self.nuisance[:count])
         within = known - pd.DataFrame(known.T).groupby(strata).transform("mean").to_numpy().T
         gram = within[:count] @ within.T / self.nobs
-        moves = np.linalg.solve(gram[:, :count] + _FAINT * np.eye(count), gram[:, count:])
+        moves = np.linalg.solve(gram[:, :count] + _RIDGE * np.eye(count), gram[:, count:])
         return gamma[:, :count] + gamma[:, count : len(known)] @ moves.T
 
     @cached_property
@@ -211,8 +217,9 @@ class Design:
         nuisance = self.nuisance
         if response.variances(np.zeros((1, self.nobs))) is None:
             return self.weights
-        own = response.variances(response.fit(nuisance, response.ridge).scores(nuisance))
-        return (own := own * self.weights) / own.mean()
+        null_scores = response.fit(nuisance, response.ridge).scores(nuisance)
+        precisions = response.variances(null_scores) * self.weights
+        return precisions / precisions.mean()
 
     @cached_property
     def working(self) -> "Design":

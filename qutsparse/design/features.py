@@ -63,16 +63,18 @@ class Features:
             notes.append(
                 f"These variants have no call in any sample, and are passed over: {names}."
             )
-        raw, filled = (
-            self._filled(raw, rows.weights) if self.impute else (raw, np.zeros((2, 0), int))
-        )
+        if self.impute:
+            raw, filled = self._filled(raw, rows.weights)
+        else:
+            filled = np.zeros((2, 0), int)
         notes += coded_columns(raw, columns, coding, rows.index)
         if coding.counted is None:
             plain = ~np.isin(coding.feature_of[columns], list(coding.special))
             notes += suspects.raw_counts(raw, np.flatnonzero(plain))
         if isinstance(raw, Compact):
             return Ready(*raw.standardised(rows.weights), filled, notes)
-        center, scale = standardize(values := raw[:], rows.weights)
+        values = raw[:]
+        center, scale = standardize(values, rows.weights)
         return Ready(Dense(values), center, scale, filled, notes)
 
     def _filled(self, raw: Matrix, weights: np.ndarray) -> tuple[Matrix, np.ndarray]:

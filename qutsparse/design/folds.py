@@ -15,22 +15,22 @@ DEFAULT_FOLDS = 10
 _SMALLEST_CLASS = 3
 
 
-def _dealt(design: Design, hands: int, rng: np.random.Generator) -> np.ndarray:
+def _stratified_folds(design: Design, n_folds: int, rng: np.random.Generator) -> np.ndarray:
     """Assign rows, or whole clusters, to random folds that are stratified by class and batch."""
     rows = design.rows
-    outcome = design.response.balance()[0]
+    outcome, _ = design.response.balance()
     unit = np.arange(design.nobs) if design.units is None else design.units
     first_row = np.unique(unit, return_index=True)[1]
     batches = None if design.response.whole_sets else rows.strata
     keys = [key[first_row] for key in (batches, outcome) if key is not None]
     order = np.lexsort([rng.permutation(len(first_row)), *keys])
-    hand = np.empty(len(order), dtype=np.int64)
-    hand[order] = (np.arange(len(order)) + rng.integers(hands)) % hands
-    return hand[unit]
+    fold_of = np.empty(len(order), dtype=np.int64)
+    fold_of[order] = (np.arange(len(order)) + rng.integers(n_folds)) % n_folds
+    return fold_of[unit]
 
 
 def _refuse_small_classes(design: Design, least: int, purpose: str) -> None:
-    counts = design.response.balance()[1]
+    _, counts = design.response.balance()
     if min(counts.values(), default=least) < least:
         tally = ", ".join(f"{label}: {count}" for label, count in counts.items())
         raise InputError(f"{purpose} needs at least {least} rows of each class; found {tally}.")
@@ -47,7 +47,7 @@ def make_folds(design: Design, folds: Any, seed: int) -> np.ndarray:
         if count > units:
             kind = "row" if clusters is None else kind
             raise InputError(f"Cannot make {count} folds from {units} {kind}s.")
-        return _dealt(design, count, np.random.default_rng([seed, count]))
+        return _stratified_folds(design, count, np.random.default_rng([seed, count]))
     if isinstance(folds, pd.Series) and design.rows.indexed:
         folds = folds.iloc[line_up(folds.index, design.rows.index, "folds", "exog", lenient=True)]
     if np.shape(folds) != (design.nobs,):
@@ -66,8 +66,8 @@ def make_folds(design: Design, folds: Any, seed: int) -> np.ndarray:
 def halves(design: Design, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """The rows of two complementary random halves."""
     _refuse_small_classes(design, 2 * (_SMALLEST_CLASS - 1), "Subsampling")
-    hand = _dealt(design, 2, rng)
-    return np.flatnonzero(hand == 0), np.flatnonzero(hand == 1)
+    fold_of = _stratified_folds(design, 2, rng)
+    return np.flatnonzero(fold_of == 0), np.flatnonzero(fold_of == 1)
 
 
 def mean_over_folds(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -18,8 +18,8 @@ from ..matrix.sparse import Sparse
 from ..wording import listed
 from .design import Design
 
-# Gaps follow the response if they pass a test at the first level for all the features together,
-# and at the second on their own. Weaker ones are far from making a finding.
+# Missingness is informative if its test passes the first level after Bonferroni's correction, and
+# the second without it. A weaker association is far from making a finding.
 _FAMILY_LEVEL = 0.01
 _OWN_LEVEL = 0.001
 _FEWEST_GAPS = 3  # no curve rests on fewer rows
@@ -39,15 +39,16 @@ def with_gaps_made_harmless(design: Design) -> Design:
         f"({100 * share:.2g}% of all values) were imputed with the feature's mean."
     )
     design = design.but(remarks=(*design.remarks, remark))
-    if not len(telling := _following_response(design, marks, counts)):
+    informative = _following_response(design, marks, counts)
+    if not len(informative):
         return design
-    names = dict.fromkeys(design.coding.names[j] for j in design.features[telling])
+    names = dict.fromkeys(design.coding.names[j] for j in design.features[informative])
     note = (
         f"The gaps in {listed(names)} follow the response. So that the measured values are not "
         "credited with that, these gaps were imputed with values drawn from the other rows. To ask "
         "whether being missing matters, add a column that marks it."
     )
-    return replace(_redrawn(design, marks, telling), notes=(*design.notes, note))
+    return replace(_redrawn(design, marks, informative), notes=(*design.notes, note))
 
 
 def _marks(design: Design) -> Matrix | None:

@@ -65,7 +65,8 @@ def read_input(endog: Any, exog: Any, arguments: DesignArguments) -> Given:
         elif value in table.sample_names:
             values = table.sample_column(value, f"{argument}=")
         else:
-            reserved.add(place := table.locate(value, f"{argument}="))
+            place = table.locate(value, f"{argument}=")
+            reserved.add(place)
             values = table.column(place)
         columns[argument] = Column(values, labelled=False)
     if arguments.treatment is None:
@@ -110,7 +111,8 @@ def line_up_rows(given: Given) -> Given:
         columns[name] = Column(values.iloc[places], labelled=True)
     if "treatment" not in columns:
         return replace(given, columns=columns)
-    return _with_arms(replace(given, columns=columns), columns.pop("treatment").values)
+    arms = columns.pop("treatment").values
+    return _with_arms(replace(given, columns=columns), arms)
 
 
 def _with_arms(given: Given, arms: pd.Series) -> Given:

@@ -86,7 +86,8 @@ class Inputs:
         low = self.covariates.low
         high = self.covariates.high
         center = np.append(self.center, (low + high) / 2)
-        scale = np.append(self.scale, np.where(high > low, (high - low) / 6, 1))  # a normal range
+        # A covariate's sd is not kept, so its range is taken to span 6 sd.
+        scale = np.append(self.scale, np.where(high > low, (high - low) / 6, 1))
         few = len(self.columns) <= _FEW_COLUMNS
 
         def values(places: np.ndarray) -> np.ndarray:
@@ -110,4 +111,6 @@ class Inputs:
         covariates = self.covariates.expand(values(np.arange(shape[0], len(columns))))
         index = table.index if table is not None and table.indexed else None
         used: Matrix = _OnDemand(standardised, shape)
-        return Dense(used[:]) if used.size <= _READ_AT_ONCE else used, covariates, index
+        if used.size <= _READ_AT_ONCE:
+            used = Dense(used[:])
+        return used, covariates, index

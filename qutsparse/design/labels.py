@@ -35,13 +35,19 @@ def line_up(
     that show no other order are passed over with a warning, and the values go by position.
     """
     by_position = np.arange(len(own))
-    if own.equals(wanted) or (ours := as_text(own)).equals(theirs := as_text(wanted)):
+    if own.equals(wanted):
+        return by_position
+    ours = as_text(own)
+    theirs = as_text(wanted)
+    if ours.equals(theirs):
         return by_position
     # A count beside a shuffled count may be an index that was reset after the rows were shuffled.
     counted = is_numbered(own) or is_numbered(wanted)
     distinct = ours.is_unique and theirs.is_unique
-    if distinct and not counted and (places := ours.get_indexer(theirs)).min(initial=0) >= 0:
-        return places
+    if distinct and not counted:
+        places = ours.get_indexer(theirs)
+        if (places >= 0).all():
+            return places
     absent = theirs.difference(ours, sort=False)
     if len(own) != len(wanted):
         lacks = f" It lacks {listed(absent)}." if len(absent) else ""

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 MOST_POOLS = 256
-_EMPTY_SHARE = 0.01
+_EMPTY_SHARE = 0.01  # of the pools' sums, the most that may be zero
 _LARGEST_LOG = 30  # no count has a larger logarithm, to any usual base
 
 
@@ -32,8 +32,8 @@ class Counts:
     @property
     def look_logged(self) -> bool:
         """Whether the values seem to be logarithms: small, mostly not whole, and not shares."""
-        shares = 90 < self.totals.min() <= self.totals.max() < 101
-        return self.fractional > 0.5 and 1 < self.largest < _LARGEST_LOG and not shares
+        percentages = 90 < self.totals.min() <= self.totals.max() < 101
+        return self.fractional > 0.5 and 1 < self.largest < _LARGEST_LOG and not percentages
 
     def pooled(self, count: int) -> np.ndarray:
         return np.array([self.sums[pool::count].sum(axis=0) for pool in range(count)])

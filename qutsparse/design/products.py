@@ -16,11 +16,11 @@ from scipy.special import chdtri
 from ..wording import listed
 from .design import Design
 
-_LEVEL = 0.01  # family-wise, for each of the two routes
+_LEVEL = 0.01  # family-wise, for each of the two tests
 _ROWS_PER_PRODUCT = 15  # so that the products leave most of the rows to select with
 _MOST_CANDIDATES = 300  # products of three are offered only if they keep within this
-_MOST_VALUES = 1 << 25
-_NOTHING_LEFT = 1e-8
+_MOST_VALUES = 1 << 25  # candidates times rows, to bound the memory
+_NOTHING_LEFT = 1e-8  # a residual variance below this counts as zero
 
 
 @dataclass(frozen=True)
@@ -37,15 +37,20 @@ def with_products(design: Design) -> Design:
 
     With `adjust="linear"` none is added.
     """
-    if design.adjust == "linear" or not (candidates := _candidates(_factors(design))):
+    if design.adjust == "linear":
+        return design
+    candidates = _candidates(_factors(design))
+    if not candidates:
         return design
     candidates = candidates[: max(_MOST_CANDIDATES, _MOST_VALUES // design.nobs)]
     values = np.array([np.prod([one.values for one in own], axis=0) for own in candidates])
-    followers = _followers(design, _left_over(design, values))
+    closest = _closest_features(design, _residuals(design, values))
     chosen: list[int] = []
     while len(chosen) < design.nobs // _ROWS_PER_PRODUCT:
-        left = _left_over(design, values)
-        strengths = np.maximum(_in_response(design, left), _in_features(design, left, followers))
+        residuals = _residuals(design, values)
+        with_response = _test_with_response(design, residuals)
+        with_features = _test_with_features(design, residuals, closest)
+        strengths = np.maximum(with_response, with_features)
         if strengths.max() < 1:
             break
         chosen.append(int(strengths.argmax()))
@@ -92,39 +97,39 @@ def _candidates(factors: list[_Factor]) -> list[tuple[_Factor, ...]]:
     return [*pairs, *triples] if len(pairs) + len(triples) <= _MOST_CANDIDATES else pairs
 
 
-def _left_over(design: Design, values: np.ndarray) -> np.ndarray:
+def _residuals(design: Design, values: np.ndarray) -> np.ndarray:
     """The residuals of each row of `values` on the unpenalised columns, with sd 1 or all zeros."""
     weights = design.weights
-    left = values - np.average(values, 1, weights)[:, None]
-    left -= (left * weights) @ design.nuisance.T @ design.nuisance / (design.nobs - 1)
-    variances = left**2 @ weights / design.nobs
-    return left / np.sqrt(np.where(variances > _NOTHING_LEFT, variances, np.inf))[:, None]
+    residuals = values - np.average(values, 1, weights)[:, None]
+    residuals -= (residuals * weights) @ design.nuisance.T @ design.nuisance / (design.nobs - 1)
+    variances = residuals**2 @ weights / design.nobs
+    return residuals / np.sqrt(np.where(variances > _NOTHING_LEFT, variances, np.inf))[:, None]
 
 
-def _in_response(design: Design, left: np.ndarray) -> np.ndarray:
+def _test_with_response(design: Design, residuals: np.ndarray) -> np.ndarray:
     """Each product's score statistic for the response, over its Bonferroni critical value."""
     gradient = design.response.null_gradient(design.nuisance)
     variances = np.maximum((gradient**2 / design.weights).mean(axis=1), 1e-300)
-    statistics = ((left @ gradient.T) ** 2 / variances).max(axis=1) / design.nobs
-    return statistics / chdtri(1, _LEVEL / (len(left) * len(gradient)))
+    statistics = ((residuals @ gradient.T) ** 2 / variances).max(axis=1) / design.nobs
+    return statistics / chdtri(1, _LEVEL / (len(residuals) * len(gradient)))
 
 
-def _followers(design: Design, left: np.ndarray) -> np.ndarray:
+def _closest_features(design: Design, residuals: np.ndarray) -> np.ndarray:
     """For each product, the values of the feature that is most correlated with it."""
-    products = design.matrix.products((left * design.weights).astype(np.float32))
+    products = design.matrix.products((residuals * design.weights).astype(np.float32))
     return design.matrix[np.abs(products).argmax(axis=0)]
 
 
-def _in_features(design: Design, left: np.ndarray, followers: np.ndarray) -> np.ndarray:
+def _test_with_features(design: Design, residuals: np.ndarray, closest: np.ndarray) -> np.ndarray:
     """Each product's statistic for its closest feature, over its Bonferroni critical value.
 
     The statistic is the residual degrees of freedom times r^2. Of Pearson's and Spearman's r^2 it
     takes the smaller, so that no single row decides.
     """
-    own = _left_over(design, followers)
-    plain = (left * own) @ design.weights / design.nobs
-    ranks = [pd.DataFrame(values.T.round(9)).rank() for values in (left, own)]
+    own = _residuals(design, closest)
+    pearson = (residuals * own) @ design.weights / design.nobs
+    ranks = [pd.DataFrame(values.T.round(9)).rank() for values in (residuals, own)]
     with np.errstate(invalid="ignore", divide="ignore"):
-        ranked = ranks[0].corrwith(ranks[1]).fillna(0).to_numpy()
-    statistics = (design.nobs - len(design.nuisance)) * np.minimum(plain**2, ranked**2)
-    return statistics / chdtri(1, _LEVEL / (len(left) * len(design.matrix)))
+        spearman = ranks[0].corrwith(ranks[1]).fillna(0).to_numpy()
+    statistics = (design.nobs - len(design.nuisance)) * np.minimum(pearson**2, spearman**2)
+    return statistics / chdtri(1, _LEVEL / (len(residuals) * len(design.matrix)))

@@ -88,9 +88,8 @@ def assign_roles(given: Given, arguments: DesignArguments) -> Roles:
     prior = None
     if arguments.prior is not None:
         odds = read_prior(arguments.prior, pd.Index(given.as_passed.names), features)
-        prior = np.bincount(group_of_feature[features], odds) / np.bincount(
-            group_of_feature[features]
-        )
+        membership = group_of_feature[features]
+        prior = np.bincount(membership, odds) / np.bincount(membership)  # each group's mean
     return Roles(coding, columns, starts, names, coded_covariates, subjects, notes, prior)
 
 

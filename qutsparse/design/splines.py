@@ -57,7 +57,8 @@ def spline_basis(matrix: Matrix, weights: np.ndarray, df: int) -> SplineBasis:
     below = np.floor(places).astype(int)
     above = np.ceil(places).astype(int)
     for own in matrix.parts(BLOCK_VALUES // df):
-        ordered = np.sort(columns := matrix[own], axis=1)
+        columns = matrix[own]
+        ordered = np.sort(columns, axis=1)
         knots[own] = ordered[:, below] + (places - below) * (ordered[:, above] - ordered[:, below])
         raw = natural_splines(columns, knots[own])
         means[own] = raw @ weights / n

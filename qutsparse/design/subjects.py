@@ -78,7 +78,9 @@ def with_subjects(design: Design, table: Table, kept: np.ndarray, columns: list[
     """
     if design.response.whole_sets:
         return design
-    groupings = [own for own in _groupings(design, table, kept, columns) if _is_open(design, own)]
+    groupings = [
+        own for own in _groupings(design, table, kept, columns) if _may_be_clusters(design, own)
+    ]
     declared = [own for own in groupings if own.declared]
     alike = [own for own in declared if own.count >= _MANY_SUBJECTS or _are_alike(design, own)]
     # Labels that only count may be those of frames that were stacked, and so need evidence.
@@ -140,7 +142,7 @@ def _lies_within(inner: np.ndarray, outer: np.ndarray) -> bool:
     return bool(pd.Series(outer).groupby(inner).nunique().max() == 1)
 
 
-def _is_open(design: Design, grouping: _Grouping) -> bool:
+def _may_be_clusters(design: Design, grouping: _Grouping) -> bool:
     """Whether a grouping joins some rows, and is not already covered by the batches or classes."""
     if not 2 < grouping.count < design.nobs:
         return False
@@ -157,9 +159,10 @@ def _are_alike(design: Design, grouping: _Grouping) -> bool:
     ranks = pd.DataFrame(gradient.T.round(12)).rank()
     within = ((ranks - ranks.groupby(grouping.codes).transform("mean")) ** 2).to_numpy().sum()
     between = ((ranks - ranks.mean()) ** 2).to_numpy().sum() - within
-    among = grouping.count - 1
-    left = design.nobs - grouping.count
-    return bool(fdtrc(among, left, between * left / (among * max(within, 1e-9))) < _LEVEL)
+    df_between = grouping.count - 1
+    df_within = design.nobs - grouping.count
+    f_statistic = between * df_within / (df_between * max(within, 1e-9))
+    return bool(fdtrc(df_between, df_within, f_statistic) < _LEVEL)
 
 
 def _fixes_response(design: Design, grouping: _Grouping) -> bool:

@@ -16,14 +16,17 @@ from ..wording import listed
 from .covariates import extended
 from .design import Design
 
+# Raw counts have this many columns, a value this large, and totals whose 95th percentile is this
+# many times their 5th.
 _FEWEST_COUNTED = 20
 _LEAST_COUNT = 10
 _UNEVEN_LIBRARIES = 1.5
-_DROPPED_SHARE = 0.25
+_DROPPED_SHARE = 0.25  # of the rows; dropping more gets a warning
 _LIGHTEST_REST = 1e-5  # of one row's weight; single precision sees nothing of lighter rows
+# Codes of batches have this many rows to a level, and this many levels or else this p-value.
 _FEWEST_BATCHES = 6
 _ROWS_PER_BATCH = 3
-_ROUGH = 1e-3
+_LEVELS_P_VALUE = 1e-3
 # An offset is contradicted if its coefficient is this many standard errors from 1, and this far.
 _OFFSET_ERRORS = 4
 _OFFSET_GAP = 0.25
@@ -78,8 +81,10 @@ def coded_batches(design: Design) -> Iterator[str]:
         if not few or (levels != levels.round()).any():
             continue
         counts = np.bincount(codes)
-        counted = levels[0] in (0, 1) and np.ptp(levels) + 1 == len(levels) >= _FEWEST_BATCHES
-        if (counted and counts.max() <= 2 * counts.min()) or _differ(design, codes, terms):
+        consecutive = levels[0] in (0, 1) and np.ptp(levels) + 1 == len(levels)
+        balanced = counts.max() <= 2 * counts.min()
+        numbered = consecutive and balanced and len(levels) >= _FEWEST_BATCHES
+        if numbered or _levels_matter(design, codes, terms):
             name = coding.labels[column]
             yield (
                 f"The covariate {name!r} has {len(levels)} whole values, and is adjusted for by a "
@@ -88,19 +93,20 @@ def coded_batches(design: Design) -> Iterator[str]:
             )
 
 
-def _differ(design: Design, codes: np.ndarray, terms: int) -> bool:
+def _levels_matter(design: Design, codes: np.ndarray, terms: int) -> bool:
     """Whether the levels `codes` explain the null model's residuals, by an F test.
 
     The covariate's curve has already taken `terms` of their degrees of freedom.
     """
-    left = design.response.null_gradient(design.nuisance) / np.sqrt(design.weights)
+    residuals = design.response.null_gradient(design.nuisance) / np.sqrt(design.weights)
     counts = np.bincount(codes)
-    total = np.sum(left**2)
-    between = sum(np.sum(np.bincount(codes, own) ** 2 / counts) for own in left)
-    extra = (len(counts) - 1 - terms) * design.response.free_outputs
-    spare = (design.nobs - 1 - len(design.nuisance)) * design.response.free_outputs - extra
-    ratio = between / extra * spare / max(total - between, 1e-300)
-    return bool(spare > 0 and fdtrc(extra, spare, ratio) < _ROUGH)
+    total = np.sum(residuals**2)
+    between = sum(np.sum(np.bincount(codes, own) ** 2 / counts) for own in residuals)
+    outputs = design.response.free_outputs
+    df_between = (len(counts) - 1 - terms) * outputs
+    df_within = (design.nobs - 1 - len(design.nuisance)) * outputs - df_between
+    f_statistic = between / df_between * df_within / max(total - between, 1e-300)
+    return bool(df_within > 0 and fdtrc(df_between, df_within, f_statistic) < _LEVELS_P_VALUE)
 
 
 CONFOUNDED = (
@@ -115,7 +121,9 @@ def confounding(design: Design) -> Iterator[str]:
     nuisance = design.nuisance
     if not (response.classes and len(nuisance)):
         return
-    if response.fit(nuisance, 1e-8).deviance < _SEPARATED * response.fit(nuisance[:0]).deviance:
+    deviance = response.fit(nuisance, 1e-8).deviance
+    null_deviance = response.fit(nuisance[:0]).deviance
+    if deviance < _SEPARATED * null_deviance:
         yield CONFOUNDED
 
 
@@ -145,7 +153,8 @@ def contradicted_offset(design: Design) -> Iterator[str]:
     scores = fit.scores(own)
     jacobian = Jacobian.of(np.vstack([np.ones(design.nobs), own]), 1)
     variance = np.linalg.pinv(response.information(scores, jacobian))[-1, -1]
-    variance *= max(response.pearson(scores, design.nobs - 1 - len(own)) or 1, 1)
+    dispersion = response.pearson(scores, design.nobs - 1 - len(own)) or 1
+    variance *= max(dispersion, 1)
     unit = np.average(own[-1] * offset, weights=design.weights)
     slope = fit.coef[0, -1] / unit
     if abs(slope - 1) > max(_OFFSET_GAP, _OFFSET_ERRORS * np.sqrt(variance) / abs(unit)):
@@ -188,7 +197,8 @@ def refuse_wide_group(design: Design, group: int) -> NoReturn:
 def refuse_lone_weight(design: Design) -> None:
     weights = design.weights
     heaviest = weights.argmax()
-    if (rest := np.delete(weights, heaviest).sum() / weights[heaviest]) < _LIGHTEST_REST:
+    rest = np.delete(weights, heaviest).sum() / weights[heaviest]
+    if rest < _LIGHTEST_REST:
         raise InputError(
             f"The weight of row {listed([design.rows.index[heaviest]])} is {1 / rest:.0e} times "
             "that of all the others together, so they would count for nothing. Check the scale of "

@@ -95,7 +95,8 @@ class Term:
         """
         if factor.eval_method.value == "lookup":
             return f"`{factor.expr}`"
-        (tree, quoted), seen = syntax_of(factor.expr), Counter[str]()
+        tree, quoted = syntax_of(factor.expr)
+        seen = Counter[str]()
         for alias, name in quoted.items():
             frame[alias] = frame[name]
         calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call) and node.args]
@@ -108,7 +109,8 @@ class Term:
         for call, key in zip(calls, keys, strict=True):
             if key in self.state:  # a model saved in format 1 has only the first one's
                 self.state.setdefault(ast.unparse(call), self.state[key])
-        written[code := ast.unparse(tree)] = factor.expr
+        code = ast.unparse(tree)
+        written[code] = factor.expr
         return f"{{{code}}}" if factor.eval_method.value == "python" else code
 
 

@@ -70,7 +70,7 @@ def join_table(
     if options.samples is not None:
         find(options.samples, table.names)
     if not down.shared:
-        _refuse_strangers(down, theirs, header=[] if turn else header.names[1:])
+        _refuse_unmatched(down, theirs, header=[] if turn else header.names[1:])
     return table, options, _joined(down)
 
 
@@ -88,7 +88,8 @@ def join_matrix(matrix: Measurements, other: Source, taken: list[int]) -> Join:
     """The join of a .bed or an AnnData with a table of its samples."""
     ours = [Naming(_as_text(matrix.index))]
     if matrix.sites is not None and {"FID", "IID"} <= set(matrix.samples.columns):
-        members, families = (_as_text(matrix.samples[name]) for name in ("IID", "FID"))
+        members = _as_text(matrix.samples["IID"])
+        families = _as_text(matrix.samples["FID"])
         ours = [Naming(members, families=families, standing=Standing.IID)]
     theirs = their_namings(other, taken)
     pairing = _best_pairing(ours, theirs)
@@ -96,7 +97,7 @@ def join_matrix(matrix: Measurements, other: Source, taken: list[int]) -> Join:
     if unsure and pairing.theirs.standing is not Standing.IID:
         pairing = _by_other_numbers(pairing, ours, other, taken)
     if not pairing.shared:
-        _refuse_strangers(pairing, theirs, header=[])
+        _refuse_unmatched(pairing, theirs, header=[])
     return _joined(pairing)
 
 
@@ -133,7 +134,7 @@ def _best_pairing(ours: list[Naming], theirs: list[Naming]) -> Pairing:
     return decorated if decorated and decorated.shared > 2 * named else exact
 
 
-def _refuse_strangers(pairing: Pairing, theirs: list[Naming], header: list[str]) -> NoReturn:
+def _refuse_unmatched(pairing: Pairing, theirs: list[Naming], header: list[str]) -> NoReturn:
     """Raise the error for two files that have no sample in common."""
     by_iid = pairing.theirs.standing is Standing.IID
     named = [naming for naming in theirs if naming.standing > Standing.ROW_NUMBERS]
@@ -146,7 +147,8 @@ def _refuse_strangers(pairing: Pairing, theirs: list[Naming], header: list[str])
     fault += f" down a column and {listed(header[:3])} in its header." if header else "."
     choices = [*own[:_MOST_COMPARED], *header[:_MOST_COMPARED]]
     near = [name for name in choices if wanted[0] and wanted[0] in name]
-    if near := near or difflib.get_close_matches(wanted[0], choices):
+    near = near or difflib.get_close_matches(wanted[0], choices)
+    if near:
         fault += f" The nearest to {wanted[0]!r}: {listed(near[:3])}."
     advice = "Make the names agree."
     if not header:
@@ -157,7 +159,8 @@ def _refuse_strangers(pairing: Pairing, theirs: list[Naming], header: list[str])
 
 
 def _joined(pairing: Pairing) -> Join:
-    ours, theirs = (list(map(clean, side.names)) for side in (pairing.ours, pairing.theirs))
+    ours = list(map(clean, pairing.ours.names))
+    theirs = list(map(clean, pairing.theirs.names))
     if pairing.decorated is None:
         hits = match(ours, theirs)
         pairs = [(i, j) for i, found in enumerate(hits) for j in found if ours[i]]

@@ -63,7 +63,7 @@ def find_table(
         body = parts.body
         remarks = replace(remarks, traits={**remarks.traits, **parts.traits}, doubt=parts.doubt)
     check_cells(len(names) * len(body))
-    lines = [_fitted(row, len(names), padded, options) for row in body]
+    lines = [_to_width(row, len(names), padded, options) for row in body]
     margin = min(len(line) - len(line.lstrip(GAP)) for line in [GAP.join(names), *lines])
     lines = [line[margin:] for line in lines]
     columns = range(margin + 1, len(names) + 1)
@@ -188,7 +188,8 @@ def _split_header(rows: list[Row], options: ReadOptions, people: Collection[str]
 
 def _two_headers(upper: Row, lower: Row, options: ReadOptions) -> Unsettled:
     # A row of group names above the header repeats itself, and the header does not.
-    upper_names, lower_names = (len(set(_start(row)) - {""}) for row in (upper, lower))
+    upper_names = len(set(_start(upper)) - {""})
+    lower_names = len(set(_start(lower)) - {""})
     spare = upper.number if upper_names < lower_names else lower.number
     return Unsettled(
         f"Rows {upper.number} and {lower.number} both look like headers.",
@@ -222,7 +223,7 @@ def _names(header: Row, body: list[Row], padded: bool) -> list[str]:
     return [names[0].removeprefix("# "), *names[1:named]]
 
 
-def _fitted(row: Row, width: int, padded: bool, options: ReadOptions) -> str:
+def _to_width(row: Row, width: int, padded: bool, options: ReadOptions) -> str:
     """A row's cells, padded or trimmed to the header's `width`. A row that cannot be is refused."""
     cells = row.cells.count(GAP) + 1
     if cells == width:

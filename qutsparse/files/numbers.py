@@ -88,7 +88,8 @@ def detect_notation(
         doubtful = [cell.translate(_SWAP_MARKS) for cell in filter(_EITHER.fullmatch, views[","])]
         if any(_proves_point(cell.strip().translate(_SWAP_MARKS)) for cell in unread()):
             doubtful += filter(_EITHER.fullmatch, views["."])
-        for cell in doubtful[:1]:
+        if doubtful:
+            cell = doubtful[0]
             fraction = cell.replace(",", ".")
             thousands = re.sub("[.,]", "", cell)
             raise Unsettled(

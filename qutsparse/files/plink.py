@@ -17,7 +17,9 @@ _PEDIGREE = ["FID", "IID", "father", "mother", "sex"]
 _BIM = ["chromosome", "variant", "centimorgans", "position", *ALLELES]
 _SEXES = {"1": 1, "m": 1, "male": 1, "2": 2, "f": 2, "female": 2}
 _NO_TRAIT = ("na", "nan", ".", "none")
-_FEWEST_PROBED, _MOST_PROBED = 20, 2000  # variants whose last byte is checked
+# The variants whose last byte is checked: the fewest for a warning, and the most that are read.
+_FEWEST_PROBED = 20
+_MOST_PROBED = 2000
 
 
 def read_plink(path: Path) -> Measurements:
@@ -151,4 +153,5 @@ def _trait(cells: pd.Series) -> pd.Series:
     if not absent.all() and numbers[~absent].isna().all():
         return cells.mask(absent)
     trait = _numbers(cells, ".fam", _NO_TRAIT)
-    return trait.mask(trait.isin([MISSING_TRAIT, 0] if zero_is_missing(trait) else [MISSING_TRAIT]))
+    codes = [MISSING_TRAIT, 0] if zero_is_missing(trait) else [MISSING_TRAIT]
+    return trait.mask(trait.isin(codes))

@@ -78,7 +78,8 @@ def _pairs(node: Any) -> dict[str, Any]:
     while node is not None and node.info.type.name == "LIST":
         symbol = node.tag and (node.tag.referenced_object or node.tag)
         name = _text(symbol.value) if symbol else None
-        found[name or f"x{len(found) + 1}"], node = node.value
+        item, node = node.value
+        found[name or f"x{len(found) + 1}"] = item
     return found
 
 

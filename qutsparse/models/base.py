@@ -48,7 +48,8 @@ class Model:
             and covariates.dtype == bool
             and covariates.index.isin(table.names).all()
         ):
-            options["unpenalized"] = covariates = covariates.index[covariates].tolist()
+            covariates = covariates.index[covariates].tolist()
+            options["unpenalized"] = covariates
         names = [] if covariates is None else np.ravel(covariates).tolist()
         for name in [*names, options.get("treatment")]:
             if isinstance(name, str) and name in table.position:

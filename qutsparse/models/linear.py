@@ -181,9 +181,8 @@ class SparseLinear(PenalisedModel):
             prior: Each variant's relative prior odds, by its name or in order.
             background: False leaves out the modules and the many tiny effects.
         """
-        if not isinstance(background, bool) and not (
-            isinstance(background, str) and background == "auto"
-        ):
+        automatic = isinstance(background, str) and background == "auto"
+        if not (automatic or isinstance(background, bool)):
             raise InputError("Without rows, background must be 'auto' or False.")
         return SummaryModel(read_region(z, ld, nobs, reference, prior), background is not False)
 
@@ -244,7 +243,8 @@ class SparseLinear(PenalisedModel):
             raise InputError(f"size= is for penalty='subset', not {self.spec.penalty!r}.")
         size = check_count("size", size, least=0)
         groups = len(self.design.starts) - 1
-        if size > (most := min(groups, self.nobs - len(self.design.nuisance) - 2)):
+        most = min(groups, self.nobs - len(self.design.nuisance) - 2)
+        if size > most:
             raise InputError(
                 f"size must be at most {most} with {groups} features or groups and {self.nobs} "
                 f"rows, not {size}."
@@ -318,9 +318,8 @@ class SparseAdditive(PenalisedModel):
         options = FitOptions.among(locals())
         with on_threads(options.n_jobs):
             model = replace(self._penalised(solver, tol), design=self._given_background(options))
-            fit = describe(
-                model.design, solve_penalised(model, options), options, solver=solver, tol=tol
-            )
+            solved = solve_penalised(model, options)
+            fit = describe(model.design, solved, options, solver=solver, tol=tol)
         return AdditiveResults.of(fit, self)
 
     def _penalised(self, solver: str, tol: float) -> Penalised:

@@ -26,8 +26,8 @@ def load(path: str | os.PathLike[str] | IO[bytes] | bytes) -> Any:
         return SummaryResults(**vars(saved))
     if not isinstance(saved, SavedFit):
         raise InputError("The file does not hold a qutsparse fit.")
-    model, front = _classes_of(saved.fit)
-    return front.of(saved.fit, saved.design and model.assemble(saved.design, saved.spec))
+    model, results_class = _classes_of(saved.fit)
+    return results_class.of(saved.fit, saved.design and model.assemble(saved.design, saved.spec))
 
 
 def _classes_of(fit: Any) -> tuple[Any, type[results.Results]]:

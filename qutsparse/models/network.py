@@ -125,9 +125,10 @@ class SparseNetwork(Model):
         """
         design = self.design
         spec = self.spec
-        plain = spec.method == "paper" and design.rows.strata is design.rows.clusters is None
         if null is None:
-            null = design.response.published_null if plain else "permutation"
+            independent = design.rows.strata is None and design.rows.clusters is None
+            as_published = spec.method == "paper" and independent
+            null = design.response.published_null if as_published else "permutation"
         options = FitOptions.among(locals())
         options.refuse_idle_folds()
         starts = None if starts is None else check_count("starts", starts)

@@ -41,9 +41,11 @@ def read_entries(kernel: Any, settings: dict[str, Any]) -> list[dict[str, Any]]:
             )
         entry = {"kernel": item} if isinstance(item, str) else dict(item)
         name = check_choice("kernel", entry.get("kernel"), [*SETTINGS, *_ALIASES])
-        kind = entry["kernel"] = _ALIASES.get(name, name)
+        kind = _ALIASES.get(name, name)
+        entry["kernel"] = kind
         allowed = ["kernel", "name", "group", *SETTINGS[kind]]
-        allowed += ["columns"] * (kind != "precomputed")
+        if kind != "precomputed":
+            allowed.append("columns")
         if unknown := [key for key in entry if key not in allowed]:
             raise InputError(f"A {kind} kernel takes {listed(allowed)}, not {listed(unknown)}.")
         entries.append({key: shared[key] for key in SETTINGS[kind] if key in shared} | entry)

@@ -42,7 +42,8 @@ def serve(request: Any, call_r: Callable[[bytes], Any]) -> bytes:
 
     `call_r` runs R's glmnet for a comparison. It too takes and returns serialised lists.
     """
-    value = error = None
+    value = None
+    error = None
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", qs.ConvergenceWarning)
         warnings.simplefilter("always", qs.DataWarning)
@@ -76,7 +77,8 @@ def _condition(raised: Any, kind: str) -> wire.Vector:
 
 
 def _fit(model: str, x: Any, y: Any, response: str, **options: Any) -> Any:
-    build, (x, y, options) = getattr(qs, model), with_rows(x, y, response, options)
+    build = getattr(qs, model)
+    x, y, options = with_rows(x, y, response, options)
     own = {key: options.pop(key) for key in inspect.signature(build).parameters if key in options}
     return r_object(build(y, x, **own).fit(**options))
 

@@ -54,4 +54,5 @@ def write_rds(results: Any, path: str | os.PathLike[str], *, remove_data: bool =
 
 def to_python(value: Any) -> Any:
     """An R data frame, matrix, factor, vector or fit as its pandas, NumPy or qutsparse object."""
-    return load(found) if isinstance(found := from_r(value), bytes) else found
+    found = from_r(value)
+    return load(found) if isinstance(found, bytes) else found

@@ -49,9 +49,8 @@ def _predict(fit: Any, x: Any, options: dict[str, Any]) -> Any:
     """Predict for the complete rows of `x`, and give NA for the others."""
     index = fit.rows_for("Predicting without newx").index if x is None else index_of(x)
     rows = in_order(index, options, "newx")
-    if not isinstance(x, Table) or (
-        hasattr(fit, "kernels") and fit.kernels[0].kind == "precomputed"
-    ):
+    precomputed = hasattr(fit, "kernels") and fit.kernels[0].kind == "precomputed"
+    if not isinstance(x, Table) or precomputed:
         return fit.predict(x, **options | rows)
     own = fit.answers.get("average").predictor if options.get("average") else fit
     count = len(x.index)
@@ -62,10 +61,12 @@ def _predict(fit: Any, x: Any, options: dict[str, Any]) -> Any:
         x = in_arms(
             fit.inputs.coding, x, arms.levels[0] if options.get("which") == "benefit" else given
         )
-    for inputs in getattr(getattr(own, "predictor", own), "all_inputs", [own.inputs]):
+    predictor = getattr(own, "predictor", own)
+    for inputs in getattr(predictor, "all_inputs", [own.inputs]):
         complete &= ~_incomplete(inputs, x)
     for values in rows.values():
-        complete &= ~pd.isna(values) if np.shape(values) == complete.shape else True
+        if np.shape(values) == complete.shape:
+            complete &= ~pd.isna(values)
     # With no rows to show the form of the answer, the fit's own error names the gap.
     formless = fit.rows is None and not complete.any()
     if complete.all() or formless:

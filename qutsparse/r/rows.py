@@ -35,7 +35,8 @@ def features(value: wire.Vector) -> Any:
     if columns is None:
         return table
     if (joined := decode(value.attributes.get("joined"))) is not None:
-        joined, columns = joined.set_axis(index), [*columns, *joined.columns]
+        joined = joined.set_axis(index)
+        columns = [*columns, *joined.columns]
     names = distinct_names(pd.Index(columns), "exog")
     data = data.set_axis(index) if isinstance(data, pd.DataFrame) else table.data
     if (samples := decode(value.attributes.get("samples"))) is not None:
@@ -67,7 +68,8 @@ def with_rows(x: Any, y: Any, name: str, options: dict[str, Any]) -> tuple[Any, 
         by_row = {key: taken(own, rows, len(index), key) for key, own in by_row.items()}
         if isinstance(kinship := options.get("background"), np.ndarray):
             options["background"] = taken(kinship, rows, len(index), "background").T[rows]
-        index = (x := as_table(x).take(rows)).index
+        x = as_table(x).take(rows)
+        index = x.index
     if (y := by_row.pop("y")) is not None:
         y = pd.Series(y, name=name)
         index = pd.RangeIndex(1, len(y) + 1) if index is None else index

@@ -14,9 +14,11 @@ def chance(probability: float, error: float = 0.0) -> str:
     """
     if error > UNSETTLED:
         return f"{max(probability - 2 * error, 0):.1f} to {min(probability + 2 * error, 1):.1f}"
-    return (
-        ">0.99" if probability > 0.99 else "<0.01" if probability < 0.01 else f"{probability:.2f}"
-    )
+    if probability > 0.99:
+        return ">0.99"
+    if probability < 0.01:
+        return "<0.01"
+    return f"{probability:.2f}"
 
 
 def likeliest(confidence: Confidence) -> str:

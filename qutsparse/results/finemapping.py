@@ -40,4 +40,5 @@ def _lead(fit: FineMapped) -> Iterator[str]:
     if not fit.confidence.found and (misses := likeliest(fit.confidence)):
         yield f"No one variant is established. The likeliest are {misses}."
     yield from fit.notes
-    yield from filter(None, [fit.confidence.caution])
+    if fit.confidence.caution:
+        yield fit.confidence.caution

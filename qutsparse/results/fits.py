@@ -51,32 +51,45 @@ def _facts(fit: SelectedFit) -> Iterator[tuple[str, Any]]:
     response = fit.response
     threshold = fit.threshold
     details = fit.details
-    yield from (("Dep. Variable", response.name), ("Family", response.family))
-    yield from (("No. Observations", fit.nobs), ("No. Features", fit.n_features))
-    yield from (("No. Needles", len(fit.selection)), *fit.about_rows.facts)
+    yield "Dep. Variable", response.name
+    yield "Family", response.family
+    yield "No. Observations", fit.nobs
+    yield "No. Features", fit.n_features
+    yield "No. Needles", len(fit.selection)
+    yield from fit.about_rows.facts
     if (dispersion := fit.about_rows.dispersion) is not None:
         yield "Dispersion", f"{dispersion:.3g}"
     yield response.explained_name, f"{fit.rsquared:z.3f}"
-    yield from (("Objective", f"{fit.objective:.6g}"), ("Converged", fit.converged))
+    yield "Objective", f"{fit.objective:.6g}"
+    yield "Converged", fit.converged
     chosen = "given" if isinstance(fit.options.lam, float) else "cross-validated"
     if isinstance(details, NetworkDetails):
         widths = [len(weights) for weights, _ in fit.effect.layers[:-1]]
-        yield from (("Method", details.method), ("Activation", fit.effect.activation))
+        yield "Method", details.method
+        yield "Activation", fit.effect.activation
         yield "Neurons", ", ".join(map(str, widths if widths[0] else [0]))
         yield "Starts agreeing", f"{details.starts_agreeing} of {details.starts}"
     else:
-        yield from (("Penalty", details.penalty), ("Loss", details.loss))
-        yield from [("Duality gap", f"{details.gap:.1e}")] * (not math.isnan(details.gap))
-        yield from [("Spline df", details.df)] * bool(details.df)
+        yield "Penalty", details.penalty
+        yield "Loss", details.loss
+        if not math.isnan(details.gap):
+            yield "Duality gap", f"{details.gap:.1e}"
+        if details.df:
+            yield "Spline df", details.df
         if details.size is not None:
             chosen = "given" if details.path is None else "cross-validated"
-            yield from (("Size", details.size), ("Chosen", chosen), ("Exact", details.exact))
+            yield "Size", details.size
+            yield "Chosen", chosen
+            yield "Exact", details.exact
             return
     if threshold is None:
-        yield from (("Penalty (lam)", fit.lam), ("Chosen", chosen))
+        yield "Penalty (lam)", fit.lam
+        yield "Chosen", chosen
         return
-    yield from (("Alpha", threshold.alpha), ("Threshold (lam)", threshold.lam))
-    yield from [("Penalty, raised to", fit.lam)] * _raised(fit)
+    yield "Alpha", threshold.alpha
+    yield "Threshold (lam)", threshold.lam
+    if _raised(fit):
+        yield "Penalty, raised to", fit.lam
     yield "Monte Carlo error", f"{threshold.mc_error:.2g}"
     yield "Observed statistic", threshold.observed
     yield "Null", f"{threshold.null}, {len(threshold.draws)} draws"
@@ -183,10 +196,13 @@ def _notes(fit: SelectedFit) -> Iterator[str]:
         yield "A stand-in fits nearly as well in the needle's place."
     if names := ", ".join(map(str, coding.sources(covariates.columns))):
         curved = ", ".join(map(str, coding.sources(covariates.columns[covariates.terms > 1])))
-        yield f"Adjusted, without penalty, for {names}." + bool(curved) * (
-            f" A curve is fitted for {curved}; the coefficient reported is that of a straight "
-            "line in its place."
-        )
+        note = f"Adjusted, without penalty, for {names}."
+        if curved:
+            note += (
+                f" A curve is fitted for {curved}; the coefficient reported is that of a straight "
+                "line in its place."
+            )
+        yield note
     if fit.background:
         yield "The threshold, the needles and the findings are given the background."
     if counts.strata and fit.response.sets is not None:

@@ -188,11 +188,15 @@ def _model_settings(res: Any) -> dict[str, Any]:
     settings = {"family": res.response.family}
     if covariates := inputs.coding.sources(inputs.covariates.columns):
         settings["unpenalized"] = covariates
-    given = {"weights": counts.weighted, "strata": bool(counts.strata)}
-    given |= {"clusters": bool(counts.clusters), "groups": "group" in res.selection}
-    given |= dict.fromkeys(res.response.extras, True) | {
-        "strata": given["strata"] and not res.response.whole_sets
+    given = {
+        "weights": counts.weighted,
+        "strata": bool(counts.strata),
+        "clusters": bool(counts.clusters),
+        "groups": "group" in res.selection,
     }
+    given |= dict.fromkeys(res.response.extras, True)
+    # Matched sets are held as strata, but were not given as such.
+    given["strata"] = bool(counts.strata) and not res.response.whole_sets
     given.pop("competing", None)
     settings["cause"] = getattr(res.response, "cause", None)
     settings["treatment"] = inputs.coding.arms and inputs.coding.arms.name

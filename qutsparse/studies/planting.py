@@ -18,7 +18,7 @@ from ..options import check_choice, check_count, check_positive
 from .rows import Pilot
 
 _CURVES = (np.abs, lambda z: np.maximum(z, 0), lambda z: np.tanh(2 * z), lambda z: z)
-_SIZES = (0.6, 1.4)
+_SIZES = (0.6, 1.4)  # the range of a needle's effect, as multiples of `size`
 _R_SQUARED = 0.7
 
 
@@ -57,10 +57,9 @@ class Planted:
                 terms[place] = _standardised(bent[None])[0]
         sizes = rng.choice([-1, 1], self.needles) * rng.uniform(*_SIZES, self.needles)
         score = self.size * sizes @ terms
-        spread = score.std() * math.sqrt(1 / self.r_squared - 1) if self.needles else 1.0
-        y, outcome = FAMILIES[self.family].draw(
-            rng, score, spread * rng.standard_normal(len(score))
-        )
+        noise_sd = score.std() * math.sqrt(1 / self.r_squared - 1) if self.needles else 1.0
+        noise = noise_sd * rng.standard_normal(len(score))
+        y, outcome = FAMILIES[self.family].draw(rng, score, noise)
         return Sample(y, table.data, columns, arguments=self.arguments | outcome)
 
     def _features(self, rng: np.random.Generator) -> Any:
@@ -78,9 +77,8 @@ class Planted:
             X[:, self.candidates] = values
             return X
         made = pd.DataFrame(values, columns=X.columns[self.candidates])
-        return pd.concat([X.drop(columns=made.columns).reset_index(drop=True), made], axis=1)[
-            X.columns
-        ]
+        others = X.drop(columns=made.columns).reset_index(drop=True)
+        return pd.concat([others, made], axis=1)[X.columns]
 
 
 def planted(
@@ -136,9 +134,12 @@ def planted(
             f"Cannot plant {needles} needles: exog has {len(candidates)} numeric columns that vary."
         )
     label = f"{name}({needles}, {share:g})" if numeric and needles else f"{name}({needles})"
-    label += (
-        " curved" * bool(curved) + f" {family}" * (not numeric) + f" size={size:g}" * (size != 1)
-    )
+    if curved:
+        label += " curved"
+    if not numeric:
+        label += f" {family}"
+    if size != 1:
+        label += f" size={size:g}"
     arguments = {"unpenalized": covariates} if covariates.any() else {}
     scenario = Planted(
         label, table.data, candidates, needles, share, size, curved, family, arguments

@@ -30,8 +30,9 @@ class Pilot:
         n, p = values.shape
         centred = values - values.mean(axis=0)
         z = _unit_columns(centred)
-        axes, sizes, _ = np.linalg.svd(z, full_matrices=False)
-        factors = min(int(np.sum(sizes > 1 + (p / n) ** 0.5)), n // 4)
+        axes, singular_values, _ = np.linalg.svd(z, full_matrices=False)
+        noise_edge = 1 + (p / n) ** 0.5  # the largest singular value of noise (Marchenko-Pastur)
+        factors = min(int(np.sum(singular_values > noise_edge)), n // 4)
         own = centred - axes[:, :factors] @ (axes[:, :factors].T @ centred)
         return cls(values - own, own, _clusters(_unit_columns(own), n - 1 - factors))
 

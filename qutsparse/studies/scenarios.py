@@ -49,12 +49,15 @@ class Scenario:
         arguments: dict[str, Any] = {}
         if self.rows == "batches":
             # The second batch is twice as spread as the first, in X and in y.
-            arguments["strata"] = batch = (np.arange(self.n) >= self.n // 2).astype(int)
+            batch = (np.arange(self.n) >= self.n // 2).astype(int)
+            arguments["strata"] = batch
             X = X * (1 + batch[:, None])
             noise = noise * (1 + batch)
         elif self.rows == "triplicates":
-            arguments["clusters"] = subject = np.arange(self.n) // 3
-            shared, own = np.sqrt([_REPLICATE_CORRELATION, 1 - _REPLICATE_CORRELATION])
+            subject = np.arange(self.n) // 3
+            arguments["clusters"] = subject
+            shared = np.sqrt(_REPLICATE_CORRELATION)
+            own = np.sqrt(1 - _REPLICATE_CORRELATION)
             X = shared * self._points(rng, self.n, signal)[0][subject] + own * X
             score = score + shared * self.noise_sd * _LAWS[self.noise](rng, self.n)[subject]
             noise = own * noise
@@ -102,8 +105,10 @@ _NAMED = {
         Scenario("N-quadratic-confounder", confounder=(1.0, 1.0)),
         Scenario("N-batches", rows="batches"),
         Scenario("N-triplicates", n=99, rows="triplicates"),
-        Scenario("two-class", 500, 50, 3, signals.kink_and_slope, "binomial"),
-        Scenario("survival", 300, 50, 3, signals.kink_and_slope, "cox"),
+        Scenario(
+            "two-class", n=500, p=50, needles=3, signal=signals.kink_and_slope, family="binomial"
+        ),
+        Scenario("survival", n=300, p=50, needles=3, signal=signals.kink_and_slope, family="cox"),
     )
 }
 
@@ -153,11 +158,13 @@ def _by_name(name: str) -> Scenario:
     if match := re.fullmatch(r"([PAL])([1-9]\d*)", name):
         count = int(match[2])
         if match[1] == "P":
-            return Scenario(name, 300, 512, 2 * count, signals.softplus_pairs, noise_sd=0.1)
+            return Scenario(
+                name, n=300, p=512, needles=2 * count, signal=signals.softplus_pairs, noise_sd=0.1
+            )
         if match[1] == "L":
-            return Scenario(name, 70, 250, count)
+            return Scenario(name, n=70, p=250, needles=count)
         if count % 2 == 0:
-            return Scenario(name, 500, 50, count, signals.absolute_pairs)
+            return Scenario(name, n=500, p=50, needles=count, signal=signals.absolute_pairs)
     raise InputError(
         f"There is no scenario {name!r}. Use P and a number of pairs (P4), A and an even number "
         f"of needles (A8), L and a number of needles (L8), or one of {', '.join(_NAMED)}."

@@ -39,13 +39,14 @@ class Study:
         """A matplotlib figure of a measure's mean: a heat map, or a line against the rows."""
         from ..results.plots.recovery import plot_recovery
 
-        check_choice("measure", measure, list((table := self.table).columns[4::2]))
+        table = self.table
+        check_choice("measure", measure, _measures_in(table))
         return plot_recovery(table, measure, measure in (*SHARES, "coverage", "power"))
 
     def __repr__(self) -> str:
         table = self.table
         shown = table[[*_KEYS, "runs", "failed"]].copy()
-        for measure in table.columns[4::2]:
+        for measure in _measures_in(table):
             pairs = zip(table[measure], table[f"{measure}_se"], strict=True)
             shown[measure] = [_with_error(mean, error) for mean, error in pairs]
         blocks = [
@@ -53,6 +54,11 @@ class Study:
             for name, part in shown.groupby("scenario", sort=False)
         ]
         return "\n\n".join([*map(pd.DataFrame.to_string, blocks), "Standard errors in brackets."])
+
+
+def _measures_in(table: pd.DataFrame) -> list[str]:
+    """The names of the measures. They follow four leading columns, each with its `_se` after it."""
+    return list(table.columns[4::2])
 
 
 def _pooled(runs: pd.DataFrame) -> pd.Series:

@@ -30,7 +30,7 @@ _MODELS: dict[str, Any] = {
 # A p-value is good enough once this many draws exceed the statistic (Besag and Clifford 1991).
 _EXCEEDING = 10
 _FIRST_DRAWS = 512
-_MORE_DRAWS = 8
+_DRAWS_GROWTH = 8  # each round has this many times the draws of the last
 
 
 def fit_many(
@@ -57,7 +57,8 @@ def fit_many(
         arguments: Those of the model and of its `fit`, such as `family`, `missing` and `alpha`.
     """
     kind = _MODELS[check_choice("model", model, _MODELS)]
-    own, of_fit = (inspect.signature(call).parameters for call in (kind, kind.fit))
+    own = inspect.signature(kind).parameters
+    of_fit = inspect.signature(kind.fit).parameters
     if unknown := [name for name in arguments if name not in own and name not in of_fit]:
         raise InputError(f"The {model} model and its fit take no argument {listed(unknown)}.")
     building = {name: value for name, value in arguments.items() if name in own}
@@ -86,7 +87,7 @@ def fit_many(
 def _tested(runner: Runner, fdr: float | None) -> tuple[dict[int, Outcome], list[int]]:
     """Every response's test, and the places of those to fit.
 
-    A response gets more draws while its p-value is rough and might yet pass.
+    A response gets more draws while its p-value is imprecise and might yet pass.
     """
     draws = _FIRST_DRAWS
     tests = runner.run(list(range(len(runner.responses))), draws)
@@ -95,16 +96,17 @@ def _tested(runner: Runner, fdr: float | None) -> tuple[dict[int, Outcome], list
         if fdr is None:
             return tests, list(tallies)
         passing = q_values(np.array([own.p_value for own in tallies.values()])) <= fdr
+        # With this many draws, a p-value at the Benjamini-Hochberg cutoff has enough exceedances.
         enough = _EXCEEDING * len(tallies) / fdr / max(passing.sum(), 1)
-        rough = [
+        imprecise = [
             place
             for (place, own), passes in zip(tallies.items(), passing, strict=True)
             if not passes and own.exceeding < _EXCEEDING and own.draws < enough / 2
         ]
-        if not rough:
+        if not imprecise:
             return tests, [place for place, passes in zip(tallies, passing, strict=True) if passes]
-        draws = min(_MORE_DRAWS * max(tallies[place].draws for place in rough), round(enough))
-        tests |= runner.run(rough, draws)
+        draws = min(_DRAWS_GROWTH * max(tallies[place].draws for place in imprecise), round(enough))
+        tests |= runner.run(imprecise, draws)
 
 
 def _responses(Y: Any, table: Table) -> list[pd.Series]:

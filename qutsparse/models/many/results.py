@@ -106,7 +106,8 @@ def _warn(outcomes: dict[Any, Outcome], failed: dict[Any, str]) -> dict[str, lis
         more = f" See warnings for {len(others)} more." * bool(others)
         text = f"For {listed(noted[first], 3)}: {first}{more}"
         warnings.warn(text, getattr(errors, kind), stacklevel=errors.callers_level())
-    for name in list(failed)[:1]:
+    if failed:
+        name = next(iter(failed))
         text = f"{len(failed)} of {len(outcomes)} responses failed. {name!r}: {failed[name]}"
         warnings.warn(text, RuntimeWarning, stacklevel=errors.callers_level())
     return dict(noted)

@@ -18,10 +18,10 @@ from .job import Job, Outcome, perform
 _MOST_FITS = 16
 _MOST_TESTS = 128
 _BATCHES_PER_WORKER = 4
-# Processes repay their start only on this many values in all. On larger features than the second,
-# threads wait little for Python, and they share one copy.
-_WORTH_PROCESSES = 2e7
-_WORTH_SHARING = 5e6
+# Processes repay their start only if rows x features x responses is at least this.
+_LEAST_FOR_PROCESSES = 2e7
+# With more rows x features than this, threads wait little for Python, and they share one copy.
+_MOST_TO_COPY = 5e6
 _ATTEMPTS = 3
 
 
@@ -73,7 +73,7 @@ class Runner:
         # Responses that lack the same rows are neighbours, and so share their features.
         places = sorted(places, key=lambda place: self.responses[place].isna().to_numpy().tobytes())
         size = len(table.index) * len(table.names)
-        in_threads = size > _WORTH_SHARING or size * len(self.responses) < _WORTH_PROCESSES
+        in_threads = size > _MOST_TO_COPY or size * len(self.responses) < _LEAST_FOR_PROCESSES
         prefer = "threads" if in_threads else None
         step = -(-len(places) // (_BATCHES_PER_WORKER * effective_n_jobs(self.n_jobs)))
         step = min(step, _MOST_TESTS if draws else _MOST_FITS)
@@ -97,6 +97,7 @@ class Runner:
 
     def _store(self, draws: int | None, batch: dict[int, Outcome]) -> None:
         if self.checkpoint:
-            archive.write(batch, file := io.BytesIO())
+            file = io.BytesIO()
+            archive.write(batch, file)
             outcomes = base64.b64encode(file.getvalue()).decode()
             self.checkpoint.add({"draws": draws, "outcomes": outcomes})

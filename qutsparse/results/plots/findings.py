@@ -31,7 +31,8 @@ def plot_findings(fit: Any) -> Figure:
         x = _in_order(panel, fit, names)
     else:
         figure, [top, panel] = new_figure(2, height=height + 1.5, sharex=True)
-        x = _along_genome(panel, sites := sites.loc[list(names)])
+        sites = sites.loc[list(names)]
+        x = _along_genome(panel, sites)
         _draw_association(top, fit, x, sites["chromosome"])
     shown = np.flatnonzero(probability > _VISIBLE)
     panel.vlines(x[shown], 0, probability[shown], color=GREY, linewidth=0.8)

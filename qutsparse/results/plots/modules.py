@@ -55,10 +55,8 @@ def plot_volcano(fit: Any) -> Figure:
     if not known.any():
         return style.message("Each feature alone", "No feature has a single estimate.")
     # A feature that separates the classes has no finite estimate, and is drawn at the edge.
-    bounded = known & (
-        marginal.std_error * marginal.spread
-        < 10 * np.nanmedian(marginal.std_error * marginal.spread)
-    )
+    standard_errors = marginal.std_error * marginal.spread
+    bounded = known & (standard_errors < 10 * np.nanmedian(standard_errors))
     edge = 1.1 * np.abs(x[bounded]).max(initial=0) or 1.0
     x = x.clip(-edge, edge)
 

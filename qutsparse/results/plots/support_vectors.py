@@ -109,16 +109,16 @@ def _keys(panel: Axes) -> dict[str, Any]:
 
 def _draw_decisions(panel: Axes, res: FittedMachine) -> dict[str, Any]:
     """Tint the plane by the class that would be predicted there."""
-    x, y = (np.linspace(*ends, _GRID_POINTS) for ends in (panel.get_xlim(), panel.get_ylim()))
+    x = np.linspace(*panel.get_xlim(), _GRID_POINTS)
+    y = np.linspace(*panel.get_ylim(), _GRID_POINTS)
     grid = np.column_stack([axis.ravel() for axis in np.meshgrid(x, y)])
-    standardised = (grid - res.inputs.center) / np.where(
-        res.inputs.scale > 0, res.inputs.scale, np.inf
-    )
+    scale = np.where(res.inputs.scale > 0, res.inputs.scale, np.inf)
+    standardised = (grid - res.inputs.center) / scale
     decided = res.rule.decide(res.score_at(standardised)).reshape(len(y), len(x))
     for code in np.unique(decided):
-        colour, alpha = (
-            (GREY, _REJECTED["alpha"]) if code < 0 else (style.class_look(code)["color"], 0.12)
-        )
+        rejected = code < 0
+        colour = GREY if rejected else style.class_look(code)["color"]
+        alpha = _REJECTED["alpha"] if rejected else 0.12
         inside = (decided == code).astype(float)
         panel.contourf(x, y, inside, [0.5, 1.5], colors=[colour], alpha=alpha, zorder=0)
         if not inside.all():
