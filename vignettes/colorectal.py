@@ -29,7 +29,7 @@ people.groupby("study")["crc"].agg(people="size", cancers="sum")
 
 # %%
 res = qs.SparseNetwork("crc", people[~kept_back], family="binomial", strata="study").fit()
-print("\n".join(textwrap.fill(line, 90, subsequent_indent="    ") for line in res.answer))
+print("\n".join(textwrap.fill(line, 90, subsequent_indent="    ") for line in res.summary().lead))
 
 # %% caption="The leading members of each module"
 res.plot("modules")

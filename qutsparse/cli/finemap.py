@@ -72,13 +72,15 @@ def finemap(ctx: click.Context, /, file: str, out: Path | None, **values: Any) -
     from ..files.associations import read_associations
 
     values = shared.given(values)
-    if out is not None:
-        output.check_tables(out, _TABLES, values.get("overwrite", False))
+    overwrite = values.get("overwrite", False)
     study = read_associations(file)
     if "ld" in values:
         models, notes = _of_matrix(study, values)
     else:
         models, notes = _of_panel(study, values)
+    file_names = {region: re.sub(r"\W+", "_", region) for region in models}
+    if out is not None:
+        output.check_tables(out, overwrite, _TABLES, file_names.values())
     for note in notes:
         click.echo(f"Note: {note}", err=True)
     with shared.on_cluster(values.get("scheduler")):
@@ -95,8 +97,8 @@ def finemap(ctx: click.Context, /, file: str, out: Path | None, **values: Any) -
             sentences = (reworded(own, ctx.command) for own in fit.summary().lead[1:])
             click.echo("\n  ".join([f"\nRegion {name}, with {len(fit.z):,} variants", *sentences]))
     if out is not None:
-        figures = {re.sub(r"\W+", "_", name): fit.plot for name, fit in fits.items()}
-        output.write_tables(out, values.get("overwrite", False), tables, figures)
+        figures = {file_names[region]: fit.plot for region, fit in fits.items()}
+        output.write_tables(out, overwrite, tables, figures)
 
 
 def _model(z: Any, ld: Any, counts: Any, values: dict[str, Any], **more: Any) -> Any:

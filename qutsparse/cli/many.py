@@ -74,7 +74,7 @@ def many(file: str, responses: str, out: Path | None, **values: Any) -> None:
     if values.pop("no_fdr", False) and values.setdefault("fdr", None) is not None:
         raise InputError("Give either --fdr or --no-fdr, not both.")
     if out is not None:
-        output.check_tables(out, _TABLES, overwrite)
+        output.check_tables(out, overwrite, _TABLES, [] if places is None else ["places"])
     if "prior" in values:
         values["prior"] = read_prior(values["prior"])
     if "unpenalized" in values:
@@ -95,7 +95,7 @@ def many(file: str, responses: str, out: Path | None, **values: Any) -> None:
     if out is not None:
         output.write_tables(out, overwrite, tables, {})
     if out is not None and places is not None:
-        output.write_tables(out, True, {}, {"places": partial(found.plot, places)})
+        output.write_tables(out, overwrite, {}, {"places": partial(found.plot, places)})
 
 
 def _lined_up(Y: Any, X: Any) -> tuple[Any, Any]:

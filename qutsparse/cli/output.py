@@ -95,17 +95,22 @@ def check_validation_folder(folder: Path, overwrite: bool) -> None:
         check_file(path, overwrite)
 
 
-def check_tables(folder: Path, names: Iterable[str], overwrite: bool) -> None:
-    for path in _csv_paths(folder, names):
+def check_tables(
+    folder: Path, overwrite: bool, tables: Iterable[str], figures: Iterable[str]
+) -> None:
+    for path in _table_paths(folder, tables, figures):
         check_file(path, overwrite)
+
+
+def _table_paths(folder: Path, tables: Iterable[str], figures: Iterable[str]) -> list[Path]:
+    return [*_csv_paths(folder, tables), *(folder / f"{name}.png" for name in figures)]
 
 
 def write_tables(
     folder: Path, overwrite: bool, tables: dict[str, Any], figures: dict[str, Callable[[], Any]]
 ) -> None:
     """Each table as NAME.csv, and each figure as NAME.png."""
-    paths = [*_csv_paths(folder, tables), *(folder / f"{name}.png" for name in figures)]
-    with _writing(paths, overwrite) as scratch:
+    with _writing(_table_paths(folder, tables, figures), overwrite) as scratch:
         for path, table in zip(scratch, tables.values(), strict=False):
             path.write_text(csv_text(table), _FILE_ENCODING)
         for path, draw in zip(scratch[len(tables) :], figures.values(), strict=True):

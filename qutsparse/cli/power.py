@@ -57,7 +57,7 @@ def power(file: str, out: Path | None, **values: Any) -> None:
     as_json = values.pop("as_json", False)
     overwrite = values.pop("overwrite", False)
     if out is not None:
-        output.check_tables(out, ["power"], overwrite)
+        output.check_tables(out, overwrite, ["power"], ["power"])
     X = qs.files.read_table(file, **reading)
     rows = sorted(set(values.pop("n", [len(X) * multiple for multiple in _MULTIPLES])))
     signal = {name: values.pop(name) for name in _OF_SIGNAL if name in values}

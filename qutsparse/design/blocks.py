@@ -14,8 +14,11 @@ from .table import Table
 
 
 def joined_blocks(blocks: dict[Any, Table]) -> Table:
-    """Join the blocks side by side, in the first one's row order. Unlabelled rows go by place."""
-    first_name, first = next(iter(blocks.items()))
+    """Join the blocks side by side, in the row order of the first one that has labels.
+
+    Unlabelled rows go by place.
+    """
+    first_name, first = max(blocks.items(), key=lambda item: item[1].indexed)
     frames = []
     for name, block in blocks.items():
         _refuse_other_rows(name, block, first_name, first)

@@ -8,6 +8,7 @@ from typing import IO, TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
+from ..design.folds import make_folds
 from ..errors import InputError, warn_of_data
 from ..fitted.base import Fitted, lacking_data, part
 from ..fitted.estimates import MOST_LEVELS
@@ -127,9 +128,10 @@ class SelectionResults(Results, SelectedFit):
     def fit_rows(self, rows: np.ndarray, **changes: Any) -> "SelectionResults":
         """Redo the whole fit, scaling and threshold included, on the rows at these positions."""
         options: dict[str, Any] = vars(self.options) | {"progress": False} | self.fit_arguments
+        model = self.model_for("Refitting")
         if np.ndim(options["folds"]):
-            options["folds"] = options["folds"][rows]
-        return self.model_for("Refitting").take(rows).fit(**options | changes)
+            options["folds"] = make_folds(model.design, options["folds"], self.options.seed)[rows]
+        return model.take(rows).fit(**options | changes)
 
     def own_rows(self) -> Any:
         return self.model_for("A value for each row of the fit").design.held_out()

@@ -7,6 +7,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
 from ..baselines.sample import Sample
 
@@ -15,7 +17,8 @@ _DEPTH = 4  # how far a fingerprint follows closures, which may be cyclic
 
 def sample_fingerprint(sample: Sample) -> str:
     """A digest of what a scenario draws, in single precision so that machines agree."""
-    parts = [np.asarray(sample.y), np.asarray(sample.X), sample.support]
+    X = sample.X if sparse.issparse(sample.X) else np.asarray(sample.X)
+    parts = [np.asarray(sample.y), X, sample.support]
     rounded = [part.astype(np.float32) if part.dtype == float else part for part in parts]
     return fingerprint([*rounded, sample.arguments])
 
@@ -30,6 +33,11 @@ def _describe(value: Any, depth: int) -> str:
     if isinstance(value, np.ndarray):
         content = repr(value.tolist()).encode() if value.dtype == object else value.tobytes()
         return hashlib.sha256(content).hexdigest()
+    if isinstance(value, pd.Series | pd.DataFrame):
+        return _describe([value.to_numpy(), *(axis.to_numpy() for axis in value.axes)], depth)
+    if sparse.issparse(value):
+        cells = value.tocoo()
+        return _describe([cells.row, cells.col, cells.data], depth)
     if isinstance(value, set | frozenset):
         return repr(sorted(map(repr, value)))
     if inspect.ismodule(value) or inspect.isclass(value):

@@ -86,3 +86,9 @@ def test_many_responses_are_mapped_with_a_figure_of_their_places(tmp_path):
     assert run("many", markers, genes, "--places", places, "--out", out).startswith("2 of 4")
     assert pd.read_csv(out / "findings.csv")["feature"].tolist() == ["chr1_1000", "chr2_5000"]
     assert (out / "places.png").exists()
+    (out / "places.png").write_text("mine")
+    for table in out.glob("*.csv"):
+        table.unlink()
+    again = ["many", markers, genes, "--places", places, "--out", out]
+    assert "places.png exists" in CliRunner().invoke(main, list(map(str, again))).output
+    assert (out / "places.png").read_text() == "mine"

@@ -29,6 +29,14 @@ def test_blocks_are_lined_up_named_and_saved():
     assert qs.load(file.getvalue()).predict(turned).to_numpy() == pytest.approx(res.predict())
 
 
+def test_labelled_blocks_are_lined_up_behind_an_unlabelled_one():
+    y, blocks = omics()
+    blocks = {"noise": np.random.default_rng(1).standard_normal((100, 2)), **blocks}
+    turned = blocks | {"protein": blocks["protein"][::-1]}
+    expected = qs.SparseLinear(y, blocks).fit(lam=2.8).params
+    pd.testing.assert_series_equal(qs.SparseLinear(y, turned).fit(lam=2.8).params, expected)
+
+
 def test_needles_in_a_small_block_are_found_more_often_than_among_all_the_columns():
     found = np.zeros(2)
     for seed in range(12):

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from qutsparse import InputError
+from qutsparse import InputError, SparseLinear
 from qutsparse.design.arguments import DesignArguments
 from qutsparse.design.build import build_design
 from qutsparse.design.folds import halves, make_folds
@@ -62,3 +62,14 @@ def test_the_seed_decides_the_folds_and_given_labels_are_kept():
 def test_impossible_folds_are_refused(study, folds, message):
     with pytest.raises(InputError, match=message):
         make_folds(design(**study), folds, 0)
+
+
+def test_labelled_folds_follow_their_rows_into_a_refit():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.standard_normal((60, 8)), [f"s{k}" for k in range(60)])
+    y = X[0] + rng.standard_normal(60)
+    folds = pd.Series(np.arange(60) % 7, X.index)
+    model, rows = SparseLinear(y, X), np.arange(10, 50)
+    labelled = model.fit(lam="cv", folds=folds[::-1]).fit_rows(rows)
+    plain = model.fit(lam="cv", folds=folds.to_numpy()).fit_rows(rows)
+    pd.testing.assert_frame_equal(labelled.path.table, plain.path.table)

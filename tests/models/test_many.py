@@ -1,5 +1,8 @@
 """Many responses at once give the needles of one fit after another."""
 
+import shutil
+from pathlib import Path
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -83,6 +86,32 @@ def test_a_checkpoint_resumes_without_repeating_work(tmp_path, monkeypatch):
         pd.testing.assert_frame_equal(getattr(second, name), getattr(first, name))
     with pytest.raises(qs.InputError, match="differs in its responses"):
         qs.fit_many(2 * Y, X, checkpoint=file)
+    with pytest.raises(qs.InputError, match="differs in its responses"):
+        qs.fit_many(Y.set_axis(Y.index[::-1]), X, checkpoint=file)
+
+
+def test_a_checkpoint_is_refused_once_the_calls_or_the_samples_change(tmp_path):
+    pytest.importorskip("bed_reader")
+    folder = shutil.copytree(Path(__file__).parents[2] / "data/genetics", tmp_path / "data")
+    Y = qs.files.read_table(folder / "genes.csv").iloc[:, :2]
+
+    def scan():
+        X = qs.files.read_table(folder / "panel.bed")
+        return qs.fit_many(Y, X, missing="impute", checkpoint=tmp_path / "work", n_jobs=1)
+
+    pd.testing.assert_frame_equal(scan().responses, scan().responses)
+    calls, people = (folder / "panel.bed").read_bytes(), (folder / "panel.fam").read_text()
+    first, *others = people.splitlines()
+    changes = {
+        "panel.bed": calls[:3] + bytes([calls[3] ^ 0xFF]) + calls[4:],
+        "panel.fam": "\n".join([" ".join([*first.split()[:5], "7"]), *others]).encode(),
+    }
+    for name, changed in changes.items():
+        original = (folder / name).read_bytes()
+        (folder / name).write_bytes(changed)
+        with pytest.raises(qs.InputError, match="differs in its features"):
+            scan()
+        (folder / name).write_bytes(original)
 
 
 def test_a_response_that_fails_is_listed_and_the_rest_go_on():

@@ -7,10 +7,12 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csc_array
 from sklearn.linear_model import Lasso
 
 import qutsparse as qs
 from qutsparse.studies import method, run, scenario
+from qutsparse.studies.fingerprints import sample_fingerprint
 
 SMALL = scenario("L2", n=30, p=10)
 
@@ -177,3 +179,14 @@ def test_a_mistyped_option_of_a_method_is_refused_at_once():
         method("network", hiden=3)
     with pytest.raises(qs.InputError, match="'start'"):
         method("network", fit={"start": 3})
+
+
+def test_long_samples_that_differ_in_one_cell_have_different_fingerprints():
+    def digest(cell, weight):
+        X, weights = np.eye(200), pd.Series(np.ones(200))
+        X[100, 100], weights[100] = cell, weight
+        sample = qs.studies.Sample(np.zeros(200), csc_array(X), [0], arguments={"weights": weights})
+        return sample_fingerprint(sample)
+
+    assert digest(1, 1) == digest(1, 1)
+    assert len({digest(1, 1), digest(2, 1), digest(1, 2)}) == 3

@@ -1,6 +1,7 @@
 """Hand batches of responses to joblib's workers, and keep what comes back."""
 
 import base64
+import hashlib
 import io
 import os
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from ..._version import __version__
+from ...matrix.bed import Bed
 from ...progress import progress_bar
 from ...storage import archive
 from ...storage.checkpoint import Checkpoint
@@ -28,10 +30,16 @@ _ATTEMPTS = 3
 def open_checkpoint(path: str | os.PathLike[str], job: Job, Y: list[pd.Series]) -> Checkpoint:
     from joblib import hash as digest
 
+    table = job.table
+    features = [table.data, table.names, table.index.tolist(), table.samples, table.sites]
+    if isinstance(table.data, Bed):  # which holds only the file's path
+        with table.data.path.open("rb") as calls:
+            features.append(hashlib.file_digest(calls, "sha256").hexdigest())
+    labelled = [(y.name, y.to_numpy()) for y in Y]
     identity = {
         "version": __version__,
-        "features": digest([job.table.data, job.table.names]),
-        "responses": digest([(y.name, y.to_numpy()) for y in Y]),
+        "features": digest(features),
+        "responses": digest([labelled, Y[0].index.tolist()]),
         "arguments": digest([job.kind.__name__, job.building, job.fitting]),
     }
     return Checkpoint(path, "scan", identity)
