@@ -1,9 +1,12 @@
 """Levenberg-Marquardt for a small model: a linear part plus ridge functions of the needles.
 
-Neuron k adds bend(u), with u = w . x + b and w of unit length. The bend is the even part of
-softplus at sharpness s, scaled so that it runs from u^2 at small s to |u| at large s. A tilt of 1
-or -1 adds the odd part back. The parameters are each output's coefficients of the base rows and
-of the neurons, then each b, each log s, and the weights that are not zero.
+Neuron k adds bend(u), with u = w . x + b and w of unit length. At sharpness s and tilt t,
+
+    bend(u) = (4 + s) / s^2 * (2 log cosh(s u / 2) + t s u).
+
+With t = 0 that is the even part of softplus, which runs from u^2 at small s to |u| at large s. A
+tilt of 1 or -1 adds the odd part back. The parameters `theta` are each output's coefficients of the
+base rows and of the neurons, then each b, each log s, and the weights that are not zero.
 """
 
 import math
@@ -17,6 +20,11 @@ from .losses import Target, deviance_gradient, hessian_product
 
 # A sum of squares below this for each row, on a response of unit variance, is rounding error.
 FLOOR = 1e-12
+PROJECTION, BY_INPUT, BY_LOG_SHARPNESS = range(3)  # the layers of `Ridges.inside`
+_ATTEMPTS = 12  # at one step, each with more damping
+_LARGEST_LOG_STEP = 1.5  # in a sharpness, whose quadratic model holds only nearby
+# The damping falls if a step gains this share of the predicted fall in deviance, and else rises.
+_GOOD_GAIN_RATIO = 0.3
 
 
 class Ridges(NamedTuple):
@@ -57,9 +65,9 @@ def _evaluate(model: Ridges, target: Target, theta: np.ndarray) -> float:
     inner_start = len(eta) * len(terms)
     weights = theta[inner_start + 2 * neurons :]
     for k in range(neurons):
-        along = model.inside[0, k]
-        slope = model.inside[1, k]
-        growth = model.inside[2, k]
+        along = model.inside[PROJECTION, k]
+        slope = model.inside[BY_INPUT, k]
+        growth = model.inside[BY_LOG_SHARPNESS, k]
         norm = 0.0
         for e in range(model.starts[k], model.starts[k + 1]):
             norm += weights[e] * weights[e]
@@ -105,7 +113,9 @@ def _linearise(model: Ridges, target: Target, theta: np.ndarray, curved: np.ndar
     """Fill the Jacobian, the Gauss-Newton Hessian and the downhill slope after `_evaluate`."""
     terms = model.terms
     jacobian = model.jacobian
-    (outputs, n), neurons, width = model.eta.shape, len(model.tilts), len(model.terms)
+    outputs, n = model.eta.shape
+    neurons = len(model.tilts)
+    width = len(model.terms)
     for c in range(width):
         row = jacobian[c]
         term = terms[c]
@@ -113,9 +123,9 @@ def _linearise(model: Ridges, target: Target, theta: np.ndarray, curved: np.ndar
             row[i] = term[i]
     for k in range(neurons):
         out = theta[width - neurons + k] if outputs == 1 else 1.0
-        along = model.inside[0, k]
-        rise = model.inside[1, k]
-        growth = model.inside[2, k]
+        along = model.inside[PROJECTION, k]
+        rise = model.inside[BY_INPUT, k]
+        growth = model.inside[BY_LOG_SHARPNESS, k]
         by_bias = jacobian[width + k]
         by_sharpness = jacobian[width + neurons + k]
         for i in range(n):
@@ -141,6 +151,7 @@ def _linearise(model: Ridges, target: Target, theta: np.ndarray, curved: np.ndar
 
 @inner
 def _penalise(model: Ridges, theta: np.ndarray) -> None:
+    """Add the ridge penalty to the slope and the Hessian."""
     hessian = model.hessian
     neurons = len(model.tilts)
     inner_start = len(model.eta) * len(model.terms)
@@ -210,7 +221,7 @@ def minimise(
             break
         unit = value / n if target.least_squares else 1.0
         settled = True
-        for attempt in range(12):
+        for attempt in range(_ATTEMPTS):
             for c in range(size):
                 # Saturated probabilities have no curvature, so damping must not rest on it alone.
                 extra[c] = damping * (model.hessian[c, c] + (not target.least_squares)) + FLOOR
@@ -219,22 +230,22 @@ def minimise(
                 if (theta[c] <= model.lower[c] and slope[c] <= 0) or (
                     theta[c] >= model.upper[c] and slope[c] >= 0
                 ):
-                    extra[c] = 1e100
+                    extra[c] = 1e100  # holds the parameter at its bound
             _solve(model.hessian, extra, slope, factor, step)
-            promised = 0.0
+            predicted = 0.0
             for c in range(size):
-                promised += step[c] * slope[c]
+                predicted += step[c] * slope[c]
                 if inner_start + neurons <= c < inner_start + 2 * neurons:
-                    step[c] = min(max(step[c], -1.5), 1.5)
+                    step[c] = min(max(step[c], -_LARGEST_LOG_STEP), _LARGEST_LOG_STEP)
                 trial[c] = min(max(theta[c] + step[c], model.lower[c]), model.upper[c])
-            if promised < tolerance * unit and done + attempt > 0:
+            if predicted < tolerance * unit and done + attempt > 0:
                 if attempt == 0:
                     return value, True
                 break
             tried = _evaluate(model, target, trial)
             if tried < value:
                 settled = value - tried < tolerance * unit and done > 0
-                damping *= 0.2 if value - tried > 0.3 * promised else 2.0
+                damping *= 0.2 if value - tried > _GOOD_GAIN_RATIO * predicted else 2.0
                 value = tried
                 for c in range(size):
                     theta[c] = trial[c]

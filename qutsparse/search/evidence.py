@@ -1,4 +1,4 @@
-"""Check what the search found by measures that outliers and dependent rows cannot inflate.
+"""Verify what the search found, by rank tests that outliers and dependent rows cannot inflate.
 
 They serve every family. A likelihood ratio would not: it outgrows its chi-square law once
 covariates and needles take a fair share of the rows.
@@ -32,9 +32,11 @@ class Verified:
 
 @dataclass(frozen=True)
 class Evidence:
-    """What a part of a fit gains over the `reduced` fit, as multiples of its charge.
+    """What a needle or a neuron gains over the `reduced` fit, which lacks it.
 
-    `strength` is on the scale of a z value, and `on_ranks` on that of chi-square.
+    Attributes:
+        strength: sqrt(the likelihood-ratio chi-square / the part's charge).
+        on_ranks: The chi-square on the residuals' ranks / the part's charge. It passes at 1.
     """
 
     strength: float
@@ -43,22 +45,22 @@ class Evidence:
 
 
 def verify(charges: Charges, fit: Fit, passes: Callable[[int, np.ndarray], bool]) -> Verified:
-    """Drop the parts that rest on a few rows.
+    """Drop the neurons and needles that do not earn their charges on ranks, one at a time.
 
-    Ranks have little power when the response is mostly ties, so a needle that fails there may
-    still stay if it `passes` a permutation test.
+    Such parts rest on a few rows. Ranks have little power when the response is mostly ties, so a
+    needle that fails there may still stay if it `passes` a permutation test.
     """
     while True:
         model = fit.model
-        bends = (_weigh(charges, fit, (), neuron_cut(model, k)) for k in range(model.neurons))
-        worst = min(bends, key=attrgetter("on_ranks"), default=None)
+        neurons = (_weigh(charges, fit, (), neuron_cut(model, k)) for k in range(model.neurons))
+        worst = min(neurons, key=attrgetter("on_ranks"), default=None)
         if worst is None or worst.on_ranks >= 1:
             needles = {group: _weigh(charges, fit, (group,), None) for group in model.groups}
             # Weakest first, since each test is a simulation and only the worst failure is needed.
-            for _, group in sorted(
-                (own.on_ranks, g) for g, own in needles.items() if own.on_ranks < 1
-            ):
-                if not passes(group, _without_best_row(charges, fit, needles[group].reduced)):
+            failing = sorted((own.on_ranks, g) for g, own in needles.items() if own.on_ranks < 1)
+            for _, group in failing:
+                gradient = _without_best_row(charges, fit, needles[group].reduced)
+                if not passes(group, gradient):
                     worst = needles[group]
                     break
             else:
@@ -67,6 +69,7 @@ def verify(charges: Charges, fit: Fit, passes: Callable[[int, np.ndarray], bool]
 
 
 def strengths_of(charges: Charges, fit: Fit) -> dict[int, float]:
+    """Each needle's `Evidence.strength`, by its group."""
     return {group: _weigh(charges, fit, (group,), None).strength for group in fit.model.groups}
 
 
@@ -76,16 +79,22 @@ def _weigh(charges: Charges, fit: Fit, groups: tuple[int, ...], cut: np.ndarray 
     model = fit.model
     unit = charges.unit(fit.model)
     reduced = refit(hay, model.without(hay, groups, cut), steps=6, tolerance=0.5)
-    with_it, without = (charges.score(one, reduced.deviance) for one in (model, reduced.model))
+    # At the same deviance, the two scores differ only by the part's charge.
+    with_it = charges.score(model, reduced.deviance)
+    without = charges.score(reduced.model, reduced.deviance)
     charge = max(unit * (with_it - without), 1e-9)
-    rows, share = rank_fit(charges, fit, reduced, groups, bent=model.neurons > 0)
-    spare = (rows - len(hay.fixed) - 0.5) * hay.free_outputs - charges.parameters(model)
+    rows, r_squared = rank_fit(charges, fit, reduced, groups, bent=model.neurons > 0)
+    residual_dofs = (rows - len(hay.fixed) - 0.5) * hay.free_outputs - charges.parameters(model)
     gain = max(unit * charges.misfit(reduced.deviance, fit.deviance), 0)
-    return Evidence(math.sqrt(gain / charge), -max(spare, 0) * math.log1p(-share) / charge, reduced)
+    gain_on_ranks = -max(residual_dofs, 0) * math.log1p(-r_squared)
+    return Evidence(math.sqrt(gain / charge), gain_on_ranks / charge, reduced)
 
 
 def _without_best_row(charges: Charges, fit: Fit, reduced: Fit) -> np.ndarray:
-    """The reduced fit's gradient less the row that most favours `fit`. One row is no evidence."""
+    """The reduced fit's gradient, centred again without the row that most favours `fit`.
+
+    A needle must not pass its permutation test on the strength of one row.
+    """
     hay = charges.hay
     gradient = reduced.state.gradient
     change = fit.state.eta - reduced.state.eta
@@ -97,18 +106,29 @@ def _without_best_row(charges: Charges, fit: Fit, reduced: Fit) -> np.ndarray:
 
 
 def stands_alone(charges: Charges, fit: Fit, null: Fit) -> bool:
-    """Whether the whole fit is too good for chance, by a union bound over models of its size."""
+    """Whether the whole fit is too good for chance, by a union bound over models of its size.
+
+    For k needles among p, the p-value of the F test on ranks must be below
+
+        WHOLE_MODEL_SHARE * alpha / (choose(p, k) * k (k + 1) * the ways to wire the neurons).
+
+    The shares 1 / (k (k + 1)) sum to 1, so the bound holds over all the sizes.
+    """
     hay = charges.hay
     count = len(fit.model.groups)
     dofs = charges.parameters(fit.model)
-    rows, share = rank_fit(charges, fit, null, (), bent=False)
-    if (rest := (rows - len(hay.fixed)) * hay.free_outputs - dofs) <= 0:
+    rows, r_squared = rank_fit(charges, fit, null, (), bent=False)
+    residual_dofs = (rows - len(hay.fixed)) * hay.free_outputs - dofs
+    if residual_dofs <= 0:
         return False
     # No fit is rarer than one arrangement of the response, and ties leave few of those.
-    values = hay.response.evaluate(np.zeros(fit.state.eta.shape))[1] / hay.weights
-    ties = np.unique(values.round(9), axis=1, return_counts=True)[1]
-    arrangements = gammaln(hay.n + 1) - gammaln(ties + 1).sum()
-    tail = max(betainc(rest / 2, dofs / 2, 1 - share), chdtrc(dofs, 2 * arrangements))
-    models = math.log(math.comb(max(hay.width, count), count) * count * (count + 1))
-    models += charges.bend_charge(fit.model, Prices(charges.prices.needles)) / 2
-    return tail == 0 or math.log(tail) + models < math.log(WHOLE_MODEL_SHARE * charges.alpha)
+    _, gradient = hay.response.evaluate(np.zeros(fit.state.eta.shape))
+    _, ties = np.unique((gradient / hay.weights).round(9), axis=1, return_counts=True)
+    log_arrangements = gammaln(hay.n + 1) - gammaln(ties + 1).sum()
+    least_p_value = chdtrc(dofs, 2 * log_arrangements)
+    p_value = max(betainc(residual_dofs / 2, dofs / 2, 1 - r_squared), least_p_value)
+    log_models = math.log(math.comb(max(hay.width, count), count) * count * (count + 1))
+    # With no fixed prices, the neurons' charge is twice the log of the ways to wire them.
+    log_models += charges.bend_charge(fit.model, Prices(charges.prices.needles)) / 2
+    log_level = math.log(WHOLE_MODEL_SHARE * charges.alpha)
+    return p_value == 0 or math.log(p_value) + log_models < log_level

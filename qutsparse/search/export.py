@@ -17,12 +17,16 @@ _LINEAR_TERM_CHARGE = 4.0
 
 
 def tie_slopes(hay: Haystack, fit: Fit) -> Fit:
-    """The fit with plain neurons in place of bends and free slopes, if that is as good."""
+    """The fit with tilted neurons in place of bends and free slopes, if that fits about as well.
+
+    A tilted neuron is a plain softplus or ReLU unit, whose linear part is tied to its bend.
+    """
     model = fit.model
     if not model.neurons or len(model.coef) > 1:
         return fit
     along = np.linalg.lstsq(model.weights.T, model.linear[0], rcond=None)[0]
-    bends = np.vstack([model.bends[:2], np.where(along * model.out[0] < 0, -1.0, 1.0)])
+    tilts = np.where(along * model.out[0] < 0, -1.0, 1.0)
+    bends = np.vstack([model.biases, model.log_sharpness, tilts])
     allowed = _LINEAR_TERM_CHARGE * model.weights.any(axis=0).sum() * fit.noise
     tied = refit(hay, replace(model, bends=bends))
     if tied.deviance > fit.deviance + allowed:
@@ -31,11 +35,15 @@ def tie_slopes(hay: Haystack, fit: Fit) -> Fit:
 
 
 def as_layers(hay: Haystack, fit: Fit) -> Layers:
-    """The neurons, then one straight neuron for each output that has a linear part left."""
+    """The fit as the (weights, biases) of a hidden layer and an output layer.
+
+    The hidden layer holds the model's neurons, and then a straight neuron for each output that has
+    a linear part left.
+    """
     model = fit.model
-    bias = model.bends[0]
-    sharpness = np.exp(model.bends[1])
-    tilts = model.bends[2]
+    bias = model.biases
+    sharpness = np.exp(model.log_sharpness)
+    tilts = model.tilts
     out = model.out * (4 + sharpness) / sharpness**2
     if hay.relu:
         out = out * sharpness
@@ -48,13 +56,14 @@ def as_layers(hay: Haystack, fit: Fit) -> Layers:
     first = np.vstack([weights, linear[sizes > 0] / sizes[sizes > 0, None]])
     biases = np.append(bias * signed, np.full(len(first) - model.neurons, STRAIGHT_BIAS))
     last = np.hstack([2 * out, np.diag(sizes)[:, sizes > 0]])
-    values = activate(first @ hay.matrix[model.columns] + biases[:, None], hay.relu)[0]
-    own = fit.state.eta - model.coef[:, 1 : len(hay.fixed)] @ hay.fixed[1:]
-    return [(first, biases), (last, (own - last @ values).mean(axis=1))]
+    values, _ = activate(first @ hay.matrix[model.columns] + biases[:, None], hay.relu)
+    less_covariates = fit.state.eta - model.coef[:, 1 : len(hay.fixed)] @ hay.fixed[1:]
+    intercepts = (less_covariates - last @ values).mean(axis=1)
+    return [(first, biases), (last, intercepts)]
 
 
 def as_model(hay: Haystack, first: np.ndarray, biases: np.ndarray, most: int) -> Candidate:
-    """A start with the `most` largest weights of a first layer on all the columns."""
+    """A starting model made of the `most` largest weights of a first layer on all the columns."""
     cutoff = np.sort(np.abs(first), axis=None)[-min(max(most, 1), first.size)]
     kept = (np.abs(first) >= cutoff) & (first != 0) & (hay.matrix.squares > 0)
     model = Candidate.empty(hay).with_groups(hay, hay.group_of[kept.any(axis=0)])

@@ -19,9 +19,16 @@ MOST_NEURONS = 64  # four times what the largest benchmark needs; reaching it gi
 
 
 class Haystack:
-    """The model may have `most_neurons` bends. `fixed` is the intercept and nuisance columns.
+    """The features and the standardised response, in the forms that the search reads.
 
-    `design` is the `given` one with its working likelihood.
+    Attributes:
+        given: The design as the user gave it.
+        design: The same with its working likelihood, which allows for overdispersion.
+        fixed: The unpenalised columns: the intercept, then those of covariates and batches.
+        starts: The first column of each group, and then the number of columns.
+        grouped: Whether some group has several columns.
+        most_neurons: The most neurons that a model may have, which is 0 for a linear one.
+        on_step: Called at each step of the search, to move the progress bar.
     """
 
     def __init__(self, design: Design, most_neurons: int, relu: bool, threads: int) -> None:
@@ -37,18 +44,20 @@ class Haystack:
         self.relu = relu
         self.threads = threads
         self.response, self.center, self.scale = design.response.standardised()
-        self.group_of, self.grouped = design.group_of, len(self.starts) <= len(self.matrix)
+        self.group_of = design.group_of
+        self.grouped = len(self.starts) <= len(self.matrix)
         self.free_outputs = self.response.free_outputs
         self.on_step: Callable[[], object] = lambda: None
 
     def with_response(self, response: Response) -> "Haystack":
-        """The same features, in the forms already made."""
+        """A haystack for another response, which shares the forms of the features already made."""
         other = copy.copy(self)
         other.response = response
         return other
 
     @cached_property
     def adjusted(self) -> Matrix:
+        """The columns made orthogonal to `fixed`, and to each other within a group."""
         if len(self.fixed) == 1 and not self.grouped:
             return self.matrix
         return Adjusted(self.matrix, self.design.nuisance, self.weights, self.starts)
@@ -59,16 +68,19 @@ class Haystack:
 
     @property
     def clipped(self) -> Matrix:
+        """The columns with their far values pulled in, and standardised again."""
         return self._clipping[0]
 
     @property
     def moments(self) -> np.ndarray:
-        """The third, fourth and sixth of each clipped column."""
+        """The third, fourth and sixth moments of the clipped columns, as 3 x p."""
         return self._clipping[1]
 
     @property
     def varying(self) -> np.ndarray:
-        return self.moments[1] > 0
+        """Flags for the columns that are not constant."""
+        _, fourth, _ = self.moments
+        return fourth > 0
 
     @cached_property
     def dofs(self) -> np.ndarray:
@@ -76,27 +88,36 @@ class Haystack:
         if not self.grouped:
             return np.full(len(self.matrix), self.free_outputs)
         probe = np.random.default_rng(0).standard_normal((1, self.n))
-        ranks = np.add.reduceat(1 * (self.adjusted.products(probe)[:, 0] != 0), self.starts[:-1])
+        # A redundant column of `adjusted` is all zeros, and so is its product with any vector.
+        independent = self.adjusted.products(probe)[:, 0] != 0
+        ranks = np.add.reduceat(1 * independent, self.starts[:-1])
         return np.maximum(ranks, 1) * self.free_outputs
 
     @cached_property
     def width(self) -> int:
-        """The number of groups to choose from. Constant ones and exact copies add no choice."""
+        """The number p of groups to choose from, not counting constant ones and exact copies."""
         first = originals(self.matrix, self.starts)
         return max(int(np.sum(first == np.arange(len(first)))), 1)
 
     def norm(self, alpha: float) -> DualNorm:
-        """The statistic of `adjusted`, weighted so that each group's chance of a false alarm is in
-        proportion to its prior odds. A lone column with the mean odds has the weight 1.
+        """The threshold's statistic: the largest weighted norm of a group's scores on `adjusted`.
+
+        The weights put each group's chance of a false alarm in proportion to its prior odds. A lone
+        column with the mean odds has the weight 1.
         """
+        # The last entry stands for that lone column.
         dofs = np.append(self.dofs, self.free_outputs)
         odds = np.append(self.design.odds, 1.0)
-        kinds = np.unique(odds, return_inverse=True)[1] * (dofs.max() + 1) + dofs
+        # Groups with the same odds and degrees of freedom share one critical value.
+        _, odds_codes = np.unique(odds, return_inverse=True)
+        kinds = odds_codes * (dofs.max() + 1) + dofs
         _, first, where = np.unique(kinds, return_index=True, return_inverse=True)
         dofs = dofs[first]
-        rest = np.maximum((self.n - len(self.fixed)) * self.free_outputs - dofs, 1)
-        shares = betainccinv(dofs / 2, rest / 2, alpha * odds[first] / len(self.dofs))
-        return DualNorm(EUCLIDEAN, self.starts, np.sqrt(shares / shares[where[-1]])[where[:-1]])
+        residual_dofs = np.maximum((self.n - len(self.fixed)) * self.free_outputs - dofs, 1)
+        levels = alpha * odds[first] / len(self.dofs)
+        critical_r_squared = betainccinv(dofs / 2, residual_dofs / 2, levels)
+        weights = np.sqrt(critical_r_squared / critical_r_squared[where[-1]])
+        return DualNorm(EUCLIDEAN, self.starts, weights[where[:-1]])
 
     def scores(self, gradient: np.ndarray) -> np.ndarray:
         """Each group's squared score statistic, up to a common factor."""

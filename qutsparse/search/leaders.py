@@ -1,4 +1,4 @@
-"""Make each finding's leading feature a needle, and keep what else earns its place beside them."""
+"""Step 7: make each finding's likeliest member a needle, and prune the rest of the model again."""
 
 from dataclasses import dataclass, replace
 
@@ -12,13 +12,16 @@ from .method import Verdict, in_own_family
 from .model import Candidate, polish, refit
 
 _SHARPNESS = 3.0  # of a new neuron, which bends at the median of its input
+_ONE_SD_QUANTILES = (0.84, 0.16)  # half the distance between these is a robust sd
 
 
 @dataclass(frozen=True)
 class Leader:
-    """The `members` of a finding are groups, the likeliest first.
+    """A finding of the posterior, as the search needs it.
 
-    If that one acts through a curve or an interaction, `bent` lists the columns that do.
+    Attributes:
+        members: The finding's groups, the likeliest first. That one is the leader.
+        bent: The columns of the curve or the interaction through which the leader acts, if any.
     """
 
     members: np.ndarray
@@ -30,6 +33,7 @@ class Leader:
 
 
 def led_by(verdict: Verdict, leaders: list[Leader]) -> Verdict:
+    """The verdict refitted with every leader as a needle. It is unchanged if they all are."""
     model = verdict.fit.model
     if not (missing := [own for own in leaders if own.group not in model.groups]):
         return verdict
@@ -49,7 +53,7 @@ def led_by(verdict: Verdict, leaders: list[Leader]) -> Verdict:
 
 
 def _with_leader(hay: Haystack, model: Candidate, members: np.ndarray) -> Candidate:
-    """The leader takes the place of another member of its finding, if the model has one."""
+    """The model with the leader, in the place of another member of its finding if it has one."""
     leader = int(members[0])
     if leader in model.groups:
         return model
@@ -65,11 +69,12 @@ def _with_leader(hay: Haystack, model: Candidate, members: np.ndarray) -> Candid
 
 
 def _with_bend(hay: Haystack, model: Candidate, columns: np.ndarray) -> Candidate:
-    """A neuron along the columns' sum, and one along a difference, as a product needs."""
-    turned = np.append(1.0, -np.ones(len(columns) - 1))
-    for weights in np.unique([np.abs(turned), turned], axis=0):
+    """The model with neurons along the columns' sum and a difference, as a product needs."""
+    difference = np.append(1.0, -np.ones(len(columns) - 1))
+    for weights in np.unique([np.abs(difference), difference], axis=0):
         along = weights @ hay.matrix[columns]
-        spread = np.subtract(*np.quantile(along, [0.84, 0.16])) / 2 or along.std()
+        high, low = np.quantile(along, _ONE_SD_QUANTILES)
+        spread = (high - low) / 2 or along.std()
         if spread:
             model = model.with_neuron(hay, columns, weights, -np.median(along), _SHARPNESS / spread)
     return model

@@ -1,4 +1,4 @@
-"""Local search: take the best move, for as long as one pays."""
+"""Local search: take the best move, for as long as one lowers the score."""
 
 from collections.abc import Iterable
 
@@ -11,14 +11,16 @@ from .removals import removals
 # within this much chi-square of paying. With no slack, products in small samples are missed.
 _SLACK = 5.0
 _MOST_REFITS = 4
+_LEAST_DEVIANCE_SHARE = 0.01  # of the present one; a quadratic guess could fall below zero
 _LEAST_GAIN = 0.1  # in chi-square, so that rounding cannot drive a cycle
-# A neuron that bends no further column must gain this much for each row, so that very many rows do
-# not buy ever finer detail. As a charge it would be refunded to any column that joined a neuron.
+# A new neuron on columns that already feed one must gain this much chi-square for each row, so that
+# very many rows do not buy ever finer detail. It is no part of the charges, because a false column
+# could then save that much by joining the neuron.
 _DETAIL_GAIN = 0.01
 
 
 def grow(charges: Charges, fit: Fit) -> Fit:
-    """Add and prune in turn. Before giving up, look further afield."""
+    """Add and prune in turn, until neither the usual scan nor a wide one finds a better model."""
     while True:
         for wide in (False, True):
             charges.hay.on_step()
@@ -31,6 +33,7 @@ def grow(charges: Charges, fit: Fit) -> Fit:
 
 
 def prune(charges: Charges, fit: Fit) -> Fit:
+    """Remove needles, weights and neurons for as long as that lowers the score."""
     while fit.model.groups:
         moves = [(model, fit.deviance + loss) for model, loss in removals(charges, fit)]
         if not (better := _first_better(charges, fit, moves)):
@@ -42,17 +45,24 @@ def prune(charges: Charges, fit: Fit) -> Fit:
 def _first_better(
     charges: Charges, fit: Fit, moves: Iterable[tuple[Candidate, float]]
 ) -> Fit | None:
-    """Refit the moves in order of their expected deviance and charges, until one is better."""
+    """The first move whose refit has a lower score than `fit`, or None.
+
+    Each move is a model and its expected deviance. They are tried in order of their expected score.
+    """
     old = fit.model
     unit = charges.unit(fit.model)
     score = charges.score(fit.model, fit.deviance)
 
     def rating(model: Candidate, deviance: float) -> float:
-        detail = max(model.neurons - old.neurons, 0) and model.bent <= old.bent
-        least = _LEAST_GAIN + detail * (model.neurons - old.neurons) * _DETAIL_GAIN * charges.rows
-        return charges.score(model, deviance) + least / unit
+        """The model's score, plus the margin by which it must beat the present one."""
+        margin = _LEAST_GAIN
+        added = model.neurons - old.neurons
+        if added > 0 and model.bent <= old.bent:
+            margin += added * _DETAIL_GAIN * charges.rows
+        return charges.score(model, deviance) + margin / unit
 
-    rated = [(rating(model, max(value, 0.01 * fit.deviance)), model) for model, value in moves]
+    least_deviance = _LEAST_DEVIANCE_SHARE * fit.deviance
+    rated = [(rating(model, max(deviance, least_deviance)), model) for model, deviance in moves]
     for expected, model in sorted(rated, key=lambda pair: pair[0])[:_MOST_REFITS]:
         if not expected < score + _SLACK / unit:
             break

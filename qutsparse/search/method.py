@@ -1,4 +1,4 @@
-"""The default method, from the threshold to the verdict."""
+"""The default method, from the threshold to the reported needles. Start at `find_needles`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -22,14 +22,21 @@ from .local import grow, prune
 from .model import Candidate, Fit, polish, refit
 from .subsets import Starts, best_subsets
 
-_WORTH_ANOTHER_SEARCH = 1.1  # times the information in the rows
+# The search is repeated if a lower overdispersion multiplies the Fisher information by this much.
+_LEAST_INFORMATION_RATIO = 1.1
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """The fit to report, the strength of each of its groups, and the starts that led to it.
+    """The result of the search: the fit to report, and how it was reached.
 
-    `selecting` are the `charges` with the working likelihood that chose the needles.
+    Attributes:
+        strengths: For each needle's group, sqrt(its gain in chi-square / its charge).
+        starts: The record of the search for the best linear set.
+        charges: The objective, with the response that `fit` is fitted to.
+        threshold: The simulated threshold, or None if `lam` was given.
+        selecting: The objective with the working likelihood that chose the needles, which for
+            counts and trials allows for overdispersion.
     """
 
     fit: Fit
@@ -45,10 +52,11 @@ class Verdict:
 def find_needles(
     hay: Haystack, options: FitOptions, starts: int | None = None, given: Candidate | None = None
 ) -> Verdict:
-    """Search at the charges that the threshold sets, or that `options.lam` does.
+    """Search for the needles at the charges that the threshold sets, or that `options.lam` does.
 
-    The review sees only the first verdict, which does not depend on `starts`. More starts then
-    only add to a sequence of ever better verdicts, so they never end in a worse objective.
+    If the first verdict's residuals show a smaller effective sample size, the search starts again
+    at higher charges. That verdict does not depend on `starts`, and each later one has a lower
+    objective, so more starts never end in a worse fit. `given` is a further model to start from.
     """
     calibrator = calibrate(hay, options)
     with progress_bar(None, "Search", options.progress) as bar:
@@ -57,16 +65,18 @@ def find_needles(
         first = next(verdicts)
         if higher := calibrator.review(first.charges, first.fit, first.strengths):
             verdicts = _search(calibrator, higher, starts, first.fit.model)
-        return in_own_family([first, *verdicts][-1])
+        best = [first, *verdicts][-1]
+        return in_own_family(best)
 
 
 def in_own_family(verdict: Verdict) -> Verdict:
-    """The model that a working likelihood chose, fitted by the one that the user asked for."""
+    """Refit the model that a working likelihood chose, in the family that the user asked for."""
     hay = verdict.charges.hay
     if hay.given.response is hay.design.response:
         return verdict
-    own = hay.given.response.estimated(verdict.fit.state.jacobian[1:])
-    hay = hay.with_response(own.standardised()[0])
+    response = hay.given.response.estimated(verdict.fit.regressors)
+    standardised, _, _ = response.standardised()
+    hay = hay.with_response(standardised)
     charges = replace(verdict.charges, hay=hay)
     return replace(verdict, fit=polish(hay, verdict.fit.model), charges=charges)
 
@@ -79,13 +89,14 @@ def calibrate(hay: Haystack, options: FitOptions) -> Calibrator:
 
 
 def screen(design: Design, most_neurons: int, relu: bool, options: FitOptions) -> Screen:
-    """What `calibrate` simulates the threshold from."""
+    """The statistic and its null law, as `calibrate` would simulate the threshold from them."""
     hay = Haystack(design, most_neurons, relu, thread_count(options.n_jobs))
     pilot = partial(_pilot, hay)
     return Screen.of(hay.design, hay.adjusted, hay.norm(options.alpha), options, pilot)
 
 
 def _pilot(hay: Haystack, design: Design, options: FitOptions) -> np.ndarray:
+    """The regressors that a pilot search finds on `design`, without the unpenalised columns."""
     other = Haystack(design, hay.most_neurons, hay.relu, hay.threads)
     calibrator = Calibrator(other, options)
     fit = next(_search(calibrator, calibrator.charges(), None, None)).fit
@@ -95,27 +106,43 @@ def _pilot(hay: Haystack, design: Design, options: FitOptions) -> np.ndarray:
 def _search(
     calibrator: Calibrator, charges: Charges, starts: int | None, given: Candidate | None
 ) -> Iterator[Verdict]:
-    """Verdicts, each better than the last. The numbers are those of the steps in the manual."""
+    """Yield verdicts with ever lower objectives. The steps are numbered as in docs/method.md."""
     hay = charges.hay
     null = calibrator.null_fit
     best: float | None = None
-    linear = best_subsets(charges, null, starts)  # 1
+    # Step 1: find the best linear sets.
+    linear = best_subsets(charges, null, starts)
     for columns in linear.records:
         start = refit(hay, null.model.with_groups(hay, columns))
         if best is not None and charges.objective(start) >= best:
             continue
-        found = verify(charges, _improve(charges, start, linear, given), calibrator.passes)  # 2-4
-        found = _with_less_noise(calibrator, charges, _without_outliers(calibrator, charges, found))
-        model, strengths = _decide(calibrator, charges, found)  # 5
-        fit, given = polish(hay, model), None  # 6
+        # Steps 2 and 3: grow and prune.
+        pruned = _grow_and_prune(charges, start, linear, given)
+        given = None  # it is tried once, beside the first set
+        # Step 4: verify on ranks, and search again if the noise calls for it.
+        found = verify(charges, pruned, calibrator.passes)
+        found = _without_outliers(calibrator, charges, found)
+        found = _with_less_overdispersion(calibrator, charges, found)
+        # Step 5: decide what to report.
+        model, strengths = _decide(calibrator, charges, found)
+        # Step 6: refit on the needles.
+        fit = polish(hay, model)
         if best is None or charges.objective(fit) < best:
             best = charges.objective(fit)
-            threshold = calibrator.threshold
-            yield Verdict(fit, best, strengths, linear, charges, calibrator.lam, threshold, charges)
+            yield Verdict(
+                fit=fit,
+                objective=best,
+                strengths=strengths,
+                starts=linear,
+                charges=charges,
+                lam=calibrator.lam,
+                threshold=calibrator.threshold,
+                selecting=charges,
+            )
 
 
-def _improve(charges: Charges, start: Fit, linear: Starts, given: Candidate | None) -> Fit:
-    """The best of a linear start, and of what growing and pruning make of it and of `given`."""
+def _grow_and_prune(charges: Charges, start: Fit, linear: Starts, given: Candidate | None) -> Fit:
+    """Grow and prune from `start` and from `given`. Returns the best result, or `start` itself."""
     hay = charges.hay
     seeds = [start]
     if linear.searched and not hay.most_neurons:
@@ -130,40 +157,53 @@ def _without_outliers(calibrator: Calibrator, charges: Charges, found: Verified)
     """With heavy tails, a second search with the outliers pulled in may find more."""
     if (response := charges.hay.response.without_outliers(found.fit.state.eta)) is None:
         return found
-    other = _again(calibrator, charges, found, response)
+    other = _search_again(calibrator, charges, found, response)
     return other if len(other.strengths) > len(found.strengths) else found
 
 
-def _with_less_noise(calibrator: Calibrator, charges: Charges, found: Verified) -> Verified:
-    """Until they are found, needles make counts look overdispersed, which hides the weaker ones."""
+def _with_less_overdispersion(
+    calibrator: Calibrator, charges: Charges, found: Verified
+) -> Verified:
+    """Estimate the overdispersion given the needles, and search again for as long as it falls.
+
+    Until they are found, needles make counts look overdispersed, which hides the weaker ones.
+    """
     response = charges.hay.response
     eta = found.fit.state.eta
     while found.strengths and (before := response.variances(eta)) is not None:
-        response = response.working(found.fit.state.jacobian[1:])
+        response = response.working(found.fit.regressors)
         after = response.variances(eta)
-        if after is None or after.sum() < _WORTH_ANOTHER_SEARCH * before.sum():
+        if after is None or after.sum() < _LEAST_INFORMATION_RATIO * before.sum():
             break
-        found = _again(calibrator, charges, found, response)
+        found = _search_again(calibrator, charges, found, response)
         eta = found.fit.state.eta
     return found
 
 
-def _again(
+def _search_again(
     calibrator: Calibrator, charges: Charges, found: Verified, response: Response
 ) -> Verified:
+    """Take steps 1 to 4 with another form of the response, also starting from the `found` model."""
     hay = charges.hay.with_response(response)
     null = refit(hay, Candidate.empty(hay))
     charges = replace(charges, hay=hay, null_deviance=null.deviance)
     linear = best_subsets(charges, null, None)
     start = refit(hay, null.model.with_groups(hay, linear.records[-1]))
-    return verify(charges, _improve(charges, start, linear, found.fit.model), calibrator.passes)
+    pruned = _grow_and_prune(charges, start, linear, found.fit.model)
+    return verify(charges, pruned, calibrator.passes)
 
 
 def _decide(
     calibrator: Calibrator, charges: Charges, found: Verified
 ) -> tuple[Candidate, dict[int, float]]:
-    """If a feature passed the threshold, report something. If none did, ask for much more."""
-    null, model, (leader, strength) = calibrator.null_fit, found.fit.model, calibrator.leader()
+    """The model to report, and the strengths of its needles.
+
+    If a feature passed the threshold, that is the model found, or else that feature alone. If none
+    passed, the model is reported only if it is too good for chance as a whole.
+    """
+    null = calibrator.null_fit
+    model = found.fit.model
+    leader, strength = calibrator.leader()
     if strength > 1 and not model.groups:
         if charges.hay.dofs[leader] > charges.most_parameters:
             refuse_wide_group(charges.hay.design, leader)
@@ -179,19 +219,20 @@ def limits_of(verdict: Verdict) -> Iterator[str]:
     hay = verdict.charges.hay
     model = verdict.fit.model
     starts = verdict.starts
-    others = np.delete(hay.dofs, model.groups)
+    other_dofs = np.delete(hay.dofs, model.groups)
     room = charges.most_parameters - charges.parameters(model)
-    if model.groups and len(others) and others.min() > room:
+    if model.groups and len(other_dofs) and other_dofs.min() > room:
         yield (
             f"The fit is as large as the search allows for {hay.n} rows. Needles may be missing, "
             "and others may stand in for them."
         )
-    if model.neurons == hay.most_neurons > 0:
+    if model.neurons > 0 and model.neurons == hay.most_neurons:
         yield (
             f"The fit uses all {model.neurons} neurons that the search allows, so bends and "
             "needles may be missing."
         )
-    if starts.lone and not model.neurons and sorted(model.groups) == list(starts.records[-1]) != []:
+    is_best_linear_set = not model.neurons and sorted(model.groups) == list(starts.records[-1])
+    if starts.lone and model.groups and is_best_linear_set:
         yield (
             f"Only one of {starts.tried} starts reached the best set of needles. Other sets fit "
             "about as well, and a better one may exist."

@@ -1,4 +1,7 @@
-"""Ways to grow or rewire a fit, each with the fall in deviance that it promises."""
+"""Moves that grow or rewire a fit, each with its expected fall in deviance.
+
+That fall is the score statistic U' I^-1 U of the new terms, given the parameters already fitted.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -13,24 +16,37 @@ from .directions import Direction, anchor_count, find_directions, find_waves, no
 from .haystack import Haystack, largest
 from .model import Candidate, Fit
 
-Proposal = tuple[Candidate, float]
+Proposal = tuple[Candidate, float]  # a model, and its expected fall in deviance
 
 # Of each kind, this many candidates are measured against the fit, and a few are put forward.
-# These trade time for reach; the results hardly depend on them.
+# Longer lists take longer, and the results hardly depend on them.
 _SHORTLIST = 16
 _PUT_FORWARD = 3
+_NEEDLES_PUT_FORWARD = 2
+_SWAPS_PUT_FORWARD = 2
 # A new neuron is tried with its bend at these places, in sd, and at this sharpness.
 _KNOTS = (0.0, -0.9, 0.9)
 _SHARPNESS = 3.0
+# A scan stands in for a neuron with sqrt(u^2 + this), which is cheaper. A wave's bends are sharper.
+_ROUNDING = 0.2
+_WAVE_ROUNDING = 0.05
 # A cosine or a triple product gains nothing from one bend, so these sets of knots enter whole.
 _WAVES = (-1.0, 1.0), (-1.0, 0.0, 1.0), (-1.35, -0.45, 0.45, 1.35)
 _CROSSED = 5  # the strongest neurons, whose sums and differences fit nested functions
-_NEIGHBOURS, _LEAST_CORRELATION = 4, 0.5  # less alike columns enter as needles of their own
+_LEAST_CROSSED_SD = 0.1  # below this, two neurons' directions have all but cancelled
+_SMALL_CROSSED_WEIGHT = 0.05  # a weight below this share of the largest is left out
+# This many of a needle's closest columns are tried in its place.
+_NEIGHBOURS = 4
+_LEAST_CORRELATION = 0.5  # less alike columns enter as needles of their own
 _BLOCK_VALUES = 1 << 21  # bounds the memory of the candidates that are measured at once
 
 
 def propose(charges: Charges, fit: Fit, *, wide: bool) -> Iterator[Proposal]:
-    """`wide` looks only for new neurons, among many more pairs of columns and in waves."""
+    """Yield new needles, swaps, weights and neurons.
+
+    A `wide` scan looks only for new neurons: among many more pairs of columns, several at once
+    along one direction, and along the sums and differences of those that exist.
+    """
     hay = charges.hay
     if not wide:
         yield from _needles(hay, charges, fit)
@@ -39,7 +55,7 @@ def propose(charges: Charges, fit: Fit, *, wide: bool) -> Iterator[Proposal]:
             yield from _weights(hay, charges, fit)
     if fit.model.neurons >= hay.most_neurons:
         return
-    if not wide or anchor_count(hay, True) > anchor_count(hay, False):
+    if not wide or anchor_count(hay, wide=True) > anchor_count(hay, wide=False):
         yield from _neurons(hay, charges, fit, find_directions(hay, fit, wide))
     if wide:
         yield from _waves(hay, fit)
@@ -47,27 +63,39 @@ def propose(charges: Charges, fit: Fit, *, wide: bool) -> Iterator[Proposal]:
             yield _crossing(hay, fit)
 
 
-def _left(hay: Haystack, fit: Fit, own: np.ndarray, shared: np.ndarray) -> np.ndarray:
-    """The curvature along each candidate's directions, once the fit has adjusted to them."""
+def _adjusted_information(
+    hay: Haystack, fit: Fit, own: np.ndarray, shared: np.ndarray
+) -> np.ndarray:
+    """Each candidate's information given the fitted parameters: own - shared H^-1 shared'.
+
+    `own` is the Hessian within a candidate's terms, `shared` that between them and the fitted
+    parameters, and H that of the fit.
+    """
     count, each, _ = own.shape
     adjusted = (shared @ fit.covariance).reshape(count, each, -1)
     guard = 1e-7 * own.max(axis=(1, 2), keepdims=True) + hay.response.ridge + 1e-12
     return own - adjusted @ shared.reshape(adjusted.shape).swapaxes(1, 2) + guard * np.eye(each)
 
 
-def _beyond(hay: Haystack, fit: Fit, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The slope and that curvature along changes in the scores (candidates x outputs x n)."""
+def _score_and_information(
+    hay: Haystack, fit: Fit, moves: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The score and the adjusted information along each of `moves` (candidates x outputs x n)."""
     flat = moves.reshape(len(moves), -1)
     curved = hay.response.curved(fit.state.eta, flat)
     own = np.einsum("ci,ci->c", flat, curved)[:, None, None]
     shared = fit.jacobian.along(curved.reshape(moves.shape))
-    return flat @ fit.state.gradient.ravel(), _left(hay, fit, own, shared)[:, 0, 0]
+    information = _adjusted_information(hay, fit, own, shared)[:, 0, 0]
+    return flat @ fit.state.gradient.ravel(), information
 
 
 def _gains(hay: Haystack, fit: Fit, terms: np.ndarray) -> np.ndarray:
-    """The fall in deviance if every output may use a candidate's terms (candidates x terms x n)."""
-    (count, each, n), response, state = terms.shape, hay.response, fit.state
-    if count > (step := max(1, _BLOCK_VALUES // (2 * each * state.eta.size))):
+    """The score statistic for adding each candidate's terms (candidates x terms x n) to a fit."""
+    count, each, n = terms.shape
+    response = hay.response
+    state = fit.state
+    step = max(1, _BLOCK_VALUES // (2 * each * state.eta.size))
+    if count > step:
         parts = [terms[k : k + step] for k in range(0, count, step)]
         return np.concatenate(thread_map(partial(_gains, hay, fit), parts, hay.threads))
     rows = terms.reshape(-1, n)
@@ -80,20 +108,22 @@ def _gains(hay: Haystack, fit: Fit, terms: np.ndarray) -> np.ndarray:
         shared = shared.reshape(-1, count, each, len(fit.theta)).swapaxes(0, 1)
         own = response.own_grams(state.eta, terms)
         shared = shared.reshape(-1, len(fit.theta))
-    slope = (state.gradient @ terms.swapaxes(1, 2)).reshape(count, -1)
-    curvature = _left(hay, fit, own, shared)
-    if slope.shape[1] == 1:
-        return slope[:, 0] ** 2 / np.abs(curvature[:, 0, 0])
-    return (slope * np.linalg.solve(curvature, slope[..., None])[..., 0]).sum(axis=1)
+    score = (state.gradient @ terms.swapaxes(1, 2)).reshape(count, -1)
+    information = _adjusted_information(hay, fit, own, shared)
+    if score.shape[1] == 1:
+        return score[:, 0] ** 2 / np.abs(information[:, 0, 0])
+    return (score * np.linalg.solve(information, score[..., None])[..., 0]).sum(axis=1)
 
 
 def _entry_prices(hay: Haystack, charges: Charges, model: Candidate) -> np.ndarray:
+    """For each column, the charge for making its group a needle, which is 0 if it is one."""
     prices = charges.prices.needles.copy()
     prices[list(model.groups)] = 0
     return prices[hay.group_of] if hay.grouped else prices
 
 
 def _needles(hay: Haystack, charges: Charges, fit: Fit) -> Iterator[Proposal]:
+    """Propose a new needle with a linear term."""
     gradient = fit.state.gradient
     prices = charges.prices.needles
     scores = hay.scores(gradient / (np.linalg.norm(gradient) or 1.0)) / (prices + 1)
@@ -105,27 +135,28 @@ def _needles(hay: Haystack, charges: Charges, fit: Fit) -> Iterator[Proposal]:
     else:
         blocks = [hay.matrix[groups][:, None]] if len(groups) else []
     gains = np.concatenate([[], *(_gains(hay, fit, b) for b in blocks)])
-    for k in largest(gains / fit.noise - prices[groups], 2):
+    for k in largest(gains / fit.noise - prices[groups], _NEEDLES_PUT_FORWARD):
         yield fit.model.with_groups(hay, groups[[k]]), gains[k]
 
 
 def _weights(hay: Haystack, charges: Charges, fit: Fit) -> Iterator[Proposal]:
-    """A further column for a neuron that exists."""
+    """Propose a further input for a neuron that exists."""
     model = fit.model
     state = fit.state
-    rises = state.inside[1]
-    probes = model.out.T @ normalised(state.gradient) * (rises - rises.mean(axis=1, keepdims=True))
+    slopes = fit.neuron_slopes
+    centred = slopes - slopes.mean(axis=1, keepdims=True)
+    probes = model.out.T @ normalised(state.gradient) * centred
     probes /= np.linalg.norm(probes, axis=1, keepdims=True) + 1e-300
     prices = _entry_prices(hay, charges, model)
-    scores = np.square(hay.clipped.products(probes.astype(np.float32)).T) - prices / 2
-    scores[:, model.columns] = np.where(model.weights != 0, -np.inf, scores[:, model.columns])
-    picks = largest(scores.ravel(), _SHORTLIST)
-    neurons, columns = np.divmod(picks[np.isfinite(scores.ravel()[picks])], len(hay.matrix))
+    merits = np.square(hay.clipped.products(probes.astype(np.float32)).T) - prices / 2
+    merits[:, model.columns] = np.where(model.weights != 0, -np.inf, merits[:, model.columns])
+    picks = largest(merits.ravel(), _SHORTLIST)
+    neurons, columns = np.divmod(picks[np.isfinite(merits.ravel()[picks])], len(hay.matrix))
     if not len(columns):
         return
-    vectors = model.out.T[neurons, :, None] * (rises[neurons] * hay.matrix[columns])[:, None]
-    slope, curvature = _beyond(hay, fit, vectors)
-    gains = slope**2 / np.abs(curvature)
+    vectors = model.out.T[neurons, :, None] * (slopes[neurons] * hay.matrix[columns])[:, None]
+    score, information = _score_and_information(hay, fit, vectors)
+    gains = score**2 / np.abs(information)
     for k in largest(gains / fit.noise - prices[columns], _PUT_FORWARD):
         yield model.with_weight(hay, neurons[k], columns[k]), gains[k]
 
@@ -133,6 +164,7 @@ def _weights(hay: Haystack, charges: Charges, fit: Fit) -> Iterator[Proposal]:
 def _neurons(
     hay: Haystack, charges: Charges, fit: Fit, directions: list[Direction]
 ) -> Iterator[Proposal]:
+    """Propose a new neuron along one of the `directions`, bent at the best of the knots."""
     if not directions:
         return
     gains = np.empty((len(_KNOTS), len(directions)))
@@ -144,7 +176,7 @@ def _neurons(
         spreads[part] = np.sqrt(np.einsum("ij,ij->i", along, along) / hay.n) + 1e-6
         along /= spreads[part, None]
         for k, knot in enumerate(_KNOTS):
-            bend = np.sqrt((along - knot) ** 2 + (0.0 if hay.relu else 0.2))
+            bend = np.sqrt((along - knot) ** 2 + (0.0 if hay.relu else _ROUNDING))
             bend -= along * (np.einsum("ij,ij->i", bend, along) / hay.n)[:, None]
             gains[k, part] = _gains(hay, fit, bend[:, None])
     prices = _entry_prices(hay, charges, fit.model) + 2 * charges.prices.further_weight + 2
@@ -158,14 +190,16 @@ def _neurons(
 
 
 def _waves(hay: Haystack, fit: Fit) -> Iterator[Proposal]:
-    """Several neurons at once along one direction."""
+    """Propose several neurons at once along one direction."""
     if not (directions := find_waves(hay, fit)):
         return
     along = np.array([weights @ hay.matrix[columns] for columns, weights in directions])
     spreads = along.std(axis=1) + 1e-6
     along = (along / spreads[:, None])[:, None]
     for knots in _WAVES[: max(hay.most_neurons - fit.model.neurons - 1, 0)]:
-        terms = np.hstack([along, np.sqrt((along - np.array(knots)[:, None]) ** 2 + 0.05)])
+        terms = np.hstack(
+            [along, np.sqrt((along - np.array(knots)[:, None]) ** 2 + _WAVE_ROUNDING)]
+        )
         gains = _gains(hay, fit, terms)
         sizes = np.array([len(columns) for columns, _ in directions])
         for size in np.unique(sizes):
@@ -179,31 +213,33 @@ def _waves(hay: Haystack, fit: Fit) -> Iterator[Proposal]:
 
 
 def _crossing(hay: Haystack, fit: Fit) -> Proposal:
-    """Neurons along both the sum and the difference of two neurons' directions."""
+    """Propose neurons along both the sum and the difference of two neurons' directions."""
     model = fit.model
     strongest = largest(np.abs(model.out).max(axis=0), _CROSSED)
     pairs = model.weights[np.array(list(combinations(strongest, 2)))]
     rows = np.stack([pairs[:, 0] + pairs[:, 1], pairs[:, 0] - pairs[:, 1]], axis=1)
     along = rows @ hay.matrix[model.columns]
     gains = _gains(hay, fit, np.abs(along))
-    best = int(np.where(along.std(axis=2).min(axis=1) > 0.1, gains, 0).argmax())
-    for row in rows[best][along[best].std(axis=1) > 0.1]:
-        wired = np.abs(row) > 0.05 * np.abs(row).max()
+    both_vary = along.std(axis=2).min(axis=1) > _LEAST_CROSSED_SD
+    best = int(np.where(both_vary, gains, 0).argmax())
+    for row in rows[best][along[best].std(axis=1) > _LEAST_CROSSED_SD]:
+        wired = np.abs(row) > _SMALL_CROSSED_WEIGHT * np.abs(row).max()
         model = model.with_neuron(hay, model.columns[wired], row[wired], 0.0, 2 * _SHARPNESS)
     return model, gains[best]
 
 
 def _swaps(hay: Haystack, fit: Fit) -> Iterator[Proposal]:
-    """A correlated column in all the roles of a needle."""
+    """Propose a correlated column in all the roles of a needle."""
     model = fit.model
     if not len(model.columns):
         return
-    close = hay.adjusted.products(hay.adjusted.block(model.columns) / (hay.n - 1)).T.copy()
-    close[:, model.columns] = 0
+    needles = hay.adjusted.block(model.columns)
+    correlations = hay.adjusted.products(needles / (hay.n - 1)).T.copy()
+    correlations[:, model.columns] = 0
     if hay.grouped:
         lone = (np.diff(hay.starts) == 1)[hay.group_of]
-        close *= lone & lone[model.columns, None]
-    sizes = np.abs(close)
+        correlations *= lone & lone[model.columns, None]
+    sizes = np.abs(correlations)
     pairs = [
         (place, column)
         for place in np.flatnonzero(sizes.max(axis=1) > _LEAST_CORRELATION)
@@ -213,11 +249,11 @@ def _swaps(hay: Haystack, fit: Fit) -> Iterator[Proposal]:
     if not pairs:
         return
     places, columns = np.array(pairs).T
-    signs = np.sign(close[places, columns])
+    signs = np.sign(correlations[places, columns])
     moves = signs[:, None] * hay.matrix[columns] - hay.matrix[model.columns[places]]
-    through = (model.out[None] * model.weights.T[places, None]) @ fit.state.inside[1]
-    vectors = (model.linear.T[places, :, None] + through) * moves[:, None]
-    slope, curvature = _beyond(hay, fit, vectors)
-    gains = 2 * slope - curvature
-    for k in largest(gains, 2):
+    through_neurons = (model.out[None] * model.weights.T[places, None]) @ fit.neuron_slopes
+    vectors = (model.linear.T[places, :, None] + through_neurons) * moves[:, None]
+    score, information = _score_and_information(hay, fit, vectors)
+    gains = 2 * score - information  # a swap is a step of length 1, not of the best length
+    for k in largest(gains, _SWAPS_PUT_FORWARD):
         yield model.swapped(hay, places[k], columns[k], signs[k]), gains[k]

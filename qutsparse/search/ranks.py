@@ -1,4 +1,4 @@
-"""How much of the residuals' ranks a change in the fit explains, and what the rows are worth."""
+"""The rank test of a change in the fit: its R-squared, and its effective sample size."""
 
 import math
 from dataclasses import replace
@@ -16,18 +16,21 @@ _SMALLEST_BAND = 5  # smaller batches give no estimate of their noise, and are p
 _TILTS = np.outer([-1, 1], [0.5, 1, 1.5, 2, 2.5, 3, 4, 6]).ravel()
 _CHANGE_LIMIT = 1.5  # in sd; a skewed feature's far values would otherwise outrun any ranks
 # Ranks would magnify the flat part of a lopsided change, so they must correlate this well with it.
-_LEAST_LIKENESS = 0.95
-# A feature rests on few rows if their number over its kurtosis, about its carriers, is below this.
+_LEAST_RANK_CORRELATION = 0.95
+# A feature rests on few rows if n / kurtosis is below this. For a rare variant, that ratio is about
+# the number of its carriers.
 _FEW_ROWS = 15
 
 
 def rank_fit(
     charges: Charges, fit: Fit, reduced: Fit, groups: tuple[int, ...], *, bent: bool
 ) -> tuple[float, float]:
-    """What the rows are worth here, and the share of `reduced`'s ranks that `fit` explains.
+    """The effective sample size and the R-squared of the rank test of `fit` against `reduced`.
 
-    `groups` is the needle by which they differ, if any. Neurons can gather a change where the noise
-    is high, so for a `bent` fit the noise is judged in each band of the fitted values.
+    The test correlates the normal scores of `reduced`'s residuals with the change in the fitted
+    scores, adjusted for the terms of `reduced`. `groups` is the needle by which the fits differ, if
+    any. Neurons can gather a change where the noise is high, so for a `bent` fit the noise is
+    judged in each band of the fitted values.
     """
     hay = charges.hay
     state = reduced.state
@@ -40,7 +43,8 @@ def rank_fit(
     if (sets := hay.response.sets) is not None:  # each has a baseline of its own
         change = _within(change, sets)
         known = _within(known, sets)
-        rows -= (len(np.unique(sets)) - 1) * (not hay.design.fits_batches)
+        if not hay.design.fits_batches:
+            rows -= len(np.unique(sets)) - 1
     known = known * root
     # A likelihood rescales the terms already in, and class scores can all shift. Neither is new.
     change = root * (change - change.mean(axis=0) * (len(change) > 1))
@@ -49,13 +53,16 @@ def rank_fit(
         change = root * _on_carriers(hay, group, change / root)
     residual = _normal_scores(hay.response.resistant(state.gradient / root, known).ravel())
     forms = _forms_of(change.ravel())
-    best = (correlations := forms @ residual).argmax()
+    correlations = forms @ residual
+    best = correlations.argmax()
     bands = hay.response.noise_bands(state.gradient) if bent else None
     effect = _design_effect(hay, residual.reshape(-1, hay.n), forms[best].reshape(-1, hay.n), bands)
-    return min(charges.rows, rows / effect), min(max(correlations[best], 0) ** 2, 1 - 1e-15)
+    r_squared = min(max(correlations[best], 0) ** 2, 1 - 1e-15)
+    return min(charges.rows, rows / effect), r_squared
 
 
 def _within(values: np.ndarray, sets: np.ndarray) -> np.ndarray:
+    """Each row of `values` less its mean within each set."""
     sizes = np.bincount(sets)[sets]
     return values - np.array([np.bincount(sets, row)[sets] for row in values]) / sizes
 
@@ -83,14 +90,16 @@ def _forms_of(change: np.ndarray) -> np.ndarray:
     forms = np.array([change, np.clip(change, -limit, limit), _normal_scores(change)])
     forms -= forms.mean(axis=1, keepdims=True)
     forms /= np.linalg.norm(forms, axis=1, keepdims=True) + 1e-300
-    return forms if forms[0] @ forms[2] > _LEAST_LIKENESS else forms[:2]
+    plain, _, ranked = forms
+    return forms if plain @ ranked > _LEAST_RANK_CORRELATION else forms[:-1]
 
 
 def _on_carriers(hay: Haystack, group: int, change: np.ndarray) -> np.ndarray:
-    """The change, made equal on the rows where a feature that rests on few rows is at its median.
+    """The change, made constant on the non-carriers of a rare feature. Others leave it as it is.
 
-    There it holds only the other needles' adjustment. Tied noise lets that tiny part set the ranks,
-    and every row would then count as evidence for a feature that touches two or three.
+    The non-carriers are the rows where the feature is at its median. There the change holds only
+    the other needles' adjustment. Tied noise lets that tiny part set the ranks, and every row would
+    then count as evidence for a feature that touches two or three.
     """
     columns = hay.matrix[hay.columns(group)]
     squares = np.square(columns).sum(axis=0)
@@ -103,9 +112,14 @@ def _on_carriers(hay: Haystack, group: int, change: np.ndarray) -> np.ndarray:
 def _design_effect(
     hay: Haystack, left: np.ndarray, right: np.ndarray, bands: np.ndarray | None
 ) -> float:
-    """How much the design inflates the variance of the product of two unrelated centred vectors."""
+    """The factor by which the design inflates the variance of the product of two centred vectors.
+
+    The vectors are taken to be unrelated. The factor is above 1 if both are large in the same
+    batches or `bands`, or if both vary more between clusters than within them.
+    """
 
     def inflation(one: np.ndarray, other: np.ndarray, counts: np.ndarray) -> float:
+        """`one` and `other` are the sums of squares in parts with `counts` dimensions each."""
         plain = one.sum() * other.sum() / counts.sum()
         return max(float((one * other / np.maximum(counts, 1)).sum() / (plain or 1.0)), 1.0)
 

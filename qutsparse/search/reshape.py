@@ -14,7 +14,9 @@ from .export import STRAIGHT_BIAS
 from .haystack import Haystack
 from .model import Fit
 
+# The starts try both signs of an output weight, with and without the search's neurons.
 _STARTS = 4
+# Each descends for at most this many rounds of this many steps.
 _ROUNDS = 6
 _STEPS = 500
 _TOLERANCE = 1e-9
@@ -27,22 +29,25 @@ _LAM = 0.05
 def reshape(
     hay: Haystack, fit: Fit, shallow: Layers, hidden: tuple[int, ...], seed: int
 ) -> tuple[Layers, np.ndarray]:
-    """Layers within the widths `hidden`, and the coefficients of the covariates.
+    """Fit layers within the widths `hidden`. Returns them and the coefficients of the covariates.
 
     The shallow network, passed straight through the later layers, stays if it has the better
     Bayesian information criterion.
     """
     model = fit.model
     gamma = model.coef[:, 1 : len(hay.fixed)]
-    fits = len(shallow[0][0]) <= hidden[0] and len(gamma) <= min(hidden)
-    if not model.groups or (fits and not model.neurons):
+    shallow_weights, _ = shallow[0]
+    narrow_enough = len(shallow_weights) <= hidden[0] and len(gamma) <= min(hidden)
+    if not model.groups or (narrow_enough and not model.neurons):
         return _passed_through(shallow, len(hidden), hay.relu), gamma
     scale = min(1 / math.sqrt(fit.noise), _LARGEST_SCALE)
     response = replace(hay.response, values=hay.response.values * scale)
     count = len(model.columns)
     needles = Dense(hay.matrix[model.columns])
     groups = np.arange(count + 1)
-    problem = NetworkProblem(needles, hay.fixed, response, groups, np.ones(count), hay.relu, -1.0)
+    problem = NetworkProblem(
+        needles, hay.fixed, response, groups, np.ones(count), hay.relu, side=-1.0
+    )
     head = null_head(problem)
 
     def train(start: int) -> Iterate:
@@ -50,7 +55,8 @@ def reshape(
         point = random_start(problem, np.arange(count), hidden, head, rng, (-1.0) ** start)
         if start % 4 < 2:
             seeds = np.stack([model.weights, -model.weights], axis=1).reshape(-1, count)
-            point.layers[0][0][: len(seeds)] = seeds[: hidden[0]] * scale / 2
+            first_weights, _ = point.layers[0]
+            first_weights[: len(seeds)] = seeds[: hidden[0]] * scale / 2
         for _ in range(_ROUNDS):
             point.run(_LAM, _STEPS, _TOLERANCE)
             if point.settled:
@@ -60,25 +66,29 @@ def reshape(
     points = thread_map(train, range(_STARTS), hay.threads)
     best = min(points, key=lambda point: point.objective)
     live, layers, own_gamma = best.export()
-    first = np.zeros((len(layers[0][0]), count))
-    first[:, live] = layers[0][0]
-    layers[0] = (first, layers[0][1])
-    layers[-1] = (layers[-1][0] / scale, layers[-1][1] / scale)
+    live_weights, first_biases = layers[0]
+    first = np.zeros((len(live_weights), count))
+    first[:, live] = live_weights
+    layers[0] = (first, first_biases)
+    last_weights, last_biases = layers[-1]
+    layers[-1] = (last_weights / scale, last_biases / scale)
 
-    def criterion(value: float, parameters: int) -> float:
+    def bic(value: float, parameters: int) -> float:
         chi_square = hay.response.misfit_unit(hay.n) * hay.response.misfit(value, 1.0)
         return chi_square + parameters * math.log(hay.n)
 
-    misfit = hay.response.deviance(best.last.units[best.last.rows[-2] :] / scale)
+    scores = best.last.units[best.last.rows[-2] :]  # the values of the last layer
+    deviance = hay.response.deviance(scores / scale)
     size = sum(np.count_nonzero(part) for layer in layers for part in layer) + gamma.size
-    if fits and criterion(fit.deviance, len(fit.theta)) <= criterion(misfit, int(size)):
+    if narrow_enough and bic(fit.deviance, len(fit.theta)) <= bic(deviance, int(size)):
         return _passed_through(shallow, len(hidden), hay.relu), gamma
     return layers, own_gamma / scale
 
 
 def _passed_through(shallow: Layers, depth: int, relu: bool) -> Layers:
+    """The shallow network with `depth` hidden layers, of which the later ones change nothing."""
     first, (weights, biases) = shallow
-    same = np.eye(len(biases))
-    none = np.full(len(biases), 0.0 if relu else LOG2)
-    middle = [(same, none)] * (depth - 2)
-    return [first, (weights, biases + STRAIGHT_BIAS), *middle, (same, none - STRAIGHT_BIAS)]
+    identity = np.eye(len(biases))
+    offset = np.full(len(biases), 0.0 if relu else LOG2)
+    middle = [(identity, offset)] * (depth - 2)
+    return [first, (weights, biases + STRAIGHT_BIAS), *middle, (identity, offset - STRAIGHT_BIAS)]

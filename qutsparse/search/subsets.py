@@ -26,16 +26,18 @@ _OVERSHOOT = 28
 _MOST_STARTS = 60
 _BATCH_STARTS = 6
 _AGREEING_SHARE = 0.6
-# A start whose table has fewer entries than this is too short to be worth a thread.
+# A start whose table has fewer entries than this is too short to repay a thread.
 _LONG_START = 5000
 _RANDOM_COLUMNS = 12  # that seed a start, enough for each to go its own way
 _SAME_OBJECTIVE = 1e-6  # the rounding error of single precision
 # In single precision, a smaller share of a column or of the response is rounding error.
-_SPENT = 1e-5
+_ROUNDING_SHARE = 1e-5
 
 
 @dataclass(frozen=True)
 class Subset:
+    """Some columns, and their objective: log(RSS / RSS0) plus their charges less the refunds."""
+
     objective: float
     columns: np.ndarray
 
@@ -46,7 +48,14 @@ class Subset:
 
 @dataclass(frozen=True)
 class Starts:
-    """`records` are the sets that beat all before them. `agreeing` starts reached the last."""
+    """The record of the search for the best linear set.
+
+    Attributes:
+        records: Each set that beat all those before it, so that the last is the best.
+        tried: The number of starts.
+        agreeing: The number of starts that reached the best set.
+        searched: False if this search does not apply, and the only record is the empty set.
+    """
 
     records: list[np.ndarray]
     tried: int
@@ -60,7 +69,10 @@ class Starts:
 
 
 def best_subsets(charges: Charges, null: Fit, starts: int | None) -> Starts:
-    """Groups and likelihoods have no such shortcut, and start from the empty model."""
+    """Step 1: search for the best linear set from `starts` starts, or until most of them agree.
+
+    This needs least squares and lone columns. With groups or a likelihood it gives the empty set.
+    """
     hay = charges.hay
     if hay.grouped or not hay.response.least_squares:
         return Starts([np.zeros(0, np.int64)], 1, 1, searched=False)
@@ -90,7 +102,11 @@ def best_subsets(charges: Charges, null: Fit, starts: int | None) -> Starts:
 
 
 class _Pool:
-    """The columns that starts work on: those most promising alone, and beside the best set."""
+    """The columns that the starts work on, with their Gram matrix.
+
+    It holds those with the largest marginal scores, and those that would add most to the best set
+    so far. The columns and the response are weighted and have length 1.
+    """
 
     def __init__(self, hay: Haystack, charges: Charges, residual: np.ndarray) -> None:
         self.hay = hay
@@ -100,7 +116,8 @@ class _Pool:
         self.marginal = hay.scores((self.root * self.response)[None])
         room = int(np.clip(math.sqrt(_POOL_WORK / hay.n), _SMALLEST_POOL, _LARGEST_POOL))
         self.room = len(hay.matrix) if len(hay.matrix) < 1.5 * room else room
-        self.columns = self.around = np.zeros(0, np.int64)
+        self.columns = np.zeros(0, np.int64)
+        self.around = self.columns  # the set that the pool was last gathered for
 
     def _rows(self, columns: np.ndarray) -> np.ndarray:
         return self.hay.adjusted.block(columns) * (self.root / math.sqrt(self.hay.n - 1))
@@ -110,6 +127,7 @@ class _Pool:
         return self.hay.adjusted.products(scaled.astype(np.float32)).T.copy()
 
     def _gather(self, known: np.ndarray) -> None:
+        """Choose the pool for the best set so far, `known`, and work out its Gram matrix."""
         whole = self.room == len(self.hay.matrix)
         if len(self.columns) and (whole or np.array_equal(known, self.around)):
             return
@@ -124,6 +142,7 @@ class _Pool:
         self.gram = rows @ rows.T
 
     def _allow(self, size: int) -> None:
+        """Let a start grow to `size` columns, and tabulate the charges for sets up to that size."""
         self.most = min(size, len(self.columns), int(self.charges.most_parameters))
         self.costs = self.charges.increments(self.most, refunded=True).cumsum()
         self.entries = np.append(-1, self.charges.increments(self.most)[1:])
@@ -134,30 +153,31 @@ class _Pool:
         basis = np.zeros((0, self.hay.n))
         chosen = []
         cross = self._products(residual[None])[0]
-        left = np.ones(len(self.hay.matrix))
+        unexplained = np.ones(len(self.hay.matrix))  # each column's own RSS on the chosen ones
         for charge in self.charges.increments(int(self.charges.most_parameters))[1:]:
-            gains = cross**2 / np.maximum(left, _SPENT) * (left > _SPENT)
+            eligible = unexplained > _ROUNDING_SHARE
+            gains = cross**2 / np.maximum(unexplained, _ROUNDING_SHARE) * eligible
             rss = residual @ residual
-            if gains.max() <= -math.expm1(-charge) * rss + _SPENT:
+            if gains.max() <= -math.expm1(-charge) * rss + _ROUNDING_SHARE:
                 break
             self.hay.on_step()
             chosen.append(int(gains.argmax()))
             new = self._rows(np.array(chosen[-1:]))[0]
             new -= basis @ new @ basis
             new /= np.linalg.norm(new)
-            inside = self._products(new[None])[0]
+            correlations = self._products(new[None])[0]
             product = new @ residual
             basis = np.vstack([basis, new])
             residual = residual - product * new
-            cross = cross - product * inside
-            left = left - inside**2
+            cross = cross - product * correlations
+            unexplained = unexplained - correlations**2
         known = np.array(sorted(chosen), np.int64)
         self._gather(known)
         self._allow(len(known))
         return self.descend(known)
 
     def descend(self, seed: np.ndarray) -> Subset:
-        """One start: grow `seed` too far, and keep the best set on the way back down."""
+        """Run one start: grow `seed` too far, prune it back, and keep the best set seen."""
         places = np.zeros(self.most + 1, np.int64)
         sweep = make_sweep(self.gram, self.most)
         seed = np.searchsorted(self.columns, seed)
@@ -177,15 +197,19 @@ class _Pool:
 def entry_gains(
     products_with: Callable[[np.ndarray], np.ndarray], chosen: np.ndarray, y: np.ndarray
 ) -> np.ndarray:
-    """What each column of length 1 would gain if added to `chosen`, or swapped for one of them."""
+    """The largest fall in the RSS of `y` from adding each column to `chosen`, or swapping it in.
+
+    The columns have length 1, and `products_with(vectors)` gives their products with the vectors.
+    """
+    # Each dual is the part of one chosen column that the others do not explain.
     duals = np.linalg.pinv(chosen.T)
     basis = np.linalg.qr(chosen.T)[0].T
     duals /= np.linalg.norm(duals, axis=1, keepdims=True) + 1e-300
     products = products_with(np.vstack([y - y @ basis.T @ basis, basis, duals]))
-    crossed, inside, freed = np.split(products, [len(y), len(y) + len(basis)])
-    left = np.maximum(1 - np.square(inside).sum(axis=0), _SPENT)
-    gains = np.square(crossed).sum(axis=0) / left
-    for own, lost in zip(freed, (duals @ y.T).astype(np.float32), strict=True):
-        swaps = np.square(crossed + own * lost[:, None]).sum(axis=0) / (left + own**2)
+    with_residual, with_basis, with_duals = np.split(products, [len(y), len(y) + len(basis)])
+    unexplained = np.maximum(1 - np.square(with_basis).sum(axis=0), _ROUNDING_SHARE)
+    gains = np.square(with_residual).sum(axis=0) / unexplained
+    for own, lost in zip(with_duals, (duals @ y.T).astype(np.float32), strict=True):
+        swaps = np.square(with_residual + own * lost[:, None]).sum(axis=0) / (unexplained + own**2)
         np.maximum(gains, swaps - lost @ lost, out=gains)
     return gains
