@@ -1,4 +1,4 @@
-"""A family, which brings together what each part of the package needs of it."""
+"""The base class of every family, which joins the interfaces that the rest of the package uses."""
 
 from typing import Self
 
@@ -14,13 +14,13 @@ class Response(Variance, Prediction, Outliers, Simulation):
     """A response in its family. A caller that needs only one of the parts asks for that part."""
 
     def at(self, scores: np.ndarray) -> Self:
-        """With the `parameters` that suit these scores best."""
+        """The response with the maximum-likelihood `parameters` at these scores, if it has any."""
         return self
 
     def estimated(self, columns: np.ndarray) -> Self:
-        """With any `parameters` that the deviance needs, fitted jointly with these columns."""
+        """The response with any `parameters` of its deviance fitted jointly with these columns."""
         return self
 
     def working(self, columns: np.ndarray) -> "Response":
-        """The likelihood for selection, which allows for the noise that these columns leave."""
+        """The working likelihood for selection, with the overdispersion that `columns` leave."""
         return self

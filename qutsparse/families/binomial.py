@@ -12,6 +12,7 @@ from .classes import Classes
 
 
 def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
+    """The deviance 2 sum w log(1 + exp(-margin)), where the margin is (2 y - 1) eta."""
     total = 0.0
     for i in range(len(w)):
         sign = 2.0 * y[0, i] - 1.0
@@ -23,6 +24,7 @@ def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
 
 
 def _hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> float:
+    """Multiply each vector by the diagonal Hessian, w p (1 - p)."""
     variances = np.empty(len(w))
     for i in range(len(w)):
         small = decayed(-abs(eta[0, i]))

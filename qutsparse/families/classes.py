@@ -13,10 +13,13 @@ from ..wording import listed, plain
 from .base import Response
 
 _SMALLEST_CLASS = 2  # one member of a class can always be explained by some feature
+_CLASSES_LISTED = 8  # in an error message, the rarest ones
 SMALLEST_CHANCE = 1e-15  # a confident mistake then costs much, but not infinitely much
 
 
 class Classes(Response):
+    """A response whose `values` are positions in `classes`."""
+
     ratio_name = "odds ratio"
 
     @classmethod
@@ -28,7 +31,7 @@ class Classes(Response):
 
     def check(self) -> None:
         counts = np.bincount(self.values.astype(int), minlength=len(self.classes))
-        order = np.argsort(counts, kind="stable")[:8]
+        order = np.argsort(counts, kind="stable")[:_CLASSES_LISTED]
         tally = ", ".join(f"{self.classes[k]!r}: {counts[k]}" for k in sorted(order))
         if len(counts) < 2:
             raise InputError(f"The response has only one class ({tally}). At least two are needed.")

@@ -1,7 +1,11 @@
 """What the two families of counts share. The score is the log of the mean, less any offset.
 
-A count with mean m has variance m + a m^2. `parameters` holds a, which is 0 for Poisson's law.
-The rows of `y` are the count, the offset, a, and the part of the deviance that no score changes.
+A count with mean m has variance m + a m^2. `parameters` holds the overdispersion a, which is 0 for
+Poisson's law. Up to a constant, a count y has the log-likelihood
+
+    y log m - (y + 1 / a) log(1 + a m),    or y log m - m if a = 0.
+
+The rows of `y` are the count, the offset, a, and that log-likelihood at m = y.
 """
 
 import math
@@ -20,26 +24,29 @@ from .base import Response
 from .newton import FAINT_RIDGE, GlmFit
 
 _LARGEST_LOG = 200.0  # keeps the square of a mean finite
+_COUNT, _OFFSET, _OVERDISPERSION, _SATURATED = range(4)  # the rows of `y`
 
 
 def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
     total = 0.0
     for i in range(len(w)):
-        log_mean = min(eta[0, i] + y[1, i], _LARGEST_LOG)
-        a = y[2, i]
+        log_mean = min(eta[0, i] + y[_OFFSET, i], _LARGEST_LOG)
+        a = y[_OVERDISPERSION, i]
         mean = math.exp(log_mean)
-        rest = (y[0, i] + 1.0 / a) * log1p(a * mean) if a > 0 else mean
-        total += 2.0 * w[i] * (y[3, i] + rest - y[0, i] * log_mean)
-        gradient[0, i] = w[i] * (y[0, i] - mean) / (1.0 + a * mean)
+        rest = (y[_COUNT, i] + 1.0 / a) * log1p(a * mean) if a > 0 else mean
+        total += 2.0 * w[i] * (y[_SATURATED, i] + rest - y[_COUNT, i] * log_mean)
+        gradient[0, i] = w[i] * (y[_COUNT, i] - mean) / (1.0 + a * mean)
     return max(total, 0.0)
 
 
 def _hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> float:
     curvatures = np.empty(len(w))
     for i in range(len(w)):
-        mean = math.exp(min(eta[0, i] + y[1, i], _LARGEST_LOG))
-        a = y[2, i]
-        curvatures[i] = w[i] * mean * (1.0 + a * y[0, i]) / ((1.0 + a * mean) * (1.0 + a * mean))
+        mean = math.exp(min(eta[0, i] + y[_OFFSET, i], _LARGEST_LOG))
+        a = y[_OVERDISPERSION, i]
+        curvatures[i] = (
+            w[i] * mean * (1.0 + a * y[_COUNT, i]) / ((1.0 + a * mean) * (1.0 + a * mean))
+        )
     for m in range(len(vectors)):
         for i in range(len(w)):
             out[m, i] = curvatures[i] * vectors[m, i]
@@ -92,17 +99,19 @@ class Counts(Response):
 
     @property
     def excess(self) -> float:
+        """The overdispersion a = 1 / theta."""
         return self.parameters[0] if self.parameters else 0.0
 
     @cached_property
     def arrays(self) -> tuple[np.ndarray, np.ndarray]:
         y = self.values
         a = self.excess
-        constant = xlogy(y, y) - ((y + 1 / a) * np.log1p(a * y) if a else y)
-        return np.array([y, self.offset, np.full(len(y), a), constant]), np.zeros(0, np.int64)
+        saturated = xlogy(y, y) - ((y + 1 / a) * np.log1p(a * y) if a else y)
+        return np.array([y, self.offset, np.full(len(y), a), saturated]), np.zeros(0, np.int64)
 
     @cached_property
     def _log_rate(self) -> float:
+        """The log of the total count over the total exposure."""
         total = max(self.weights @ self.values, self.weights.min())
         return float(math.log(total) - logsumexp(self.offset, b=self.weights))
 
@@ -140,11 +149,12 @@ class Counts(Response):
         return (self.values - self.means(scores))[None]
 
     def normal_residuals(self, scores: np.ndarray) -> np.ndarray:
-        y, _, _, constant = self.arrays[0]
+        """The deviance residuals."""
+        y, _, _, saturated = self.arrays[0]
         means = self.means(scores)
         a = self.excess
         rest = (y + 1 / a) * np.log1p(a * means) if a else means
-        return np.sign(y - means) * np.sqrt(2 * np.maximum(constant + rest - xlogy(y, means), 0))
+        return np.sign(y - means) * np.sqrt(2 * np.maximum(saturated + rest - xlogy(y, means), 0))
 
     def for_glmnet(self) -> dict[str, Any]:
         return {"family": "poisson", "y": self.values, "offset": self.offset}

@@ -1,4 +1,7 @@
-"""Survival times with censoring and late entry, with a baseline hazard for each stratum."""
+"""Survival times with censoring and late entry, with a baseline hazard for each stratum.
+
+As in `risk_sets`, a moment is a stratum and a time at which some row ends.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -25,7 +28,11 @@ _CENSORING_MEAN = 2.5  # against a unit hazard, a simulation censors 2 times in 
 
 @dataclass(frozen=True)
 class Cox(Response):
-    """With a `cause`, the other causes are censored, and the extra "competing" numbers them."""
+    """Cox's proportional hazards model. `values` are the times.
+
+    With a `cause`, events of other causes count as censored. The extra "competing" then numbers
+    those causes from 1, and is 0 in the other rows.
+    """
 
     cause: Any = None
 
@@ -115,19 +122,22 @@ class Cox(Response):
         rows = np.ascontiguousarray(rows, dtype=float)
         risk = w * np.maximum(np.exp(eta[0] - eta.max()), _SMALLEST_RISK)
         expected = np.maximum(w * self.status - gradient[0], SMALLEST_VARIANCE * w)
-        return risk_sets.innovations(self.arrays[1], risk, expected, gradient[0], rows)
+        _, layout = self.arrays
+        return risk_sets.innovations(layout, risk, expected, gradient[0], rows)
 
     def _event_sums(self, eta: np.ndarray, vectors: np.ndarray) -> tuple[np.ndarray, ...]:
-        """Each row's moment, and `risk_sets.event_sums`."""
+        """Each row's last moment, followed by the two results of `risk_sets.event_sums`."""
         y, layout = self.arrays
-        moments = risk_sets.parts_of(layout, len(self.values))[2].astype(int)
+        _, _, last, _ = risk_sets.parts_of(layout, len(self.values))
+        moments = last.astype(int)
         arrays = map(np.ascontiguousarray, (eta, vectors))
         return moments, *risk_sets.event_sums(y, self.weights, layout, *arrays)
 
     def contributions(self, eta: np.ndarray, jacobian: Jacobian) -> np.ndarray:
         """The score residuals of Lin and Wei (1989)."""
         rows = jacobian.rows
-        (moments, _, sums), events = self._event_sums(eta, rows), self.weights * self.status
+        moments, _, sums = self._event_sums(eta, rows)
+        events = self.weights * self.status
         means = sums / np.maximum(np.bincount(moments, events), 1e-300)
         return events * (rows - means[:, moments]) - self.curved(eta, rows)
 
@@ -137,7 +147,8 @@ class Cox(Response):
         Their product with a column is the score of a hazard ratio that changes with time.
         """
         events = self.weights * self.status
-        _, first, last, _ = map(np.int64, risk_sets.parts_of(self.arrays[1], len(events)))
+        _, layout = self.arrays
+        _, first, last, _ = map(np.int64, risk_sets.parts_of(layout, len(events)))
         _, (steps, tied), _ = self._event_sums(eta, eta[:0])
         order = np.unique(self.values, return_inverse=True)[1]
         at_time = np.bincount(order, events)
@@ -156,9 +167,9 @@ class Cox(Response):
         return np.exp(-hazards * np.exp(np.minimum(scores.T - fitted.max(), 300)))
 
     def baseline(self, fitted: np.ndarray, times: np.ndarray) -> np.ndarray:
-        """The cumulative hazard of the largest score, as strata x times.
+        """The cumulative hazard of a row with the largest fitted score, as strata x times.
 
-        It is that of Breslow, with Efron's rule for ties, as in R's `survfit`.
+        It is Breslow's estimate, with Efron's rule for ties, as in R's `survfit`.
         """
         moments, (steps, _), _ = self._event_sums(fitted, fitted[:0])
         first = np.unique(moments, return_index=True)[1]
@@ -179,8 +190,9 @@ class Cox(Response):
         return np.log(np.maximum(means, np.finfo(float).tiny))
 
     def held_out_deviance(self, scores: np.ndarray, held: np.ndarray) -> float:
-        """A few rows make poor risk sets, so this is what they add to the partial likelihood of
-        the rest (Verweij and van Houwelingen 1993).
+        """The deviance of all the rows, less that of the rows that are not `held` out.
+
+        A few rows alone would make poor risk sets (Verweij and van Houwelingen 1993).
         """
         return self.deviance(scores) - super().held_out_deviance(scores, ~held)
 
@@ -215,11 +227,12 @@ class Cox(Response):
 
     def for_glmnet(self) -> dict[str, Any]:
         # Only the order of the times matters, and glmnet refuses a time of zero.
-        times = [self.entries, self.values][("entry" not in self.extras) :]
+        times = [self.entries, self.values] if "entry" in self.extras else [self.values]
         ranks = 1 + np.unique(times, return_inverse=True)[1].reshape(len(times), -1)
         return {"family": "cox", "y": np.vstack([ranks, self.status]), "strata": self.sets}
 
     def normal_residuals(self, scores: np.ndarray) -> np.ndarray:
+        """The deviance residuals, sign(r) sqrt(-2 (r + d log(d - r))), with d the status."""
         residuals = self.residuals(scores)[0]
         expected = np.maximum(self.status - residuals, np.finfo(float).tiny)
         squares = np.maximum(-2 * (residuals + self.status * np.log(expected)), 0)
@@ -233,5 +246,5 @@ class Cox(Response):
 
     @staticmethod
     def prediction_error(predicted: np.ndarray, truth: np.ndarray) -> float:
-        """A hazard is known only up to a factor, so this counts the pairs in the wrong order."""
+        """The share of pairs in the wrong order, since a hazard is known only up to a factor."""
         return (1 - somers_d(truth, predicted)) / 2

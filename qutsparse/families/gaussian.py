@@ -13,7 +13,7 @@ from . import noise as robust
 from .base import Response
 from .newton import FAINT_RIDGE, GlmFit
 
-# Weights that raise the variance of the statistic by less than this are not worth a pilot fit.
+# Weights that raise the variance of the statistic by less than this need no pilot fit.
 _LEAST_INFLATION = 1.1
 # Bands of the fitted values are narrower toward both ends, where the noise differs most.
 _BAND_CUTS = (0.1, 0.25, 0.5, 0.75, 0.9)
@@ -58,7 +58,8 @@ class Gaussian(Response):
             return super().read(name, endog, extras)
         except InputError as error:
             hint = " For classes, use family='binomial' or 'multinomial'."
-            raise InputError(f"{error}{hint * (endog.nunique() <= len(endog) / 2)}") from None
+            few_values = endog.nunique() <= len(endog) / 2
+            raise InputError(f"{error}{hint if few_values else ''}") from None
 
     def check(self) -> None:
         if np.ptp(self.values) <= 4 * np.finfo(float).eps * np.abs(self.values).max():
@@ -84,7 +85,8 @@ class Gaussian(Response):
         return GlmFit(coef[:, 0], coef[:, 1:], gradient, deviance)
 
     def null_gradient(self, nuisance: np.ndarray) -> np.ndarray:
-        fit = self.standardised()[0].fit(nuisance)
+        standardised, _, _ = self.standardised()
+        fit = standardised.fit(nuisance)
         if fit.deviance < 1e-16 * len(self.values):
             raise InputError(
                 "The covariates and batches fit the response exactly; nothing is left."
@@ -101,7 +103,8 @@ class Gaussian(Response):
         (center,), (scale,) = standardize(np.array([self.values]), self.weights)
         return replace(self, values=(self.values - center) / scale), float(center), float(scale)
 
-    def misfit(self, deviance: float, reference: float, worth: float = 1.0) -> float:
+    def misfit(self, deviance: float, reference: float, power: float = 1.0) -> float:
+        """The log of the ratio of the sums of squares. The sample size enters by `misfit_unit`."""
         return math.log(max(deviance, 1e-300) / reference)
 
     def misfit_unit(self, spare: Any) -> Any:
@@ -122,7 +125,8 @@ class Gaussian(Response):
         return None if residual is None else replace(self, values=eta[0] + residual / root)
 
     def outlier_weights(self, columns: np.ndarray) -> np.ndarray:
-        return robust.outlier_weights(self.standardised()[0].values, self.weights, columns)
+        standardised, _, _ = self.standardised()
+        return robust.outlier_weights(standardised.values, self.weights, columns)
 
     def noise_trend(self, noise: np.ndarray, covariates: np.ndarray) -> np.ndarray | None:
         return robust.fitted_trend(noise[0], covariates) if len(covariates) else None
@@ -130,6 +134,7 @@ class Gaussian(Response):
     def noise_bands(self, gradient: np.ndarray) -> np.ndarray:
         fitted = (self.values - gradient[0] / self.weights).round(6)
         cuts = np.quantile(fitted, _BAND_CUTS)
+        # Fitted values that are tied at a cut form a band of their own.
         return np.searchsorted(cuts, fitted) + np.searchsorted(cuts, fitted, side="right")
 
     def reweighted(self, gradient: np.ndarray) -> Self | None:

@@ -1,4 +1,4 @@
-"""Directions in which scores may move, without an array of outputs times outputs."""
+"""The derivatives of the scores in a model's parameters, stored once for all the outputs."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +8,10 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Jacobian:
-    """Direction a adds `mixing[a, k] * rows[source[a]]` to the scores of output k."""
+    """The direction in which each parameter moves the scores (outputs x n).
+
+    A unit of parameter a adds `mixing[a, k] * rows[source[a]]` to the scores of output k.
+    """
 
     rows: np.ndarray
     source: np.ndarray
@@ -16,7 +19,7 @@ class Jacobian:
 
     @classmethod
     def of(cls, rows: np.ndarray, outputs: int, first: int = 0) -> "Jacobian":
-        """Every row for the output `first`, then for each later one."""
+        """The Jacobian of a model that is linear in `rows`, for each output from `first` on."""
         mixing = np.eye(outputs)[first:].repeat(len(rows), axis=0)
         return cls(rows, np.arange(len(mixing)) % max(len(rows), 1), mixing)
 
@@ -25,7 +28,7 @@ class Jacobian:
 
     @cached_property
     def written(self) -> np.ndarray:
-        """The row of each direction."""
+        """The row of each direction, written out as directions x n."""
         return self.rows[self.source]
 
     def along(self, vectors: np.ndarray) -> np.ndarray:
@@ -33,7 +36,7 @@ class Jacobian:
         return np.einsum("...ka,ak->...a", (vectors @ self.rows.T)[..., self.source], self.mixing)
 
     def combined(self, coef: np.ndarray) -> np.ndarray:
-        """The move in the scores, for this much of each direction."""
+        """The change in the scores when the parameters change by `coef`."""
         each = np.zeros((len(self.rows), self.mixing.shape[1]))
         np.add.at(each, self.source, coef[:, None] * self.mixing)
         return each.T @ self.rows

@@ -15,7 +15,10 @@ SMALLEST_VARIANCE = 1e-10  # keeps the working residual of a badly misfitted row
 
 
 class Likelihood(Outcome):
-    """The defaults are for one score in each row. Scores `eta` and gradients are outputs x n."""
+    """The deviance of a response, as a function of its scores (the linear predictors).
+
+    Scores `eta` and gradients are outputs x n. The defaults are for one score in each row.
+    """
 
     # The deviance and its Hessian, in Numba's subset of Python; see `kernels.losses`.
     functions: ClassVar[tuple[Callable[..., float], Callable[..., float]]]
@@ -35,12 +38,14 @@ class Likelihood(Outcome):
 
     @property
     def free_outputs(self) -> int:
-        """Class scores can all shift together, so one of them is not free."""
+        """The number of outputs, less one for class scores, which can all shift together."""
         return max(self.outputs - 1, 1)
 
     @property
     def target(self) -> Target:
-        (y, layout), (deviance, hessian) = self.arrays, self.functions
+        """The response in the form that kernels take."""
+        y, layout = self.arrays
+        deviance, hessian = self.functions
         addresses = address(deviance, 2), address(hessian, 3)
         return Target(y, self.weights, layout, *addresses, self.least_squares)
 
@@ -64,14 +69,14 @@ class Likelihood(Outcome):
         return products[left.source[:, None], right.source] * left.mixing * right.mixing.T
 
     def own_grams(self, eta: np.ndarray, terms: np.ndarray) -> np.ndarray:
-        """For each of the candidates x terms x n, `gram` within `Jacobian.of` its terms."""
+        """The Hessian within each candidate's terms, which are given as candidates x terms x n."""
         each = (Jacobian.of(own, self.outputs) for own in terms)
         return np.array([self.gram(eta, own, own) for own in each])
 
     def whiten(
         self, eta: np.ndarray, gradient: np.ndarray, rows: np.ndarray, outputs: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """A Newton step as least squares, for `rows` that each act on one of `outputs`.
+        """Write a Newton step as least squares, for `rows` that each act on one of `outputs`.
 
         With the Hessian factored as A'A, this gives A x for each row x, and r with A'r = gradient.
         """
@@ -88,30 +93,34 @@ class Likelihood(Outcome):
         return self.fit(nuisance).gradient
 
     def tempered(
-        self, base: np.ndarray, direction: np.ndarray, strays: float, most: float
+        self, base: np.ndarray, direction: np.ndarray, noise_rows: float, most: float
     ) -> tuple[np.ndarray, float]:
-        """The intercepts and the multiple, up to `most`, that best add `direction` to `base`.
+        """Fit the scores `intercepts + base + t * direction`. Returns the intercepts and t.
 
-        It is as if `strays` of the rows had an outcome drawn at `base`, whatever their direction
-        says. That keeps the multiple finite when the direction separates the classes.
+        The calibration slope t lies between 0 and `most`, and minimises
+
+            deviance + 2 t min(noise_rows / n, 1) (direction . the gradient at `base`).
+
+        The penalty acts as if `noise_rows` of the rows had an outcome drawn at `base`, whatever
+        their direction says. That keeps t finite when the direction separates the classes.
         """
         from scipy.optimize import minimize_scalar
 
         n = len(self.weights)
-        price = 2 * min(strays / n, 1) * np.vdot(direction, self.evaluate(base)[1])
+        penalty = 2 * min(noise_rows / n, 1) * np.vdot(direction, self.evaluate(base)[1])
 
         def at(multiple: float) -> GlmFit:
             return self.fit(np.empty((0, n)), offset=base + multiple * direction)
 
         best = minimize_scalar(
-            lambda multiple: at(multiple).deviance + price * multiple,
+            lambda multiple: at(multiple).deviance + penalty * multiple,
             bounds=(0, most),
             options={"xatol": 1e-4 * most},
         ).x
         return at(best).intercept, float(best)
 
     def loss(self, deviance: float) -> float:
-        """What the threshold's penalty is added to. Its null gradient needs no noise level."""
+        """The loss that the penalty is added to. Its null gradient needs no noise level."""
         return deviance / 2
 
     def less(self, center: float) -> Self:
@@ -122,14 +131,17 @@ class Likelihood(Outcome):
         """The response free of its units, and the centre and scale that take scores back."""
         return self, 0.0, 1.0
 
-    def misfit(self, deviance: float, reference: float, worth: float = 1.0) -> float:
-        """How much worse one deviance is than another, if each row is `worth` this much of one."""
-        return (deviance - reference) * worth
+    def misfit(self, deviance: float, reference: float, power: float = 1.0) -> float:
+        """How much worse one deviance is than another: `(deviance - reference) * power`.
+
+        The likelihood is raised to `power`, which is the effective sample size over n.
+        """
+        return (deviance - reference) * power
 
     def misfit_unit(self, spare: Any) -> Any:
-        """The chi-square of one unit of `misfit`, with `spare` degrees of freedom left."""
+        """The factor that turns `misfit` into a chi-square, at `spare` degrees of freedom."""
         return 1.0
 
     def dispersion(self, deviance: float, spare: float) -> float:
-        """The deviance that one unit of chi-square is worth."""
+        """The estimated dispersion, which divides a change in deviance to give a chi-square."""
         return 1.0

@@ -19,14 +19,16 @@ from ..values import group_codes
 from .binomial import Binomial
 from .likelihood import SMALLEST_VARIANCE
 
-_NEVER = -1e300  # the log of no way at all
+_LOG_ZERO = -1e300  # finite, so that differences of it are not NaN
 _FEWEST_SETS = 5
-_SIMULATED_SIZE = 3
+_SIMULATED_SIZE = 3  # a case and two controls
+_PICKS, _REACHED, _VECTORS, _AFTER = range(4)  # the tables of scratch space
+_WAYS, _BEFORE = range(2)  # the rows in use of the table `_VECTORS`
 
 
 @inner
 def _tables(y: Any, order: Any, starts: Any) -> np.ndarray:
-    """Room for four tables of the largest set's rows by its cases."""
+    """Scratch space: four tables, each as large as any set's rows by its cases."""
     size = 0
     most = 0
     for s in range(len(starts) - 1):
@@ -40,23 +42,28 @@ def _tables(y: Any, order: Any, starts: Any) -> np.ndarray:
 
 @inner
 def _one_set(y: Any, eta: Any, rows: Any, tables: Any) -> tuple[int, float]:
-    """The set's cases and log-likelihood. It fills `picks`, and the chances of reaching each."""
-    picks = tables[0]
-    reached = tables[1]
-    ways = tables[2, 0]
+    """The number of cases in a set, and its conditional log-likelihood.
+
+    That is the cases' total score, less the log of the sum of exp(total score) over every choice of
+    as many rows. `ways[k]` builds up that log for k rows. This also fills `picks`, and `reached[j,
+    k]`, the chance of coming to row j with k cases still to place.
+    """
+    picks = tables[_PICKS]
+    reached = tables[_REACHED]
+    ways = tables[_VECTORS, _WAYS]
     cases = 0
     own = 0.0
     for i in rows:
         cases = cases + int(y[0, i])
         own = own + y[0, i] * eta[0, i]
     for k in range(cases + 1):
-        ways[k] = _NEVER if k else 0.0
+        ways[k] = _LOG_ZERO if k else 0.0
         reached[0, k] = 1.0 * (k == cases)
     for j in range(len(rows) - 1, -1, -1):
         for k in range(cases, 0, -1):
             taken = ways[k - 1] + eta[0, rows[j]]
             left = ways[k]
-            small = math.exp(-abs(taken - left)) if left > _NEVER / 2 else 0.0
+            small = math.exp(-abs(taken - left)) if left > _LOG_ZERO / 2 else 0.0
             picks[j, k] = (1.0 if taken >= left else small) / (1.0 + small)
             ways[k] = max(taken, left) + log1p(small)
     for j in range(len(rows)):
@@ -78,22 +85,25 @@ def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
         for j in range(len(rows)):
             chance = 0.0
             for k in range(1, cases + 1):
-                chance += tables[0, j, k] * tables[1, j, k]
+                chance += tables[_PICKS, j, k] * tables[_REACHED, j, k]
             gradient[0, rows[j]] = w[rows[0]] * (y[0, rows[j]] - chance)
     return max(total, 0.0)
 
 
 def _hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> float:
-    """Each row's covariance with the sum of a vector over the cases: of it, `after` is the mean
-    part still to come, and `before` the part so far times the chance of getting there.
+    """Multiply each vector by the Hessian, which is the covariance of the rows' case indicators.
+
+    Row j's entry is the covariance of its indicator with the vector's sum over the cases. With k
+    cases still to place, `after[j, k]` is the mean of that sum from row j on. `before[k]` is the
+    mean of the sum so far, times the chance of that state.
     """
     order = layout[: len(w)]
     starts = layout[len(w) :]
     tables = _tables(y, order, starts)
-    picks = tables[0]
-    reached = tables[1]
-    before = tables[2, 1]
-    after = tables[3]
+    picks = tables[_PICKS]
+    reached = tables[_REACHED]
+    before = tables[_VECTORS, _BEFORE]
+    after = tables[_AFTER]
     for s in range(len(starts) - 1):
         rows = order[starts[s] : starts[s + 1]]
         cases = _one_set(y, eta, rows, tables)[0]
@@ -167,8 +177,10 @@ class Matched(Binomial):
     def whiten(
         self, eta: np.ndarray, gradient: np.ndarray, rows: np.ndarray, outputs: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """A weighted variance within each set. It is exact with one case or one control, and
-        otherwise Hájek's approximation, with the gradient still exact.
+        """Take the Hessian as a weighted variance within each set.
+
+        That is exact with one case or one control. Otherwise it is Hájek's approximation, and the
+        gradient is still exact.
         """
         sets = self.sets
         chances = self.values - gradient[0] / self.weights
@@ -180,7 +192,8 @@ class Matched(Binomial):
             chances * (1 - chances) * sizes / np.maximum(sizes - 1, 1),
         )
         shares = np.maximum(shares, SMALLEST_VARIANCE) * self.weights
-        order, starts = np.split(self.arrays[1][:-1], [len(sets)])
+        _, layout = self.arrays
+        order, starts = np.split(layout[:-1], [len(sets)])
         means = np.add.reduceat((rows * shares)[:, order], starts, 1) / np.bincount(sets, shares)
         return (rows - means[:, sets]) * np.sqrt(shares), gradient[0] / np.sqrt(shares)
 

@@ -14,12 +14,12 @@ from .classes import Classes
 from .jacobian import Jacobian
 from .likelihood import SMALLEST_VARIANCE
 
-_SPENT = 1e-14  # a smaller curvature for each row is rounding error
+_LEAST_CURVATURE = 1e-14  # a smaller curvature for each row is rounding error
 
 
 @inner
 def _softmax(eta: np.ndarray, out: np.ndarray) -> np.ndarray:
-    """The class probabilities into `out`. Returns the log of each row's normaliser."""
+    """Write the class probabilities into `out`, and return the log of each row's normaliser."""
     n = eta.shape[1]
     top = np.empty(n)
     total = np.zeros(n)
@@ -88,8 +88,8 @@ class Multinomial(Classes):
     def arrays(self) -> tuple[np.ndarray, np.ndarray]:
         return 1.0 * (self.values == np.arange(len(self.classes))[:, None]), np.zeros(0, np.int64)
 
-    # One row's Hessian is diag(p) - pp'. The first part ties no two classes, and the second is the
-    # square of a direction's mean over the classes.
+    # One row's Hessian is diag(p) - pp'. The first part is summed class by class. The second is the
+    # product of two directions' means over the classes, which `_means` gives.
 
     def _means(self, chances: np.ndarray, jacobian: Jacobian) -> np.ndarray:
         means = jacobian.mixing @ (chances * np.sqrt(self.weights))
@@ -108,7 +108,8 @@ class Multinomial(Classes):
         return gram
 
     def own_grams(self, eta: np.ndarray, terms: np.ndarray) -> np.ndarray:
-        chances, (count, each, n) = softmax(eta, axis=0), terms.shape
+        chances = softmax(eta, axis=0)
+        count, each, n = terms.shape
         means = (chances[:, None] * np.sqrt(self.weights) * terms[:, None]).reshape(count, -1, n)
         grams = -(means @ means.swapaxes(1, 2))
         k = np.arange(self.outputs)
@@ -118,7 +119,8 @@ class Multinomial(Classes):
         return grams
 
     def leverages(self, eta: np.ndarray, jacobian: Jacobian, inverse: np.ndarray) -> np.ndarray:
-        means = self._means(chances := softmax(eta, axis=0), jacobian)
+        chances = softmax(eta, axis=0)
+        means = self._means(chances, jacobian)
         leverages = -np.einsum("ai,ai->i", inverse @ means, means)
         for k, weights in enumerate(chances * self.weights):
             own = np.flatnonzero(jacobian.mixing[:, k])
@@ -129,11 +131,12 @@ class Multinomial(Classes):
     def whiten(
         self, eta: np.ndarray, gradient: np.ndarray, rows: np.ndarray, outputs: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Cholesky's factor of the Hessian along `rows`, which is far shorter than they are."""
-        chances = np.maximum(self.arrays[0] - gradient / self.weights, SMALLEST_VARIANCE)
+        """Use the Cholesky factor of the Hessian along `rows`, which is far shorter than they."""
+        indicators, _ = self.arrays
+        chances = np.maximum(indicators - gradient / self.weights, SMALLEST_VARIANCE)
         jacobian = Jacobian(rows, np.arange(len(rows)), np.eye(self.outputs)[outputs])
         gram = self._gram(chances / chances.sum(axis=0), jacobian, jacobian)
-        factor, order, rank, _ = dpstrf(gram, _SPENT * self.weights.sum(), lower=True)
+        factor, order, rank, _ = dpstrf(gram, _LEAST_CURVATURE * self.weights.sum(), lower=True)
         factor = np.tril(factor)[:, :rank]
         slopes = np.einsum("ai,ai->a", rows, gradient[outputs])
         residual = solve_triangular(factor[:rank], slopes[order[:rank] - 1], lower=True)

@@ -9,9 +9,10 @@ from scipy.special import digamma
 
 from .counts import Counts
 
-# Beyond the second, times the mean, theta adds nothing to Poisson's variance and is infinite.
 _LEAST_THETA = 1e-4
+# Beyond this many times the mean, theta adds nothing to Poisson's variance and counts as infinite.
 _LARGEST_THETA = 1e4
+# The slopes and theta are fitted in turn, until theta changes by less than the share `_SETTLED`.
 _ALTERNATIONS = 25
 _SETTLED = 1e-7
 _SIMULATED_THETA = 3.0
@@ -35,9 +36,8 @@ class NegativeBinomial(Counts):
         high = math.log(_LARGEST_THETA * max(y.mean(), 1))
         if slope(high) >= 0:
             return replace(self, parameters=(0.0,))
-        return replace(
-            self, parameters=(math.exp(-(brentq(slope, low, high) if slope(low) > 0 else low)),)
-        )
+        log_theta = brentq(slope, low, high) if slope(low) > 0 else low
+        return replace(self, parameters=(math.exp(-log_theta),))
 
     def estimated(self, columns: np.ndarray) -> Self:
         response = self
@@ -49,7 +49,11 @@ class NegativeBinomial(Counts):
         return response
 
     def working(self, columns: np.ndarray) -> Self:
-        """Maximum likelihood forgets the rows that the columns use up, as it does a variance's."""
+        """The response with its estimated overdispersion times n / (n - 1 - the columns).
+
+        Maximum likelihood ignores the degrees of freedom that the fit uses, as it does for a
+        variance.
+        """
         response = self.estimated(columns)
         n = len(self.values)
         return replace(response, parameters=(response.excess * n / max(n - 1 - len(columns), 1),))

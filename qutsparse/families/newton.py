@@ -17,7 +17,7 @@ _TOLERANCE = 1e-12
 
 @dataclass(frozen=True)
 class GlmFit:
-    """`coef` is outputs x columns, and `gradient` is w * (y - mean)."""
+    """A fitted linear model. `coef` is outputs x columns, and `gradient` is w * (y - mean)."""
 
     intercept: np.ndarray
     coef: np.ndarray
@@ -29,10 +29,12 @@ class GlmFit:
 
 
 def fit_by_newton(response: Any, columns: np.ndarray, ridge: float, offset: Any) -> GlmFit:
+    """Minimise deviance + ridge * |coef|^2 by Newton steps, each halved until it is no worse."""
     target = response.target
     outputs = response.outputs
     n = len(response.weights)
-    jacobian = Jacobian.of(terms := np.vstack([np.ones(n), columns]), outputs)
+    terms = np.vstack([np.ones(n), columns])
+    jacobian = Jacobian.of(terms, outputs)
     penalty = np.tile(np.append(FAINT_RIDGE, np.full(len(columns), ridge)), outputs)
     gradient = np.empty((outputs, n))
 
@@ -40,7 +42,8 @@ def fit_by_newton(response: Any, columns: np.ndarray, ridge: float, offset: Any)
         eta = theta.reshape(outputs, -1) @ terms + offset
         return eta, deviance_gradient(target, eta, gradient) + penalty @ theta**2
 
-    eta, value = evaluate(theta := np.zeros(len(jacobian)))
+    theta = np.zeros(len(jacobian))
+    eta, value = evaluate(theta)
     for _ in range(_STEPS):
         slope = (gradient @ terms.T).ravel() - penalty * theta
         step = np.linalg.solve(response.gram(eta, jacobian, jacobian) + np.diag(penalty), slope)
@@ -56,6 +59,7 @@ def fit_by_newton(response: Any, columns: np.ndarray, ridge: float, offset: Any)
         value = trial
         if gain <= _TOLERANCE * (1 + value):
             break
-    deviance = evaluate(theta)[1] - penalty @ theta**2
+    _, value = evaluate(theta)  # which also leaves `gradient` at theta
+    deviance = value - penalty @ theta**2
     coef = theta.reshape(outputs, -1)
     return GlmFit(coef[:, 0], coef[:, 1:], gradient, max(deviance, 0.0))

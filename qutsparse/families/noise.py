@@ -3,22 +3,22 @@
 import numpy as np
 from scipy.special import chdtrc
 
-# Huber's usual limit, in robust sd. Reweighting starts only if a residual is beyond the second.
-_HUBER = 1.5
-_OUTLIER = 3.5
-_SD_PER_MEDIAN = 1.4826
+_HUBER = 1.5  # Huber's usual limit, in robust sd
+_OUTLIER = 3.5  # reweighting starts only if a residual is beyond this many robust sd
+_SD_PER_MEDIAN = 1.4826  # a normal sd over its median absolute deviation
 _REWEIGHTINGS = 6
 _NO_SPREAD = 1e-5  # of the response's sd; less is rounding error
-# Outliers are pulled in only if that is worth this many times as many rows. Normal noise stays.
+# Outliers are pulled in only if the relative efficiency is this high. Normal noise stays as it is.
 _LEAST_EFFICIENCY = 1.25
-# One row then gives a feature a chi-square of at most 9, and normal noise is hardly touched.
+# A row beyond this many sd is weighted down. One row then gives a feature a chi-square of at most
+# 9, and normal noise is hardly touched.
 _FAR = 3.0
 _OUTLIER_STEPS = 30
 # A missed trend raises false alarms and a needless one costs little, so the level is generous.
 _TREND_LEVEL = 0.2
 _TREND_STEPS = 8
 _TREND_RIDGE = 1.0
-_LARGEST_TREND = 3.0
+_LARGEST_TREND = 3.0  # the most by which the log of a row's scale may differ from the mean
 
 
 def _about_median(residual: np.ndarray) -> tuple[np.ndarray, float]:
@@ -29,23 +29,27 @@ def _about_median(residual: np.ndarray) -> tuple[np.ndarray, float]:
 
 
 def huber_residuals(residual: np.ndarray, jacobian: np.ndarray) -> np.ndarray:
+    """The residuals of Huber's regression on `jacobian`, by reweighted least squares."""
     for done in range(_REWEIGHTINGS):
         centred, spread = _about_median(residual)
-        if spread < _NO_SPREAD or (not done and np.abs(centred).max() < _OUTLIER * spread):
+        no_outlier = done == 0 and np.abs(centred).max() < _OUTLIER * spread
+        if spread < _NO_SPREAD or no_outlier:
             break
-        residual = unexplained(residual, jacobian, np.maximum(np.abs(centred) / _HUBER / spread, 1))
+        variances = np.maximum(np.abs(centred) / _HUBER / spread, 1)
+        residual = unexplained(residual, jacobian, variances)
     return residual
 
 
 def unexplained(values: np.ndarray, rows: np.ndarray, variances: np.ndarray | float) -> np.ndarray:
     """`values` less their least-squares fit on `rows`, which may be collinear."""
-    gram = (weighted := rows / variances) @ rows.T
+    weighted = rows / variances
+    gram = weighted @ rows.T
     gram += np.diag(1e-9 * gram.diagonal() + 1e-12)
     return values - np.linalg.solve(gram, weighted @ values) @ rows
 
 
 def winsorised(residual: np.ndarray) -> np.ndarray | None:
-    """Huber's pseudo-residuals, or None if they gain little."""
+    """Huber's pseudo-residuals psi(r) / mean(psi'), or None if their variance is hardly lower."""
     residual, spread = _about_median(residual)
     if spread < _NO_SPREAD:
         return None
@@ -62,7 +66,8 @@ def outlier_weights(y: np.ndarray, weights: np.ndarray, columns: np.ndarray) -> 
     factors = np.ones(len(y))
     root = np.sqrt(weights)
     for _ in range(_OUTLIER_STEPS):
-        gram = (weighted := columns * (weights * factors)) @ columns.T
+        weighted = columns * (weights * factors)
+        gram = weighted @ columns.T
         solved = np.linalg.solve(gram + np.diag(1e-9 * gram.diagonal() + 1e-12), weighted)
         fitted = (solved @ y) @ columns
         leverage = np.einsum("ij,ij->j", solved, columns)
@@ -72,20 +77,29 @@ def outlier_weights(y: np.ndarray, weights: np.ndarray, columns: np.ndarray) -> 
         # Where most values are tied, the spread is that of the others.
         untied = sizes[y != np.median(y)]
         limit = _FAR * _SD_PER_MEDIAN * max(np.median(sizes), np.median(untied), 1e-150)
-        factors, before = np.maximum(limit / np.maximum(sizes, limit), 1e-6) ** 2, factors
+        before = factors
+        factors = np.maximum(limit / np.maximum(sizes, limit), 1e-6) ** 2
         if np.allclose(factors, before, rtol=0.05, atol=0):
             break
     return factors
 
 
 def precisions(residual: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Those of residuals with variance a + b / weight, fitted by normal likelihood."""
+    """Each row's precision, up to a factor, if the residuals have the variance a + b / weight.
+
+    The ratio b / a is chosen among quantiles of the weights, by the normal profile likelihood.
+    """
     candidates = weights / (weights + np.quantile(weights, np.linspace(0, 1, 21))[:, None])
-    return candidates[(np.log(candidates @ residual**2) - np.log(candidates).mean(axis=1)).argmin()]
+    deviances = np.log(candidates @ residual**2) - np.log(candidates).mean(axis=1)
+    return candidates[deviances.argmin()]
 
 
 def fitted_trend(noise: np.ndarray, covariates: np.ndarray) -> np.ndarray | None:
-    """Each row's scale of `noise`, log-linear in the covariates, or None if it seems constant."""
+    """Each row's scale of `noise`, log-linear in the covariates, or None if it seems constant.
+
+    The test is n R^2 of the ranks of |noise| on the covariates. The fit is a gamma regression of
+    |noise| with a light ridge.
+    """
     n = len(noise)
     sizes = np.abs(noise) / np.abs(noise).mean()
     centred = covariates - covariates.mean(axis=1, keepdims=True)

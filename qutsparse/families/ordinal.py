@@ -24,15 +24,19 @@ from .likelihood import SMALLEST_VARIANCE
 from .ranks import somers_d
 
 _REACH = 300.0  # the exponential of twice this is finite
+# Newton's method for the cutpoints ends after this many steps, or at a step this small.
 _STEPS = 100
 _SETTLED = 1e-7
 _UNSEEN = 1e-4  # a held-out row's weight in the cutpoints, which leaves every grade possible
 _SIMULATED_CUTS = np.array([-1.5, 0.0, 1.5])
+# The rows of the two arrays that `_profile` returns.
+_LOWER, _HIGHER, _ODDS = range(3)
+_CUTS, _DIAGONAL, _LINKS, _TOTALS, _STEP, _EDGES, _SPARE = range(7)
 
 
 @inner
 def _solve(diagonal: Any, links: Any, values: Any, spare: Any) -> None:
-    """A tridiagonal system, in place. Minus `links[k]` joins the unknowns k - 1 and k."""
+    """Solve a symmetric tridiagonal system in place. Its entry (k - 1, k) is `-links[k]`."""
     spare[0] = diagonal[0]
     for k in range(1, len(values)):
         spare[k] = max(diagonal[k] - links[k] * links[k] / spare[k - 1], 1e-100)
@@ -44,10 +48,11 @@ def _solve(diagonal: Any, links: Any, values: Any, spare: Any) -> None:
 
 @inner
 def _profile(y: Any, w: Any, layout: Any, eta: Any) -> tuple[float, np.ndarray, np.ndarray]:
-    """The deviance; each row's chances of a lower and a higher grade; and the cutpoints, with the
-    diagonal and links of their Hessian.
+    """Fit the cutpoints to these scores by Newton's method.
 
-    A grade's chance is (1 - lower) (1 - higher) (1 - exp(-gap between its cutpoints)).
+    Returns the deviance; an array with each row's chances of a lower and of a higher grade; and a
+    table with the cutpoints, and the diagonal and links of their Hessian. A grade's chance is (1 -
+    lower) (1 - higher) (1 - exp(-gap between its cutpoints)).
     """
     n = len(w)
     count = layout[0] - 1
@@ -55,16 +60,16 @@ def _profile(y: Any, w: Any, layout: Any, eta: Any) -> tuple[float, np.ndarray, 
     spread = 0.0
     own = np.empty((3, n))
     table = np.zeros((7, count + 2))
-    lower = own[0]
-    higher = own[1]
-    odds = own[2]
-    cuts = table[0]
-    diagonal = table[1]
-    links = table[2]
-    totals = table[3]
-    step = table[4]
-    edges = table[5]
-    spare = table[6]
+    lower = own[_LOWER]
+    higher = own[_HIGHER]
+    odds = own[_ODDS]
+    cuts = table[_CUTS]
+    diagonal = table[_DIAGONAL]
+    links = table[_LINKS]
+    totals = table[_TOTALS]
+    step = table[_STEP]
+    edges = table[_EDGES]
+    spare = table[_SPARE]
     whole = 0.0
     for i in range(n):
         totals[int(y[0, i])] += w[i]
@@ -77,7 +82,8 @@ def _profile(y: Any, w: Any, layout: Any, eta: Any) -> tuple[float, np.ndarray, 
         spread = spread + w[i] * score * score / whole
     share = 0.0
     size = 1.0
-    for k in range(count):  # a logistic law has the variance 1 / 0.3
+    # Start at the marginal logits, widened for the scores' spread. A logistic variance is 1 / 0.3.
+    for k in range(count):
         share += totals[k]
         cuts[k] = math.log(share / max(whole - share, 1e-100)) * math.sqrt(1 + 0.3 * spread)
     for done in range(_STEPS + 1):
@@ -127,15 +133,17 @@ def _profile(y: Any, w: Any, layout: Any, eta: Any) -> tuple[float, np.ndarray, 
 def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
     total, own, _ = _profile(y, w, layout, eta)
     for i in range(len(w)):
-        gradient[0, i] = w[i] * (own[0, i] - own[1, i])
+        gradient[0, i] = w[i] * (own[_LOWER, i] - own[_HIGHER, i])
     return total
 
 
 def _hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> float:
-    (_, own, table), count = _profile(y, w, layout, eta), layout[0] - 1
-    below = own[0]
-    above = own[1]
-    moves = table[4]
+    """Multiply each vector by the profile Hessian, in which the cutpoints follow the scores."""
+    _, own, table = _profile(y, w, layout, eta)
+    count = layout[0] - 1
+    below = own[_LOWER]
+    above = own[_HIGHER]
+    moves = table[_STEP]
     for i in range(len(w)):
         below[i] = w[i] * below[i] * (1 - below[i])
         above[i] = w[i] * above[i] * (1 - above[i])
@@ -146,7 +154,7 @@ def _hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> f
             moves[int(y[0, i])] += above[i] * vectors[m, i]
             moves[int(y[0, i]) - 1] += below[i] * vectors[m, i]
         if count:
-            _solve(table[1], table[2], moves[:count], table[6])
+            _solve(table[_DIAGONAL], table[_LINKS], moves[:count], table[_SPARE])
         for i in range(len(w)):
             k = int(y[0, i])
             v = vectors[m, i]
@@ -198,12 +206,16 @@ class Ordinal(Classes):
         return np.array([places], dtype=float), np.array([len(present)])
 
     def _linearised(self, eta: np.ndarray) -> tuple[np.ndarray, ...]:
-        """The cutpoints' Hessian, their cross derivatives with the scores, and each row's part in
-        their gradient.
+        """The derivatives of half the deviance that involve the cutpoints.
+
+        They are the cutpoints' Hessian, their cross derivatives with the scores, and each row's
+        part in their gradient. The last two have the sign of the log-likelihood's.
         """
-        (y, layout), rows = self.arrays, np.arange(len(self.values))
+        y, layout = self.arrays
+        rows = np.arange(len(self.values))
+        places = y[0].astype(int)
         (lower, higher, _), table = _parts(y, self.weights, layout, np.ascontiguousarray(eta))
-        (cuts, diagonal, links), places = table[:3, : layout[0] - 1], y[0].astype(int)
+        cuts, diagonal, links = table[: _LINKS + 1, : layout[0] - 1]
         push = np.r_[0, 1 / np.expm1(np.diff(cuts).clip(1e-12, _REACH)), 0][places]
         cross, own = np.zeros((2, len(cuts) + 2, len(rows)))
         cross[places, rows] = lower * (1 - lower)
@@ -224,7 +236,8 @@ class Ordinal(Classes):
         _, sizes, axes = np.linalg.svd(followed, full_matrices=False)
         left = np.sqrt(np.maximum(1 - sizes**2, SMALLEST_VARIANCE))
         rows = (rows - np.average(rows, 1, root**2, keepdims=True)) * root
-        left[0], residual = 1.0, gradient[0] / root  # the first direction is that of the mean
+        left[0] = 1.0  # the first direction is that of the mean
+        residual = gradient[0] / root
         rows = rows - (rows @ axes.T * (1 - left)) @ axes
         return rows, residual + (axes @ residual * (1 / left - 1)) @ axes
 
@@ -235,7 +248,8 @@ class Ordinal(Classes):
 
     def at(self, scores: np.ndarray) -> Self:
         y, layout = self.arrays
-        cuts = _parts(y, self.weights, layout, np.ascontiguousarray(scores))[1][0, : layout[0] - 1]
+        _, table = _parts(y, self.weights, layout, np.ascontiguousarray(scores))
+        cuts = table[_CUTS, : layout[0] - 1]
         places = np.searchsorted(np.unique(self.values), np.arange(len(self.classes) - 1), "right")
         far = 2 * _REACH  # for a first or last grade that these rows lack
         return replace(self, parameters=tuple(np.r_[-far, cuts, far][places].tolist()))
@@ -251,7 +265,7 @@ class Ordinal(Classes):
         return -logit(up_to).mean(axis=0, keepdims=True)
 
     def held_out_deviance(self, scores: np.ndarray, held: np.ndarray) -> float:
-        """At the cutpoints of the other rows."""
+        """The deviance of the `held` rows, at the cutpoints that the other rows give."""
         others = self.take(slice(None), self.weights * np.where(held, _UNSEEN, 1)).at(scores)
         own = np.take_along_axis(others.mean(scores), self.values.astype(int)[None], 0)[0]
         return float(-2 * self.weights[held] @ np.log(own[held].clip(SMALLEST_CHANCE)))

@@ -40,7 +40,10 @@ class Outcome(ABC):
 
     @classmethod
     def read(cls, name: Any, endog: pd.Series, extras: dict[str, pd.Series]) -> Self:
-        """With equal weights. Missing values come back as NaN, for the caller to refuse or drop."""
+        """Read the response, and give its rows equal weights.
+
+        Missing values come back as NaN, for the caller to refuse or drop.
+        """
         values = as_numbers(endog, f"The response {name!r}").copy()
         numbers = {key: as_numbers(column, key).copy() for key, column in extras.items()}
         return cls(name, values, np.ones(len(values)), (), numbers)
@@ -55,11 +58,11 @@ class Outcome(ABC):
         return replace(self, values=self.values[rows], weights=weights, extras=extras)
 
     def without_rows(self) -> Self:
-        """What names and predicts the response, with no value of it and no label of a set."""
+        """A copy that can name and predict the response, but holds no row and no label of a set."""
         return replace(self.take(np.zeros(0, int)), levels=())
 
     def with_positive(self, positive: Any, endog: pd.Series) -> Self:
-        """With this as the second of two classes. `endog` is the response as it was given."""
+        """The response with `positive` as the second of two classes. `endog` is it as given."""
         if positive is not None:
             raise InputError(
                 f"positive= is for a response with two classes, not for {self.name!r}."
@@ -92,9 +95,13 @@ class Outcome(ABC):
 
     @property
     def episodic(self) -> bool:
-        """Whether a subject may have more rows for lasting longer."""
+        """Whether rows are (start, stop] intervals, of which a long survivor may have more."""
         return "entry" in self.extras
 
     def balance(self) -> tuple[np.ndarray | None, dict[Any, int]]:
-        """The kinds of row that folds must share evenly, and the counts that must not run out."""
+        """A label for each row by which folds are stratified, or None; and counts by name.
+
+        The counts are of the rows that a fit cannot do without, such as events or a class's
+        members.
+        """
         return None, {}

@@ -34,5 +34,5 @@ class Outliers(Outcome):
         return None
 
     def reweighted(self, gradient: np.ndarray) -> Self | None:
-        """The residuals under the weights that they bear out, or None if those are in no doubt."""
+        """A response of the residuals with fitted precisions, or None if the weights will do."""
         return None

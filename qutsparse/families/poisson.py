@@ -1,4 +1,7 @@
-"""Counts whose variance is their mean. Real ones vary more, so selection does not rely on that."""
+"""Counts whose variance is their mean.
+
+Real counts vary more, so needles are selected with a negative binomial working likelihood.
+"""
 
 from typing import Any
 

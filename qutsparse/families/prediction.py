@@ -37,7 +37,11 @@ class Prediction(Likelihood):
     def survival(
         self, fitted: np.ndarray, scores: np.ndarray, strata: np.ndarray | None, times: np.ndarray
     ) -> np.ndarray:
-        """Rows x times, for rows with these `scores` and `sets`, given the fit's own scores."""
+        """The survival probabilities at `times`, as rows x times.
+
+        The rows have these `scores` and `strata`. The baseline comes from the fit's scores,
+        `fitted`.
+        """
         raise NotImplementedError
 
     def chances(self, scores: np.ndarray) -> np.ndarray:
@@ -61,6 +65,7 @@ class Prediction(Likelihood):
         return self.evaluate(scores)[1] / self.weights
 
     def normal_residuals(self, scores: np.ndarray) -> np.ndarray:
+        """Residuals that should be nearly normal: deviance residuals, if the family has them."""
         return self.residuals(scores)[0]
 
     def for_glmnet(self) -> dict[str, Any]:

@@ -14,13 +14,19 @@ from ..kernels.decay import decayed, logarithm
 from ..kernels.jit import inner, kernel
 
 _TINY = 1e-150  # keeps a risk set's total positive when every score in it underflows
+# The rows of `_totals`: sums over a moment's risk set, its events, and the rows that enter late.
+_AT_RISK, _TIED, _ENTERING = range(3)
+# The rows of the sums over Efron's steps, named by their terms in `_risk_sets`.
+_M_D, _MF_D, _M_DD, _MF_DD, _MFF_DD = range(5)
+_NUMBER, _WEIGHT = range(2)  # of a moment's events
 
 
 def layout_of(times: np.ndarray, entries: np.ndarray, strata: np.ndarray) -> np.ndarray:
-    """A row is at risk after its entry, up to and including its time."""
+    """Build the `layout`. A row is at risk after its entry, up to and including its time."""
     ranks = np.unique([times, entries], return_inverse=True)[1].reshape(2, -1)
     ends, begins = ranks + strata * ranks.size
-    (moments, last), order = np.unique(ends, return_inverse=True), np.argsort(ends, kind="stable")
+    moments, last = np.unique(ends, return_inverse=True)
+    order = np.argsort(ends, kind="stable")
     first = np.searchsorted(moments, begins, side="right")
     earliest = np.arange(len(moments))
     np.minimum.at(earliest, last, first)
@@ -30,6 +36,7 @@ def layout_of(times: np.ndarray, entries: np.ndarray, strata: np.ndarray) -> np.
 
 @inner
 def parts_of(layout: Any, n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Split a `layout` of n rows into `order`, `first`, `last` and `fresh`."""
     places = layout.view(np.uint64)  # an index that cannot be negative is faster
     return places[:n], places[n : 2 * n], places[2 * n : 3 * n], places[3 * n :]
 
@@ -37,19 +44,20 @@ def parts_of(layout: Any, n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, n
 @inner
 def _totals(y: Any, parts: Any, values: Any, totals: Any) -> None:
     """For each moment, the sum of `values` over its risk set, and over its events."""
-    (_, first, last, fresh), at_risk = parts, 0.0
+    _, first, last, fresh = parts
+    at_risk = 0.0
     for t in range(len(fresh)):
-        totals[0, t] = 0.0
-        totals[1, t] = 0.0
-        totals[2, t] = 0.0
+        totals[_AT_RISK, t] = 0.0
+        totals[_TIED, t] = 0.0
+        totals[_ENTERING, t] = 0.0
     for i in range(len(values)):
-        totals[0, last[i]] += values[i]
-        totals[1, last[i]] += y[0, i] * values[i]
+        totals[_AT_RISK, last[i]] += values[i]
+        totals[_TIED, last[i]] += y[0, i] * values[i]
         if not fresh[first[i]]:
-            totals[2, first[i]] += values[i]
+            totals[_ENTERING, first[i]] += values[i]
     for t in range(len(fresh) - 1, -1, -1):
-        totals[0, t] = at_risk = at_risk + totals[0, t]
-        at_risk = 0.0 if fresh[t] else at_risk - totals[2, t]
+        totals[_AT_RISK, t] = at_risk = at_risk + totals[_AT_RISK, t]
+        at_risk = 0.0 if fresh[t] else at_risk - totals[_ENTERING, t]
 
 
 @inner
@@ -66,42 +74,45 @@ def _risk_sets(y: Any, w: Any, layout: Any, eta: Any) -> tuple[float, np.ndarray
     risk = np.empty(len(w))
     totals = np.empty((3, moments))
     sums = np.zeros((5, moments))
-    events = np.zeros((2, moments))  # their number and their weight
+    events = np.zeros((2, moments))
     top = eta[0, 0]
     for i in range(len(w)):
         top = eta[0, i] if eta[0, i] > top else top
-        events[0, last[i]] += y[0, i]
-        events[1, last[i]] += y[0, i] * w[i]
+        events[_NUMBER, last[i]] += y[0, i]
+        events[_WEIGHT, last[i]] += y[0, i] * w[i]
     loglik = 0.0
     for i in range(len(w)):
         risk[i] = w[i] * decayed(eta[0, i] - top)
         loglik += y[0, i] * w[i] * (eta[0, i] - top)
     _totals(y, parts, risk, totals)
     for t in range(moments):  # the first steps, in a loop that is vectorised
-        mean = events[1, t] / max(events[0, t], 1.0)
-        inverse = 1.0 / max(totals[0, t], totals[1, t], _TINY)
+        mean = events[_WEIGHT, t] / max(events[_NUMBER, t], 1.0)
+        inverse = 1.0 / max(totals[_AT_RISK, t], totals[_TIED, t], _TINY)
         loglik += mean * logarithm(inverse)
-        sums[0, t] = mean * inverse
-        sums[2, t] = mean * inverse * inverse
+        sums[_M_D, t] = mean * inverse
+        sums[_M_DD, t] = mean * inverse * inverse
     for t in range(moments):
-        count = int(events[0, t])
+        count = int(events[_NUMBER, t])
         for step in range(1, count):
             f = step / count
-            mean = events[1, t] / count
-            inverse = 1.0 / (max(totals[0, t], totals[1, t], _TINY) - f * totals[1, t])
+            mean = events[_WEIGHT, t] / count
+            inverse = 1.0 / (
+                max(totals[_AT_RISK, t], totals[_TIED, t], _TINY) - f * totals[_TIED, t]
+            )
             loglik += mean * math.log(inverse)
-            sums[0, t] += mean * inverse
-            sums[1, t] += mean * f * inverse
-            sums[2, t] += mean * inverse * inverse
-            sums[3, t] += mean * f * inverse * inverse
-            sums[4, t] += mean * f * f * inverse * inverse
+            sums[_M_D, t] += mean * inverse
+            sums[_MF_D, t] += mean * f * inverse
+            sums[_M_DD, t] += mean * inverse * inverse
+            sums[_MF_DD, t] += mean * f * inverse * inverse
+            sums[_MFF_DD, t] += mean * f * f * inverse * inverse
     return -2.0 * loglik, risk, sums
 
 
 @inner
 def _exposure(y: Any, parts: Any, steps: Any, running: Any, out: Any) -> None:
     """Each row's sum of `steps[0]` while it is at risk, less `steps[1]` at its own event."""
-    (_, first, last, fresh), total = parts, 0.0
+    _, first, last, fresh = parts
+    total = 0.0
     for t in range(len(fresh)):
         running[0, t] = total = 0.0 if fresh[t] else total
         running[1, t] = total = total + steps[0, t]
@@ -130,10 +141,11 @@ def hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> fl
             values[i] = risk[i] * vectors[m, i]
         _totals(y, parts, values, totals)
         for t in range(sums.shape[1]):
-            at_risk = totals[0, t]
-            tied = totals[1, t]
-            totals[0, t] = at_risk * sums[2, t] - tied * sums[3, t]
-            totals[1, t] = at_risk * sums[3, t] - tied * sums[4, t]
+            at_risk = totals[_AT_RISK, t]
+            tied = totals[_TIED, t]
+            # The first two rows now become the `steps` of `_exposure`.
+            totals[0, t] = at_risk * sums[_M_DD, t] - tied * sums[_MF_DD, t]
+            totals[1, t] = at_risk * sums[_MF_DD, t] - tied * sums[_MFF_DD, t]
         _exposure(y, parts, totals, running, out[m])
         for i in range(len(w)):
             out[m, i] = values[i] * hazards[i] - risk[i] * out[m, i]
@@ -142,8 +154,11 @@ def hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> fl
 
 @kernel
 def event_sums(y: Any, w: Any, layout: Any, eta: Any, vectors: Any) -> Any:
-    """For each moment, the step in the hazard of the largest score, and the part of it that its own
-    events are spared; and the weight of its events times each vector's mean over its risk set.
+    """The baseline hazard's steps, and each vector's means over the risk sets.
+
+    The first result has two rows: each moment's step in the hazard of the largest score, and the
+    part of it that Efron's rule spares the moment's own events. The second is vectors x moments:
+    the mean over the risk set, times the weight of the moment's events.
     """
     _, risk, sums = _risk_sets(y, w, layout, eta)
     totals = np.empty(sums.shape)
@@ -154,18 +169,20 @@ def event_sums(y: Any, w: Any, layout: Any, eta: Any, vectors: Any) -> Any:
             values[i] = risk[i] * vectors[m, i]
         _totals(y, parts_of(layout, len(w)), values, totals)
         for t in range(sums.shape[1]):
-            means[m, t] = totals[0, t] * sums[0, t] - totals[1, t] * sums[1, t]
+            means[m, t] = totals[_AT_RISK, t] * sums[_M_D, t] - totals[_TIED, t] * sums[_MF_D, t]
     return sums[:2], means
 
 
 @kernel
 def innovations(layout: Any, risk: Any, expected: Any, gradient: Any, rows: Any) -> Any:
-    """The Hessian sums the variances of nested risk sets. Adding rows latest first, each variance
-    grows by a multiple of `(x - mean of the rows before)^2`, as in Welford's method.
+    """Write a Newton step as least squares, as `Likelihood.whiten` does.
 
-    This is exact without ties and late entries. With them the gradient is still exact.
+    The Hessian sums the variances of nested risk sets. Adding rows latest first, each variance
+    grows by a multiple of `(x - mean of the rows before)^2`, as in Welford's method. This is exact
+    without ties and late entries. With them the gradient is still exact.
     """
-    (order, _, last, fresh), n = parts_of(layout, len(risk)), len(risk)
+    order, _, last, fresh = parts_of(layout, len(risk))
+    n = len(risk)
     roots = np.zeros(n)
     shares = np.ones(n)
     residual = np.zeros(n)

@@ -14,11 +14,14 @@ class Simulation(ABC):
     @classmethod
     @abstractmethod
     def draw(cls, rng: np.random.Generator, score: np.ndarray, noise: np.ndarray) -> Any:
-        """`(endog, the model's other arguments)` for a true score. Only numbers take `noise`."""
+        """Draw a response at a true score. Returns it and the model's other arguments.
+
+        Only a numeric response uses `noise`.
+        """
 
     @staticmethod
     def truth(score: np.ndarray) -> np.ndarray:
-        """What a study measures predictions against."""
+        """The true value at this score, against which a study measures predictions."""
         return score
 
     @staticmethod

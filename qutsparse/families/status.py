@@ -25,7 +25,7 @@ _NUMBERED = re.compile(r"\s*(\d+)\s*[:=]\s*[^\W\d].*")  # such as 1:DECEASED
 
 
 def as_status(values: pd.Series) -> pd.Series:
-    """1 for an event and 0 for censoring. Numbers are left as they are."""
+    """Recode a status as 1 for an event and 0 for censoring. Numbers are left as they are."""
     if values.dtype.kind in "biuf":
         return values
     cells = values.astype(object)
@@ -50,7 +50,11 @@ def as_status(values: pd.Series) -> pd.Series:
 
 
 def split_causes(values: pd.Series, cause: Any) -> tuple[pd.Series, pd.Series]:
-    """The status of `cause` alone, and the number of each other cause from 1, or else 0."""
+    """Split a status with several kinds of event into two columns.
+
+    The first is 1 for an event of `cause`. The second numbers the other causes from 1. Both are 0
+    in the other rows.
+    """
     values = values.convert_dtypes()
     labels = sorted_labels(values)
     numbers = parse_numbers(pd.Series(labels, dtype=object))
@@ -82,6 +86,7 @@ def split_causes(values: pd.Series, cause: Any) -> tuple[pd.Series, pd.Series]:
 
 
 def _code_of(label: str, heading: object) -> float | None:
+    """The status that a label stands for in the column `heading`, or None if that is unclear."""
     if numbered := _NUMBERED.fullmatch(label):
         return float(numbered[1])
     if _bare(label) in _ANSWERS:

@@ -1,8 +1,8 @@
 """Successes out of trials. The score is the log odds of a success.
 
-If a row's trials have the correlation r, which `parameters` holds, m of them are worth
-m / (1 + (m - 1) r) (Williams 1982). The rows of `y` are the share of successes, that worth, and the
-part of the deviance that no score changes.
+If a row's m trials have the correlation r, which `parameters` holds, their effective number is m /
+(1 + (m - 1) r) (Williams 1982). The rows of `y` are the share of successes, that effective number,
+and the log-likelihood of one trial in the saturated model.
 """
 
 from dataclasses import replace
@@ -21,18 +21,19 @@ from .counts import check_counts
 from .likelihood import SMALLEST_VARIANCE
 
 _ALTERNATIONS = 3  # the correlation hardly moves the fit
-_SIMULATED_TRIALS = (1, 9)
+_SIMULATED_TRIALS = (1, 9)  # from the first up to but not including the second
+_SHARE, _EFFECTIVE_TRIALS, _SATURATED = range(3)  # the rows of `y`
 
 
 def _deviance(y: Any, w: Any, layout: Any, eta: Any, gradient: Any) -> float:
     total = 0.0
     for i in range(len(w)):
         score = eta[0, i]
-        worth = w[i] * y[1, i]
+        weight = w[i] * y[_EFFECTIVE_TRIALS, i]
         small = decayed(-abs(score))
-        other = 1.0 - y[0, i] if score > 0 else y[0, i]
-        total += 2.0 * worth * (log1p(small) + other * abs(score) + y[2, i])
-        gradient[0, i] = (worth if score > 0 else -worth) * (small / (1.0 + small) - other)
+        other = 1.0 - y[_SHARE, i] if score > 0 else y[_SHARE, i]
+        total += 2.0 * weight * (log1p(small) + other * abs(score) + y[_SATURATED, i])
+        gradient[0, i] = (weight if score > 0 else -weight) * (small / (1.0 + small) - other)
     return max(total, 0.0)
 
 
@@ -40,7 +41,7 @@ def _hessian(y: Any, w: Any, layout: Any, eta: Any, vectors: Any, out: Any) -> f
     variances = np.empty(len(w))
     for i in range(len(w)):
         small = decayed(-abs(eta[0, i]))
-        variances[i] = w[i] * y[1, i] * small / ((1.0 + small) * (1.0 + small))
+        variances[i] = w[i] * y[_EFFECTIVE_TRIALS, i] * small / ((1.0 + small) * (1.0 + small))
     for m in range(len(vectors)):
         for i in range(len(w)):
             out[m, i] = variances[i] * vectors[m, i]
@@ -89,28 +90,36 @@ class Trials(Response):
     @cached_property
     def arrays(self) -> tuple[np.ndarray, np.ndarray]:
         shares = self.values / self.trials
-        correlation = sum(self.parameters)
-        worth = self.trials / (1 + (self.trials - 1) * correlation)
-        return np.array([shares, worth, -entr(shares) - entr(1 - shares)]), np.zeros(0, np.int64)
+        correlation = sum(self.parameters)  # 0 until it is estimated
+        effective_trials = self.trials / (1 + (self.trials - 1) * correlation)
+        saturated = -entr(shares) - entr(1 - shares)
+        return np.array([shares, effective_trials, saturated]), np.zeros(0, np.int64)
 
     def variances(self, eta: np.ndarray) -> np.ndarray:
-        return self.arrays[0][1] * expit(eta[0]) * expit(-eta[0])
+        y, _ = self.arrays
+        return y[_EFFECTIVE_TRIALS] * expit(eta[0]) * expit(-eta[0])
 
     def working(self, columns: np.ndarray) -> Self:
-        """With the correlation that brings Pearson's chi-square down to its degrees of freedom."""
+        """The response with the correlation at which Pearson's statistic equals its expectation."""
         from scipy.optimize import brentq
 
         response = self
+        y, _ = self.arrays
         spare = len(self.values) - 1 - len(columns)
         for _ in range(_ALTERNATIONS):
             chances = expit(response.fit(columns, self.ridge).scores(columns)[0])
-            squares = self.weights * self.trials * (self.arrays[0][0] - chances) ** 2
+            squares = self.weights * self.trials * (y[_SHARE] - chances) ** 2
             squares /= np.maximum(chances * (1 - chances), SMALLEST_VARIANCE)
 
             def excess(correlation: float, squares: np.ndarray = squares) -> float:
                 return squares @ (1 / (1 + (self.trials - 1) * correlation)) - spare
 
-            found = 0.0 if excess(0) <= 0 else 1.0 if excess(1) >= 0 else brentq(excess, 0, 1)
+            if excess(0) <= 0:
+                found = 0.0
+            elif excess(1) >= 0:
+                found = 1.0
+            else:
+                found = brentq(excess, 0, 1)
             response = replace(self, parameters=(found,))
         return response
 
