@@ -34,17 +34,17 @@ def unpack(
 
 @kernel
 def code_sums(packed: np.ndarray, which: np.ndarray, vector: np.ndarray, out: np.ndarray) -> None:
-    """The sums of `vector` (4 pairs of bits x bytes) over the rows with each code from 1."""
-    o = out.dtype.type(0)
+    """Sum `vector` (4 pairs of bits x bytes) over each column's rows with the codes 1, 2 and 3."""
+    zero = out.dtype.type(0)
     first = vector[0]
     second = vector[1]
     third = vector[2]
     fourth = vector[3]
     for k in range(len(which)):
         own = packed[which[k]]
-        odds = o
-        highs = o
-        both = o
+        odds = zero
+        highs = zero
+        both = zero
         # Written out, because a loop over the pairs of bits is not vectorised.
         for i in range(len(own)):
             bits = own[i]
@@ -52,15 +52,15 @@ def code_sums(packed: np.ndarray, which: np.ndarray, vector: np.ndarray, out: np
             b = second[i]
             c = third[i]
             d = fourth[i]
-            highs += (a if bits & 2 else o) + (b if bits & 8 else o)
-            highs += (c if bits & 32 else o) + (d if bits & 128 else o)
-            a = a if bits & 1 else o
-            b = b if bits & 4 else o
-            c = c if bits & 16 else o
-            d = d if bits & 64 else o
+            highs += (a if bits & 2 else zero) + (b if bits & 8 else zero)
+            highs += (c if bits & 32 else zero) + (d if bits & 128 else zero)
+            a = a if bits & 1 else zero
+            b = b if bits & 4 else zero
+            c = c if bits & 16 else zero
+            d = d if bits & 64 else zero
             odds += (a + b) + (c + d)
-            both += (a if bits & 2 else o) + (b if bits & 8 else o)
-            both += (c if bits & 32 else o) + (d if bits & 128 else o)
+            both += (a if bits & 2 else zero) + (b if bits & 8 else zero)
+            both += (c if bits & 32 else zero) + (d if bits & 128 else zero)
         out[k, 1] = odds - both
         out[k, 2] = highs - both
         out[k, 3] = both
@@ -89,8 +89,13 @@ def sparse_products(
     vectors: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """`vectors` is (n + 1) x m, with each one's sum in the last row, which centres the columns."""
-    real, (end, count) = out.dtype.type, vectors.shape
+    """Multiply the sparse columns `which` by m vectors, into `out`.
+
+    `vectors` is (n + 1) x m. Its last row holds each vector's sum, by which the level of the rows
+    that a column does not list is multiplied.
+    """
+    real = out.dtype.type
+    end, count = vectors.shape
     for k in range(len(which)):
         own = out[k]
         first = bounds[which[k]]

@@ -143,6 +143,7 @@ def _factor(matrix: np.ndarray) -> None:
 
 @inner
 def _solve(factor: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
+    """Solve L L' out = right, for the lower Cholesky factor L."""
     size = len(right)
     for a in range(size):
         total = 0.0
@@ -178,7 +179,8 @@ def _newton(problem: Squares, size: int) -> None:
     is exact. Correlated columns, which make sweeps crawl, cost it nothing.
     """
     columns, penalty, lam, coef, resid = problem
-    (code, starts, weights), n = penalty, len(resid)
+    code, starts, weights = penalty
+    n = len(resid)
     live = np.empty(size, np.int64)
     rows = np.empty((size, n))
     a = 0

@@ -1,4 +1,4 @@
-"""Grow a set of units that covers the sampler's draws."""
+"""Grow a credible set greedily: it covers a draw of the sampler that includes any of its units."""
 
 import math
 from typing import NamedTuple
@@ -12,7 +12,7 @@ class Visits(NamedTuple):
     """Which draws hold which units, listed both ways, and what the units' columns span.
 
     Unit u is in `draws[draw_starts[u] : draw_starts[u + 1]]`, and `units` and the orthonormal rows
-    of `bases` are indexed in the same way. Each chain has `length` consecutive draws.
+    of `bases` are indexed in the same way. A batch is `length` consecutive draws.
     """
 
     draws: np.ndarray
@@ -42,10 +42,11 @@ def _correlation(bases: np.ndarray, starts: np.ndarray, a: int, b: int) -> float
 def grow(
     visits: Visits, seed: int, free: np.ndarray, purity: float, low: float, high: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Add to `seed` the `free` unit that covers the most new draws for its size, again and again.
+    """Add to `seed` the `free` unit that covers the most new draws per copy, again and again.
 
-    Members must correlate by `purity`. It ends when the share covered reaches `high`, or can no
-    longer reach `low`. Gives the members, and after each the purity and every chain's share.
+    Every two members must correlate by at least `purity`. It ends when the share of draws covered
+    reaches `high`, or can no longer reach `low`. Returns the members, and after each one the set's
+    purity and the share covered in every batch of draws.
     """
     count = len(free)
     total = len(visits.unit_starts) - 1
@@ -70,8 +71,8 @@ def grow(
         purest = min(purest, least[best])
         members[size] = best
         purities[size] = purest
-        for chain in range(shares.shape[1] if size else 0):
-            shares[size, chain] = shares[size - 1, chain]
+        for batch in range(shares.shape[1] if size else 0):
+            shares[size, batch] = shares[size - 1, batch]
         for place in range(visits.draw_starts[best], visits.draw_starts[best + 1]):
             draw = visits.draws[place]
             if not covered[draw]:

@@ -57,5 +57,6 @@ def _log_near_one(x: float) -> float:
 
 @kernel
 def decay(values: np.ndarray) -> None:
+    """Replace each value x by `exp(min(x, 0))`."""
     for i in range(len(values)):
         values[i] = decayed(values[i])

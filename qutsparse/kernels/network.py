@@ -15,6 +15,8 @@ from .activation import LOG2, soft_tail
 from .jit import inner, kernel
 from .losses import Target, deviance_gradient
 
+RANGE, BIAS, MEAN = range(3)  # the columns of `Pass.ranges`
+
 
 class Pass(NamedTuple):
     """A network's shape, its data and its scratch space. Build it with `make_pass`.
@@ -23,6 +25,9 @@ class Pass(NamedTuple):
     its parameters at `offsets[k]`. `side` is 1 for the published bound on the biases, and -1 for
     its mirror image, which keeps each bend inside the data. `floor` is added to a Gaussian
     deviance, whose root has no gradient at zero.
+
+    `extremes` holds the rows with each neuron's least and greatest input. `ranges` holds the range
+    of those inputs and the neuron's bias, or for an output its mean before centring.
     """
 
     widths: np.ndarray
@@ -69,6 +74,7 @@ def _weights(net: Pass, theta: np.ndarray, k: int) -> np.ndarray:
 
 @inner
 def _activate(net: Pass, unit: int, t: float) -> None:
+    """Turn a neuron's inputs into its values and slopes, with the bias that t sets."""
     value = net.units[unit]
     slope = net.slopes[unit]
     lowest = highest = 0
@@ -83,8 +89,8 @@ def _activate(net: Pass, unit: int, t: float) -> None:
     bias = net.side * (low + t * (high - low))
     net.extremes[unit, 0] = lowest
     net.extremes[unit, 1] = highest
-    net.ranges[unit, 0] = high - low
-    net.ranges[unit, 1] = bias
+    net.ranges[unit, RANGE] = high - low
+    net.ranges[unit, BIAS] = bias
     if net.relu:
         for i in range(len(value)):
             u = value[i] + bias
@@ -118,7 +124,7 @@ def _forward(net: Pass, target: Target, theta: np.ndarray) -> float:
             mean = 0.0
             for i in range(n):
                 mean += w[i] * score[i]
-            net.ranges[rows[k + 1] + j, 2] = mean / n
+            net.ranges[rows[k + 1] + j, MEAN] = mean / n
             for c in range(len(net.fixed)):
                 coefficient = theta[head + j * len(net.fixed) + c] - (mean / n if c == 0 else 0.0)
                 for i in range(n):
@@ -160,7 +166,7 @@ def _backward(net: Pass, w: np.ndarray, theta: np.ndarray, gradient: np.ndarray)
                 for i in range(n):
                     back[i] *= slope[i]
                     total += back[i]
-                gradient[head + j] = net.side * total * net.ranges[unit, 0]
+                gradient[head + j] = net.side * total * net.ranges[unit, RANGE]
                 back[net.extremes[unit, 0]] += net.side * total * (1 - theta[head + j])
                 back[net.extremes[unit, 1]] += net.side * total * theta[head + j]
         weights = _weights(net, theta, k)
@@ -179,6 +185,7 @@ def _backward(net: Pass, w: np.ndarray, theta: np.ndarray, gradient: np.ndarray)
 
 @inner
 def _project(net: Pass, theta: np.ndarray) -> None:
+    """Restore the constraints: each t in [0, 1], and unit rows after the first layer."""
     last = len(net.widths) - 2
     for k in range(last + 1):
         weights = _weights(net, theta, k)
@@ -238,7 +245,7 @@ def _fill_metric(net: Pass, metric: np.ndarray) -> None:
             elif k == last:
                 metric[c] = 1.0
             else:
-                metric[c] = 0.01 * net.ranges[net.rows[k + 1] + c - head, 0] ** 2 + 1e-300
+                metric[c] = 0.01 * net.ranges[net.rows[k + 1] + c - head, RANGE] ** 2 + 1e-300
         for c in range(net.offsets[k], net.offsets[k + 1]):
             # A block that does nothing yet, as at zero weights, must not take a huge step.
             metric[c] = metric[c] if metric[c] > 1e-24 else 1.0

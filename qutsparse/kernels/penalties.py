@@ -7,9 +7,9 @@ import numpy as np
 
 from .jit import inner, kernel
 
-GROUP = 0
-COOP = 1
-HALF = 2
+GROUP = 0  # the group lasso: a block's Euclidean norm
+COOP = 1  # the cooperative lasso: the norm of its positive part plus that of its negative part
+HALF = 2  # the square root of its Euclidean norm
 
 
 class Penalty(NamedTuple):
@@ -102,7 +102,8 @@ def shrink(penalty: Penalty, values: np.ndarray, amount: float) -> None:
 
 @kernel
 def penalty_value(penalty: Penalty, coef: np.ndarray) -> float:
-    (code, starts, weights), total = penalty, 0.0
+    code, starts, weights = penalty
+    total = 0.0
     for k in range(len(weights)):
         positive, negative = signed_squares(coef, starts[k], starts[k + 1])
         if positive + negative == 0.0:
@@ -118,7 +119,8 @@ def penalty_value(penalty: Penalty, coef: np.ndarray) -> float:
 @kernel
 def dual_norm(penalty: Penalty, gradient: np.ndarray) -> float:
     """The smallest lam at which zero is optimal for a loss with this gradient at zero."""
-    (code, starts, weights), largest = penalty, 0.0
+    code, starts, weights = penalty
+    largest = 0.0
     for k in range(len(weights)):
         value = block_dual(code, gradient, starts[k], starts[k + 1]) / weights[k]
         largest = value if value > largest else largest

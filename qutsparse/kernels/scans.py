@@ -59,6 +59,7 @@ def clip_moments(
 
 @kernel
 def clip_values(values: np.ndarray, bounds: np.ndarray, moments: np.ndarray) -> np.ndarray:
+    """The values clipped, and standardised by the mean and inverse sd from `clip_moments`."""
     out = np.empty(len(values), np.float32)
     for j in range(len(moments)):
         mean = np.float32(moments[j, 0])

@@ -75,7 +75,9 @@ def bound_scores(
 @kernel
 def rescore(penalty: Penalty, slopes: Any, blocks: np.ndarray, scores: np.ndarray) -> float:
     """Give `blocks` their exact score, a dual norm over their weight. Returns the largest."""
-    (code, starts, weights), slope, largest = penalty, slopes.ravel(), 0.0
+    code, starts, weights = penalty
+    slope = slopes.ravel()
+    largest = 0.0
     for block in blocks:
         lo = starts[block]
         hi = starts[block + 1]

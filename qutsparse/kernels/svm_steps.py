@@ -163,7 +163,7 @@ def pair_steps(
 ) -> int:
     """Sequential minimal optimisation, until no pair violates optimality by `tolerance`.
 
-    The second of each pair is the one that promises the most gain. Returns the steps taken.
+    The second of each pair is the one with the largest expected gain. Returns the steps taken.
     """
     size = len(signs)
     up = aims[UP]

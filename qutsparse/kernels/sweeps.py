@@ -8,7 +8,7 @@ import numpy as np
 from .jit import inner, kernel
 
 # A column that keeps less than this share of its length is explained by those already in.
-_SPENT = 1e-7
+_COLLINEAR = 1e-7
 # A rival must be better by this share, so that rounding never decides between equal columns.
 _CLEARLY = 1 + 1e-9
 
@@ -31,14 +31,22 @@ class Sweep(NamedTuple):
 
 
 def make_sweep(gram: np.ndarray, most: int) -> Sweep:
+    """The fit on no columns, with room for `most`."""
     size = len(gram)
-    tables = np.empty((most + 1, size)), np.empty((most + 1, most + 1))
-    vectors = gram[-1].copy(), gram.diagonal().copy(), np.empty(size - 1)
-    return Sweep(gram, np.zeros(most + 1, np.int64), *tables, *vectors)
+    return Sweep(
+        gram=gram,
+        active=np.zeros(most + 1, np.int64),
+        table=np.empty((most + 1, size)),
+        inverse=np.empty((most + 1, most + 1)),
+        cross=gram[-1].copy(),
+        left=gram.diagonal().copy(),
+        gains=np.empty(size - 1),
+    )
 
 
 @inner
 def _add(fit: Sweep, k: int, j: int) -> None:
+    """Sweep column j into a fit on k columns."""
     new = fit.table[k]
     pivot = fit.left[j]
     product = fit.cross[j]
@@ -68,6 +76,7 @@ def _add(fit: Sweep, k: int, j: int) -> None:
 
 @inner
 def _drop(fit: Sweep, k: int, a: int) -> None:
+    """Sweep the column at place a out of a fit on k columns. The last one takes its place."""
     old = fit.table[a]
     pivot = fit.inverse[a, a]
     last = k - 1
@@ -94,7 +103,10 @@ def _drop(fit: Sweep, k: int, a: int) -> None:
 
 @inner
 def _best_entry(fit: Sweep, a: int, least: float) -> tuple[int, float]:
-    """The column that would gain most, and more than `least`, once place `a` (or -1) is empty."""
+    """The column that would lower the RSS most in place `a`, and by how much.
+
+    With `a` = -1 no column leaves. The column is -1 if none gains more than `least`.
+    """
     row = fit.table[max(a, 0)]
     gains = fit.gains
     scale = 1 / fit.inverse[a, a] if a >= 0 else 0.0
@@ -104,7 +116,7 @@ def _best_entry(fit: Sweep, a: int, least: float) -> tuple[int, float]:
         share = row[c] if a >= 0 else 0.0
         left = fit.left[c] + share * share * scale
         cross = fit.cross[c] + share * product
-        gains[c] = cross * cross / left if fit.left[c] > _SPENT else 0.0
+        gains[c] = cross * cross / left if fit.left[c] > _COLLINEAR else 0.0
         any_better |= gains[c] > least
     best = -1
     for c in range(len(gains) if any_better else 0):
@@ -116,7 +128,7 @@ def _best_entry(fit: Sweep, a: int, least: float) -> tuple[int, float]:
 
 @inner
 def _weakest(fit: Sweep, k: int) -> tuple[int, float]:
-    """The place whose column would be missed least, and by how much."""
+    """The place whose column would raise the RSS least by leaving, and by how much."""
     place = 0
     least = np.inf
     for a in range(k):
@@ -155,8 +167,9 @@ def overshoot_and_prune(
         place: Any = np.int64(-1)
         column: Any = np.int64(-1)
         while growing and column < 0 and k < most and seeded < len(seed):
-            column = seed[seeded] if fit.left[seed[seeded]] > _SPENT else -1
+            column = seed[seeded] if fit.left[seed[seeded]] > _COLLINEAR else -1
             seeded = seeded + 1
+        # While growing, the only place to try is -1, an addition. After that each is a swap.
         first, last = (-1, 0 if column < 0 and k < most else -1) if growing else (0, k)
         margin = floor if growing else 1e-7 * fit.cross[-1] + floor
         for a in range(first, last if growing or swaps < 4 * k else 0):

@@ -46,7 +46,7 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 def spare_threads() -> int:
-    """Those that a pass over the features may use. A worker starts in a fresh context, with 1."""
+    """The threads that a pass over the features may use. Within a worker that is 1."""
     return _allowed.get()
 
 
@@ -113,7 +113,7 @@ def serial_blas() -> Iterator[None]:
 
 
 def in_parts(task: Callable[[slice], Result], count: int, work: int, threads: int) -> list[Result]:
-    """`task` on consecutive slices of `range(count)`, at once if the `work` is worth a thread."""
+    """Run `task` on consecutive slices of `range(count)`, on threads if `work` is large enough."""
     step = -(-count // max(1, min(threads, work // _WORK_PER_THREAD))) or 1
     return thread_map(task, [slice(k, k + step) for k in range(0, count, step)], threads)
 

@@ -12,13 +12,15 @@ from ..kernels.threads import spare_threads, thread_map
 # Columns are handled in blocks of about this many values, which stay in the processor's cache.
 BLOCK_VALUES = 1 << 17
 # A pass is cut into tasks of about this many values, or this many products with several vectors.
-# Each is worth a thread, and ends promptly after Ctrl-C.
+# Each repays a thread, and ends promptly after Ctrl-C.
 _TASK_VALUES = 1 << 22
 _TASK_PRODUCTS = 1 << 27
 _MOST_TASKS = 64
+_SCAN_VECTORS = 16  # a scan is cut into tasks as a product with this many vectors is
 
-# Some columns' distinct values, end to end; where each column's start; and for each of some vectors
-# its sum over the rows with each value. If those are only n sums, every column shares them.
+# A tally lets one kernel scan any storage. It is (values, bounds, sums). Column j's values are
+# `values[bounds[j] : bounds[j + 1]]`, and `sums[m]` holds vector m's sum over the rows with each
+# value. Dense columns list all their n values, and share the vectors themselves as their sums.
 Tally = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
@@ -47,16 +49,20 @@ class Matrix(ABC):
         """The columns at a slice or an array of positions, in double precision. Only read them."""
 
     def block(self, which: Any) -> np.ndarray:
-        """The same in single precision, for scans."""
+        """The columns at `which` in single precision, for scans."""
         return self[which].astype(np.float32)
 
     def parts(self, values: float = BLOCK_VALUES, within: slice = slice(None)) -> list[slice]:
         """Runs of consecutive columns with about this many values each."""
-        step, (first, end, _) = max(1, int(values // self.shape[1])), within.indices(len(self))
+        step = max(1, int(values // self.shape[1]))
+        first, end, _ = within.indices(len(self))
         return [slice(k, min(k + step, end)) for k in range(first, end, step)]
 
     def _in_tasks(self, task: Callable[[slice], Any], vectors: int) -> list[Any]:
-        """The tasks are the same on any number of threads, and so is the rounding."""
+        """Run `task` on consecutive runs of columns, and return its results in order.
+
+        The runs are the same on any number of threads, and so is the rounding.
+        """
         values = max(min(_TASK_VALUES, _TASK_PRODUCTS / max(vectors, 1)), self.work / _MOST_TASKS)
         if values >= self.work:
             return [task(slice(0, len(self)))]
@@ -72,11 +78,11 @@ class Matrix(ABC):
         return map(self._multiplier(vectors), parts)
 
     def across(self, parts: Iterable[slice], vectors: np.ndarray) -> Iterator[np.ndarray]:
-        """The same with a row for each vector, in single precision."""
+        """Each part's products as vectors x columns, in single precision."""
         return (vectors @ self.block(part).T for part in parts)
 
     def _multiplier(self, vectors: np.ndarray) -> Callable[[Any], np.ndarray]:
-        """What gives the products of some columns, once the vectors are in the form it needs."""
+        """A function that gives the products of some columns with these vectors."""
         read = self._reader(vectors)
         return lambda part: np.vstack(
             [vectors[:, :0].T, *(read(own) @ vectors.T for own in self.parts(within=part))]
@@ -106,7 +112,7 @@ class Matrix(ABC):
 
     @cached_property
     def kept(self) -> dict[str, Any]:
-        """What was worked out from the columns alone, for other responses to use."""
+        """A cache of results that depend on the columns alone, for other responses to use."""
         return {}
 
     @cached_property
@@ -129,19 +135,19 @@ class Matrix(ABC):
         return np.hstack(self._in_tasks(task, 1))
 
     def scan(self, kernel: Callable[..., None], vectors: Any, out: np.ndarray) -> np.ndarray:
-        """`out`, once `kernel` has filled each column's entry from its `Tally` of the vectors."""
+        """Have `kernel` fill each column's entry of `out` from its `Tally`, and return `out`."""
         tallies = self._tallier(np.array(vectors, np.float32))
 
         def task(share: slice) -> None:
-            for part in self.parts(BLOCK_VALUES * self._spread, share):
+            for part in self.parts(BLOCK_VALUES * self._compression, share):
                 kernel(*tallies(part), out[part])
 
-        self._in_tasks(task, 16)
+        self._in_tasks(task, _SCAN_VECTORS)
         return out
 
     @property
-    def _spread(self) -> float:
-        """How many values there are for each that a tally holds."""
+    def _compression(self) -> float:
+        """The number of cells for each value that a tally holds."""
         return 1
 
     def _tallier(self, vectors: np.ndarray) -> Callable[[slice], Tally]:

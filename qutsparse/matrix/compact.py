@@ -1,4 +1,4 @@
-"""Features whose columns each take few values, which a cell only points to."""
+"""Features whose columns each take few values, so that a cell need only say which."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
@@ -33,11 +33,12 @@ class Compact(Matrix):
         """Some rows, with their levels as they are."""
 
     @abstractmethod
-    def _written(self, which: np.ndarray, precision: type) -> np.ndarray: ...
+    def _written(self, which: np.ndarray, precision: type) -> np.ndarray:
+        """The columns `which` as a dense array."""
 
     @abstractmethod
     def _summer(self, vector: np.ndarray) -> Callable[[Any], np.ndarray]:
-        """What gives, for each level of some columns, the vector's sum over the rows with it."""
+        """A function that sums the vector over the rows with each level of some columns."""
 
     def _places(self, which: Any) -> np.ndarray:
         if isinstance(which, slice):
@@ -57,6 +58,7 @@ class Compact(Matrix):
         return self._written(places.ravel(), precision).reshape(*places.shape, self.n)
 
     def but(self, **changes: Any) -> Self:
+        """A copy with other levels or gaps. It keeps the counts, since the cells are the same."""
         other: Any = self
         other = replace(other, **changes)
         if "counts" in vars(self):
@@ -71,11 +73,12 @@ class Compact(Matrix):
         return reduce.reduceat(values, self.bounds[:-1])
 
     def totals(self, vector: np.ndarray) -> np.ndarray:
+        """The vector's sum over the rows with each level."""
         return np.concatenate(self._in_tasks(self._summer(vector), 1))
 
     @cached_property
     def counts(self) -> np.ndarray:
-        """The rows that have each level."""
+        """The number of rows that have each level."""
         return self.totals(np.ones(self.n, np.float32))
 
     @cached_property
@@ -99,7 +102,7 @@ class Compact(Matrix):
         products[which] = self._multiplier(vectors)(which)
 
     @property
-    def _spread(self) -> float:
+    def _compression(self) -> float:
         return self.size / max(len(self.levels), 1)
 
     def _tallier(self, vectors: np.ndarray) -> Callable[[slice], Tally]:
@@ -142,14 +145,14 @@ class Compact(Matrix):
         levels -= self.each_level(origin)
         levels[unseen] = shares[unseen] = 0
         reach = self._by_column(levels, np.maximum)
-        moves = varies(reach, origin)
-        reach[~moves] = 1
-        levels *= self.each_level(moves / reach)
+        varying = varies(reach, origin)
+        reach[~varying] = 1
+        levels *= self.each_level(varying / reach)
         mean = self._by_column(levels * shares) / np.maximum(self._by_column(shares), 1e-300)
         levels -= self.each_level(mean)
         levels[unseen] = 0
         shares *= levels
         spread = np.sqrt(self._by_column(shares * levels) / (self.n - 1))
-        spread[~moves] = 1
+        spread[~varying] = 1
         levels *= self.each_level(1 / spread)
         return self.but(levels=levels), origin + mean * reach, spread * reach

@@ -11,11 +11,11 @@ _SAME = 1e-9  # groups this close in their squared products with two random vect
 def originals(matrix: Matrix, starts: np.ndarray) -> np.ndarray:
     """For each group, the first of its copies, which may be itself; or -1 if it is constant."""
     probes = np.random.default_rng(0).standard_normal((2, matrix.shape[1]))
-    prints = matrix.products(probes) ** 2
+    fingerprints = matrix.products(probes) ** 2
     if len(starts) <= len(matrix):
-        prints = np.add.reduceat(prints, starts[:-1])
-    order = np.argsort(prints[:, 0])
-    one, other = prints[order].T
+        fingerprints = np.add.reduceat(fingerprints, starts[:-1])
+    order = np.argsort(fingerprints[:, 0])
+    one, other = fingerprints[order].T
     gaps = np.maximum(np.diff(one, prepend=0), np.abs(np.diff(other, prepend=0)))
     new = gaps > _SAME * (one + other)
     firsts = np.append(-1, np.minimum.reduceat(order, np.flatnonzero(new)))

@@ -20,7 +20,7 @@ _PACKED_AT_ONCE = 1 << 22
 # For several vectors, tiles of this many columns and runs of rows are unpacked for BLAS.
 _TILE_COLUMNS = 512
 _TILE_RUNS = 2
-_FEW_VECTORS = 4
+_FEW_VECTORS = 4  # up to this many are summed straight from the packed bytes
 
 
 @dataclass(eq=False)
@@ -33,13 +33,15 @@ class Genotypes(Compact):
 
     @classmethod
     def of(cls, calls: Callable[[slice], np.ndarray], shape: tuple[int, int]) -> Self:
-        """`calls` gives some of the columns x rows as bytes, in which anything above 2 is a gap."""
-        (count, n), runs = shape, -(-shape[1] // RUN_ROWS)
+        """Pack the bytes that `calls` gives for some columns x rows. Any above 2 is a gap."""
+        count, n = shape
+        runs = -(-n // RUN_ROWS)
         packed = _room((count, runs, RUN_BYTES))
         step = max(1, _PACKED_AT_ONCE // n)
 
         def pack(start: int) -> None:
-            own = packed[part := slice(start, start + step)].view(np.uint64)
+            part = slice(start, start + step)
+            own = packed[part].view(np.uint64)
             codes = np.zeros((len(own), runs * RUN_ROWS), np.uint8)
             np.minimum(calls(part), 3, out=codes[:, :n])
             pairs = codes.view(np.uint64).reshape(len(own), runs, 4, -1)
@@ -85,7 +87,7 @@ class Genotypes(Compact):
         return self.levels.reshape(-1, 4)[which].astype(precision)
 
     def _padded(self, vectors: np.ndarray) -> np.ndarray:
-        """As rows x vectors, with zeros to the end of the last run."""
+        """The vectors as rows x vectors, with zeros to the end of the last run."""
         by_row = np.zeros((self.packed.shape[1] * RUN_ROWS, len(vectors)), vectors.dtype)
         by_row[: self.n] = vectors.T
         return by_row
@@ -96,7 +98,8 @@ class Genotypes(Compact):
         total = vector.sum(dtype=float)
 
         def sums(part: Any) -> np.ndarray:
-            out = np.empty((len(which := self._places(part)), 4), vector.dtype)
+            which = self._places(part)
+            out = np.empty((len(which), 4), vector.dtype)
             code_sums(flat, which, by_pair, out)
             out[:, 0] = total - out[:, 1] - out[:, 2] - out[:, 3]
             return out.ravel()
@@ -135,10 +138,13 @@ class Genotypes(Compact):
 
 
 def _room(shape: tuple[int, int, int]) -> np.ndarray:
-    """In memory if that leaves as much again, and otherwise in a temporary file."""
-    if fits(2 * (size := shape[0] * shape[1] * shape[2])):
+    """An empty array of bytes: in memory if twice its size fits, or else in a temporary file."""
+    size = shape[0] * shape[1] * shape[2]
+    if fits(2 * size):
         return np.empty(shape, np.uint8)
-    if size > (free := shutil.disk_usage(folder := tempfile.gettempdir()).free):
+    folder = tempfile.gettempdir()
+    free = shutil.disk_usage(folder).free
+    if size > free:
         raise InputError(
             f"The packed genotypes take {size / 1e9:,.1f} GB, which is too much for memory and for "
             f"the {free / 1e9:,.1f} GB free in {folder}. Set TMPDIR to a larger disk."

@@ -11,13 +11,15 @@ from .base import Matrix
 from .compact import Compact
 from .dense import Dense, standardised
 
-_KNOTS = 10
+_KNOTS = 10  # of the broken line that stands for the normal scores
 # A feature is skewed if it correlates less than this with its normal scores. A normal sample of
 # 30 rows reaches it, and a lognormal one with an sd of 0.5 in logs does not.
 _SKEWED = 0.96
-_LEAST_SHAPE = 0.5  # with less of squared skewness and excess kurtosis, no sorting is needed
+# A column with skewness^2 + excess kurtosis below this is taken as normal, and need not be sorted.
+_LEAST_SHAPE = 0.5
 _FEWEST_VALUES = 5  # genotypes and grades keep their own spacing
-_COMMON = 5  # a knot is a value itself only if this many rows have it, so that none is given away
+# A knot is an observed value only if this many rows have it, so that a fit reveals no one row's.
+_COMMON = 5
 _QUANTILES = ndtri((np.arange(1024) + 0.5) / 1024)
 
 
@@ -34,7 +36,7 @@ class RankScale:
 
     @classmethod
     def of(cls, matrix: Matrix) -> "RankScale":
-        """That of the skewed columns of a standardised matrix."""
+        """Fit the rank scale of the skewed columns of a standardised matrix."""
 
         def fit(values: np.ndarray, bounds: np.ndarray, sums: np.ndarray, out: np.ndarray) -> None:
             _fit_lines(values, bounds, sums[0], _QUANTILES, out)
@@ -69,7 +71,7 @@ class RankScale:
 
 
 def rank_scale_of(matrix: Matrix) -> RankScale:
-    """It is kept with the matrix, for other responses to use."""
+    """The matrix's rank scale, which is kept with it for other responses to use."""
     if "rank scale" not in matrix.kept:
         matrix.kept["rank scale"] = RankScale.of(matrix)
     return matrix.kept["rank scale"]
@@ -109,6 +111,7 @@ def _interpolate(
 
 @inner
 def _along(knots: np.ndarray, scores: np.ndarray, value: float) -> float:
+    """The broken line through (`knots`, `scores`) at `value`. It is level beyond its ends."""
     passed = 0
     for k in range(1, len(knots) - 1):
         passed += value > knots[k]

@@ -29,13 +29,13 @@ def standardize(columns: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, n
         origin = block[:, 0].copy()
         block -= origin[:, None]
         reach = np.abs(block).max(axis=1)
-        moves = varies(reach, origin)
-        reach[~moves] = 1
-        block *= (moves / reach)[:, None]
+        varying = varies(reach, origin)
+        reach[~varying] = 1
+        block *= (varying / reach)[:, None]
         mean = np.einsum("ij,j->i", block, weights) / n
         block -= mean[:, None]
         spread = np.sqrt(np.einsum("ij,j->i", block * block, weights) / (n - 1))
-        spread[~moves] = 1
+        spread[~varying] = 1
         block *= (1 / spread)[:, None]
         center[start : start + step] = origin + mean * reach
         scale[start : start + step] = spread * reach

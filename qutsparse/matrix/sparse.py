@@ -17,7 +17,7 @@ _BYTES_PER_STORED = 80  # at the peak of a fit, measured
 
 @dataclass(eq=False)
 class Sparse(Compact):
-    """A level for each stored cell, with its row in `rows`, and then one for the zeros."""
+    """Each column has a level for each stored cell, whose row is in `rows`, then one for zeros."""
 
     n: int
     bounds: np.ndarray
@@ -27,7 +27,7 @@ class Sparse(Compact):
 
     @classmethod
     def of(cls, matrix: Any) -> "Sparse":
-        """From SciPy's rows x columns, with no cell stored twice."""
+        """Convert a SciPy matrix of rows x columns, in which no cell is stored twice."""
         require(_BYTES_PER_STORED * matrix.nnz, f"A fit of {matrix.nnz:,} non-zero values")
         matrix = matrix.tocsc()
         n = matrix.shape[0]
@@ -35,14 +35,15 @@ class Sparse(Compact):
         levels = np.insert(matrix.data.astype(float, copy=False), ends, 0)
         rows = np.insert(matrix.indices.astype(np.int32, copy=False), ends, n)
         bounds = matrix.indptr.astype(np.int64) + np.arange(len(ends) + 1)
-        return cls(n, bounds, rows, levels, gaps if (gaps := np.isnan(levels)).any() else None)
+        gaps = np.isnan(levels)
+        return cls(n, bounds, rows, levels, gaps if gaps.any() else None)
 
     @property
     def work(self) -> int:
         return min(self.size, _DENSE_PER_STORED * len(self.levels))
 
     def _scipy(self, values: np.ndarray) -> Any:
-        """With the zeros' level in a further row."""
+        """A SciPy matrix with these values as its levels. Those of the zeros form a further row."""
         bounds = self.bounds.astype(np.int32 if len(values) < 2**31 else np.int64)
         return csc_array((values, self.rows, bounds), (self.n + 1, len(self)))
 
@@ -91,7 +92,8 @@ class Sparse(Compact):
         by_row[-1] = vectors.sum(axis=1, dtype=float)
 
         def products(part: Any) -> np.ndarray:
-            out = np.empty((len(which := self._places(part)), len(vectors)), vectors.dtype)
+            which = self._places(part)
+            out = np.empty((len(which), len(vectors)), vectors.dtype)
             sparse_products(self.bounds, self.rows, self.levels, which, by_row, out)
             return out
 

@@ -10,7 +10,7 @@ from .base import BLOCK_VALUES, Matrix
 from .compact import Compact
 from .dense import Dense
 
-_SMALL = 1 << 22  # clipped columns of no more values than this are worth keeping
+_SMALL = 1 << 22  # clipped columns of no more values than this are kept in memory
 _EMPTY = 1e-10  # a direction with less than this share of a column's variance is rounding error
 
 
@@ -19,10 +19,11 @@ def _inverse_root(spread: np.ndarray) -> np.ndarray:
 
 
 class Adjusted(Matrix):
-    """What each group adds to the nuisance columns, as uncorrelated columns with sd 1, or zeros.
+    """The columns' residuals on the nuisance columns, whitened within each group.
 
-    All have sd 1 under the weights, and the nuisance columns are uncorrelated.
-    Group g starts at the column `starts[g]`.
+    A group's columns are then uncorrelated, with sd 1 under the weights, or are all zeros if they
+    are redundant. The nuisance columns must be uncorrelated with sd 1. Group g starts at the column
+    `starts[g]`.
     """
 
     def __init__(
@@ -74,12 +75,13 @@ class Adjusted(Matrix):
         return self._whitened(0, self.base.products(self._projected(vectors)))
 
     def products_in(self, parts: Iterable[slice], vectors: np.ndarray) -> Iterator[np.ndarray]:
-        """Each part must hold whole groups."""
-        found = self.base.products_in(parts := list(parts), self._projected(vectors))
+        """The rows of `products`, a part at a time. Each part must hold whole groups."""
+        parts = list(parts)
+        found = self.base.products_in(parts, self._projected(vectors))
         return map(self._whitened, (part.start for part in parts), found)
 
     def _projected(self, vectors: np.ndarray) -> np.ndarray:
-        """Projecting the vectors does what projecting every column would."""
+        """The vectors projected off the nuisance columns, which saves projecting every column."""
         return (vectors.T - self.fitting.T @ (self.nuisance @ vectors.T)).astype(vectors.dtype).T
 
     def _whitened(self, first: int, products: np.ndarray) -> np.ndarray:
@@ -113,9 +115,10 @@ def clipped(base: Matrix) -> tuple[Matrix, np.ndarray]:
     if (moments := base.kept.get("moments")) is None:
         moments = base.scan(clip_moments, np.ones((1, base.shape[1])), np.empty((len(base), 5)))
         base.kept["moments"] = moments
+    higher_moments = moments[:, 2:].T.copy()  # after the mean and the inverse sd
     if isinstance(base, Compact):
         levels = clip_values(base.levels.astype(np.float32), base.bounds, moments)
-        return base.but(levels=levels.astype(float)), moments[:, 2:].T.copy()
+        return base.but(levels=levels.astype(float)), higher_moments
     if base.size <= _SMALL and "clipped" not in base.kept:
         base.kept["clipped"] = Dense(_Clipped(base, moments).block(slice(None)))
-    return base.kept.get("clipped", _Clipped(base, moments)), moments[:, 2:].T.copy()
+    return base.kept.get("clipped", _Clipped(base, moments)), higher_moments

@@ -44,7 +44,8 @@ def find_stand_ins(
         misfits = {}
         for other in close[np.argsort(-np.abs(correlation[close]), kind="stable")][:_CLOSEST]:
             swapped = matrix[used]
-            limit = misfit(swapped) + _DEVIANCE_MARGIN if limit is None else limit
+            if limit is None:  # the needles' own fit is needed only if some feature is close
+                limit = misfit(swapped) + _DEVIANCE_MARGIN
             swapped[place] = np.sign(correlation[other]) * matrix[[other]][0]
             if (value := misfit(swapped)) < limit:
                 misfits[int(other)] = value

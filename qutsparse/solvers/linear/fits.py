@@ -25,7 +25,9 @@ MAX_NEWTON_STEPS = 100
 MAX_DAMPINGS = 30
 RANK_TOLERANCE = 1e-10  # relative; smaller directions of the unpenalised columns are rounding
 NEWTON_TOLERANCE = 1e-13  # a relative gain this small is lost in the rounding of the loss
-TALL, MOST_COMPRESSED = 3, 2000  # rows a column, and columns, for which a path repays compressing
+# Compressing the rows repays a path with at least this many rows a column, up to this many columns.
+TALL = 3
+MOST_COMPRESSED = 2000
 LEAST_OWN_SHARE = 1e-5  # of a column's variance; with less, inner products lose too many digits
 
 
@@ -62,7 +64,8 @@ class LinearFit(ABC):
     loss: float
     gradient: np.ndarray
     curvature: float
-    settled, separable = True, False  # a likelihood may have no maximum
+    settled = True
+    separable = False  # whether the loss may have no minimum, as a likelihood may
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
@@ -115,7 +118,8 @@ class SquaresFit(LinearFit):
         self.basis = orthonormal_rows(problem.free_columns * self.root)
         # Projecting twice removes what a large mean leaves behind in rounding.
         self.response = self._project(self._project(self.y * self.root))
-        self.curvature, self.mean = len(self.y) - 1.0, self.y.mean(keepdims=True)[None]
+        self.curvature = len(self.y) - 1.0
+        self.mean = self.y.mean(keepdims=True)[None]
         self._keep(self.response)
 
     def _project(self, rows: np.ndarray) -> np.ndarray:
@@ -161,7 +165,7 @@ class SquaresFit(LinearFit):
 
 
 class CompressedFit(SquaresFit):
-    """The same fit on p + 1 rows with the inner products of the n. Build it with `compress`."""
+    """The same fit on p + 1 rows that have the same inner products. Build it with `compress`."""
 
     def __init__(self, whole: SquaresFit, factor: np.ndarray) -> None:
         self.root = np.ones(len(factor))
@@ -200,7 +204,7 @@ def compress(fit: LinearFit) -> LinearFit:
 
 
 class LikelihoodFit(LinearFit):
-    """Proximal Newton steps, damped when the quadratic model promises too much."""
+    """Proximal Newton steps, damped whenever a step would raise the objective."""
 
     separable = True
 

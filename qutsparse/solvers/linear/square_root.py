@@ -22,7 +22,8 @@ def solve_square_root(
     null_norm = math.sqrt(2 * solver.null_loss)
     floor = SMALLEST_RESIDUAL * lam * null_norm
     t = lam * null_norm if start is None else max(start, floor)
-    last = None
+    last_t = None
+    last_excess = math.nan
     low = 0.0
     high = math.inf
     bound = 0.0
@@ -39,16 +40,20 @@ def solve_square_root(
             return replace(solution, gap=gap, converged=True)
         if abs(fixed - t) <= (1e-13 if solver.convex else tolerance) * t or fixed < t <= floor:
             return replace(solution, gap=gap)
-        low, high = (low, t) if fixed < t else (t, high)
+        if fixed < t:
+            high = t
+        else:
+            low = t
         # The fixed-point step always descends, so it is the fallback and serves without convexity.
         proposal = fixed
         excess = fixed * fixed - t * t
-        if solver.convex and last is not None and excess != last[1]:
-            square = t * t - excess * (t * t - last[0] ** 2) / (excess - last[1])
+        if solver.convex and last_t is not None and excess != last_excess:
+            square = t * t - excess * (t * t - last_t**2) / (excess - last_excess)
             if low * low < square < high * high:
                 proposal = math.sqrt(square)
             elif low == 0:
                 proposal = 0.0  # no root in sight: the fit is heading for a zero residual
-        last = t, excess
+        last_t = t
+        last_excess = excess
         t = max(proposal, STEEPEST_FALL * t, floor)
     return replace(solution, gap=gap, converged=False)

@@ -17,10 +17,15 @@ from .solver import Solution
 Blocks = tuple[int, ...]
 
 SHORTLIST = 200  # blocks, by gradient, whose gain is worked out after adjusting for the subset
-FINALISTS, FINALIST_SHARE = 3, 0.7  # a likelihood's quadratic model can misorder close gains
+# A likelihood's quadratic model can misorder close gains, so this many of the best blocks are
+# refitted, if they reach this share of the largest gain.
+FINALISTS = 3
+FINALIST_SHARE = 0.7
 MAX_SWAP_PASSES = 20
 BOUNDED_BLOCKS = 40  # with more, the bounds prune too little to be worth trying
-SQUARES_BUDGET, LIKELIHOOD_BUDGET = 100_000, 1_500  # fits; a few seconds' worth of each
+# The fits that branch and bound may make, which take a few seconds for each kind of loss.
+SQUARES_BUDGET = 100_000
+LIKELIHOOD_BUDGET = 1_500
 
 
 class _OverBudgetError(Exception):
@@ -28,7 +33,7 @@ class _OverBudgetError(Exception):
 
 
 class SubsetSolver:
-    """`effort` scales the budget of the exact search."""
+    """Finds the best subset of each size. `effort` scales the budget of the exact search."""
 
     def __init__(self, problem: Problem, penalty: Penalty, effort: float = 1.0) -> None:
         self.problem = problem
@@ -140,6 +145,7 @@ class SubsetSolver:
         return blocks
 
     def _prove(self, size: int) -> bool:
+        """Improve `found[size]` by branch and bound, and say whether it is proved the best."""
         count = self.blocks
         if size in (0, count):
             return True

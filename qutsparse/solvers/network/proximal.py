@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from ...families.likelihood import Likelihood
-from ...kernels.network import Pass, descend, make_pass
+from ...kernels.network import BIAS, MEAN, Pass, descend, make_pass
 from ...kernels.penalties import gather
 from ...kernels.threads import stop_if_abandoned
 from ...matrix.base import Matrix
 
-Layers = list[tuple[np.ndarray, np.ndarray]]
+Layers = list[tuple[np.ndarray, np.ndarray]]  # each layer's weights and biases
 
 # A penalty this large holds a weight at zero.
 _FORBIDDEN = 1e100
@@ -149,10 +149,10 @@ class Iterate:
         net = self.last
         head = self.layers[-1][1]
         layers = [
-            (weights.copy(), net.ranges[net.rows[k + 1] : net.rows[k + 2], 1].copy())
+            (weights.copy(), net.ranges[net.rows[k + 1] : net.rows[k + 2], BIAS].copy())
             for k, (weights, _) in enumerate(self.layers)
         ]
-        layers[-1] = (layers[-1][0], head[:, 0] - net.ranges[net.rows[-2] :, 2])
+        layers[-1] = (layers[-1][0], head[:, 0] - net.ranges[net.rows[-2] :, MEAN])
         first, biases = layers[0]
         columns, starts = self.problem.columns(self.groups)
         live = np.repeat(self.problem.norms(first, starts).any(axis=0), np.diff(starts))

@@ -139,7 +139,8 @@ def learn(problem: MarginProblem, cost: float, start: np.ndarray | None = None) 
         fit, lengths = _fit_mixture(problem, weights, cost, start)
         start = np.array([machine.coefficients for machine in fit.machines])
         if streak > 1 and fit.objective - fit.gap > last_objective:  # momentum overshot
-            (position, live), streak = penalty.floored(last_target), 0
+            position, live = penalty.floored(last_target)
+            streak = 0
             continue
         # The norms that these coefficients would give if no weight were quite zero.
         wanted = np.maximum(penalty.weights(np.exp(position)) * lengths, np.finfo(float).tiny)
