@@ -8,6 +8,7 @@ import pandas as pd
 from ..errors import InputError
 from ..families import FAMILIES, VARIANTS, Response
 from ..families.cox import Cox
+from ..families.status import warn_of_reversed_status
 from ..values import as_numbers, group_codes
 from ..wording import listed, plain
 from . import cells, suspects
@@ -73,6 +74,8 @@ def _response_of(
             )
     extras = {name: vectors[name] for name in (*kind.arguments, *kind.options) if name in vectors}
     named = {name: own for name in extras if isinstance(own := getattr(arguments, name), str)}
+    if "status" in named:
+        warn_of_reversed_status(extras["status"], named["status"])
     name = "y" if endog.name is None else str(endog.name)
     if arguments.cause is None:
         return replace(kind.read(name, endog, extras), sources=named)

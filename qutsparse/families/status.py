@@ -20,7 +20,8 @@ _WORDS = {
     **dict.fromkeys([*_DEATH, *_RELAPSE, *_PROGRESSION, "event", "failed", "failure", "true"], 1.0),
     **dict.fromkeys([*_NO_EVENT.split(), "norecurrence", "progressionfree", "false"], 0.0),
 }
-_ANSWERS = {"yes": 1.0, "no": 0.0}
+_ANSWERS = ("yes", "no")
+_NEGATIONS = {"no", "not", "non", "never", "without", "free"}
 _NUMBERED = re.compile(r"\s*(\d+)\s*[:=]\s*[^\W\d].*")  # such as 1:DECEASED
 
 
@@ -90,12 +91,31 @@ def _code_of(label: str, heading: object) -> float | None:
     if numbered := _NUMBERED.fullmatch(label):
         return float(numbered[1])
     if _bare(label) in _ANSWERS:
-        # "Yes" is an event under the heading "relapsed", and none under "alive".
-        meanings = {_WORDS.get(word) for word in [_bare(heading), *_words(heading)]} - {None}
-        if meanings == {1.0}:
-            return _ANSWERS[_bare(label)]
-        return 1 - _ANSWERS[_bare(label)] if meanings == {0.0} else None
+        meaning = _meaning_of_yes(heading)
+        if meaning is None:
+            return None
+        return meaning if _bare(label) == "yes" else 1 - meaning
     return _WORDS.get(_bare(label))
+
+
+def _meaning_of_yes(heading: object) -> float | None:
+    """It is an event under "relapsed", and none under "alive".
+
+    A negated heading is unclear: "relapse-free survival" may mark either.
+    """
+    if _NEGATIONS.intersection(_words(heading)):
+        return None
+    meanings = {_WORDS.get(word) for word in [_bare(heading), *_words(heading)]} - {None}
+    return meanings.pop() if len(meanings) == 1 else None
+
+
+def warn_of_reversed_status(values: pd.Series, heading: str) -> None:
+    """A 1 or True is always an event, though a heading such as "alive" suggests otherwise."""
+    if values.dtype.kind in "biuf" and _meaning_of_yes(heading) == 0:
+        warn_of_data(
+            f"In the status {heading!r}, 1 or True is taken for an event. If it means that there "
+            "was none, turn the column round."
+        )
 
 
 def _words(text: object) -> list[str]:

@@ -97,6 +97,22 @@ def test_a_status_in_words_gives_the_fit_of_zeros_and_ones(genes, heading, censo
         np.testing.assert_array_equal(model.design.response.status, expected.design.response.status)
 
 
+@pytest.mark.parametrize("heading", ["recurrence_free", "no relapse", "not_dead", "not_censored"])
+def test_yes_and_no_under_a_negated_heading_are_refused(genes, heading):
+    y, X = genes
+    X = X.assign(**{heading: np.resize(["yes", "no"], 80)})
+    with pytest.raises(qs.InputError, match="could mean an event or none"):
+        qs.SparseLinear(np.exp(-y), X, family="cox", status=heading)
+
+
+def test_true_under_the_heading_alive_is_an_event_with_a_warning(genes):
+    y, X = genes
+    alive = np.arange(80) % 4 > 0
+    with pytest.warns(qs.DataWarning, match="'alive', 1 or True is taken for an event"):
+        model = qs.SparseLinear(np.exp(-y), X.assign(alive=alive), family="cox", status="alive")
+    np.testing.assert_array_equal(model.design.response.status, alive)
+
+
 def test_a_status_that_could_mean_either_is_refused(genes):
     y, X = genes
     with pytest.raises(qs.InputError, match="'yes', 'no', which could mean an event or none"):
