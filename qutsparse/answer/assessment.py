@@ -29,7 +29,9 @@ class Assessment:
 
     @property
     def leaders(self) -> list[Leader]:
-        """For each finding, its members and the shape of its leader's likeliest term."""
+        """For each finding, its members, and the columns of its likeliest term unless that is a
+        line.
+        """
         if self.posterior is None:
             return []
         dictionary = self.posterior.problem.dictionary
@@ -42,10 +44,10 @@ class Assessment:
             terms = by_unit[:, [unit]].indices
             likeliest = terms[chances[terms].argmax()]
             inputs = dictionary.members[[likeliest]].indices
-            straight = likeliest < len(dictionary.kinds[0]) or units.widths[inputs].max() > 1
-            columns = np.append(
-                units.design.starts[members[0]], units.first[inputs[inputs != unit]]
-            )
+            is_line = likeliest < len(dictionary.kinds[0])  # the lines come first
+            straight = is_line or units.widths[inputs].max() > 1
+            partners = units.first[inputs[inputs != unit]]
+            columns = np.append(units.design.starts[members[0]], partners)
             leaders.append(Leader(members, columns[:0] if straight else columns))
         return leaders
 
@@ -53,6 +55,7 @@ class Assessment:
 def assess(
     design: Design, start: Start, curves: bool, interactions: bool, options: FitOptions
 ) -> Assessment:
+    """Build the model around the search's needles, sample its posterior, and find credible sets."""
     units = Units.of(design)
     if not len(units):
         nothing = np.zeros(0)
@@ -76,6 +79,7 @@ def assess_problem(problem: Problem, options: FitOptions) -> Assessment:
 
 
 def _described(posterior: Posterior, sets: CredibleSets, share: float) -> Confidence:
+    """Summarise the posterior. The findings come first, and then the other distinct sets."""
     findings = _strongest_first(sets.findings(), posterior)
     distinct = {frozenset(own.units.tolist()): own for own in [*findings, *sets.candidates()]}
     others = list(distinct.values())[len(findings) :]
@@ -91,13 +95,14 @@ def _described(posterior: Posterior, sets: CredibleSets, share: float) -> Confid
 
 
 def _strongest_first(findings: list[CredibleSet], posterior: Posterior) -> list[CredibleSet]:
-    """By the variance of the score that each set's terms carry, on average over the draws."""
+    """Sort the findings by the posterior mean variance of the score that their terms carry."""
     dictionary = posterior.problem.dictionary
     squares = np.zeros(len(dictionary.columns))
     for fit in posterior.fits:
         squares[fit.columns] += np.square(fit.coef).sum(axis=1)
     of_terms = np.add.reduceat(squares, dictionary.starts[:-1]) / dictionary.sizes
-    of_units = posterior.members.T @ (of_terms / np.maximum(posterior.members.sum(axis=1), 1))
+    inputs_per_term = np.maximum(posterior.members.sum(axis=1), 1)
+    of_units = posterior.members.T @ (of_terms / inputs_per_term)
     return sorted(findings, key=lambda own: -of_units[own.units].sum())
 
 
@@ -110,7 +115,10 @@ def _confidence(
     share: float,
     acceptance: dict[str, float],
 ) -> Confidence:
-    """From units to the user's features. Copies share their unit's probability by their odds."""
+    """Restate the results for the user's features, in place of the units.
+
+    Exact copies divide their unit's probability in proportion to their prior odds.
+    """
     design = units.design
     first = design.features[design.starts[:-1]]
     names = design.group_names or tuple(design.coding.names[j] for j in first)
@@ -119,6 +127,7 @@ def _confidence(
     probabilities = np.append(probabilities, 0)[units.of_group] * units.parts
     errors = np.append(errors, 0)[units.of_group] * units.parts
 
+    # Each set's members are listed from the likeliest down.
     order = np.argsort(-probabilities, kind="stable")
     order = order[probabilities[order] > 0]
     ends = np.cumsum([0, *(len(own.units) for own in sets)])

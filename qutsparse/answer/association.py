@@ -9,16 +9,20 @@ from ..options import FitOptions
 from ..thresholds.nulls import Screen
 from ..thresholds.quantile import TIE, Threshold, simulate
 
-# The null of a single statistic is pooled over the groups. This many values of it are drawn, within
-# these limits on the draws, and counted in this many bins.
-_NULL_VALUES = 5e5
+# The null of a single statistic is pooled over the groups, and tallied in a histogram.
+_NULL_VALUES = 5e5  # groups times draws, within the limits below
 _FEWEST_DRAWS = 64
 _MOST_DRAWS = 2048
 _BINS = 4096
 
 
 def associate(screen: Screen, threshold: Threshold | None, options: FitOptions) -> Association:
-    """A fit with no threshold has one simulated here."""
+    """Each group's statistic, its family-wise p-value and its q-value.
+
+    The p-value compares the statistic with the null draws of the maximum. The q-value is the least,
+    over cutoffs that the group passes, of the number expected to pass by chance over the number
+    that do. If the fit has no threshold, one is simulated here.
+    """
     matrix = screen.matrix
     norm = screen.norm
     if threshold is None:
@@ -38,8 +42,11 @@ def associate(screen: Screen, threshold: Threshold | None, options: FitOptions) 
     for own in norm.each(matrix, gradients):
         bins = np.minimum(own * (factors / width).astype(np.float32), _BINS).astype(np.intp)
         tally += np.bincount(bins.ravel(), minlength=_BINS + 1)
-    by_chance = tally[::-1].cumsum()[::-1][(observed * (1 - TIE) / width).astype(int)] / count
-    # The expected number is never below the chance of any, which is known from more draws.
+    at_least = tally[::-1].cumsum()[::-1]
+    observed_bins = (observed * (1 - TIE) / width).astype(int)
+    by_chance = at_least[observed_bins] / count
+
+    # The expected number is at least the probability of any, which is known from more draws.
     order = np.argsort(observed, kind="stable")
     passing = len(order) - np.searchsorted(observed[order], observed[order])
     q_values = np.empty(len(order))

@@ -14,25 +14,26 @@ from ..terms.base import Neuron, Slopes
 from ..terms.features import Features
 from .benefit import arm_inputs
 
-_CARRIED = 0.1  # the ridge, over the features' mean eigenvalue, with which they follow a kinship
+# The ridge with which a kinship's background is regressed on the features, in mean eigenvalues.
+_KINSHIP_RIDGE = 0.1
 
 
 def average_of(posterior: Posterior) -> Average:
-    """The intercept and the covariates are refitted beside that mean."""
+    """The model-averaged prediction. The intercept and covariates are refitted beside it."""
     problem = posterior.problem
     features = problem.dictionary.features
     design = features.design
     coef = np.zeros((len(problem.dictionary.columns), problem.response.free_outputs))
     for fit in posterior.fits:
         coef[fit.columns] += fit.coef / len(posterior.fits)
-    hidden = _mean_background(posterior)
+    u = _mean_background(posterior)
 
     response, center, scale = design.response.standardised()
     to_scores = scale * contrasts_of(response.outputs)
     if not response.least_squares:
-        to_scores *= unit_of(problem) * _moderation(posterior, coef, hidden)
+        to_scores *= unit_of(problem) * _moderation(posterior, coef, u)
     slopes = problem.dictionary.slopes(coef @ to_scores)
-    slopes.shapes[:, 0] += _carried_by_features(hidden, features, problem.background) @ to_scores
+    slopes.shapes[:, 0] += _carried_by_features(u, features, problem.background) @ to_scores
     effect = _effect(features, slopes)
 
     values = effect.on(design.matrix)
@@ -63,10 +64,10 @@ def _of_terms(posterior: Posterior, fit: Fit) -> np.ndarray:
 
 
 def _mean_background(posterior: Posterior) -> np.ndarray:
-    """Its posterior mean in each row, as outputs x n."""
+    """The posterior mean of the background u in each row, as outputs x n."""
     problem = posterior.problem
     background = problem.background
-    mean = np.mean([fit.hidden for fit in posterior.fits], axis=0).T @ background.axes
+    mean = np.mean([fit.background_coef for fit in posterior.fits], axis=0).T @ background.axes
     if background.rest:
         beyond = np.zeros(mean.shape)
         for fit in posterior.fits:
@@ -77,26 +78,25 @@ def _mean_background(posterior: Posterior) -> np.ndarray:
     return mean
 
 
-def _moderation(posterior: Posterior, coef: np.ndarray, hidden: np.ndarray) -> float:
-    """The multiple of the mean score at which classes' probabilities hold on new rows.
+def _moderation(posterior: Posterior, coef: np.ndarray, u: np.ndarray) -> float:
+    """The factor, at most 1, by which the mean score is shrunk to calibrate class probabilities.
 
-    It is fitted to each row's score as it would be without that row. A row pulls its own score by
-    the posterior variance times its mean gradient (Opper and Winther 2000), so that is taken back.
+    It is fitted to approximate leave-one-out scores: the mean score, less the posterior variance
+    times the row's mean gradient (Opper and Winther 2000). One variance serves for all the rows.
     """
     problem = posterior.problem
     response = problem.response
     if not response.classes:
         return 1.0
     features = problem.dictionary.features
-    mean = coef.T @ problem.dictionary.columns + hidden
+    mean = coef.T @ problem.dictionary.columns + u
     axes = problem.background.axes
     spreads = []
     for fit in posterior.fits:
-        draw = _of_terms(posterior, fit) + fit.hidden.T @ axes
-        # A draw that is only a multiple of the mean puts every row in the same class.
-        spreads.append(
-            np.mean((draw - mean * np.vdot(draw, mean) / (np.vdot(mean, mean) or 1)) ** 2)
-        )
+        draw = _of_terms(posterior, fit) + fit.background_coef.T @ axes
+        # Variation along the mean itself moves no row to another class, so it is left out.
+        along_mean = mean * np.vdot(draw, mean) / (np.vdot(mean, mean) or 1)
+        spreads.append(np.mean((draw - along_mean) ** 2))
     variance = np.mean(spreads)
     gradient = np.mean([fit.gradient for fit in posterior.fits if fit.gradient is not None], axis=0)
     left_out = contrasts_of(response.outputs).T @ (mean - variance * gradient)
@@ -106,20 +106,20 @@ def _moderation(posterior: Posterior, coef: np.ndarray, hidden: np.ndarray) -> f
     return response.tempered(base, left_out, 0.0, 1.0)[1]
 
 
-def _carried_by_features(hidden: np.ndarray, features: Features, given: Background) -> np.ndarray:
-    """The least slopes on the features that give the background, as columns x outputs.
+def _carried_by_features(u: np.ndarray, features: Features, given: Background) -> np.ndarray:
+    """The minimum-norm slopes on the features that reproduce u, as columns x outputs.
 
-    A user's kinship says nothing of new rows, so its background too is carried by the features.
+    A user's kinship says nothing of new rows, so its background is also regressed on the features.
     """
-    if not hidden.any():
-        return np.zeros((len(features.ranked), len(hidden)))
-    own = features.design.kinship is None
-    background = given if own else Background.of_features(features)
-    ridge = 0.0 if own else _CARRIED
-    along = hidden @ background.axes.T
+    if not u.any():
+        return np.zeros((len(features.ranked), len(u)))
+    from_features = features.design.kinship is None
+    background = given if from_features else Background.of_features(features)
+    ridge = 0.0 if from_features else _KINSHIP_RIDGE
+    along = u @ background.axes.T
     dual = along / (background.eigenvalues + ridge) @ background.axes
     if background.rest:
-        dual += (hidden - along @ background.axes) / (background.rest + ridge)
+        dual += (u - along @ background.axes) / (background.rest + ridge)
     slopes = features.ranked.products(dual * features.root) / features.multiplicity[:, None]
     return slopes / background.divisor
 

@@ -26,7 +26,10 @@ def bends_of(design: Design, chosen: Chosen, values: np.ndarray) -> tuple[np.nda
     whole = effect.values(values)
 
     def part_of(own: np.ndarray) -> np.ndarray:
-        """It is scaled so that the rounding error of a straight part cannot pass for a bend."""
+        """The part of the score that these columns give.
+
+        It is scaled so that the rounding error of a straight part cannot pass for a bend.
+        """
         part = whole - effect.values(values * ~own[:, None])
         return 1e-3 * part / (part.std(axis=1).max() or 1.0)
 
@@ -51,7 +54,7 @@ def _bend_dof(effect: Effect) -> int:
 def _significant(
     design: Design, lines: np.ndarray, parts: dict[int, np.ndarray], dof: int
 ) -> Iterator[int]:
-    """The features whose bend the likelihood needs, beside all the others."""
+    """The features whose bend passes a likelihood ratio test, given all the other terms."""
     terms = np.vstack([lines, *parts.values()])
     response = design.response.working(terms).standardised()[0]
     full = max(response.fit(terms, response.ridge + 1e-8).deviance, 1e-12)

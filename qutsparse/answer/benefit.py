@@ -31,7 +31,7 @@ class Leading:
 
     @property
     def columns(self) -> np.ndarray:
-        """Their places among the coded columns."""
+        """The leaders' places among the coded columns."""
         return self.candidates.columns[self.used]
 
     @property
@@ -40,12 +40,12 @@ class Leading:
 
     @property
     def products(self) -> np.ndarray:
-        """With each centred arm in turn."""
+        """The leaders' values times each centred arm in turn."""
         return (centred_arms(self.design)[:, None] * self.values).reshape(-1, self.design.nobs)
 
 
 def arm_inputs(design: Design, candidates: Design) -> Inputs:
-    """What reads the centred arms of new rows."""
+    """The `Inputs` that read the centred arms of new rows."""
     shares = np.average(indicators(design), 1, design.weights)
     nothing = candidates.inputs(np.zeros(0, int))
     return replace(
@@ -58,7 +58,10 @@ def arm_inputs(design: Design, candidates: Design) -> Inputs:
 
 
 def modified(leading: Leading, scores: np.ndarray) -> tuple[ByArm, np.ndarray]:
-    """What the modifiers add to the needles' `scores`, and the scores with that and any batches."""
+    """Fit the modifiers with the needles' `scores` as an offset.
+
+    Returns what they add to a prediction, and the new scores, which include any batches.
+    """
     design = leading.design
     response, center, scale = design.response.standardised()
     columns = np.vstack([design.nuisance, leading.values, leading.products])
@@ -109,18 +112,22 @@ class ArmFit:
         return cls(leading, refit(design, columns, np.vstack([rest.nuisance, needles, curves])))
 
     def _figures(self, weights: np.ndarray) -> np.ndarray:
-        """Sums of the coefficients with their intervals, as 3 x contrasts x rows of `weights`."""
+        """Linear combinations of the coefficients, one for each row of `weights`.
+
+        Returns the estimates and the ends of their intervals, as 3 x contrasts x combinations.
+        """
         fit = self.fit
         contrasts = self.leading.design.response.free_outputs
         weights = np.kron(np.eye(contrasts), weights)
         widened = weights * np.sqrt(fit.cautious / np.maximum(fit.covariance.diagonal(), 1e-300))
         variances = np.einsum("ka,ab,kb->k", widened, fit.covariance, widened)
-        reach = stdtrit(fit.dof, 1 - TAIL) * np.sqrt(np.maximum(variances, 0))
+        half_width = stdtrit(fit.dof, 1 - TAIL) * np.sqrt(np.maximum(variances, 0))
         estimate = np.where((weights != 0) @ ~fit.bounded, np.nan, weights @ fit.coef)
-        return np.array([estimate, estimate - reach, estimate + reach]).reshape(3, contrasts, -1)
+        figures = np.array([estimate, estimate - half_width, estimate + half_width])
+        return figures.reshape(3, contrasts, -1)
 
     def slopes(self, arm: int) -> np.ndarray:
-        """Each column's for one sd in the arm at this place, as 3 x contrasts x columns."""
+        """Each column's slope per sd within one arm, with its interval: 3 x contrasts x columns."""
         design = self.leading.design
         shares = np.average(indicators(design), 1, design.weights)
         centred = np.eye(len(shares) + 1)[arm, 1:] - shares
@@ -141,9 +148,11 @@ class ArmFit:
                 low, high = np.quantile(z, _SHOWN)
                 points = np.linspace(low, high, _POINTS)
             along = np.outer(points, np.arange(len(leading.used)) == place)
-            own = np.eye(len(arms))
-            weights = [np.kron(own, np.ones((len(points), 1))), np.tile(0 * along, (len(arms), 1))]
-            figures = self._figures(np.hstack([*weights, np.kron(own, along)]))
+            each_arm = np.eye(len(arms))
+            on_arms = np.kron(each_arm, np.ones((len(points), 1)))
+            on_main_effects = np.tile(0 * along, (len(arms), 1))
+            on_products = np.kron(each_arm, along)
+            figures = self._figures(np.hstack([on_arms, on_main_effects, on_products]))
             spread = leading.candidates.scale[used]
             values = leading.candidates.center[used] + spread * points
             levels = {"arm": arms, "value": values.round(10 - int(np.log10(spread)))}

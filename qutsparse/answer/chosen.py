@@ -10,7 +10,10 @@ from ..fitted.effects import Effect
 
 @dataclass(frozen=True)
 class Chosen:
-    """A fit's `effect` of the design's columns `used`, with its table of needles."""
+    """A fit's `effect` of the design's columns `used`, with its table of needles.
+
+    `by_threshold` says whether the threshold set the penalty, at the level `alpha`.
+    """
 
     used: np.ndarray
     effect: Effect

@@ -99,9 +99,9 @@ class CurveFit:
         blocks = fit.covariance.reshape(contrasts, len(self.mixing), contrasts, -1)
         variances = np.einsum("ca,kakb,cb->kc", mixed, blocks, mixed, optimize=True)
         variances *= np.median(fit.cautious / np.maximum(fit.covariance.diagonal(), 1e-300))
-        reach = stdtrit(fit.dof, 1 - TAIL) * np.sqrt(np.maximum(variances, 0))
-        low = np.minimum(estimate, refitted) - reach
-        high = np.maximum(estimate, refitted) + reach
+        half_width = stdtrit(fit.dof, 1 - TAIL) * np.sqrt(np.maximum(variances, 0))
+        low = np.minimum(estimate, refitted) - half_width
+        high = np.maximum(estimate, refitted) + half_width
         return np.array([estimate, low, high])
 
     def slope(self, place: int) -> np.ndarray:
@@ -120,7 +120,11 @@ class CurveFit:
 def curve_frames(
     design: Design, chosen: Chosen, figures: np.ndarray, bent: CurveFit | None
 ) -> dict[Any, pd.DataFrame]:
-    """`figures` are the slopes of the needles' columns, as 3 x contrasts x columns."""
+    """For each needle that has one, the frame that `curve()` returns.
+
+    `figures` are the slopes of the needles' columns with their intervals, as 3 x contrasts x
+    columns.
+    """
     coding = design.coding
     features = design.features[chosen.used]
     frames = {}
@@ -164,8 +168,8 @@ def _values_along(seen: np.ndarray, scale: float) -> list[Any]:
 def _curve_frame(design: Design, values: list[Any], ends: np.ndarray) -> pd.DataFrame:
     response = design.response
     estimate, low, high = ends.reshape(3, -1)
-    columns = {"value": values * response.free_outputs, "estimate": estimate, "low": low}
-    frame = pd.DataFrame(columns | {"high": high})
+    repeated = values * response.free_outputs
+    frame = pd.DataFrame({"value": repeated, "estimate": estimate, "low": low, "high": high})
     if response.outputs > 1:
         frame.insert(0, "class", np.array(response.classes[1:], object).repeat(len(values)))
     return frame

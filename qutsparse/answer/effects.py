@@ -72,7 +72,7 @@ def estimate(
     """Needles are adjusted for the covariates as the fit was. Covariates are refitted as lines."""
     used = chosen.used
     leaders = [confidence.sets[k][0] for k in range(confidence.found)]
-    led = np.flatnonzero(np.isin(design.group_of, leaders))
+    leading_columns = np.flatnonzero(np.isin(design.group_of, leaders))
     parts: list[_Rows] = []
     cautions: list[str] = []
     curves = {}
@@ -88,7 +88,7 @@ def estimate(
         values = design.matrix[used]
         curved, bends = bends_of(design, chosen, values)
         if len(used):
-            needles = _needles(design, chosen, bends, np.isin(used, led))
+            needles = _needles(design, chosen, bends, np.isin(used, leading_columns))
             bent = CurveFit.of(design, chosen, curved) if curved.any() else None
             for place in np.flatnonzero(curved).tolist():
                 assert bent is not None
@@ -102,50 +102,60 @@ def estimate(
             cautions += _overdispersion(design, fit)
 
     # A penalised model's needles need not hold the leading feature of each finding.
-    signal_rows = parts[:1] * bool(len(used))
-    if len(others := np.setdiff1d(led[design.scale[led] > 0], used)):
-        signal_rows.append(_findings(design, led).take(np.searchsorted(led, others)))
+    signal_rows = parts[:1] if len(used) else []
+    others = np.setdiff1d(leading_columns[design.scale[leading_columns] > 0], used)
+    if len(others):
+        signal_rows.append(
+            _findings(design, leading_columns).take(np.searchsorted(leading_columns, others))
+        )
         parts.insert(1, signal_rows[-1])
     if len(used):
         names = [design.coding.names[j] for j in design.features[used]]
         parts[0] = parts[0].take(np.argsort(chosen.table.index.get_indexer(names), kind="stable"))
-    parts += _in_each_arm(by_arm) if by_arm else []
+    if by_arm:
+        parts += _in_each_arm(by_arm)
     table, spreads = _frame(design, parts)
-    if len(loose := table.index[table["note"] == UNBOUNDED].unique()):
+    unbounded = table.index[table["note"] == UNBOUNDED].unique()
+    if len(unbounded):
         cautions.append(
-            f"The data do not bound the effect of {listed(loose)}, so it has no estimate. Either "
-            "there is separation, in which the outcome follows it without exception, or it "
+            f"The data do not bound the effect of {listed(unbounded)}, so it has no estimate. "
+            "Either there is separation, in which the outcome follows it without exception, or it "
             "repeats other columns, the batches or the matching."
         )
     signals = [_signal(design, leader, signal_rows, used[curved]) for leader in leaders]
-    spans = {
-        design.coding.labels[design.columns[j]]: design.scale[j]
-        * np.ptp(quartiles(design.matrix[[j]][0]))
-        for j in used[curved]
-    }
+    spans = {}
+    for j in used[curved]:
+        label = design.coding.labels[design.columns[j]]
+        spans[label] = design.scale[j] * np.ptp(quartiles(design.matrix[[j]][0]))
     return Estimates(table, tuple(cautions), spreads, curves, signals, spans)
 
 
 def _needles(design: Design, chosen: Chosen, bends: np.ndarray, leading: np.ndarray) -> _Rows:
-    """A finding has cleared a far higher bar than a needle: the posterior has paid for choosing it,
-    and for outliers. So its interval has no hurdle, and is the model's own if the sandwich, which
-    rests on a few rows, would take back what the posterior found.
+    """The needles' estimates, with intervals that allow for their selection.
+
+    The `leading` columns are those of findings, where the posterior has already allowed for
+    selection and for outliers. So their intervals have no hurdle. If the sandwich, which rests on a
+    few rows, would make such an interval include zero, the model's own variance is used.
     """
     used = chosen.used
     fit = refit(design, design.matrix[used], np.vstack([design.nuisance, bends]), profiled=True)
     leading = np.tile(leading, design.response.free_outputs)
     profile = Profile.of(fit, fit.cautious)
-    ends = profile.interval(profile.z * np.sqrt(_needed_shares(design, chosen, fit)) * ~leading)
-    if (doubted := leading & (ends[1] * ends[2] <= 0)).any():
-        own = Profile.of(fit, fit.modelled).interval(np.zeros(len(leading)))
-        ends[:, doubted] = own[:, doubted]
+    hurdles = profile.z * np.sqrt(_needed_shares(design, chosen, fit)) * ~leading
+    ends = profile.interval(hurdles)
+    includes_zero = leading & (ends[1] * ends[2] <= 0)
+    if includes_zero.any():
+        by_model = Profile.of(fit, fit.modelled).interval(np.zeros(len(leading)))
+        ends[:, includes_zero] = by_model[:, includes_zero]
     return _Rows.of("needle", design.columns[used], design.scale[used], ends, fit)
 
 
-def _findings(design: Design, led: np.ndarray) -> _Rows:
-    fit = refit(design, design.matrix[led], design.nuisance, profiled=True)
+def _findings(design: Design, leading_columns: np.ndarray) -> _Rows:
+    fit = refit(design, design.matrix[leading_columns], design.nuisance, profiled=True)
     ends = Profile.of(fit, fit.cautious).interval(np.zeros(len(fit.coef)))
-    return _Rows.of("finding", design.columns[led], design.scale[led], ends, fit)
+    return _Rows.of(
+        "finding", design.columns[leading_columns], design.scale[leading_columns], ends, fit
+    )
 
 
 def _covariates(design: Design, needles: np.ndarray) -> tuple[_Rows, Refit]:
@@ -211,17 +221,17 @@ def _needed_shares(design: Design, chosen: Chosen, fit: Refit) -> np.ndarray:
         coef = fit.coef[own]
         steepness = fit.steepness[own].max() ** 2
         precision *= steepness
-        whole = max(coef @ precision @ coef, 1e-300)
+        chi_square = max(coef @ precision @ coef, 1e-300)
         if "strength" in chosen.table:
             name = design.coding.names[design.features[used[own[0]]]]
-            part = 1 / max(chosen.table["strength"].loc[[name]].item(), 1)
+            needed_share_of_z = 1 / max(chosen.table["strength"].loc[[name]].item(), 1)
         else:
-            part = np.clip(1 - slopes[own] @ precision @ coef / whole, 0, 1)
-        spare = whole - max(part**2 * whole, chdtri(len(own), chosen.alpha / count))
-        alone = np.maximum(
-            steepness * coef**2 / np.maximum(fit.covariance.diagonal()[own], 1e-300), 1e-300
-        )
-        shares[own] = np.clip(1 - spare / alone, 0, 1)
+            needed_share_of_z = np.clip(1 - slopes[own] @ precision @ coef / chi_square, 0, 1)
+        union_bound = chdtri(len(own), chosen.alpha / count)
+        surplus = chi_square - max(needed_share_of_z**2 * chi_square, union_bound)
+        variances = np.maximum(fit.covariance.diagonal()[own], 1e-300)
+        alone = np.maximum(steepness * coef**2 / variances, 1e-300)
+        shares[own] = np.clip(1 - surplus / alone, 0, 1)
     return shares
 
 
@@ -239,7 +249,10 @@ def _overdispersion(design: Design, fit: Refit) -> Iterator[str]:
 
 
 def _frame(design: Design, parts: list[_Rows]) -> tuple[pd.DataFrame, np.ndarray]:
-    """A row for each column and contrast, for one unit. Also each row's sd, or 1 for a level."""
+    """The table, with a row for each column and contrast, per unit of the column.
+
+    It also returns each row's sd, which is 1 for a level of a factor.
+    """
     coding = design.coding
     response = design.response
     contrasts = response.free_outputs

@@ -21,7 +21,7 @@ from .chosen import Chosen
 
 _MOST_TESTED = 500  # the columns with the largest scores; no other could pass
 _EVENTS_PER_NEEDLE = 5  # with fewer, the needles enter a refit as their one score, or not at all
-_RIDGE_MATTERS = 0.1  # a separated coefficient moves by far more
+_RIDGE_MATTERS = 0.1  # the ridge is kept if it moves a coefficient by more, as under separation
 
 
 def changing_hazards(design: Design, chosen: Chosen, alpha: float) -> pd.DataFrame:

@@ -1,7 +1,8 @@
 """The covariance that `background=True` gives the threshold and the needles.
 
 The posterior's background is capped, so that real effects stand out. A null must have all that the
-rows share, so this one has no cap, and gives way only to terms that the data insist on.
+rows share, so this one may be far larger. It is estimated beside only those terms that have strong
+evidence even against it.
 """
 
 from dataclasses import dataclass
@@ -21,16 +22,19 @@ from .share import module_parts
 _SIZES = np.geomspace(0.1, 300, 15)
 _POWERS = (1, 2)
 _TINY_CHI_SQUARE = 4.0  # for each feature, in directions where the features share no factor
-_INSIST = 100.0  # the posterior odds at which a term is taken out of the background
+_STRONG_ODDS = 100.0  # a term with these posterior odds is fitted beside the background
 # Factors with this many times the usual variance are adjusted for. The null keeps the others.
-_STRONG = 1.5
-_NOTICEABLE = 1.02
+_STRONG_FACTOR = 1.5
+_NOTICEABLE = 1.02  # the null ignores a direction with a smaller ratio of variances
 _LEAST_LEFT = 0.2  # of the deviance; factors that leave less to a likelihood nearly separate it
 _MOST_LEFT_OUT = 0.5  # of the variants, so that the rest still show how the rows are related
 
 
 def hidden_of(posterior: Posterior) -> tuple[Hidden, np.ndarray | None]:
-    """What the threshold and the needles are given, and flags for any columns left out."""
+    """The factors to adjust for, and the covariance that is left for the null.
+
+    It also returns flags for the columns that were left out of K, or None if there are none.
+    """
     features = posterior.problem.dictionary.features
     design = features.design
     response = design.response
@@ -39,17 +43,19 @@ def hidden_of(posterior: Posterior) -> tuple[Hidden, np.ndarray | None]:
     else:
         background = Background.of_features(features, np.ones(len(design.matrix)))
     estimate = _Estimate.of(posterior, background)
-    if (left_out := _chromosomes_with_needles(posterior, estimate.insisted)) is not None:
+    left_out = _chromosomes_with_needles(posterior, estimate.strong_terms)
+    if left_out is not None:
         background = Background.of_features(features, 1.0 * ~left_out)
         estimate = _Estimate.of(posterior, background)
 
     logs = estimate.log_variances[:-1]
     least = estimate.log_variances[-1] if background.spare else logs[-1]
     usual = np.median(np.append(logs, np.full(background.spare, least)))
-    strong = (np.exp(logs - usual) > _STRONG) & (background.eigenvalues > background.edge)
+    strong = (np.exp(logs - usual) > _STRONG_FACTOR) & (background.eigenvalues > background.edge)
     modules = _likely_modules(posterior) if left_out is None else background.axes[:0]
     factors = np.vstack([background.axes[strong], modules]) / features.root
 
+    # Adjust for as many factors as the rows allow, and for fewer if they separate the response.
     count = min(len(factors), (design.nobs - len(features.fixed)) // (2 * response.rows_per_batch))
     whole = response.fit(design.nuisance).deviance
     while count and response.ridge:
@@ -68,12 +74,16 @@ def hidden_of(posterior: Posterior) -> tuple[Hidden, np.ndarray | None]:
 
 @dataclass(frozen=True)
 class _Estimate:
-    """The mean log of the variance over the noise's along each axis, and last in the rest, beside
-    the terms that the data have `insisted` on. Every family is least squares on its residual here.
+    """The background's covariance, estimated by least squares on the residual for every family.
+
+    Attributes:
+        log_variances: The posterior mean of log(total variance / the noise's) along each axis, and
+            last in the other directions.
+        strong_terms: The terms that were fitted beside it, by forward selection.
     """
 
     log_variances: np.ndarray
-    insisted: list[int]
+    strong_terms: list[int]
 
     @classmethod
     def of(cls, posterior: Posterior, background: Background) -> "_Estimate":
@@ -91,7 +101,7 @@ class _Estimate:
         log_prior = np.log(np.append(len(variances) - 1, np.ones(len(variances) - 1)))
 
         def log_posterior(terms: list[int]) -> np.ndarray:
-            """For each choice of the variances, with a prior variance of 1 for the coefficients."""
+            """The log posterior of these terms with each covariance. Their scale is fixed at 1."""
             own = np.flatnonzero(np.isin(owners, terms))
             inner = products[:, own[:, None], own] + np.eye(len(own))
             crossed = products[:, own, len(owners) :]
@@ -101,14 +111,18 @@ class _Estimate:
             logs += problem.free_rows * np.log(np.maximum(left, 1e-300))
             return log_prior + dictionary.log_odds[terms].sum() - problem.worth * outputs * logs / 2
 
-        insisted: list[int] = []
-        best = log_posterior(insisted)
+        strong_terms: list[int] = []
+        best = log_posterior(strong_terms)
         for term in candidates.tolist() * 2:  # a term may show only beside a later one
-            with_it = best if term in insisted else log_posterior([*insisted, term])
-            if logsumexp(with_it) - logsumexp(best) + np.log1p(len(insisted)) > np.log(_INSIST):
-                insisted += [term] * (term not in insisted)
+            if term in strong_terms:
+                continue
+            with_it = log_posterior([*strong_terms, term])
+            # The last part is the prior's k!, which multiplies the odds of a further term by k + 1.
+            log_odds = logsumexp(with_it) - logsumexp(best) + np.log1p(len(strong_terms))
+            if log_odds > np.log(_STRONG_ODDS):
+                strong_terms.append(term)
                 best = with_it
-        return cls(softmax(best) @ np.log1p(variances), insisted)
+        return cls(softmax(best) @ np.log1p(variances), strong_terms)
 
 
 def _candidates(posterior: Posterior) -> np.ndarray:
@@ -120,7 +134,10 @@ def _candidates(posterior: Posterior) -> np.ndarray:
 
 
 def _variances(background: Background) -> np.ndarray:
-    """For no background and for each choice, its variance along each axis and in the rest."""
+    """The candidate covariances, one to a row, as variances along each axis and in the rest.
+
+    The first is no background. The others are h K and h K^2, for each h in `_SIZES`.
+    """
     eigenvalues = np.append(background.eigenvalues, background.rest)
     dimensions = np.append(np.ones(len(background.axes)), background.spare)
     shapes = np.array([eigenvalues**power for power in _POWERS])
@@ -140,8 +157,8 @@ def _likely_modules(posterior: Posterior) -> np.ndarray:
     return mean if np.mean([part.any() for part in parts]) > 0.5 else mean[:0]
 
 
-def _chromosomes_with_needles(posterior: Posterior, insisted: list[int]) -> np.ndarray | None:
-    """Flags for the columns of each chromosome that has a term which the data insist on.
+def _chromosomes_with_needles(posterior: Posterior, strong_terms: list[int]) -> np.ndarray | None:
+    """Flags for the columns of each chromosome that holds one of the `strong_terms`.
 
     A background made of a variant's own neighbours takes up that variant's effect (Yang et al.
     2014). But a chromosome's tiny effects, once left out, add up to false needles. So it must first
@@ -150,10 +167,13 @@ def _chromosomes_with_needles(posterior: Posterior, insisted: list[int]) -> np.n
     dictionary = posterior.problem.dictionary
     units = dictionary.features.units
     design = units.design
-    if design.kinship is not None or (chromosomes := design.chromosomes) is None or not insisted:
+    if design.kinship is not None:
+        return None
+    chromosomes = design.chromosomes
+    if chromosomes is None or not strong_terms:
         return None
     sizes = np.bincount(chromosomes)
-    order = pd.unique(chromosomes[units.first[dictionary.members[insisted].indices]])
-    room = sizes[order].cumsum() <= max(_MOST_LEFT_OUT * sizes.sum(), sizes[order[0]])
-    flags = np.isin(chromosomes, order[room])
+    order = pd.unique(chromosomes[units.first[dictionary.members[strong_terms].indices]])
+    within_limit = sizes[order].cumsum() <= max(_MOST_LEFT_OUT * sizes.sum(), sizes[order[0]])
+    flags = np.isin(chromosomes, order[within_limit])
     return flags if design.matrix.squares[~flags].any() else None

@@ -1,8 +1,9 @@
 """Intervals that follow the likelihood, and allow for a needle's having been selected.
 
-A needle is reported only if its z value clears a hurdle, so it is normal with the middle cut out.
-Inverting that law gives an interval that covers in 95% of the samples which select the needle
-(Zhong and Prentice 2008; Lee, Sun, Sun and Taylor 2016). It is joined with the usual interval.
+A needle is reported only if the size of its z value clears a hurdle, so z is a truncated normal.
+Inverting that distribution gives an interval that covers in 95% of the samples which select the
+needle (Zhong and Prentice 2008; Lee, Sun, Sun and Taylor 2016). It is joined with the usual
+interval.
 """
 
 from dataclasses import dataclass
@@ -19,13 +20,13 @@ _HALVINGS = 50
 
 def usual_interval(fit: Refit) -> np.ndarray:
     """The estimates and the ends of Wald's intervals, as 3 x coefficients."""
-    reach = stdtrit(fit.dof, 1 - TAIL) * np.sqrt(fit.covariance.diagonal())
-    return np.array([fit.coef, fit.coef - reach, fit.coef + reach])
+    half_width = stdtrit(fit.dof, 1 - TAIL) * np.sqrt(fit.covariance.diagonal())
+    return np.array([fit.coef, fit.coef - half_width, fit.coef + half_width])
 
 
 @dataclass(frozen=True)
 class Profile:
-    """Profile likelihoods, each known at the `estimate`, by its curvature there, and at zero.
+    """Approximate profile likelihoods, from the `estimate`, the curvature there and the value at 0.
 
     Attributes:
         wald: The size of the estimate over its standard `error`.
@@ -40,7 +41,7 @@ class Profile:
 
     @classmethod
     def of(cls, fit: Refit, variances: np.ndarray) -> "Profile":
-        """With these `variances` in place of the model's own, and a t law's wider tails."""
+        """The profiles with these `variances`. Errors are widened so that 95% matches the t's."""
         widening = stdtrit(fit.dof, 1 - TAIL) / _NORMAL
         error = np.sqrt(np.maximum(variances, 1e-300)) * widening
         wald = np.abs(fit.coef) / error
@@ -72,8 +73,9 @@ class Profile:
 
 
 def mean_at(z: np.ndarray, hurdles: np.ndarray, tail: float) -> np.ndarray:
-    """The mean at which a unit normal, given that its size is above its hurdle, is above z with
-    the chance `tail`. That chance rises with the mean.
+    """The mu at which P(Z > z | |Z| > hurdle) = `tail`, for Z ~ N(mu, 1).
+
+    That probability rises with mu, so it is found by bisection.
     """
     low = np.full(len(z), -4.0)
     high = z + 4

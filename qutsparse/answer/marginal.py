@@ -23,7 +23,11 @@ _MOST_FACTORS = 500
 
 
 def marginal_of(design: Design) -> Marginal:
-    """Of several classes, it is that of the class that the feature best tells from the rest."""
+    """Regress the response on each feature in turn, beside the covariates.
+
+    Each of several classes is compared with the rest. The one with the least p-value is reported,
+    with Bonferroni's correction for the classes.
+    """
     design = replace(design, hidden=None).working
     response = design.response
     if response.outputs == 1:
@@ -65,14 +69,16 @@ def _of_columns(design: Design, response: Response) -> np.ndarray:
     shared = matrix.products(design.nuisance * design.weights / (n - 1))
     left = (matrix.squares > 0) - np.square(shared).sum(axis=1)
     squares = (n - 1) * np.where(left > _EMPTY, left, np.nan)
-    spare = n - len(design.with_intercept) - 1
+    residual_dof = n - len(design.with_intercept) - 1
 
     if response.least_squares:
         estimate = scores / squares
-        error = np.sqrt(np.maximum(null.deviance - estimate * scores, 1e-300) / spare / squares)
+        error = np.sqrt(
+            np.maximum(null.deviance - estimate * scores, 1e-300) / residual_dof / squares
+        )
         z = estimate / error
     else:
-        information = squares * np.sum(null.gradient**2 / design.weights) / (spare + 1)
+        information = squares * np.sum(null.gradient**2 / design.weights) / (residual_dof + 1)
         estimate = scores / information
         error = information**-0.5
         z = estimate / error
@@ -81,7 +87,7 @@ def _of_columns(design: Design, response: Response) -> np.ndarray:
         own = own[np.isfinite(z[own])]
         estimate[own], error[own], z[own] = _by_newton(design, response, own)
 
-    dof = response.interval_dof(spare)
+    dof = response.interval_dof(residual_dof)
     if design.rows.clusters is not None or (design.rows.weighted and not response.least_squares):
         widening = np.sqrt(np.maximum(_design_effects(design, null.gradient[0], shared), 1))
         error *= widening
@@ -91,7 +97,11 @@ def _of_columns(design: Design, response: Response) -> np.ndarray:
 
 
 def _by_newton(design: Design, response: Response, columns: np.ndarray) -> np.ndarray:
-    """Wald's z, unless the column nearly separates the rows. The likelihood ratio's then serves."""
+    """Each column's estimate, standard error and absolute z, by maximum likelihood.
+
+    The z is Wald's, unless the column nearly separates the rows. It is then the root of the
+    likelihood ratio.
+    """
     null = response.fit(design.nuisance)
     base = null.scores(design.nuisance)
     target = response.target
@@ -125,7 +135,7 @@ def _design_effects(design: Design, gradient: np.ndarray, shared: np.ndarray) ->
 
 
 def _of_factor(design: Design, columns: np.ndarray) -> float:
-    """The p-value of the likelihood ratio, with each cluster counted as one row."""
+    """A factor's p-value by the likelihood ratio, with each cluster counted as one row."""
     response = design.response.standardised()[0]
     null = response.fit(design.nuisance).deviance
     fit = response.fit(np.vstack([design.nuisance, design.matrix[columns]]))

@@ -14,11 +14,14 @@ _SETTLED = 1e-9
 def fit_each(
     target: Target, base: np.ndarray, fixed: np.ndarray, columns: np.ndarray, out: np.ndarray
 ) -> None:
-    """Each column's coefficient, standard error and log likelihood, from the null `base`."""
+    """Write each column's coefficient, standard error and log likelihood to a row of `out`.
+
+    Each is fitted beside the `fixed` columns, starting from the null scores `base`.
+    """
     size = len(fixed) + 1
     jacobian = np.vstack([fixed, columns[:1]])
     along = Directions(jacobian, _FAINT_RIDGE * np.eye(size), np.zeros(size))
-    _fit_in_turn(target, base, along, columns, Laplace.room(size, base.shape), out)
+    _fit_in_turn(target, base, along, columns, Laplace.allocate(size, base.shape), out)
 
 
 @lean_kernel

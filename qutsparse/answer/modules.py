@@ -27,7 +27,11 @@ _REFINEMENTS = 2
 def modules_of(
     design: Design, posterior: Posterior, confidence: Confidence, options: FitOptions
 ) -> list[Module]:
-    """A leader passes at the family-wise level alpha, and a member at that false discovery rate."""
+    """Gather the features that are associated with the response, given the findings, into modules.
+
+    A module's leader has a family-wise p-value of at most alpha, and each member a q-value of at
+    most alpha.
+    """
     given = _given_findings(design, posterior, confidence)
     if 2 * len(given.nuisance) > design.nobs:
         return []
@@ -55,7 +59,8 @@ def modules_of(
             continue
         signs = _gather(z, leader, free)
         free[leader] = False
-        if len(own := np.flatnonzero(signs)) < _FEWEST_MEMBERS:
+        own = np.flatnonzero(signs)
+        if len(own) < _FEWEST_MEMBERS:
             continue
         free[own] = False
         members = groups[own]
@@ -72,7 +77,10 @@ def modules_of(
 
 
 def _gather(z: np.ndarray, leader: int, free: np.ndarray) -> np.ndarray:
-    """The sign with which each `free` column follows the mean of those near the leader, or 0."""
+    """The sign of each `free` column that belongs to the leader's module, and 0 for the others.
+
+    A member correlates by `PURITY` with the signed sum of the members, which starts as the leader.
+    """
     factor = z[leader]
     for _ in range(1 + _REFINEMENTS):
         correlations = z @ factor / np.linalg.norm(factor)

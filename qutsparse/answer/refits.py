@@ -19,15 +19,18 @@ _MANY_CLUSTERS = 40  # with fewer, the sandwich is too small and too noisy to be
 
 @dataclass(frozen=True)
 class Refit:
-    """Arrays run through the contrasts of the classes with the first, and in each the columns.
+    """The coefficients of some columns. Arrays run over each contrast with the first class in turn.
 
     Attributes:
-        covariance: What R's functions give: the model's own, or with clusters or with weights in a
-            likelihood the sandwich. `dof` are those of its t law.
-        cautious: The variances, raised to the sandwich's or the working likelihood's.
+        covariance: What R's functions give. It is the model's own, or the sandwich if there are
+            clusters, or weights in a likelihood.
+        cautious: The largest of the variances from `covariance`, from the leverage-corrected
+            sandwich and from the working likelihood.
         bounded: False where the column separates the rows, or repeats others.
-        pearson: The dispersion, if the family has a law for it.
-        modelled: The variances by the model's own law.
+        dof: The degrees of freedom of the t distribution for intervals.
+        pearson: Pearson's dispersion, if the family fixes the variance.
+        spare: The residual degrees of freedom.
+        modelled: The model-based variances.
         steepness: The root of the likelihood ratio over Wald's z, if that was `profiled`, or 1.
     """
 
@@ -53,20 +56,23 @@ def refit(design: Design, columns: np.ndarray, others: np.ndarray, profiled: boo
     coef = fit.coef[1:] - fit.coef[0] if outputs > 1 else fit.coef
     jacobian = Jacobian.of(np.vstack([terms, np.ones(n)]), outputs, outputs - len(coef))
     own = (np.arange(len(coef))[:, None] * (len(terms) + 1) + np.arange(len(columns))).ravel()
-    sizes, axes = np.linalg.eigh(response.information(eta, jacobian))
+
+    # The model-based covariance.
+    eigenvalues, axes = np.linalg.eigh(response.information(eta, jacobian))
     inverse, stiffer = (
-        axes / (sizes.clip(0) + ridge) @ axes.T for ridge in (FAINT_RIDGE, _STIFFER * FAINT_RIDGE)
+        axes / (eigenvalues.clip(0) + ridge) @ axes.T
+        for ridge in (FAINT_RIDGE, _STIFFER * FAINT_RIDGE)
     )
     bounded = 2 * stiffer.diagonal() > inverse.diagonal()
-    spare = n - float(np.sum(sizes > _STIFFER * FAINT_RIDGE)) / len(coef)
+    spare = n - float(np.sum(eigenvalues > _STIFFER * FAINT_RIDGE)) / len(coef)
     covariance = inverse[np.ix_(own, own)] * response.dispersion(fit.deviance, spare)
     modelled = covariance.diagonal().copy()
     steepness = np.ones(len(own))
     if profiled and outputs == 1 and not response.least_squares:
         steepness = _steepness(response, terms, fit, modelled)
-    influence = inverse[own] @ response.contributions(eta, jacobian)
-    dof = np.inf
 
+    # The sandwich. The cautious variances divide each row's influence by 1 - leverage, as HC3 does.
+    influence = inverse[own] @ response.contributions(eta, jacobian)
     leverage = response.leverages(eta, jacobian, stiffer)
     corrected = _summed(influence / (1 - leverage / len(coef)).clip(0.1, 1), design.units)
     cautious = np.square(corrected).sum(axis=1)
@@ -89,27 +95,28 @@ def refit(design: Design, columns: np.ndarray, others: np.ndarray, profiled: boo
         widening = np.sqrt(np.maximum(along, 1))
         covariance = covariance * np.outer(widening, widening)
         cautious = cautious * widening**2
-    coef = scale * coef[:, : len(columns)].ravel()
-    pearson = response.pearson(eta, spare)
-    covariance = scale**2 * covariance
-    cautious = scale**2 * cautious
+
     return Refit(
-        coef,
-        covariance,
-        cautious,
-        bounded[own],
-        dof,
-        pearson,
-        spare,
-        scale**2 * modelled,
-        steepness,
+        coef=scale * coef[:, : len(columns)].ravel(),
+        covariance=scale**2 * covariance,
+        cautious=scale**2 * cautious,
+        bounded=bounded[own],
+        dof=dof,
+        pearson=response.pearson(eta, spare),
+        spare=spare,
+        modelled=scale**2 * modelled,
+        steepness=steepness,
     )
 
 
 def _steepness(
     response: Response, terms: np.ndarray, fit: GlmFit, variances: np.ndarray
 ) -> np.ndarray:
-    """For each of the first terms, which have these `variances`. It is at least 1."""
+    """The root of the likelihood ratio over Wald's chi-square, and at least 1.
+
+    It is given for the first terms, which have these `variances`. Only a large or poorly bounded
+    effect needs the refit.
+    """
     wald = fit.coef[0, : len(variances)] ** 2 / np.maximum(variances, 1e-300)
     steepness = np.ones(len(wald))
     unbounded = variances > 1
@@ -132,12 +139,17 @@ def _noise_beyond_law(response: Response, terms: np.ndarray, eta: np.ndarray) ->
 
 
 def _summed(values: np.ndarray, units: np.ndarray | None) -> np.ndarray:
+    """Sum the rows' values within each cluster or matched set."""
     if units is None:
         return values
     return values @ csr_array((np.ones(len(units)), (np.arange(len(units)), units)))
 
 
 def _stretched(design: Design, vectors: np.ndarray, power: int) -> np.ndarray:
+    """The factor by which squared lengths change when the background's covariance is applied.
+
+    A `power` of 1 gives the vectors that covariance, and -1 takes it away.
+    """
     assert design.hidden is not None
     after = np.square(design.hidden.stretch(vectors, power)).sum(axis=(-2, -1))
     return after / np.maximum(np.square(vectors).sum(axis=(-2, -1)), 1e-300)

@@ -17,19 +17,20 @@ def module_parts(posterior: Posterior) -> list[np.ndarray]:
 
 
 def background_share(posterior: Posterior) -> float:
-    """The median share of the variance that the modules and the background carry.
+    """The posterior median of |modules + u|^2 over the sum of squares that the covariates leave.
 
-    For a likelihood it is that of the working response, whose noise has a variance of 1.
+    For a likelihood that total is on the latent scale: the sums of squares of the modules with u,
+    of the other terms, and of noise with a variance of 1.
     """
     problem = posterior.problem
     columns = problem.dictionary.columns
     shares = []
     for fit, modules in zip(posterior.fits, module_parts(posterior), strict=True):
-        overlap = 2 * np.vdot(modules @ problem.background.axes.T, fit.hidden.T)
-        hidden = np.square(modules).sum() + overlap + fit.hidden_squares
+        cross_term = 2 * np.vdot(modules @ problem.background.axes.T, fit.background_coef.T)
+        explained = np.square(modules).sum() + cross_term + fit.background_squares
         total = np.square(problem.residual).sum()
         if not problem.response.least_squares:
             features = fit.coef.T @ columns[fit.columns] - modules
-            total = hidden + np.square(features).sum() + problem.free_rows * len(modules)
-        shares.append(hidden / max(total, 1e-300))
+            total = explained + np.square(features).sum() + problem.free_rows * len(modules)
+        shares.append(explained / max(total, 1e-300))
     return float(np.clip(np.median(shares), 0, 1))

@@ -28,14 +28,14 @@ from ..wording import listed
 from .agreement import Spectrum, inconsistent
 from .region import Region
 
-_OWN = 1e-4  # a smaller mismatch is the rounding of a sample's own z and LD
+_IN_SAMPLE_MISMATCH = 1e-4  # a smaller mismatch is the rounding of a sample's own z and LD
 # Where no panel's size is given, a mismatch s is allowed for as that of 3 / s people, which is
-# fewer than real panels with that mismatch have. Beyond the second number that guess is not safe.
+# fewer than real panels with that mismatch have.
 _PEOPLE_BY_MISMATCH = 3.0
-_FITS = 0.03
-_NOTICEABLE = 1e-3
+_LARGEST_SAFE_MISMATCH = 0.03  # beyond it that guess is not safe, and no set is reported
+_NOTICEABLE = 1e-3  # a larger mismatch gets a note
 _FEWEST_ROWS = 64  # so that the number of rows does not limit that of the terms
-_SEEDS = 24
+_SEEDS = 24  # modules are grown from this many of the strongest variants
 
 
 @dataclass(frozen=True)
@@ -53,17 +53,21 @@ class _Normal:
 class _Rows:
     """A few rows with the cross-products of `nobs` people, divided by their number.
 
-    `own` says whether the LD is that of the same people.
+    `in_sample` says whether the LD is that of the same people.
     """
 
     columns: np.ndarray
     response: np.ndarray
     nobs: float
-    own: bool
+    in_sample: bool
 
 
 def finemap(region: Region, background: bool, options: FitOptions) -> FineMapped:
-    """A z-score is first turned into the root of its chi-square, as rows would give it."""
+    """Check the z-scores against the LD, and sample the posterior of the variants that agree.
+
+    Each z is taken as a t statistic, and first turned into sqrt(n - 1) times its correlation with
+    the trait, which is z sqrt((n - 1) / (z^2 + n - 2)).
+    """
     n = region.nobs
     z = region.z * np.sqrt((n - 1) / (region.z**2 + n - 2))
     spectrum = Spectrum.of(region.ld)
@@ -81,15 +85,17 @@ def finemap(region: Region, background: bool, options: FitOptions) -> FineMapped
 
     mismatch = spectrum.mismatch(z[kept])
     rows = _rows_of(z[kept], spectrum, mismatch, region)
-    problem = _problem(rows, None if region.prior is None else region.prior[kept], background)
+    prior = None if region.prior is None else region.prior[kept]
+    problem = _problem(rows, prior, background)
     threshold = _threshold(problem, z[kept], options)
     confidence = _of_all(assess_problem(problem, options).confidence, region, kept)
-    trusted = region.reference is not None or mismatch <= _FITS
+    allowed_for = region.reference is not None or mismatch <= _LARGEST_SAFE_MISMATCH
     if region.reference is None and mismatch > _NOTICEABLE:
-        notes.append(_about_mismatch(mismatch, trusted))
+        notes.append(_about_mismatch(mismatch, allowed_for))
         warn_of_data(notes[-1])
     passed = (threshold.observed or 0) > threshold.lam * (1 + TIE)
-    confidence = confidence if passed and trusted else confidence.without_sets()
+    if not (passed and allowed_for):
+        confidence = confidence.without_sets()
     warn_of(filter(None, [confidence.caution]))
     return FineMapped(
         confidence=confidence,
@@ -105,8 +111,8 @@ def finemap(region: Region, background: bool, options: FitOptions) -> FineMapped
     )
 
 
-def _about_mismatch(mismatch: float, trusted: bool) -> str:
-    if trusted:
+def _about_mismatch(mismatch: float, allowed_for: bool) -> str:
+    if allowed_for:
         verdict = f"do not quite fit the LD (mismatch {mismatch:.2g}), and that is allowed for"
     else:
         verdict = f"do not fit the LD (mismatch {mismatch:.2g}), so no set is reported"
@@ -116,13 +122,14 @@ def _about_mismatch(mismatch: float, trusted: bool) -> str:
 
 
 def _rows_of(z: np.ndarray, spectrum: Spectrum, mismatch: float, region: Region) -> _Rows:
-    """With other people's LD, the correlations are shrunk by the mismatch, and the noise grows.
+    """Build rows whose cross-products are the LD and the z-scores.
 
-    A panel of N people has each correlation wrong by about 1 / sqrt(N), so a signal with the
+    With other people's LD, the correlations are shrunk by the mismatch, and the noise grows. A
+    panel of N people has each correlation wrong by about 1 / sqrt(N), so a signal with the
     chi-square c adds c / N to the variance of every z.
     """
-    own = mismatch <= _OWN and region.reference in (None, region.nobs)
-    if own:
+    in_sample = mismatch <= _IN_SAMPLE_MISMATCH and region.reference in (None, region.nobs)
+    if in_sample:
         eigenvalues = spectrum.eigenvalues * (spectrum.eigenvalues > 10 * mismatch)
     else:
         panel = region.reference or min(region.nobs, _PEOPLE_BY_MISMATCH / mismatch)
@@ -132,7 +139,7 @@ def _rows_of(z: np.ndarray, spectrum: Spectrum, mismatch: float, region: Region)
     roots = np.sqrt(eigenvalues[eigenvalues > 0])
     along = z @ axes / roots
     # Other people's LD cannot say how much noise is left, so the signal is taken to explain little.
-    nobs = region.nobs if own else region.nobs + 10 * along @ along
+    nobs = region.nobs if in_sample else region.nobs + 10 * along @ along
     left = np.sqrt(max(nobs - 1 - along @ along, 0))
 
     # A cosine transform with no constant term spreads each axis over the rows, and centres them.
@@ -141,17 +148,20 @@ def _rows_of(z: np.ndarray, spectrum: Spectrum, mismatch: float, region: Region)
     table[:-1, 2 : 2 + len(roots)] = axes * roots
     table[-1, 1 : 2 + len(roots)] = np.append(left, along)
     table = idct(table * np.random.default_rng(0).choice([-1, 1], count), norm="ortho")
-    return _Rows(table[:-1], table[-1], nobs, own)
+    return _Rows(table[:-1], table[-1], nobs, in_sample)
 
 
 def _problem(rows: _Rows, prior: np.ndarray | None, with_background: bool) -> Problem:
-    """Lines, modules and the background, as for real rows. Each row stands for many people."""
+    """The model of lines, modules and a background, as for real rows.
+
+    Each row stands for many people, so the likelihood is raised to their number per row.
+    """
     with collecting_warnings():  # they would be about rows that nobody has
         arguments = DesignArguments(clusters=False, prior=prior)
         design = build_design(rows.response, rows.columns.T, arguments)
     design.matrix.kept["rank scale"] = RankScale.none()
-    worth = (rows.nobs - 1) / (design.nobs - 1)
-    features = Features(Units.of(design), np.ones(design.nobs), worth)
+    people_per_row = (rows.nobs - 1) / (design.nobs - 1)
+    features = Features(Units.of(design), np.ones(design.nobs), people_per_row)
     response = design.response.standardised()[0]
     residual = response.fit(design.nuisance).gradient
     strengths = np.abs(design.matrix.products(residual)[features.units.first, 0])
@@ -160,14 +170,15 @@ def _problem(rows: _Rows, prior: np.ndarray | None, with_background: bool) -> Pr
     kinds = single_terms(features, every, every[:0])
     background = Background.of_features(features) if with_background else Background.none(features)
     # Shrinking the LD gives near copies noise of their own, so that they would pass for a module.
-    if with_background and rows.own:
+    if with_background and rows.in_sample:
         kinds += module_terms(features, background, every, largest(strengths, _SEEDS))
     start = largest(strengths, 1)
-    return Problem(Dictionary(features, kinds), background, response, residual, worth, start)
+    dictionary = Dictionary(features, kinds)
+    return Problem(dictionary, background, response, residual, people_per_row, start)
 
 
 def _weights(problem: Problem, alpha: float) -> np.ndarray:
-    """A variant with higher prior odds needs a smaller z."""
+    """Each variant's critical z under weighted Bonferroni, over that at equal prior odds."""
     odds = problem.dictionary.features.design.odds
     return ndtri(alpha * odds / len(odds) / 2) / ndtri(alpha / len(odds) / 2)
 
@@ -184,6 +195,7 @@ def _threshold(problem: Problem, z: np.ndarray, options: FitOptions) -> Threshol
 def _adjusted(
     problem: Problem, threshold: Threshold, z: np.ndarray, kept: np.ndarray
 ) -> np.ndarray:
+    """Each variant's family-wise p-value, from the null draws of the largest weighted z."""
     statistics = np.abs(z)
     statistics[kept] /= _weights(problem, threshold.alpha)
     beyond = len(threshold.draws) - np.searchsorted(np.sort(threshold.draws), statistics)
@@ -191,7 +203,7 @@ def _adjusted(
 
 
 def _of_all(confidence: Confidence, region: Region, kept: np.ndarray) -> Confidence:
-    """From the variants that were kept to all. The others have the probability 0."""
+    """Extend the results from the `kept` variants to all. The others have the probability 0."""
     probability, errors = np.zeros((2, len(region.names)))
     probability[kept] = confidence.probability
     errors[kept] = confidence.errors

@@ -1,4 +1,4 @@
-"""Cut a genome-wide study into the regions that are worth fine-mapping."""
+"""Cut a genome-wide study into regions around its significant variants, for fine-mapping."""
 
 import re
 from dataclasses import dataclass
@@ -74,7 +74,7 @@ def _linked(panel: Measurements, lead: int, others: np.ndarray) -> np.ndarray:
 
 
 def _joined(spans: list[Span], new: Span) -> list[Span]:
-    """With `new` last, or joined with those that it overlaps in the place of their first."""
+    """Append `new` to the spans. If it overlaps any, their union takes the first one's place."""
     overlapping = [
         own
         for own in spans

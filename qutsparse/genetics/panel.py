@@ -14,7 +14,10 @@ _OTHER_STRAND = str.maketrans("ACGT", "TGCA")
 
 @dataclass(frozen=True)
 class Matched:
-    """The variants of both, in the panel's order and under its names. `z` is for its allele."""
+    """The variants that both the study and the panel have, in the panel's order and by its names.
+
+    `z` is signed for the allele that the panel counts.
+    """
 
     z: pd.Series
     nobs: np.ndarray | None
@@ -38,13 +41,15 @@ def match_panel(study: pd.DataFrame, panel: Measurements) -> Matched:
         by_place = by_place[~by_place.index.duplicated(keep=False) & ~by_place.isin(places)]
         found = by_place.reindex(_keys(study)).fillna(-1).to_numpy(int)
         places = np.where(places < 0, found, places)
-    if not (present := (places >= 0) & ~pd.Index(places).duplicated()).any():
+    present = (places >= 0) & ~pd.Index(places).duplicated()
+    if not present.any():
         raise InputError(
             f"No variant of the study is in the panel. The study has {listed(study.index, 3)}, and "
             f"the panel {listed(sites.index, 3)}. Are they on the same build of the genome?"
         )
-    notes = [f"The panel lacks {np.sum(~present):,} of the variants. Those are left out."]
-    notes *= not present.all()
+    notes = []
+    if not present.all():
+        notes.append(f"The panel lacks {np.sum(~present):,} of the variants. Those are left out.")
     order = np.flatnonzero(present)[np.argsort(places[present])]
     study = study.iloc[order]
     panel = panel[:, places[order]]
@@ -67,18 +72,22 @@ def _keys(sites: pd.DataFrame) -> pd.Index:
 
 
 def _turned(alleles: list[str]) -> list[str]:
-    """As they read on the other strand."""
+    """The alleles as they read on the other strand."""
     return [allele.translate(_OTHER_STRAND)[::-1] for allele in alleles]
 
 
 def _signs(study: pd.DataFrame, sites: pd.DataFrame) -> tuple[np.ndarray, int]:
-    """-1 where the study counts the panel's other allele, and the number with ambiguous strands."""
+    """Each variant's sign, and the number of variants whose strand is ambiguous.
+
+    The sign is -1 where the study counts the panel's other allele, and otherwise 1.
+    """
     ours = np.char.upper(study[ALLELES].to_numpy(str))
     theirs = np.char.upper(sites[ALLELES].to_numpy(str))
     turned = np.array([_turned(pair) for pair in ours.tolist()])
     unknown = np.isin(theirs, ["0", "."])  # as where the variant is constant in the panel
     ways = [ours, ours[:, ::-1], turned, turned[:, ::-1]]
-    signs = np.select([((own == theirs) | unknown).all(axis=1) for own in ways], [1, -1, 1, -1], 0)
+    matches = [((way == theirs) | unknown).all(axis=1) for way in ways]
+    signs = np.select(matches, [1, -1, 1, -1], 0)
     if len(odd := np.flatnonzero(signs == 0)):
         raise InputError(
             f"The alleles of {listed(study.index[odd])} match the panel's neither way: the first "

@@ -112,7 +112,7 @@ def _places(labels: pd.Index, table: Table) -> np.ndarray:
 
 
 def _holds_correlations(table: Table) -> bool:
-    """Genotypes have a row for each person. Square numbers that are no calls are meant as LD."""
+    """Whether the table is an LD matrix, and not a panel's genotypes with a row for each person."""
     rows = len(table.index)
     if table.sparse or not table.numeric.all() or rows > 2 * len(table.names):
         return False
@@ -152,7 +152,7 @@ def _read_correlations(table: Table, places: np.ndarray, names: tuple[Any, ...])
 
 
 def _correlate(table: Table, places: np.ndarray, names: tuple[Any, ...]) -> np.ndarray:
-    """A missing call counts as its variant's mean."""
+    """The LD of a panel's genotypes. A missing call counts as its variant's mean."""
     if not table.numeric[places].all():
         odd = [name for name, own in zip(names, table.numeric[places], strict=True) if not own]
         raise InputError(f"ld must hold numbers, but the columns {listed(odd)} do not.")

@@ -19,19 +19,22 @@ DRAWS_PER_SWEEP = 16
 class Fit:
     """The coefficients at the end of a sweep, in the units of the problem's residual.
 
+    They are conditional posterior means under least squares, and a draw under another likelihood.
+
     Attributes:
         columns: The dictionary's columns that are in the model, which have the `coef`.
-        h_index: The place of h among the background's sizes.
-        hidden: The background along each of its axes, as axes x outputs.
-        hidden_squares: The background's sum of squares.
-        gradient: That of a likelihood's log in each row's sum of terms.
+        h_index: The index of h among the background's sizes.
+        background_coef: The background u along each of its axes, as axes x outputs.
+        background_squares: The background's sum of squares.
+        gradient: The gradient of the log likelihood in each row's sum of terms, or None for least
+            squares.
     """
 
     columns: np.ndarray
     coef: np.ndarray
     h_index: int
-    hidden: np.ndarray
-    hidden_squares: float
+    background_coef: np.ndarray
+    background_squares: float
     gradient: np.ndarray | None = None
 
 
@@ -45,17 +48,19 @@ class Sweep:
 
 
 class Chain(ABC):
-    """A likelihood supplies the cross-products, the exchange of terms and its own parameters.
+    """One Markov chain. A subclass supplies the moves that depend on the likelihood.
 
     Attributes:
-        values: The dictionary's columns, in rows whose `precisions` the background leaves apart.
-        responses: Those that the terms are regressed on in the same rows, if there are any.
-        terms: The model's terms, each with the place of its scale in `slots`.
+        values: The dictionary's columns, rotated so that the rows are independent once the
+            background is integrated out. Those rows have the `precisions`.
+        responses: The response in the same rows under least squares, and otherwise empty.
+        terms: The model's terms. `slots` holds the index of each one's scale.
         columns: Their columns in the dictionary.
         coef: The coefficients of those columns, as columns x free outputs.
-        typical: The place of the typical scale.
-        h_index: The place of h among the background's sizes.
-        adapting: Whether a chain may still tune its own moves, as it may only in the warm-up.
+        noise: The variance sigma^2, which is drawn only under least squares.
+        typical: The index of the typical scale.
+        h_index: The index of h among the background's sizes.
+        adapting: Whether the chain is in its warm-up, when it may tune its own moves.
         moves: For each of `MOVES`, how many were proposed and how many accepted.
     """
 
@@ -84,17 +89,17 @@ class Chain(ABC):
             scale_chances=scales.given_typical[self.typical].copy(),
             by_class=np.empty(FIRST_BLOCK + 1 + dictionary.features.design.blocks.max()),
         )
-        self._pool = Pool.room(len(dictionary), len(dictionary.columns))
+        self._pool = Pool.allocate(len(dictionary), len(dictionary.columns))
         self._by_scale = np.empty((problem.most_terms + 1, len(scales.values)))
 
     @property
     @abstractmethod
     def precisions(self) -> np.ndarray:
-        """Those of the rows of `values`, in the precision that the cross-products need."""
+        """The precision of each row of `values`. Its dtype is that of the cross-products."""
 
     @abstractmethod
     def exchange(self, sweep: Sweep, record: Record) -> None:
-        """Births, deaths and swaps among the pool's terms."""
+        """Make births, deaths and swaps among the pool's terms, and record the draws."""
 
     @abstractmethod
     def update_parameters(self, sweep: Sweep) -> Fit:
@@ -102,10 +107,11 @@ class Chain(ABC):
 
     @abstractmethod
     def working_response(self) -> np.ndarray:
-        """The response of a least-squares fit on `values` that is like the likelihood here."""
+        """The response of the least-squares fit on `values` that approximates the likelihood."""
 
     @property
     def scales(self) -> np.ndarray:
+        """The scale of each of the model's terms."""
         return self.slots.variances[self.slots.scales[: len(self.terms)]]
 
     @property
@@ -114,7 +120,10 @@ class Chain(ABC):
         return self.least_thinning + len(self.problem.start) // 2
 
     def sweep(self, offer: Offer, draws: int = DRAWS_PER_SWEEP) -> tuple[np.ndarray, Fit]:
-        """Every move once. Returns the draws of the terms, each padded with -1, and the fit."""
+        """Draw a pool, exchange terms within it, and then update the parameters and the scales.
+
+        Returns the draws of the terms, each padded with -1, and the fit.
+        """
         slots = self.slots
         sweep = self._begin(offer)
         record = Record(np.empty((draws, len(slots.terms)), np.int64), self.thinning, self.moves)
@@ -134,10 +143,13 @@ class Chain(ABC):
         return record.terms, fit
 
     def _begin(self, offer: Offer) -> Sweep:
-        pool = self._pool.first(draw_pool(offer, self.terms, self._pool, self.stream))
+        """Draw a pool, and regress its columns on the model's."""
+        pool_size = draw_pool(offer, self.terms, self._pool, self.stream)
+        pool = self._pool.first(pool_size)
         width = int(pool.starts[-1]) + len(self.responses)
-        products = CrossProducts.room(width, self.precisions)
-        fit = Regression.room(width, len(self.responses), min(self.problem.most_columns, width))
+        products = CrossProducts.allocate(width, self.precisions)
+        capacity = min(self.problem.most_columns, width)
+        fit = Regression.allocate(width, len(self.responses), capacity)
         gather(offer.starts, self.values, self.responses, pool, products.values)
         products.work_out_first(len(self.columns))
         enter_model(pool, self.slots, products, fit)

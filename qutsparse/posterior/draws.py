@@ -1,4 +1,4 @@
-"""The sampler's draws, and the diagnostics that say how far to trust them."""
+"""The sampler's draws, with the inclusion probabilities and their Monte Carlo errors."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,8 +23,8 @@ class Posterior:
         terms: The terms of each draw, padded with -1.
         fits: The coefficients at the end of each sweep.
         acceptance: The share of each named move that was accepted.
-        of_modifiers: Whether a unit is included when it modifies the treatment's effect, and not
-            when it matters.
+        of_modifiers: If True, a unit counts as included when it modifies the treatment's effect.
+            Otherwise it counts when it matters to the response.
     """
 
     problem: Problem
@@ -36,7 +36,9 @@ class Posterior:
     @property
     def features(self) -> Features:
         dictionary = self.problem.dictionary
-        return (self.of_modifiers and dictionary.modifying) or dictionary.features
+        if self.of_modifiers and dictionary.modifying is not None:
+            return dictionary.modifying
+        return dictionary.features
 
     @property
     def members(self) -> Any:
@@ -65,6 +67,7 @@ class Posterior:
 
     @cached_property
     def _by_batch(self) -> np.ndarray:
+        """Units x batches: the share of each batch's draws that include the unit."""
         draws, units = self.inclusions.shape
         length = draws // BATCHES
         each = np.split(self.inclusions.indices, self.inclusions.indptr[length:-1:length])
@@ -82,5 +85,5 @@ class Posterior:
 
 
 def standard_error(shares: np.ndarray) -> np.ndarray:
-    """That of the mean over the batches, which run along the last axis."""
+    """The batch-means standard error of the mean of `shares`, whose last axis is the batches."""
     return shares.std(axis=-1, ddof=1) / BATCHES**0.5

@@ -1,4 +1,8 @@
-"""The chain for a numeric response, whose normal likelihood is raised to the power `worth`."""
+"""The chain for a numeric response, whose normal likelihood is raised to a power w.
+
+That power is `Problem.worth`. With the background integrated out, a row along an axis of K with the
+eigenvalue k has the precision w / (1 + w h k), in units of 1 / sigma^2.
+"""
 
 from dataclasses import dataclass
 
@@ -17,10 +21,11 @@ _ROUNDING = 1e-10  # of the response's sum of squares; no fit is taken to leave 
 
 @dataclass(frozen=True)
 class Reduced:
-    """All that least squares knows of the data: rows with the same cross-products as the data's.
+    """The sufficient statistics of least squares, as a few rows with the data's cross-products.
 
-    The first rows lie along the background's axes. The others stand for the rest of the space, and
-    there are no more of them than columns, however many the data have.
+    The first rows lie along the background's axes. The others stand for the rest of the space.
+    Their number is bounded by that of the axes or twice that of the columns, however many rows the
+    data have.
 
     Attributes:
         eigenvalues: K's eigenvalue in each of these rows.
@@ -70,6 +75,13 @@ def _remainder(columns: np.ndarray, along: np.ndarray, axes: np.ndarray) -> np.n
 
 
 class LeastSquaresChain(Chain):
+    """The coefficients and the background are integrated out while terms are exchanged.
+
+    Attributes:
+        shrinkage: For each h, the share of each row's residual that is the background's mean.
+        background_variance: For each h, the background's total posterior variance over sigma^2.
+    """
+
     least_thinning = 8
 
     def __init__(self, problem: Problem, data: Reduced, stream: np.ndarray) -> None:
@@ -85,14 +97,14 @@ class LeastSquaresChain(Chain):
             dof=float(problem.free_rows * problem.worth),
             rss_floor=_ROUNDING * problem.worth * np.square(data.response).sum() + 1e-300,
         )
-        self.unseen = self.shrinkage @ data.dimensions / problem.worth
+        self.background_variance = self.shrinkage @ data.dimensions / problem.worth
 
     @property
     def precisions(self) -> np.ndarray:
         return self.likelihood.precisions[self.h_index]
 
     def exchange(self, sweep: Sweep, record: Record) -> None:
-        part = Regression.room(len(sweep.fit.left), 1, self.problem.widest)
+        part = Regression.allocate(len(sweep.fit.left), 1, self.problem.widest)
         exchange_terms(
             self.likelihood,
             sweep.pool,
@@ -105,9 +117,9 @@ class LeastSquaresChain(Chain):
         )
 
     def update_parameters(self, sweep: Sweep) -> Fit:
-        """The fit has the posterior means given the terms and h, with less noise than a draw."""
-        given = self.h_index
-        drawn = Parameters.room(len(self.columns), self.likelihood)
+        """Draw the parameters. The `Fit` holds posterior means, which are less noisy than draws."""
+        old_h_index = self.h_index
+        drawn = Parameters.allocate(len(self.columns), self.likelihood)
         self.h_index, self.noise = draw_parameters(
             self.likelihood,
             sweep.pool,
@@ -118,10 +130,10 @@ class LeastSquaresChain(Chain):
             self.stream,
         )
         self.coef = drawn.coef[:, None]
-        hidden = drawn.residual * self.shrinkage[given]
-        squares = hidden @ hidden + self.noise * self.unseen[given]
-        along_axes = hidden[: len(self.problem.background.axes), None]
-        return Fit(self.columns, drawn.mean[:, None], given, along_axes, squares)
+        background = drawn.residual * self.shrinkage[old_h_index]
+        squares = background @ background + self.noise * self.background_variance[old_h_index]
+        along_axes = background[: len(self.problem.background.axes), None]
+        return Fit(self.columns, drawn.mean[:, None], old_h_index, along_axes, squares)
 
     def working_response(self) -> np.ndarray:
         return self.responses / self.noise**0.5

@@ -10,7 +10,7 @@ from scipy.special import softmax
 from .chain import Chain, Fit, Sweep
 from .kernels.background import Point, Prior, evaluate, move_background
 from .kernels.laplace import Laplace
-from .kernels.likelihood import Room, Tuning, exchange_terms
+from .kernels.likelihood import Tuning, Workspace, exchange_terms
 from .kernels.scores import Coefficients, Scores
 from .kernels.shear import Sharing, Shear
 from .kernels.slots import Record
@@ -18,21 +18,21 @@ from .problem import Problem
 
 MOST_AXES = 192  # each step costs this many products with the rows
 _COVARIATE_VARIANCE = 20.0  # of a standardised covariate's coefficient, as in the search
-_ACCEPTANCE = 0.75  # the length of a leapfrog is tuned to this during the warm-up
-# With more rows than the first, or more rows times the square of the classes than the second, a
-# sweep has fewer steps.
+_ACCEPTANCE = 0.75  # the warm-up tunes the leapfrog step to this acceptance rate
+# A sweep has fewer steps beyond `_MANY_ROWS` rows, or if rows * classes^2 is above `_COSTLY_STEP`.
 _MANY_ROWS = 4000
 _COSTLY_STEP = 30_000
-_LEARNING_RATE = 0.3
+_LEARNING_RATE = 0.3  # of the corrections to the proposals, during the warm-up
 _LEAST_INFORMATION = 0.05  # of the null model's; where classes separate there is none at the mode
 
 
 @dataclass(frozen=True)
 class Rows:
-    """What the chains share.
+    """The data and the background's prior, in the form that the chains share.
 
     Attributes:
-        columns: The dictionary's columns along the axes, followed by what those leave of them.
+        columns: Each of the dictionary's columns as its coordinates along the axes, followed by
+            its residual from them in each row.
     """
 
     scores: Scores
@@ -63,18 +63,31 @@ class Rows:
 
 
 def contrasts_of(outputs: int) -> np.ndarray:
-    """Orthonormal rows. The scores of several classes can all shift together, to no effect."""
+    """Orthonormal contrasts of the classes' scores, whose common level has no effect."""
     return helmert(outputs) if outputs > 1 else np.ones((1, 1))
 
 
 def unit_of(problem: Problem) -> float:
-    """The sd of a row's working response under the covariates alone."""
+    """The sigma of a likelihood: 1 / sqrt(a row's information under the covariates alone).
+
+    The information is estimated by the gradient's mean square. If the family's variance is right,
+    sigma is the sd of the working response, which is 2 for two equal classes.
+    """
     values = problem.free_rows * problem.response.free_outputs
     return math.sqrt(values / max(np.square(problem.residual).sum(), 1e-12))
 
 
 class LikelihoodChain(Chain):
-    """`hidden` holds the coefficients of the axes, as free outputs x axes."""
+    """The coefficients are part of the state, and terms are exchanged by reversible jumps.
+
+    Attributes:
+        axis_coef: The coefficients of the background's axes and then of the covariates', as free
+            outputs x axes.
+        information: The information in one row, as the proposals assume it.
+        step_size: The length of a leapfrog step.
+        corrections: What the warm-up has learned to add to each term's approximate log Bayes
+            factor.
+    """
 
     least_thinning = 4
 
@@ -84,14 +97,14 @@ class LikelihoodChain(Chain):
         self.prior = rows.prior
         self.values = rows.columns
         self.responses = np.empty((0, rows.columns.shape[1]))
-        self.leap = 0.5
+        self.step_size = 0.5
         self.information = float(problem.worth)
         self.corrections = np.zeros(len(problem.dictionary))
         self._shears = (
-            Shear.room(problem.widest, problem.most_columns, self.scores),
-            Shear.room(problem.widest, problem.most_columns, self.scores),
+            Shear.allocate(problem.widest, problem.most_columns, self.scores),
+            Shear.allocate(problem.widest, problem.most_columns, self.scores),
         )
-        self._laplace = Laplace.room(len(self._shears[0].coef), self.scores.offset.shape)
+        self._laplace = Laplace.allocate(len(self._shears[0].coef), self.scores.offset.shape)
         self._start_at_mode()
         self._start_background(np.random.default_rng(stream))
 
@@ -102,6 +115,7 @@ class LikelihoodChain(Chain):
         return max(round(super().thinning / cost), 1)
 
     def _start_at_mode(self) -> None:
+        """Start the terms and the covariates at a ridge fit, with no background."""
         scores = self.scores
         features = self.problem.dictionary.features
         root_n = len(scores.row_scales) ** 0.5
@@ -114,8 +128,8 @@ class LikelihoodChain(Chain):
         shift = np.outer(
             scores.contrasts @ mode.intercept, features.fixed @ (1 / scores.row_scales)
         )
-        self.hidden = np.zeros((len(scores.contrasts), len(scores.axes)))
-        self.hidden[:, -len(fixed) :] = coef[:, len(terms) :] * root_n + shift
+        self.axis_coef = np.zeros((len(scores.contrasts), len(scores.axes)))
+        self.axis_coef[:, -len(fixed) :] = coef[:, len(terms) :] * root_n + shift
 
     def _start_background(self, rng: np.random.Generator) -> None:
         """Draw h and the background as least squares would, from the working response."""
@@ -129,17 +143,17 @@ class LikelihoodChain(Chain):
         chances = softmax(log_marginal + self.problem.background.log_prior)
         self.h_index = int(rng.choice(len(chances), p=chances))
         shrinkage = 1 - noise / totals[self.h_index]
-        self.hidden[:, :rank] = rng.normal(shrinkage * working, np.sqrt(shrinkage * noise))
+        self.axis_coef[:, :rank] = rng.normal(shrinkage * working, np.sqrt(shrinkage * noise))
         self.point = self._point()
         evaluate(self.scores, self.point)
-        self._share()
+        self._update_precisions()
 
     def _point(self) -> Point:
         of_terms = self.coef.T @ self.problem.dictionary.columns[self.columns]
-        return Point.at(self.scores, of_terms, self.hidden)
+        return Point.at(self.scores, of_terms, self.axis_coef)
 
-    def _share(self) -> None:
-        """How a column shares with the background, at this h and this information."""
+    def _update_precisions(self) -> None:
+        """Set the normal approximation's precisions, for the current h and information."""
         variances = self.prior.variances[self.h_index]
         self.kept = 1 / (1 + self.information * variances)
         self.prior_precisions = 1 / np.where(variances > 0, variances, np.inf)
@@ -148,11 +162,11 @@ class LikelihoodChain(Chain):
 
     @property
     def precisions(self) -> np.ndarray:
-        """Those of the working response along the axes, and then in the rest of the rows."""
+        """The working response's precisions along the axes, and then in the rest of the rows."""
         return self._precisions
 
     def exchange(self, sweep: Sweep, record: Record) -> None:
-        outputs = len(self.hidden)
+        outputs = len(self.axis_coef)
         width = len(sweep.fit.left)
         sharing = Sharing(
             information=self.information,
@@ -164,53 +178,61 @@ class LikelihoodChain(Chain):
         )
         coef = np.empty((len(sweep.fit.columns), outputs))
         coef[: len(self.coef)] = self.coef
+        workspace = Workspace(
+            shears=self._shears,
+            laplace=self._laplace,
+            term_precisions=np.empty(len(coef)),
+            slopes=np.empty((outputs, width)),
+        )
         exchange_terms(
             self.scores,
             sharing,
-            Coefficients(coef, self.hidden, self.point.eta),
+            Coefficients(coef, self.axis_coef, self.point.eta),
             Tuning(self.corrections, _LEARNING_RATE * self.adapting),
             sweep.pool,
             self.slots,
             sweep.products,
             sweep.fit,
-            Room(self._shears, self._laplace, np.empty(len(coef)), np.empty((outputs, width))),
+            workspace,
             record,
             self.stream,
         )
         self.coef = coef[: sweep.fit.size[0]]
 
     def update_parameters(self, sweep: Sweep) -> Fit:
-        given = self.h_index
+        old_h_index = self.h_index
         self.point = self._point()
         self.h_index, accepted = move_background(
             self.scores,
             self.prior,
             self.h_index,
             self.information,
-            self.leap,
-            self.hidden,
+            self.step_size,
+            self.axis_coef,
             self.point,
-            np.empty_like(self.hidden),
+            np.empty_like(self.axis_coef),
             self.moves,
             self.stream,
         )
         if self.adapting:
             self._adapt(accepted)
-        if self.adapting or self.h_index != given:
-            self._share()
-        hidden = self.hidden.T[: len(self.problem.background.axes)].copy()
-        squares = float(np.vdot(hidden, hidden))
-        return Fit(self.columns, self.coef, self.h_index, hidden, squares, self.point.gradient)
+        if self.adapting or self.h_index != old_h_index:
+            self._update_precisions()
+        background = self.axis_coef.T[: len(self.problem.background.axes)].copy()
+        squares = float(np.vdot(background, background))
+        return Fit(self.columns, self.coef, self.h_index, background, squares, self.point.gradient)
 
     def _adapt(self, accepted: bool) -> None:
-        self.leap = min(self.leap * math.exp(accepted - _ACCEPTANCE), 0.5)
-        shown = float(np.mean(self.point.gradient**2)) / self.problem.worth
-        shown = max(shown, _LEAST_INFORMATION * self.problem.worth)
-        self.information = self.information**0.7 * shown**0.3
+        """Tune the step size, and move the information towards the gradient's mean square."""
+        self.step_size = min(self.step_size * math.exp(accepted - _ACCEPTANCE), 0.5)
+        observed = float(np.mean(self.point.gradient**2)) / self.problem.worth
+        observed = max(observed, _LEAST_INFORMATION * self.problem.worth)
+        self.information = self.information**0.7 * observed**0.3
 
     def working_response(self) -> np.ndarray:
-        """That of iteratively reweighted least squares."""
+        """The working response of iteratively reweighted least squares, laid out as `values`."""
         axes = self.scores.axes
-        working = self.point.of_terms + self.hidden @ axes + self.point.gradient / self.information
+        fitted = self.point.of_terms + self.axis_coef @ axes
+        working = fitted + self.point.gradient / self.information
         along = working @ axes.T
         return np.hstack([along, working - along @ axes])

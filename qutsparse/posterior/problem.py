@@ -17,8 +17,10 @@ class Problem:
 
     Attributes:
         response: The standardised likelihood, with weights that allow for outliers and spread.
-        residual: What the covariates leave of it, as the gradient over the roots of the weights.
-        worth: The effective sample size over the number of rows. It is the likelihood's power.
+        residual: The gradient at the fit of the covariates alone, over the roots of the weights.
+            For least squares that is the weighted residual.
+        worth: The power w to which the likelihood is raised: the effective sample size over the
+            number of rows. It is above 1 only for rows that are made from summary statistics.
         start: The terms that every chain starts from.
     """
 
@@ -31,8 +33,9 @@ class Problem:
 
     @cached_property
     def most_terms(self) -> int:
-        room = (self.free_rows - priors.NOISE_ROWS) // priors.ROWS_PER_TERM
-        usual = min(max(priors.MOST_TERMS, 2 * len(self.start) + 5), room)
+        """The largest number of terms that the prior allows a model."""
+        allowed_by_rows = (self.free_rows - priors.NOISE_ROWS) // priors.ROWS_PER_TERM
+        usual = min(max(priors.MOST_TERMS, 2 * len(self.start) + 5), allowed_by_rows)
         return min(max(usual, len(self.start) + 2), len(self.dictionary))
 
     @cached_property
@@ -46,10 +49,12 @@ class Problem:
 
     @property
     def free_rows(self) -> int:
+        """The residual degrees of freedom, after the intercept, covariates and batches."""
         return self.residual.shape[1] - len(self.dictionary.features.fixed)
 
     @cached_property
     def scales(self) -> priors.Scales:
-        squares = self.response.least_squares
-        largest = priors.LARGEST_SCALE if squares else priors.LARGEST_IN_LIKELIHOOD
-        return priors.Scales.of(self.residual.shape[1] * self.worth, largest)
+        least_squares = self.response.least_squares
+        largest = priors.LARGEST_SCALE if least_squares else priors.LARGEST_IN_LIKELIHOOD
+        effective_rows = self.residual.shape[1] * self.worth
+        return priors.Scales.of(effective_rows, largest)

@@ -21,19 +21,18 @@ from .problem import Problem
 
 _WARM_UP = (3, 5)  # sweeps of each chain, after each of which the pools' chances are set again
 _PRECISE = 0.02  # sampling ends when every probability has this standard error
-# Failing that, it ends after this many sweeps of each chain on small data, or after this many
-# times as many if the chains still disagree.
-_FIRST_SWEEPS = 10
-_USUAL_SWEEPS = 96
-_PATIENCE = 3
+_FIRST_SWEEPS = 10  # of each chain, before the errors are first checked
+_USUAL_SWEEPS = 96  # the budget of each chain on small data
+_PATIENCE = 3  # the budget is multiplied by this while the chains disagree
 _ROWS_PER_COST = 400  # a sweep takes twice as long with this many rows as with none
 
 
 def sample(
     problem: Problem, options: FitOptions, enough: Callable[[Posterior], bool] = lambda _: True
 ) -> Posterior:
-    """Precise probabilities end the run early only if the draws are `enough` for their purpose.
+    """Warm the chains up, and then extend them until they are precise or the budget is spent.
 
+    Precise probabilities end the run early only if the draws are also `enough` for their purpose.
     Each chain has its own stream of random numbers, so the threads change nothing.
     """
     streams = [stream_of(options.seed, 1, k) for k in range(CHAINS)]
@@ -64,7 +63,11 @@ def sample(
 
 
 class _Run:
-    """The chains, with their draws so far. `interest` says how much each term has been wanted."""
+    """The chains, with their draws so far.
+
+    `inclusion_totals` adds up rough estimates of each term's inclusion probability, one or more
+    from each round of sweeps. It sets how often the term is in a pool during the next round.
+    """
 
     def __init__(self, chains: list[Chain], threads: int, bar: Any) -> None:
         self.chains = chains
@@ -76,8 +79,8 @@ class _Run:
         dictionary = self.problem.dictionary
         no_pool = offer_of(np.zeros(len(dictionary)), dictionary)
         for chain in chains:
-            chain.sweep(no_pool, draws=0)  # which suits the other parameters to the first terms
-        self.interest = conditional_chances(chains[0]).astype(float)
+            chain.sweep(no_pool, draws=0)  # draws the other parameters, given the starting terms
+        self.inclusion_totals = conditional_chances(chains[0]).astype(float)
 
     @property
     def sweeps(self) -> int:
@@ -85,18 +88,19 @@ class _Run:
 
     def warm_up(self, sweeps: int) -> None:
         self._advance(sweeps, adapting=True)
-        self.interest += sum(thread_map(conditional_chances, self.chains, self.threads))
+        self.inclusion_totals += sum(thread_map(conditional_chances, self.chains, self.threads))
         for chain in self.chains:
             chain.moves[:] = 0
 
     def extend(self, sweeps: int) -> None:
-        for kept, (draws, fits) in zip(self.draws, self._advance(sweeps, False), strict=True):
+        results = self._advance(sweeps, adapting=False)
+        for kept, (draws, fits) in zip(self.draws, results, strict=True):
             kept += draws
             self.fits += fits
 
     def _advance(self, sweeps: int, adapting: bool) -> list[tuple[list[np.ndarray], list[Fit]]]:
         dictionary = self.problem.dictionary
-        chances = pool_chances(self.interest, dictionary, len(self.problem.start))
+        chances = pool_chances(self.inclusion_totals, dictionary, len(self.problem.start))
         offer = offer_of(chances, dictionary)
 
         def advance(chain: Chain) -> tuple[list[np.ndarray], list[Fit]]:
@@ -114,7 +118,8 @@ class _Run:
         results = thread_map(advance, self.chains, self.threads)
         for draws, _ in results:
             terms = np.vstack(draws)
-            self.interest += np.bincount(terms[terms >= 0], minlength=len(dictionary)) / len(terms)
+            counts = np.bincount(terms[terms >= 0], minlength=len(dictionary))
+            self.inclusion_totals += counts / len(terms)
         return results
 
     def posterior(self) -> Posterior:

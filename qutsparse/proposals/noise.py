@@ -1,4 +1,4 @@
-"""How much each row counts, given what the search's needles leave: its precision, and its worth."""
+"""The rows' precisions and the effective sample size, from the residuals of the search's fit."""
 
 import math
 from dataclasses import replace
@@ -35,13 +35,13 @@ def relative_precisions(plain: Features, response: Response, found: np.ndarray) 
 
 
 def _spreads(plain: Features, response: Response, columns: np.ndarray) -> np.ndarray:
-    """Each row's sd, log-linear in the features that the size of the residuals clearly follows."""
+    """Each row's sd, log-linear in the features that the absolute residuals clearly follow."""
     from scipy.stats import rankdata
 
     design = plain.design
     ranked = plain.ranked
     spreads = np.ones(design.nobs)
-    setters: list[int] = []
+    predictors: list[int] = []
     for _ in range(_MOST_SPREADS):
         weighted = replace(response, weights=design.weights / spreads**2)
         residual = weighted.fit(columns[1:]).gradient / weighted.weights * np.sqrt(design.weights)
@@ -51,17 +51,18 @@ def _spreads(plain: Features, response: Response, columns: np.ndarray) -> np.nda
         chi_squares = products**2 / np.maximum(ranked.squares, 1e-9)
         if chi_squares.max() < chdtri(1, _SPREAD_LEVEL / len(ranked)):
             break
-        setters.append(int(chi_squares.argmax()))
-        trend = response.noise_trend(residual, ranked[np.array(setters)])
+        predictors.append(int(chi_squares.argmax()))
+        trend = response.noise_trend(residual, ranked[np.array(predictors)])
         spreads = spreads if trend is None else trend
     return spreads
 
 
-def row_worth(hay: Haystack, gradient: np.ndarray, options: FitOptions) -> float:
-    """The effective sample size over the number of rows.
+def effective_fraction(hay: Haystack, gradient: np.ndarray, options: FitOptions) -> float:
+    """The effective sample size over the number of rows: min(1, (lam_normal / lam_actual)^2).
 
-    It is the chi-square that chance offers among independent normal rows, over what it offers when
-    these residuals are rearranged as the design allows. A family's likelihood knows its own tails.
+    Both are thresholds at the level 0.05. The first is for independent normal rows, and the second
+    for these residuals, rearranged as the design allows. Heavy tails alone call for the simulation
+    only under least squares, since another family's likelihood models its own tails.
     """
     design = hay.design
     noise = gradient / np.sqrt(design.precisions)
@@ -76,12 +77,16 @@ def row_worth(hay: Haystack, gradient: np.ndarray, options: FitOptions) -> float
 
 
 def _needs_simulation(design: Design, noise: np.ndarray) -> bool:
+    """Whether the rows are dependent or weighted, or numeric noise is non-normal or uneven."""
     rows = design.rows
     if rows.clusters is not None or rows.strata is not None or rows.weighted:
         return True
     if not design.response.least_squares:
         return False
     z = noise / np.sqrt(np.mean(noise**2))
-    tails = max(abs(np.mean(z**3)) / 6**0.5, (np.mean(z**4) - 3) / 24**0.5) * design.nobs**0.5
+    skewness = np.mean(z**3)
+    excess_kurtosis = np.mean(z**4) - 3
+    # Under normality these have the variances 6 / n and 24 / n.
+    departure = max(abs(skewness) / 6**0.5, excess_kurtosis / 24**0.5) * design.nobs**0.5
     uneven = design.response.noise_trend(noise, design.covariate_values) is not None
-    return tails > _NOT_NORMAL or uneven
+    return departure > _NOT_NORMAL or uneven

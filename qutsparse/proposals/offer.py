@@ -20,7 +20,7 @@ from ..terms.modules import module_terms
 from ..terms.single import single_terms
 from ..terms.units import Units
 from .modifiers import modifier_terms
-from .noise import relative_precisions, row_worth
+from .noise import effective_fraction, relative_precisions
 from .pairs import promising_pairs
 from .shortlist import shortlist
 
@@ -28,30 +28,37 @@ from .shortlist import shortlist
 def offer(
     units: Units, start: Start, curves: bool, interactions: bool, options: FitOptions
 ) -> Problem:
-    """The terms, the background and the weights of the rows. None of them depends on alpha."""
+    """Assemble the terms, the background and the rows' weights. None of them depends on alpha."""
     design = units.design
     hay = Haystack(design, MOST_NEURONS * curves, False, thread_count(options.n_jobs))
+
+    # What has been found so far: the search's lines and neurons, and any clear products.
     needles = np.unique(units.of_column(start.columns))
-    found = design.matrix[start.columns]
-    found = np.vstack([found, activate(start.weights @ found + start.biases[:, None], False)[0]])
+    lines = design.matrix[start.columns]
+    neurons = activate(start.weights @ lines + start.biases[:, None], False)[0]
+    found = np.vstack([lines, neurons])
     pairs = np.zeros((0, 2), np.int64)
     if interactions:
         scanned = promising_pairs(hay, start.columns, found)
         pairs = scanned.offered
         found = np.vstack([found, scanned.clear])
 
+    # Each row's precision.
     plain = Features(units, np.sqrt(design.precisions))
     factors = relative_precisions(plain, hay.response, found)
     features = plain.with_root(plain.root * np.sqrt(factors))
     response = replace(hay.response, weights=design.weights * factors)
     residual = response.fit(design.nuisance).gradient / features.root
 
+    # The power to which the likelihood is raised.
     known = np.vstack([design.nuisance, found])
     response = response.working(known)
     fit = response.fit(known, response.ridge + 1e-8)
     dispersion = response.pearson(fit.scores(known), design.nobs - 1 - len(known)) or 1.0
-    worth = row_worth(hay, fit.gradient / np.sqrt(factors), options) / max(dispersion, 1.0)
+    fraction = effective_fraction(hay, fit.gradient / np.sqrt(factors), options)
+    power = fraction / max(dispersion, 1.0)
 
+    # The background and the candidate terms.
     background = _background(features)
     listed = shortlist(features, background, hay, residual, found, needles)
     kinds = single_terms(features, listed.lined, listed.curved)
@@ -66,7 +73,7 @@ def offer(
     if not response.least_squares:
         background = background.truncated(MOST_AXES)
     first = _first_terms(dictionary, kinds, listed.lined, needles)
-    return Problem(dictionary, background, response, residual, worth, first)
+    return Problem(dictionary, background, response, residual, power, first)
 
 
 def _background(features: Features) -> Background:
@@ -81,7 +88,7 @@ def _background(features: Features) -> Background:
 def _first_terms(
     dictionary: Dictionary, kinds: list[Terms], lined: np.ndarray, needles: np.ndarray
 ) -> np.ndarray:
-    """The search's own neurons, and the lines of its other needles."""
+    """The terms that the chains start from: the search's neurons, and its other needles' lines."""
     neurons = [dictionary.first_term(kind) for kind in kinds if isinstance(kind, Neurons)]
     straight = np.setdiff1d(needles, dictionary.members[neurons].indices)
     return np.append(neurons, np.searchsorted(lined, straight)).astype(np.int64)

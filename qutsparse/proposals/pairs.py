@@ -17,9 +17,12 @@ _MOST_CROSSED = 6  # every pair among this many of the needles is offered
 
 @dataclass(frozen=True)
 class Pairs:
-    """Pairs of columns. `clear` holds the lines and products of those that plainly matter.
+    """The outcome of a scan for products.
 
-    `p_value` is that of the first pair, times the number of pairs that there are.
+    Attributes:
+        offered: The pairs of columns whose products become terms.
+        clear: The values of the lines and products of the pairs that plainly matter.
+        p_value: The first pair's p-value, with Bonferroni's correction for all the pairs.
     """
 
     offered: np.ndarray
@@ -28,9 +31,10 @@ class Pairs:
 
 
 def promising_pairs(hay: Haystack, needles: np.ndarray, found: np.ndarray) -> Pairs:
-    """Scan what the search's columns and neurons leave, for as long as the best pair is clear.
+    """Scan the residuals of `found` for products, and again after each pair that is clear.
 
-    A pair is clear if its chi-square is beyond what noise gives among so many pairs.
+    A pair is clear if its chi-square is at least (2 j + 1) log p for each free output, where j of
+    its two columns are new. That is beyond what noise gives among so many pairs.
     """
     response = hay.response
     known = np.vstack([hay.design.nuisance, found])
@@ -51,13 +55,15 @@ def promising_pairs(hay: Haystack, needles: np.ndarray, found: np.ndarray) -> Pa
         gain = -unit * response.misfit(better.deviance, max(fit.deviance, 1e-300))
         gain = min(gain, _robust_chi_square(more[len(known) :], known, fit.gradient))
         p_values.append(chdtrc((len(new) + 1) * hay.free_outputs, max(gain, 0)))
-        if gain < 2 * (len(new) + 0.5) * math.log(len(hay.matrix)) * hay.free_outputs:
+        by_chance = 2 * (len(new) + 0.5) * math.log(len(hay.matrix)) * hay.free_outputs
+        if gain < by_chance:
             break
         anchors += new
         known = more
         fit = better
     offered += combinations(anchors[:_MOST_CROSSED], 2)
-    p_value = (p_values or [1.0])[0] * math.comb(hay.width, 2)
+    first_p_value = p_values[0] if p_values else 1.0
+    p_value = first_p_value * math.comb(hay.width, 2)
     return Pairs(np.array(offered, np.int64).reshape(-1, 2), known[first_clear:], p_value)
 
 
@@ -76,11 +82,15 @@ def _robust_chi_square(columns: np.ndarray, known: np.ndarray, gradient: np.ndar
 
 
 def _scan(hay: Haystack, gradient: np.ndarray, needles: list[int]) -> list[tuple[int, int]]:
-    """The best products of an anchor with any column. The needles are among the anchors."""
+    """The pairs whose products best fit the gradient, among those that include an anchor.
+
+    The anchors are the needles, and the columns whose square the residuals follow or along which
+    their spread varies. The inputs of a product leave those traces.
+    """
     gradient = normalised(gradient)
     residual = gradient[np.square(gradient).sum(axis=1).argmax()]
     squares, even, _, spread = single_scores(hay, residual)
-    promise = even + spread
-    promise[needles] = np.inf
-    anchors = largest(promise, anchor_count(hay, wide=False) + len(needles))
+    statistics = even + spread
+    statistics[needles] = np.inf
+    anchors = largest(statistics, anchor_count(hay, wide=False) + len(needles))
     return best_pairs(hay, residual, squares, anchors)[:_FROM_EACH_SCAN]

@@ -28,7 +28,8 @@ def has_a_product(hay: Haystack, alpha: float) -> bool:
 def leader_on_ranks(hay: Haystack, options: FitOptions) -> int | None:
     """The group that passes a permutation threshold once skewed features are on their ranks."""
     design = hay.design
-    if (matrix := on_ranks(design.matrix, design.weights)) is design.matrix:
+    matrix = on_ranks(design.matrix, design.weights)
+    if matrix is design.matrix:  # no feature is skewed
         return None
     alpha = WHOLE_MODEL_SHARE * options.alpha
     ranked = Haystack(design.but(matrix=matrix), 0, False, hay.threads)

@@ -15,12 +15,10 @@ from ..terms.background import Background
 from ..terms.features import Features
 from ..terms.single import CURVES
 
-# The terms' columns take at most this many values, and turning them onto the background's axes at
-# most this many products. A few are held whatever they take.
-_MOST_VALUES = 8e6
-_MOST_PRODUCTS = 4e9
-_FEWEST_COLUMNS = 1200
-_SEEDS = 24
+_MOST_VALUES = 8e6  # in the terms' columns
+_MOST_PRODUCTS = 4e9  # multiplications, to project those columns on the background's axes
+_FEWEST_COLUMNS = 1200  # are held whatever they cost
+_SEEDS = 24  # modules grow from this many features that are strong alone, and half as many others
 
 
 @dataclass(frozen=True)
@@ -40,17 +38,19 @@ def shortlist(
     found: np.ndarray,
     needles: np.ndarray,
 ) -> Shortlist:
-    """`found` holds the search's columns and neurons, and `needles` its units.
+    """Rank the units by chi-square, and keep as many as memory and time allow.
 
-    A rival of a needle gains nothing beside it, so a feature also counts what it shows alone. That
-    keeps all the members of a credible set.
+    `found` holds the search's columns and neurons, and `needles` its units. A feature that is
+    correlated with a needle gains little beside it, so each feature is also ranked by its
+    chi-square alone. That keeps all the members of a credible set.
     """
     units = features.units
     chosen = features.cleared(found)
-    left = residual - np.linalg.lstsq(chosen.T, residual.T, rcond=None)[0].T @ chosen
-    noise = np.mean(left**2) or 1.0
+    unexplained = residual - np.linalg.lstsq(chosen.T, residual.T, rcond=None)[0].T @ chosen
+    noise = np.mean(unexplained**2) or 1.0
 
     def of_units(values: np.ndarray) -> np.ndarray:
+        """Sum each unit's chi-squares, less 1 for each column beyond its first."""
         return np.add.reduceat(values, hay.starts[:-1])[units.groups] - units.widths + 1
 
     alone, beside = map(of_units, _chi_squares(features, features.ranked, chosen, residual, noise))
@@ -59,27 +59,30 @@ def shortlist(
     )
 
     n = len(features.root)
-    room = min(_MOST_VALUES / n, _MOST_PRODUCTS / max(background.axes.size, 1))
-    room = max(room, _FEWEST_COLUMNS)
+    most_columns = min(_MOST_VALUES / n, _MOST_PRODUCTS / max(background.axes.size, 1))
+    most_columns = max(most_columns, _FEWEST_COLUMNS)
     curves = len(CURVES) * (hay.most_neurons > 0)
     every = np.arange(len(units))
-    if units.widths.sum() + curves * len(units) <= room:
-        return Shortlist(every, every[: len(units) * bool(curves)], seeds)
+    if units.widths.sum() + curves * len(units) <= most_columns:
+        return Shortlist(every, every if curves else every[:0], seeds)
 
-    lines = np.maximum(alone, beside)
+    priority = np.maximum(alone, beside)
     others = [(features.ranked, _less_background(residual, background))]
-    others += [(hay.matrix, residual)] * bool(len(features.rank_scale.columns))
+    if len(features.rank_scale.columns):  # a skewed feature may act in its own units
+        others.append((hay.matrix, residual))
     for matrix, response in others:
         gains = _chi_squares(features, matrix, chosen, response, noise)
-        lines = np.maximum(lines, of_units(np.maximum(*gains)))
-    lines += 2 * (units.log_shares - units.log_shares.min())
-    lines[seeds] = np.inf
+        priority = np.maximum(priority, of_units(np.maximum(*gains)))
+    priority += 2 * (units.log_shares - units.log_shares.min())  # the prior odds, as a chi-square
+    priority[seeds] = np.inf
     bent = every[:0]
     if curves:
-        bends = np.maximum(_bends(hay, residual * features.root), _bends(hay, left * features.root))
-        bent = largest(lines + of_units(bends), int(room / 2 / curves))
-    order = np.argsort(-lines, kind="stable")
-    lined = order[units.widths[order].cumsum() <= room - curves * len(bent)]
+        bends_alone = _bends(hay, residual * features.root)
+        bends_beside = _bends(hay, unexplained * features.root)
+        bends = np.maximum(bends_alone, bends_beside)
+        bent = largest(priority + of_units(bends), int(most_columns / 2 / curves))
+    order = np.argsort(-priority, kind="stable")
+    lined = order[units.widths[order].cumsum() <= most_columns - curves * len(bent)]
     return Shortlist(np.unique(np.concatenate([lined, bent, needles])), np.sort(bent), seeds)
 
 
@@ -106,6 +109,7 @@ def _bends(hay: Haystack, gradient: np.ndarray) -> np.ndarray:
 
 
 def _less_background(residual: np.ndarray, background: Background) -> np.ndarray:
-    """What the largest background leaves of the residual."""
+    """The residual less the background's posterior mean along its axes, at the largest h."""
     variances = background.sizes[-1] * np.maximum(background.eigenvalues - background.rest, 0)
-    return residual - (residual @ background.axes.T * variances / (1 + variances)) @ background.axes
+    along_axes = residual @ background.axes.T * variances / (1 + variances)
+    return residual - along_axes @ background.axes

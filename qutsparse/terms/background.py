@@ -13,9 +13,8 @@ from ..matrix.dense import scaled
 from . import priors
 from .features import Features
 
-# With more rows than the first, only the second many directions are told apart.
-_MOST_ROWS = 2048
-_LOW_RANK = 512
+_MOST_ROWS = 2048  # K is decomposed in full up to this many rows
+_LOW_RANK = 512  # beyond that, at most this many of its eigenvectors are computed
 # On very large data the rank is what this many products and values allow, down to the least.
 _RANK_WORK = 1e11
 _RANK_VALUES = 3e6
@@ -26,11 +25,14 @@ _NO_VARIANCE = 1e-6  # of the largest eigenvalue; less is rounding error in sing
 
 @dataclass(frozen=True)
 class Background:
-    """K, for the weighted rows less their fit on the covariates. Its mean eigenvalue is 1.
+    """The spectrum of K, for the weighted rows given the covariates, and the prior on h.
+
+    K is scaled to a mean eigenvalue of 1.
 
     Attributes:
-        axes: Its leading eigenvectors, one to a row, which have the `eigenvalues`.
-        rest: Its mean eigenvalue in the `spare` other directions.
+        axes: K's leading eigenvectors, one to a row, which have the `eigenvalues`.
+        rest: Its mean eigenvalue in the other directions.
+        spare: The number of those other directions.
         divisor: What the kinship or Z'Z was divided by.
         sizes: The values that h may take, which have the `log_prior`.
         edge: The largest eigenvalue that independent features reach (Marchenko and Pastur 1967).
@@ -53,15 +55,16 @@ class Background:
 
     @classmethod
     def of_kinship(cls, features: Features, kinship: np.ndarray) -> "Background":
-        """A kinship says nothing of how many features make it, so h has no cap."""
+        """The background with K from a kinship. Only the general bound on h applies."""
         spectrum = _spectrum(features, lambda v: v @ kinship, lambda: kinship, kinship.diagonal())
         return cls(*spectrum, *priors.background_sizes(np.inf))
 
     @classmethod
     def of_features(cls, features: Features, counts: np.ndarray | None = None) -> "Background":
-        """Each of q features has an expected chi-square of h n / q, which sets the cap on h.
+        """The background with K = Z' diag(counts) Z, and h capped at `TINY_CHI_SQUARE` q / n.
 
-        `counts` say how much of a feature each column is. By default near copies share one.
+        Here q is the sum of the `counts`, and each feature's expected chi-square is h n / q. By
+        default a column counts 1 / its multiplicity, so that near copies count once between them.
         """
         n = len(features.root)
         counts = 1 / features.multiplicity if counts is None else counts
@@ -78,10 +81,11 @@ class Background:
         spectrum = _spectrum(features, times, whole, matrix.row_squares(), len(matrix), matrix.work)
         rows_per_feature = features.rows / counts.sum()
         sizes, log_prior = priors.background_sizes(priors.TINY_CHI_SQUARE / rows_per_feature)
-        return cls(*spectrum, sizes, log_prior, (1 + rows_per_feature**0.5) ** 2)
+        edge = (1 + rows_per_feature**0.5) ** 2
+        return cls(*spectrum, sizes, log_prior, edge)
 
     def truncated(self, rank: int) -> "Background":
-        """With no variance beyond its leading axes."""
+        """The background along its first `rank` axes alone. The rest of its variance is dropped."""
         spare = self.spare + len(self.axes[rank:])
         axes = self.axes[:rank]
         return replace(self, axes=axes, eigenvalues=self.eigenvalues[:rank], rest=0.0, spare=spare)
@@ -95,7 +99,11 @@ def _spectrum(
     most_rank: int | None = None,
     work: int | None = None,
 ) -> tuple[np.ndarray, np.ndarray, float, int, float]:
-    """The first five fields of a `Background`, for a matrix given by its products or `whole`."""
+    """The `axes`, `eigenvalues`, `rest`, `spare` and `divisor` of a `Background`.
+
+    The n x n matrix is given three ways: `times` multiplies by it, `whole` builds it, and
+    `diagonal` is its diagonal. `work` is the cost of one product.
+    """
     fixed = features.fixed
     root = features.root
     n = len(root)

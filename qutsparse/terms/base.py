@@ -1,4 +1,4 @@
-"""What every type of term offers."""
+"""The interface that every type of term implements, and the function that terms add up to."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from .features import Features
 
 @dataclass
 class Neuron:
-    """`output * softplus(weights . (the design's columns) + bias)`."""
+    """A neuron adds `output * softplus(weights . x + bias)`, where x is the design's `columns`."""
 
     columns: np.ndarray
     weights: np.ndarray
@@ -63,13 +63,14 @@ class Terms(ABC):
 
     @property
     def classes(self) -> np.ndarray:
-        """Each term's class in the prior. That of a feature is its block's."""
+        """Each term's class in the prior: for a term of features, the block of its first input."""
         units = self.features.units
         blocks = units.design.blocks[units.groups]
         if not blocks.any():
             return np.full(len(self), priors.FIRST_BLOCK)
         members = self.members
-        return priors.FIRST_BLOCK + blocks[members.indices[members.indptr[:-1]]]
+        first_inputs = members.indices[members.indptr[:-1]]
+        return priors.FIRST_BLOCK + blocks[first_inputs]
 
     @property
     @abstractmethod
@@ -85,7 +86,7 @@ class Terms(ABC):
         """Add the function that has these coefficients (columns x outputs) on `values`."""
 
     def _marking(self, units: np.ndarray) -> Any:
-        """`members`, from terms x inputs. A unit of -1 marks nothing."""
+        """Build `members` from each term's input units (terms x inputs), ignoring any -1."""
         terms, inputs = np.nonzero(units >= 0)
         shape = len(self), len(self.features.units)
         return csr_array((np.ones(len(terms)), (terms, units[terms, inputs])), shape)

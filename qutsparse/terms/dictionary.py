@@ -18,13 +18,15 @@ _BLOCK_VALUES = 1 << 17
 
 
 class Dictionary:
-    """Term t has the `columns` from `starts[t]` to `starts[t + 1]`.
+    """The candidate terms. Term t has the `columns` from `starts[t]` to `starts[t + 1]`.
 
-    They are cleared of the covariates, and uncorrelated within a term. Each term's columns have a
-    variance of 1 between them, so that one scale means the same for a term of any type.
+    The columns are residuals from the covariates, and uncorrelated within a term. The variances of
+    a term's columns add up to 1, so that one scale means the same for a term of any type.
 
     Attributes:
-        log_odds: Each term's share of the prior, times the odds of one more of its class, in logs.
+        kinds: The terms of each type, in order.
+        classes: Each term's class in the prior.
+        log_odds: Each term's log(`priors.ODDS` * its share of the prior).
     """
 
     def __init__(self, features: Features, kinds: list[Terms]) -> None:
@@ -34,9 +36,8 @@ class Dictionary:
         self.starts = np.append(0, self.sizes.cumsum())
         self.classes = np.concatenate([kind.classes for kind in self.kinds]).astype(np.int64)
         self.is_module = self.classes == priors.MODULES
-        self.log_odds = math.log(priors.ODDS) + np.concatenate(
-            [kind.log_shares for kind in self.kinds]
-        )
+        log_shares = np.concatenate([kind.log_shares for kind in self.kinds])
+        self.log_odds = math.log(priors.ODDS) + log_shares
 
         self.columns = np.vstack([kind.values() for kind in self.kinds])
         self._factors = self._standardise_columns()
@@ -47,6 +48,7 @@ class Dictionary:
         return len(self.sizes)
 
     def first_term(self, kind: Terms) -> int:
+        """The index in the dictionary at which this kind's terms start."""
         place = next(k for k, own in enumerate(self.kinds) if own is kind)
         return sum(map(len, self.kinds[:place]))
 
@@ -62,7 +64,7 @@ class Dictionary:
 
     @cached_property
     def modifies(self) -> Any:
-        """As `members`, for the units of `modifying`."""
+        """Terms x the units of `modifying`, marking those that the term makes modifiers."""
         assert self.modifying is not None
         units = len(self.modifying.units)
         each = [
@@ -72,6 +74,7 @@ class Dictionary:
         return vstack(each, format="csr")
 
     def columns_of(self, terms: np.ndarray) -> np.ndarray:
+        """The indices of these terms' columns, one term after another."""
         if len(self.columns) == len(self.sizes):
             return terms
         sizes = self.sizes[terms]

@@ -11,30 +11,36 @@ from ..matrix.ranks import RankScale, rank_scale_of
 from .units import Units
 
 _NEAR_COPY = 0.8  # columns with this squared correlation count once in the background
-# Near copies are sought within runs of this many columns, on this many random mixtures of the rows.
-_RUN = 1024
-_SKETCH = 32
+_RUN = 1024  # near copies are sought within runs of this many columns
+_SKETCH = 32  # their correlations are estimated from this many random projections of the rows
 
 
 @dataclass(frozen=True)
 class Features:
-    """`root` holds the roots of the rows' precisions. Each row stands for `multiple` real ones."""
+    """The design's features, with the weights that the posterior gives the rows.
+
+    Attributes:
+        root: The square root of each row's precision.
+        people_per_row: The number of real rows that each stands for. It is 1, except for the rows
+            that are made from summary statistics.
+    """
 
     units: Units
     root: np.ndarray
-    multiple: float = 1.0
+    people_per_row: float = 1.0
 
     @property
     def rows(self) -> float:
-        return len(self.root) * self.multiple
+        """The sample size."""
+        return len(self.root) * self.people_per_row
 
     @property
     def design(self) -> Design:
         return self.units.design
 
     def with_root(self, root: np.ndarray) -> "Features":
-        """With other precisions, and the columns that are already on the rank scale."""
-        other = Features(self.units, root, self.multiple)
+        """The same features with other precisions. The rank scale is reused."""
+        other = Features(self.units, root, self.people_per_row)
         vars(other)["ranked"] = self.ranked
         return other
 
@@ -44,7 +50,7 @@ class Features:
         return np.linalg.qr((self.design.with_intercept * self.root).T)[0].T.copy()
 
     def cleared(self, columns: np.ndarray) -> np.ndarray:
-        """The columns times `root`, less their fit on `fixed`. They keep their precision."""
+        """The residuals of the columns times `root`, regressed on `fixed`. The dtype is kept."""
         fixed = self.fixed.astype(columns.dtype)
         weighted = columns * self.root.astype(columns.dtype)
         weighted -= weighted @ fixed.T @ fixed
@@ -82,9 +88,8 @@ class Features:
             run = sketch[first : first + _RUN]
             links = np.flatnonzero(np.abs(run @ run.T.copy()) >= _NEAR_COPY**0.5)
             if len(links) > len(run):
-                graph = coo_array(
-                    (np.ones(len(links)), np.divmod(links, len(run))), (len(run),) * 2
-                )
+                ends = np.divmod(links, len(run))
+                graph = coo_array((np.ones(len(links)), ends), (len(run), len(run)))
                 chain = connected_components(graph, directed=False)[1]
                 counts[first : first + _RUN] = np.bincount(chain)[chain]
         return counts

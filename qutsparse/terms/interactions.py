@@ -21,10 +21,8 @@ from .features import Features
 from .single import rests_on_several_rows
 from .units import Units
 
-# Each input is replaced in turn by this many of its nearest features, and the nearest few are
-# replaced together in at most this many ways.
-_SUBSTITUTES = 40
-_COMBINATIONS = 64
+_SUBSTITUTES = 40  # each input is replaced in turn by this many of its most correlated features
+_COMBINATIONS = 64  # several inputs are replaced at once in at most this many ways
 
 Input = tuple[int, int]  # a column of the design, and its sign
 
@@ -39,6 +37,7 @@ class Products(Terms):
 
     @classmethod
     def of(cls, features: Features, proposed: np.ndarray) -> "Products":
+        """The `proposed` pairs and their variants. Each has the share 2 `INTERACTION` / p^2."""
         units = features.units
         substitutes = _substitutes(units, np.unique(proposed))
         variants = (
@@ -91,6 +90,7 @@ class Neurons(Terms):
 
     @property
     def log_shares(self) -> np.ndarray:  # type: ignore[override]
+        """The log of `INTERACTION` times the inputs' shares, less the cost of the parameters."""
         of_inputs = np.append(self.features.units.log_shares, 0)[self._inputs].sum(axis=1)
         wires = (self.signs != 0) @ np.count_nonzero(self.weights, axis=0)
         free_weights = np.maximum(wires - len(self.biases), 0)

@@ -13,7 +13,7 @@ from .features import Features
 
 @dataclass(frozen=True)
 class Modifiers(Terms):
-    """Each term of `base` times each of the centred `arms`.
+    """A modifier is a term of `base` multiplied by each of the centred `arms`.
 
     The base reads features of its own, which are those that `design.treatment.candidates` gives.
     """
@@ -33,7 +33,7 @@ class Modifiers(Terms):
 
     @property
     def members(self) -> Any:
-        """A modifier need not matter on average over the arms."""
+        """No unit is marked, since a modifier need not matter on average over the arms."""
         return csr_array((len(self), len(self.features.units)))
 
     def values(self) -> np.ndarray:

@@ -55,8 +55,9 @@ class Modules(Terms):
 def module_terms(
     features: Features, background: Background, among: np.ndarray, seeds: np.ndarray
 ) -> list[Terms]:
-    """The factors that the `seeds` share with their neighbours `among` these units, and the leading
-    principal components of all the features.
+    """Two kinds of module: local factors, and the leading principal components of all features.
+
+    A local factor grows from one of the `seeds`, and takes its members from `among` these units.
     """
     units = features.units
     columns = units.columns(among)
@@ -64,10 +65,12 @@ def module_terms(
     z, lengths = _unit_length(features.cleared(features.ranked.block(columns)))
 
     by_chance = np.sqrt(2 * np.log(len(units)) / (features.rows - len(features.fixed)))
-    weights = _local_factors(z, z[np.isin(columns, units.first[seeds])], max(PURITY, by_chance))
+    seed_columns = z[np.isin(columns, units.first[seeds])]
+    weights = _local_factors(z, seed_columns, max(PURITY, by_chance))
     factors = weights @ z
     loadings = _left_out_correlations(factors, weights, z)
-    kept = _first_of_each(factors, [_has_own_members(own, z, owners) for own in loadings])
+    eligible = [_has_own_members(own, z, owners) for own in loadings]
+    kept = _first_of_each(factors, eligible)
     overlaps = np.square(factors[kept] @ factors[kept].T).sum(axis=1)
     shares = _shares(features, columns, weights[kept]) / overlaps
     local = Modules(features, columns, weights[kept] / lengths, np.log(shares))
@@ -76,24 +79,31 @@ def module_terms(
         background = Background.of_features(features)
     leading = np.flatnonzero(background.eigenvalues[:_MOST_COMPONENTS] > background.edge)
     axes = background.axes[leading].astype(np.float32)
-    axes = axes[np.array([_has_own_members(own, z, owners) for own in axes @ z.T], bool)]
+    eligible = [_has_own_members(own, z, owners) for own in axes @ z.T]
+    axes = axes[np.array(eligible, bool)]
     products = features.ranked.products(axes * np.float32(features.root)).T
     weights = products / features.multiplicity
     weights /= np.einsum("mj,mj->m", weights, products)[:, None]
     every = np.arange(len(features.ranked))
-    return [local, Modules(features, every, weights, np.log(_shares(features, every, weights)))]
+    components = Modules(features, every, weights, np.log(_shares(features, every, weights)))
+    return [local, components]
 
 
 def _shares(features: Features, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Each module has the share of several of its own members."""
+    """Each module's share of the prior: `priors.MODULE` times the mean share of its members.
+
+    The mean is weighted by the absolute `weights`.
+    """
     units = features.units
     each = units.group_shares[units.design.group_of[columns]]
     return priors.MODULE * (np.abs(weights) @ each) / np.abs(weights).sum(axis=1)
 
 
 def _local_factors(z: np.ndarray, factors: np.ndarray, least: float) -> np.ndarray:
-    """Each factor in turn gathers the columns that correlate with it by `least`, and becomes their
-    weighted mean. Gives the weights of those that keep enough, for factors of length 1.
+    """Refine each factor into the weighted mean of the columns that correlate with it by `least`.
+
+    Returns the weights (factors x columns) of those that keep `_FEWEST_MEMBERS`, scaled so that
+    each factor has length 1.
     """
     weights = np.zeros((len(factors), len(z)), np.float32)
     for _ in range(_REFINEMENTS):
@@ -133,11 +143,12 @@ def _factor_weights(loadings: np.ndarray) -> np.ndarray:
 
 
 def _has_own_members(loadings: np.ndarray, z: np.ndarray, owners: np.ndarray) -> bool:
-    """Whether enough units have a column that is nearer to a factor than to any closer column.
+    """Whether enough units correlate more with a factor than with any column of higher loading.
 
-    Members that each measure a factor with their own noise are. Variants along a chromosome and
-    wavelengths along a spectrum are not: each follows its neighbour. Their mean is then only a
-    place among them, which is the same hypothesis as that one of them matters.
+    That holds for members that each measure the factor with independent noise. It fails for
+    variants along a chromosome and wavelengths along a spectrum, where each follows its neighbour.
+    Their mean is then only a place among them, which is the same hypothesis as that one of them
+    matters.
     """
     core = largest(np.abs(loadings), _CORE)
     to_closer = np.abs(np.tril(z[core] @ z[core].T, -1)).max(axis=1)
@@ -146,6 +157,7 @@ def _has_own_members(loadings: np.ndarray, z: np.ndarray, owners: np.ndarray) ->
 
 
 def _first_of_each(factors: np.ndarray, eligible: list[bool]) -> list[int]:
+    """The eligible factors, without any that nearly repeats an earlier one."""
     alike = np.abs(factors @ factors.T) >= _SAME_FACTOR
     kept: list[int] = []
     for candidate in np.flatnonzero(eligible).tolist():

@@ -30,7 +30,7 @@ _FLAT = 1e-5  # a bend with a smaller mean square is rounding error
 
 @dataclass(frozen=True)
 class Lines(Terms):
-    """For each of `units`, its columns as they are. A factor or a group has several."""
+    """Each of the `units` has one linear term, in which a factor or a group has several columns."""
 
     features: Features
     units: np.ndarray
@@ -53,7 +53,10 @@ class Lines(Terms):
 
 @dataclass(frozen=True)
 class Shapes(Terms):
-    """For each of `units`, a term for each row of `mixtures`, on the rank scale."""
+    """Each of the `units` has one term for each row of `mixtures`, on the rank scale.
+
+    A row holds the weights of z, b^2 and b^3, which `shapes_of` computes.
+    """
 
     features: Features
     units: np.ndarray
@@ -96,16 +99,20 @@ def single_terms(features: Features, lined: np.ndarray, curved: np.ndarray) -> l
 
 
 def _can_bend(z: np.ndarray) -> np.ndarray:
-    """Whether each column's b^2, less its line, is spread over several rows."""
+    """Whether each column's b^2, after regression on z, is spread over several rows."""
     z = z - z.mean(axis=1, keepdims=True)
     bend = z * z / (1 + z * z / 4)
     bend -= bend.mean(axis=1, keepdims=True)
-    bend -= z * (np.einsum("ji,ji->j", bend, z) / np.einsum("ji,ji->j", z, z))[:, None]
+    slopes = np.einsum("ji,ji->j", bend, z) / np.einsum("ji,ji->j", z, z)
+    bend -= z * slopes[:, None]
     return rests_on_several_rows(bend)
 
 
 def rests_on_several_rows(columns: np.ndarray) -> np.ndarray:
-    """Whether each centred column's sum of squares is spread as over `_FEWEST_ROWS` equal rows."""
+    """Whether each centred column x has (sum x^2)^2 / sum x^4 >= `_FEWEST_ROWS`.
+
+    That ratio is Kish's effective number of rows, with the squares as weights.
+    """
     squares = np.square(columns)
     total = squares.sum(axis=1)
     spread_out = total**2 >= _FEWEST_ROWS * np.einsum("ji,ji->j", squares, squares)

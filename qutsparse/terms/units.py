@@ -1,4 +1,4 @@
-"""What a probability is given to: a feature, a factor or a group, with its exact copies."""
+"""A unit is what gets an inclusion probability: a feature, factor or group, with its copies."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -30,6 +30,7 @@ class Units:
 
     @cached_property
     def copies(self) -> np.ndarray:
+        """The number of the design's groups that each unit stands for."""
         return np.bincount(self.of_group + 1)[1:]
 
     @cached_property
@@ -39,13 +40,14 @@ class Units:
 
     @cached_property
     def log_shares(self) -> np.ndarray:
-        """A unit has the shares of all its copies."""
+        """The log of each unit's share of the prior, which is the sum over its copies."""
         return np.log(np.bincount(self.of_group + 1, self.group_shares)[1:])
 
     @cached_property
     def parts(self) -> np.ndarray:
-        """Each group's part in its unit's share, and so in its probability."""
-        return self.group_shares / np.append(np.exp(self.log_shares), np.inf)[self.of_group]
+        """The fraction of its unit's share, and so of its probability, that goes to each group."""
+        unit_shares = np.append(np.exp(self.log_shares), np.inf)  # a constant group gets none
+        return self.group_shares / unit_shares[self.of_group]
 
     def of_column(self, columns: Any) -> Any:
         return self.of_group[self.design.group_of[columns]]
@@ -62,10 +64,12 @@ class Units:
 
     @cached_property
     def first(self) -> np.ndarray:
+        """Each unit's first column in the design."""
         return self.design.starts[self.groups]
 
     @cached_property
     def widths(self) -> np.ndarray:
+        """The number of columns in each unit."""
         return np.diff(self.design.starts)[self.groups]
 
     def columns(self, units: np.ndarray) -> np.ndarray:
@@ -92,7 +96,7 @@ class Units:
 
 
 def whitening(rows: np.ndarray) -> np.ndarray:
-    """The matrix that makes these rows orthonormal, with zeros for those that are spare."""
+    """The matrix W that makes `W @ rows` orthonormal. Where rows are collinear, W has zero rows."""
     variances, axes = np.linalg.eigh(rows @ rows.T)
     factors = (variances > _FLAT * variances[-1]) / np.sqrt(np.maximum(variances, 1e-300))
     return (axes * factors).T

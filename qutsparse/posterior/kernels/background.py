@@ -17,42 +17,46 @@ _RESIZES = 4
 
 
 class Prior(NamedTuple):
-    """For each value of h, its chance and the variance along each axis."""
+    """For each value of h, its prior probability and the prior variance along each axis."""
 
     chances: np.ndarray
     variances: np.ndarray
 
 
 class Point(NamedTuple):
-    """The background `hidden` (free outputs x axes), and the likelihood there.
+    """A value of the axes' coefficients, and the likelihood's gradient there.
 
     Attributes:
         of_terms: The sum of the terms, to which the background is added.
-        gradient: That of the log likelihood in that sum. `slope` is the same along the axes.
+        axis_coef: The coefficients of the background and the covariates, as free outputs x axes.
+        eta: The family's scores.
+        in_scores: The gradient of the log likelihood in `eta`.
+        gradient: Its gradient in the sum of the terms.
+        slope: Its gradient in `axis_coef`.
     """
 
     of_terms: np.ndarray
-    hidden: np.ndarray
+    axis_coef: np.ndarray
     eta: np.ndarray
     in_scores: np.ndarray
     gradient: np.ndarray
     slope: np.ndarray
 
     @classmethod
-    def at(cls, scores: Scores, of_terms: np.ndarray, hidden: np.ndarray) -> "Point":
+    def at(cls, scores: Scores, of_terms: np.ndarray, axis_coef: np.ndarray) -> "Point":
         return cls(
             of_terms=of_terms,
-            hidden=hidden.copy(),
+            axis_coef=axis_coef.copy(),
             eta=np.empty(scores.offset.shape),
             in_scores=np.empty(scores.offset.shape),
             gradient=np.empty(of_terms.shape, np.float32),
-            slope=np.empty(hidden.shape, np.float32),
+            slope=np.empty(axis_coef.shape, np.float32),
         )
 
 
 @lean_kernel
 def evaluate(scores: Scores, point: Point) -> float:
-    """The log likelihood. The point gets its scores and its gradients.
+    """Return the log likelihood, and fill in the point's scores and gradients.
 
     A chain calls it before any kernel does, so the same machine code serves every process.
     """
@@ -61,7 +65,7 @@ def evaluate(scores: Scores, point: Point) -> float:
         copy(point.eta[k], scores.offset[k])
     for output in range(outputs):
         in_rows = point.gradient[output]
-        copy(point.slope[output], point.hidden[output])
+        copy(point.slope[output], point.axis_coef[output])
         multiply(point.slope[output], scores.axes, in_rows)
         for k in range(classes):
             contrast = scores.contrasts[output, k]
@@ -81,20 +85,22 @@ def move_background(
     prior: Prior,
     h_index: int,
     information: float,
-    leap: float,
-    hidden: np.ndarray,
+    step_size: float,
+    axis_coef: np.ndarray,
     point: Point,
     momentum: np.ndarray,
     moves: np.ndarray,
     stream: np.ndarray,
 ) -> tuple[int, bool]:
-    """Returns the new place of h, and whether the Hamiltonian step was accepted.
+    """Make a Hamiltonian step for `axis_coef`, and then several Metropolis steps for h.
 
-    The `point` starts at `hidden`, and ends there with its likelihood.
+    The proposals for h come in turn from its prior and from its neighbours on the grid. The `point`
+    starts and ends at `axis_coef`. Returns the new index of h, and whether the Hamiltonian step was
+    accepted.
     """
     variances = prior.variances[h_index]
     accepted, value = _hamiltonian_step(
-        scores, variances, information, leap, hidden, point, momentum, stream
+        scores, variances, information, step_size, axis_coef, point, momentum, stream
     )
     moves[BACKGROUND, 0] += 1
     moves[BACKGROUND, 1] += accepted
@@ -106,7 +112,9 @@ def move_background(
             other = by_weight(stream, prior.chances)
         if other == h_index or not 0 <= other < len(prior.chances):
             continue
-        log_ratio = _resize(prior, h_index, other, 1 / information, hidden, point.hidden, stream)
+        log_ratio = _resize(
+            prior, h_index, other, 1 / information, axis_coef, point.axis_coef, stream
+        )
         if attempt % 2:
             log_ratio += math.log(prior.chances[other] / prior.chances[h_index])
         proposed = evaluate(scores, point)
@@ -115,8 +123,8 @@ def move_background(
             moves[RESIZE, 1] += 1
             h_index = other
             value = proposed
-            _copy_rows(hidden, point.hidden)
-    _copy_rows(point.hidden, hidden)
+            _copy_rows(axis_coef, point.axis_coef)
+    _copy_rows(point.axis_coef, axis_coef)
     evaluate(scores, point)
     return h_index, accepted
 
@@ -132,17 +140,17 @@ def _hamiltonian_step(
     scores: Scores,
     variances: np.ndarray,
     information: float,
-    leap: float,
-    hidden: np.ndarray,
+    step_size: float,
+    axis_coef: np.ndarray,
     point: Point,
     momentum: np.ndarray,
     stream: np.ndarray,
 ) -> tuple[bool, float]:
-    """Hamiltonian Monte Carlo (Neal 2011). Gives the verdict, and the log likelihood after it.
+    """Hamiltonian Monte Carlo (Neal 2011). Returns the acceptance, and the new log likelihood.
 
     Each coefficient's mass is its approximate posterior precision.
     """
-    leap *= 0.5 + 0.7 * uniform(stream)
+    step_size *= 0.5 + 0.7 * uniform(stream)
     before = 0.0
     after = 0.0
     log_ratio = 0.0
@@ -151,25 +159,25 @@ def _hamiltonian_step(
         first = step == 0
         last = step == _LEAPFROGS
         before = after if first else before
-        for output in range(len(hidden)):
+        for output in range(len(axis_coef)):
             for axis in range(len(variances)):
                 if variances[axis] == 0:
                     continue
-                position = point.hidden[output, axis]
+                position = point.axis_coef[output, axis]
                 spread = math.sqrt(variances[axis] / (1 + information * variances[axis]))
                 force = spread * (point.slope[output, axis] - position / variances[axis])
                 own = normal(stream) if first else momentum[output, axis]
                 if first:
                     log_ratio += (own * own + position * position / variances[axis]) / 2
-                own += leap * force / (2 if first or last else 1)
+                own += step_size * force / (2 if first or last else 1)
                 if last:
                     log_ratio -= (own * own + position * position / variances[axis]) / 2
                 else:
-                    point.hidden[output, axis] += leap * spread * own
+                    point.axis_coef[output, axis] += step_size * spread * own
                 momentum[output, axis] = own
     if not accepts(stream, log_ratio + after - before):
         return False, before
-    _copy_rows(hidden, point.hidden)
+    _copy_rows(axis_coef, point.axis_coef)
     return True, after
 
 
@@ -179,27 +187,28 @@ def _resize(
     h_index: int,
     other: int,
     noise: float,
-    hidden: np.ndarray,
+    axis_coef: np.ndarray,
     out: np.ndarray,
     stream: np.ndarray,
 ) -> float:
-    """The background for another h. Returns the log ratio of the surrogate data's densities.
+    """Propose the background for another h, by the surrogate data of Murray and Adams (2010).
 
-    The background keeps its place in its posterior given surrogate data, which are drawn about it
-    with the likelihood's variance `noise` (Murray and Adams 2010).
+    Surrogate data are drawn about the background, with the variance `noise`. The proposal in `out`
+    has the same standardised residual from its posterior given those data. Returns the log ratio of
+    their marginal densities.
     """
     log_ratio = 0.0
-    for axis in range(hidden.shape[1]):
+    for axis in range(axis_coef.shape[1]):
         old_total = prior.variances[h_index, axis] + noise
         new_total = prior.variances[other, axis] + noise
         old_share = prior.variances[h_index, axis] / old_total
         new_share = prior.variances[other, axis] / new_total
-        log_ratio += len(hidden) / 2 * math.log(old_total / new_total)
-        for output in range(len(hidden)):
-            surrogate = hidden[output, axis] + math.sqrt(noise) * normal(stream)
+        log_ratio += len(axis_coef) / 2 * math.log(old_total / new_total)
+        for output in range(len(axis_coef)):
+            surrogate = axis_coef[output, axis] + math.sqrt(noise) * normal(stream)
             log_ratio += surrogate * surrogate * (1 / old_total - 1 / new_total) / 2
             if old_share > 0:
-                place = (hidden[output, axis] - old_share * surrogate) / math.sqrt(
+                place = (axis_coef[output, axis] - old_share * surrogate) / math.sqrt(
                     old_share * noise
                 )
             else:

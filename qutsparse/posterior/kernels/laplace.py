@@ -12,23 +12,26 @@ from .algebra import add_multiple, back_substitute, copy, factorise
 from .random import chi_square, normal
 
 _NEWTON_STEPS = 20
-_TAIL_DOF = 4.0  # the proposal is a t law, since the posterior is skewed where classes separate
+_TAIL_DOF = 4.0  # the proposal has t tails, since the posterior is skewed where classes separate
 
 
 class Directions(NamedTuple):
-    """The log prior of b is `pull' b - b' precision b / 2`. Only the first rows may be in use."""
+    """How b moves the scores, and its log prior `pull' b - b' precision b / 2`.
+
+    The arrays are allocated for the widest term, so only their first rows may be in use.
+    """
 
     jacobian: np.ndarray
     precision: np.ndarray
     pull: np.ndarray
 
     @classmethod
-    def room(cls, most: int, scores: int) -> "Directions":
+    def allocate(cls, most: int, scores: int) -> "Directions":
         return cls(np.empty((most, scores)), np.zeros((most, most)), np.zeros(most))
 
 
 class Laplace(NamedTuple):
-    """The `mode` of b, and Cholesky's `factor` of the curvature there. The rest is room to work."""
+    """The `mode` of b, and the Cholesky `factor` of the curvature there. The rest is workspace."""
 
     mode: np.ndarray
     factor: np.ndarray
@@ -38,7 +41,7 @@ class Laplace(NamedTuple):
     curved: np.ndarray
 
     @classmethod
-    def room(cls, most: int, shape: tuple[int, ...]) -> "Laplace":
+    def allocate(cls, most: int, shape: tuple[int, ...]) -> "Laplace":
         return cls(
             mode=np.empty(most),
             factor=np.empty((most, most)),
@@ -53,7 +56,7 @@ class Laplace(NamedTuple):
 def log_density(
     target: Target, along: Directions, base: np.ndarray, coef: np.ndarray, laplace: Laplace
 ) -> float:
-    """The log of likelihood times prior. `laplace` gets the scores, and the gradient in them."""
+    """Return the log of likelihood times prior, and leave the scores and gradient in `laplace`."""
     n = base.shape[1]
     for k in range(len(base)):
         copy(laplace.eta[k], base[k])
@@ -69,9 +72,9 @@ def log_density(
 def find_mode(
     target: Target, along: Directions, size: int, base: np.ndarray, settled: float, laplace: Laplace
 ) -> None:
-    """By Newton's method from zero, so that it does not depend on where a chain is.
+    """Find the mode by Newton's method from zero, so that it does not depend on a chain's state.
 
-    A step that promises less chi-square than `settled` is the last.
+    It stops after a step whose squared Newton decrement, a chi-square, is below `settled`.
     """
     mode = laplace.mode[:size]
     step = laplace.step[:size]
@@ -94,21 +97,22 @@ def find_mode(
             for b in range(a + 1):
                 factor[a, b] = dot(laplace.curved[a], along.jacobian[b]) + along.precision[a, b]
         factorise(factor, size)
-        promised = 0.0
+        squared_decrement = 0.0
         for a in range(size):
             slope = along.pull[a] - dot(mode, along.precision[a])
             for k in range(len(base)):
                 slope += dot(laplace.gradient[k], along.jacobian[a, k * n :])
             step[a] = (slope - dot(factor[a, :a], step)) / factor[a, a]
-            promised += step[a] * step[a]
+            squared_decrement += step[a] * step[a]
         back_substitute(factor, step)
         add_multiple(mode, 1.0, step)
-        if promised < settled:
+        if squared_decrement < settled:
             break
 
 
 @inner
 def draw_about_mode(laplace: Laplace, coef: np.ndarray, stream: np.ndarray) -> None:
+    """Draw `coef` from a multivariate t at the mode, with the inverse curvature as its scale."""
     spread = math.sqrt(_TAIL_DOF / chi_square(stream, _TAIL_DOF))
     for a in range(len(coef)):
         coef[a] = spread * normal(stream)

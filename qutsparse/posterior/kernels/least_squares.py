@@ -27,11 +27,12 @@ from .slots import (
 
 
 class Normal(NamedTuple):
-    """The normal likelihood of a `response`.
+    """The normal likelihood of a `response`, with the background integrated out.
 
     Attributes:
-        precisions: Each row's, for each value of h.
-        log_weights: For each h, the log of its prior over the root of the covariance's determinant.
+        precisions: Each row's precision, for each value of h.
+        log_weights: For each h, its log prior less half the covariance's log determinant.
+        dof: The residual degrees of freedom, times the likelihood's power.
         rss_floor: No fit is taken to leave a smaller sum of squares.
     """
 
@@ -43,7 +44,10 @@ class Normal(NamedTuple):
 
 
 class Parameters(NamedTuple):
-    """The coefficients' posterior `mean` with its `residual`, and a draw `coef` with its own."""
+    """The coefficients' posterior `mean` and a draw `coef`, each with the residuals that it leaves.
+
+    `by_size` is workspace for the log posterior of each h.
+    """
 
     mean: np.ndarray
     residual: np.ndarray
@@ -52,7 +56,7 @@ class Parameters(NamedTuple):
     by_size: np.ndarray
 
     @classmethod
-    def room(cls, columns: int, data: Normal) -> "Parameters":
+    def allocate(cls, columns: int, data: Normal) -> "Parameters":
         return cls(
             mean=np.empty(columns),
             residual=np.empty_like(data.response),
@@ -73,10 +77,12 @@ def exchange_terms(
     record: Record,
     stream: np.ndarray,
 ) -> None:
-    """Births, deaths and swaps, by Metropolis and Hastings's rule.
+    """Make births, deaths and swaps by Metropolis-Hastings, with a new draw of sigma^2 for each.
 
-    Between terms of one column a step is all but Gibbs's. Most steps propose what the slot holds
-    already, so the model's regression is touched only after the proposal, and `part` serves before.
+    The acceptance ratio is the new term's exact Bayes factor over its approximate one, divided by
+    the same for the old term. For terms of one column the two nearly agree, so it is almost a Gibbs
+    step. Most steps propose what the slot already holds, so the proposal is made from the small
+    copy `part`, and `fit` changes only if the term does.
     """
     for row in range(len(record.terms)):
         for _ in range(record.thinning):
@@ -117,9 +123,9 @@ def draw_parameters(
     out: Parameters,
     stream: np.ndarray,
 ) -> tuple[int, float]:
-    """Gibbs's steps for the noise and the coefficients, and then for h and the noise.
+    """Make Gibbs steps for sigma^2 and the coefficients, and then for h and sigma^2.
 
-    Returns the place of h, and the noise's variance. The regression is spent.
+    Returns the index of h, and sigma^2. It overwrites `fit.inverse`, so `fit` is of no further use.
     """
     size = fit.size[0]
     noise = max(fit.left[-1], data.rss_floor) / chi_square(stream, data.dof)

@@ -34,7 +34,7 @@ from .slots import (
 
 _SETTLED = 0.1  # in chi-square; a proposal needs its mode only roughly
 _REDRAWN = 0.3  # the chance that a term which is proposed for its own slot gets new coefficients
-_FAR = 5.0  # in logs; one draw moves a correction by no more than the rate times this
+_FAR = 5.0  # a log Bayes factor's error is clipped to this before a correction learns from it
 
 
 class Tuning(NamedTuple):
@@ -49,8 +49,8 @@ class Tuning(NamedTuple):
     rate: float
 
 
-class Room(NamedTuple):
-    """Where a step works: the shears of the old term and of the new, and the score tests."""
+class Workspace(NamedTuple):
+    """The arrays that a step writes in: the old and new terms' shears, and the score tests."""
 
     shears: tuple[Shear, Shear]
     laplace: Laplace
@@ -68,12 +68,12 @@ def exchange_terms(
     slots: Slots,
     products: CrossProducts,
     fit: Regression,
-    room: Room,
+    work: Workspace,
     record: Record,
     stream: np.ndarray,
 ) -> None:
     """Births, deaths and swaps. Each draws the new term's coefficients about their mode."""
-    old_shear, new_shear = room.shears
+    old_shear, new_shear = work.shears
     for row in range(len(record.terms)):
         for _ in range(record.thinning):
             slot = choose_slot(slots, stream)
@@ -86,18 +86,21 @@ def exchange_terms(
             place = first_place(pool, slots, slot)
             _cut(state.of_terms[: fit.size[0]], place, width(pool, old), old_shear.coef)
             empty(pool, slots, fit, slot)
-            others = room.term_precisions[: _term_precisions(pool, slots, room.term_precisions)]
+            others = work.term_precisions[: _term_precisions(pool, slots, work.term_precisions)]
             set_shear(scores, sharing, products.values, fit, pool, old, old_shear)
             move(state, old_shear, width(pool, old), len(others), -1.0)
 
             # Propose a term for the slot.
-            without = _guess(scores, sharing, state, pool, products, fit, variance, room)
+            log_likelihood_without = _guess(
+                scores, sharing, state, pool, products, fit, variance, work
+            )
             corrected = uniform(stream) < 0.5
             if corrected:
-                _correct(pool, tuning.corrections, -without)
+                _correct(pool, tuning.corrections, -log_likelihood_without)
             new = propose(pool, slots, NOTHING, stream)
 
-            # Weigh each of the two by its Bayes factor, as one draw estimates it, over the guess.
+            # Each term's `weight` is the log of an importance-sampling estimate of its Bayes
+            # factor from one draw, less the approximation that it was proposed by.
             accepted = False
             if new != old or uniform(stream) < _REDRAWN:
                 set_shear(scores, sharing, products.values, fit, pool, new, new_shear)
@@ -105,19 +108,23 @@ def exchange_terms(
                 for side, term in enumerate((old, new)):
                     if term == NOTHING:
                         continue
-                    shear = room.shears[side]
+                    shear = work.shears[side]
                     along = shear.directions
                     coef = shear.coef[: width(pool, term) * len(scores.contrasts)]
                     set_prior(shear, width(pool, term), variance, state, others, sharing)
                     if side == 0 or new != old:
                         find_mode(
-                            scores.target, along, len(coef), state.eta, _SETTLED, room.laplace
+                            scores.target, along, len(coef), state.eta, _SETTLED, work.laplace
                         )
                     if side == 1:
-                        draw_about_mode(room.laplace, coef, stream)
-                    weight = log_density(scores.target, along, state.eta, coef, room.laplace)
+                        draw_about_mode(work.laplace, coef, stream)
+                    weight = log_density(scores.target, along, state.eta, coef, work.laplace)
                     weight -= len(coef) / 2 * math.log(2 * math.pi * variance)
-                    weight -= log_proposal(room.laplace, coef) + without + pool.guesses[term]
+                    weight -= (
+                        log_proposal(work.laplace, coef)
+                        + log_likelihood_without
+                        + pool.guesses[term]
+                    )
                     log_ratio += weight if side else -weight
                     missed = min(max(weight, -_FAR), _FAR)
                     tuning.corrections[pool.terms[term]] += corrected * tuning.rate * missed
@@ -126,7 +133,7 @@ def exchange_terms(
 
             # Put the winner in the last slot.
             term = new if accepted else old
-            shear = room.shears[int(accepted)]
+            shear = work.shears[int(accepted)]
             move(state, shear, width(pool, term), len(others), 1.0)
             for c in range(width(pool, term)):
                 copy(state.of_terms[len(others) + c], shear.coef[c * len(scores.contrasts) :])
@@ -136,7 +143,11 @@ def exchange_terms(
 
 @inner
 def _correct(pool: Pool, corrections: np.ndarray, most: float) -> None:
-    """No term can gain more than the log likelihood lacks, whatever it gained in other models."""
+    """Add the learned corrections to the approximate log Bayes factors.
+
+    A correction cannot raise one above `most`, which is all that the log likelihood could still
+    gain.
+    """
     for term in range(len(pool.terms)):
         guess = pool.guesses[term]
         pool.guesses[term] = min(guess + corrections[pool.terms[term]], max(guess, most))
@@ -174,19 +185,20 @@ def _guess(
     products: CrossProducts,
     fit: Regression,
     variance: float,
-    room: Room,
+    work: Workspace,
 ) -> float:
-    """Guess each term's Bayes factor by a score test along its shear. Returns the log likelihood.
+    """Approximate each term's log Bayes factor by a score test. Returns the log likelihood.
 
-    The test takes the information that the gradient's own spread shows, if that is more than usual.
+    The test is along the term's shear. Its information is the gradient's mean square, or
+    `sharing.information` if that is larger.
     """
     rank, n = scores.axes.shape
-    gradient = room.laplace.gradient
+    gradient = work.laplace.gradient
     log_likelihood = -deviance_gradient(scores.target, state.eta, gradient) / 2
     vector = sharing.vector
     plain = products.one_row
     squares = 0.0
-    for output in range(len(room.slopes)):
+    for output in range(len(work.slopes)):
         gradient_in_sum(scores, gradient, output, vector[rank:])
         squares += dot(vector[rank:], vector[rank:])
         multiply(scores.axes, vector[rank:], vector[:rank])
@@ -194,11 +206,11 @@ def _guess(
             held = sharing.information * state.of_axes[output, axis]
             vector[axis] = sharing.kept[axis] * (vector[axis] + held)
         multiply(products.values, vector, plain)
-        slopes = room.slopes[output]
+        slopes = work.slopes[output]
         copy(slopes, plain)
         for a in range(fit.size[0]):
-            unsettled = plain[fit.columns[a]] - room.term_precisions[a] * state.of_terms[a, output]
+            unsettled = plain[fit.columns[a]] - work.term_precisions[a] * state.of_terms[a, output]
             add_multiple(slopes, -unsettled, fit.slopes[a])
-    information = max(squares / (n * len(room.slopes) * sharing.information), 1.0)
-    guess_terms(pool, room.slopes, fit.left, information, variance, 1.0)
+    information = max(squares / (n * len(work.slopes) * sharing.information), 1.0)
+    guess_terms(pool, work.slopes, fit.left, information, variance, 1.0)
     return log_likelihood

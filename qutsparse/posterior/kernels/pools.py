@@ -13,11 +13,12 @@ NOTHING = -1
 
 
 class Offer(NamedTuple):
-    """The dictionary's terms, each of which has its own chance of a place in a pool.
+    """The dictionary's terms, each of which joins a pool with its own probability c.
 
     Attributes:
-        log_odds: Each term's prior odds over that chance, which leaves the posterior as it is.
-        hazards: The running sum of -log(1 - chance).
+        log_odds: The log of each term's prior odds over c. Dividing by c makes up for the terms
+            that are seldom offered, so the posterior is unchanged.
+        hazards: The running sum of -log(1 - c).
     """
 
     starts: np.ndarray
@@ -29,7 +30,9 @@ class Offer(NamedTuple):
 class Pool(NamedTuple):
     """Term t is the dictionary's `terms[t]`, with the pool's columns from `starts[t]`.
 
-    `guesses` and `weights` are room for a number for each column, and for one more.
+    Attributes:
+        guesses: Workspace for the approximate log Bayes factors. The last is that of `NOTHING`.
+        weights: Workspace for the proposal's weights.
     """
 
     terms: np.ndarray
@@ -40,7 +43,7 @@ class Pool(NamedTuple):
     weights: np.ndarray
 
     @classmethod
-    def room(cls, terms: int, columns: int) -> "Pool":
+    def allocate(cls, terms: int, columns: int) -> "Pool":
         return cls(
             terms=np.empty(terms, np.int64),
             starts=np.zeros(terms + 1, np.int64),
@@ -56,9 +59,9 @@ class Pool(NamedTuple):
 
 @lean_kernel
 def draw_pool(offer: Offer, model: np.ndarray, pool: Pool, stream: np.ndarray) -> int:
-    """The model's terms, and then each other term with its chance. Returns their number.
+    """Fill the pool with the model's terms and a random choice of others. Returns their number.
 
-    The terms are those that a Poisson process on the hazards hits, so the others cost no time.
+    The others are those that a Poisson process on the hazards hits, so the rest cost no time.
     """
     count = len(model)
     copy(pool.terms[:count], model)
@@ -100,8 +103,9 @@ def width(pool: Pool, term: int) -> int:
 def gather(
     starts: np.ndarray, columns: np.ndarray, responses: np.ndarray, pool: Pool, out: np.ndarray
 ) -> None:
-    """The pool's among the dictionary's `columns`, whose terms have these `starts`, and then the
-    responses.
+    """Copy the pool's columns into `out`, and then the responses.
+
+    `columns` and `starts` are the dictionary's.
     """
     for term in range(len(pool.terms)):
         for k in range(width(pool, term)):

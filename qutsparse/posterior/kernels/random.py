@@ -21,7 +21,7 @@ def stream_of(*seeds: int) -> np.ndarray:
 
 @inner
 def uniform(stream: np.ndarray) -> float:
-    """Strictly between 0 and 1, by SplitMix64 (Steele, Lea and Flood 2014)."""
+    """A uniform draw strictly between 0 and 1, by SplitMix64 (Steele, Lea and Flood 2014)."""
     stream[0] += _INCREMENT
     bits = stream[0]
     bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MIXER
@@ -32,7 +32,7 @@ def uniform(stream: np.ndarray) -> float:
 
 @inner
 def normal(stream: np.ndarray) -> float:
-    """By the polar method."""
+    """A standard normal draw, by the polar method."""
     while True:
         x = 2 * uniform(stream) - 1
         y = 2 * uniform(stream) - 1

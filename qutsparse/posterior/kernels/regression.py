@@ -26,7 +26,7 @@ class CrossProducts(NamedTuple):
     one_row: np.ndarray
 
     @classmethod
-    def room(cls, columns: int, precisions: np.ndarray) -> "CrossProducts":
+    def allocate(cls, columns: int, precisions: np.ndarray) -> "CrossProducts":
         return cls(
             values=np.empty((columns, len(precisions)), precisions.dtype),
             precisions=precisions,
@@ -37,21 +37,22 @@ class CrossProducts(NamedTuple):
         )
 
     def work_out_first(self, count: int) -> None:
-        """Many rows take a third of the time together that they take one by one."""
+        """Compute the first `count` rows of G at once, in a third of the time of one by one."""
         if count > _FEW_ROWS:
             self.rows[:count] = self.values[:count] * self.precisions @ self.values.T
             self.known[:count] = True
 
 
 class Regression(NamedTuple):
-    """The first `size[0]` rows of `columns`, `inverse` and `slopes` are in use, and the last spare.
+    """The state of the regression. Its first `size[0]` rows are in use, and the last is workspace.
 
     Attributes:
-        columns: A, in order.
+        columns: The model's columns A, in order.
+        inverse: The inverse of G_AA + D.
         slopes: `inverse` times G_A, the coefficients of every column on the model's.
-        left: What those leave of each column's sum of squares.
-        shared: What they leave of each response's cross-product with each column. The responses,
-            if there are any, are the last columns.
+        left: Each column's residual sum of squares, x'Px.
+        shared: Each response's residual cross-product with each column, x'Pr. The responses, if
+            there are any, are the last columns.
     """
 
     size: np.ndarray
@@ -62,7 +63,7 @@ class Regression(NamedTuple):
     shared: np.ndarray
 
     @classmethod
-    def room(cls, columns: int, responses: int, capacity: int) -> "Regression":
+    def allocate(cls, columns: int, responses: int, capacity: int) -> "Regression":
         return cls(
             size=np.zeros(1, np.int64),
             columns=np.zeros(capacity, np.int64),
@@ -117,6 +118,10 @@ def _take_out(fit: Regression, row: np.ndarray, pivot: float) -> float:
 
 @inner
 def _log_bayes_factor(fall: float, pivot: float, scale: float, noise: float, outputs: int) -> float:
+    """(x'Pr)^2 / (2 sigma^2 (x'Px + 1 / s)) - log(1 + s x'Px) / 2, summed over the outputs.
+
+    `pivot` is x'Px + 1 / s, `fall` is (x'Pr)^2 / `pivot`, `scale` is s and `noise` is sigma^2.
+    """
     return fall / (2 * noise) - outputs / 2 * math.log(max(pivot * scale, 1.0))
 
 

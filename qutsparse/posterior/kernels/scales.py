@@ -1,4 +1,4 @@
-"""Gibbs's step for the scales of the terms, given their coefficients."""
+"""The Gibbs step for the scales of the terms, given their coefficients."""
 
 import math
 
@@ -20,30 +20,31 @@ def draw_scales(
     slots: Slots,
     coef: np.ndarray,
     noise: float,
-    room: np.ndarray,
+    work: np.ndarray,
     stream: np.ndarray,
 ) -> int:
-    """Draw the typical scale, which is returned, and then each term's.
+    """Draw the typical scale with the terms' own summed out, and then each term's given that.
 
-    `coef` is columns x outputs. `room` has a row of the scales for each slot, and one more.
+    Returns the index of the typical scale. `coef` is columns x outputs. `work` is workspace, with a
+    row for each slot and one more, and a column for each scale.
     """
-    log_posterior = room[-1]
+    log_posterior = work[-1]
     for typical in range(len(log_posterior)):
         log_posterior[typical] = math.log(prior.typical[typical])
     first = 0
     for slot in range(slots.used[0]):
         count = width(pool, slots.terms[slot])
-        _likelihoods(prior.values, coef[first : first + count], noise, room[slot])
+        _likelihoods(prior.values, coef[first : first + count], noise, work[slot])
         first += count
         for typical in range(len(log_posterior)):
-            log_posterior[typical] += math.log(dot(room[slot], prior.given_typical[typical]))
+            log_posterior[typical] += math.log(dot(work[slot], prior.given_typical[typical]))
     typical = by_log_weight(stream, log_posterior)
 
     copy(slots.scale_chances, prior.given_typical[typical])
     for slot in range(slots.used[0]):
         for scale in range(len(prior.values)):
-            room[slot, scale] *= slots.scale_chances[scale]
-        slots.scales[slot] = by_weight(stream, room[slot])
+            work[slot, scale] *= slots.scale_chances[scale]
+        slots.scales[slot] = by_weight(stream, work[slot])
     return typical
 
 

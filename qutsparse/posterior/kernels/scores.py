@@ -25,7 +25,13 @@ class Scores(NamedTuple):
 
 
 class Coefficients(NamedTuple):
-    """Those of the model's columns (x free outputs), and of the axes (free outputs x axes)."""
+    """The state of a chain under a likelihood.
+
+    Attributes:
+        of_terms: The coefficients of the model's columns, as columns x free outputs.
+        of_axes: The coefficients of the axes, as free outputs x axes.
+        eta: The family's scores that they give.
+    """
 
     of_terms: np.ndarray
     of_axes: np.ndarray

@@ -21,12 +21,12 @@ class Sharing(NamedTuple):
     """How the pool's columns share with the background.
 
     Attributes:
-        information: What a row is taken to tell. It shapes the moves, and not the posterior.
+        information: The information assumed for a row. It shapes the moves, not the posterior.
         kept: The part of a column along each axis that the background does not take up, which is
             1 / (1 + information * the prior variance).
         prior_precisions: One over that variance, or 0 along an axis that has none.
         in_rows: Each column less what the background takes up, for those that are `known`.
-        vector: Room for a column along the axes, followed by a value for each row.
+        vector: Workspace for a column along the axes, followed by a value for each row.
     """
 
     information: float
@@ -50,12 +50,12 @@ class Shear(NamedTuple):
     coef: np.ndarray
 
     @classmethod
-    def room(cls, widest: int, capacity: int, scores: Scores) -> "Shear":
+    def allocate(cls, widest: int, capacity: int, scores: Scores) -> "Shear":
         size = widest * len(scores.contrasts)
         return cls(
             of_terms=np.empty((widest, capacity)),
             of_axes=np.empty((widest, len(scores.axes))),
-            directions=Directions.room(size, scores.offset.size),
+            directions=Directions.allocate(size, scores.offset.size),
             coef=np.empty(size),
         )
 
@@ -70,9 +70,9 @@ def set_shear(
     term: int,
     shear: Shear,
 ) -> None:
-    """That of one of the pool's terms, beside the model in `fit`.
+    """Compute the shear of one of the pool's terms, beside the model in `fit`.
 
-    `values` holds each column along the axes, followed by what those leave of it.
+    `values` holds each column's coordinates along the axes, followed by its residual from them.
     """
     rank, n = scores.axes.shape
     outputs, classes = scores.contrasts.shape
@@ -118,7 +118,7 @@ def _need_rows(scores: Scores, sharing: Sharing, values: np.ndarray, column: int
 
 @inner
 def move(state: Coefficients, shear: Shear, count: int, others: int, sign: float) -> None:
-    """Make room for a term of `count` columns, or with a sign of -1 take that back."""
+    """Apply the shear of a term with `count` columns to the state. A `sign` of -1 undoes it."""
     outputs = len(state.of_axes)
     classes, n = state.eta.shape
     for c in range(count):
@@ -141,7 +141,11 @@ def set_prior(
     of_terms: np.ndarray,
     sharing: Sharing,
 ) -> None:
-    """`of_terms` are the other terms' prior precisions, and `base` is without the term."""
+    """Compute the normal prior of the term's coefficients along its shear.
+
+    It includes the priors of the coefficients that move with them. `of_terms` are the other terms'
+    prior precisions, and `base` is the state without the term.
+    """
     of_axes = sharing.prior_precisions
     outputs = len(base.of_axes)
     precision = shear.directions.precision

@@ -24,7 +24,7 @@ class Slots(NamedTuple):
 
     Attributes:
         variances: The prior variances that a term may have, which have the `scale_chances`.
-        by_class: Room for a number for each class of terms.
+        by_class: Workspace with a number for each class of terms.
     """
 
     used: np.ndarray
@@ -58,7 +58,10 @@ def enter_model(pool: Pool, slots: Slots, products: CrossProducts, fit: Regressi
 
 @inner
 def choose_slot(slots: Slots, stream: np.ndarray) -> int:
-    """Half of the time one that is in use, and otherwise the first empty one. It may not exist."""
+    """Choose an occupied slot with probability 1/2, and otherwise the first empty one.
+
+    Returns `NOTHING` if there is no slot of that kind.
+    """
     count = slots.used[0]
     place = 2 * uniform(stream)
     if place >= 1:
@@ -123,10 +126,11 @@ def empty(pool: Pool, slots: Slots, fit: Regression, slot: int) -> None:
 def guess_terms(
     pool: Pool, scores: np.ndarray, left: np.ndarray, information: float, scale: float, noise: float
 ) -> None:
-    """The pool's `guesses` get each term's log Bayes factor for a normal likelihood.
+    """Write each term's approximate log Bayes factor, for a normal likelihood, to `pool.guesses`.
 
     A column's coefficient has the score `scores` and the information `information * left`. For
-    least squares it is nearly exact, but that it ignores the correlation of a term's columns.
+    least squares it is nearly exact, except that it ignores the correlation between a term's
+    columns.
     """
     columns = pool.starts[-1]
     guesses = pool.guesses
@@ -151,7 +155,7 @@ def guess_terms(
 
 @inner
 def _rough_log(x: float) -> float:
-    """Within 0.006, from the bits of x, so that a loop over it is vectorised."""
+    """log(x) to within 0.006, from the bits of x, so that a loop over it is vectorised."""
     bits = np.float64(x).view(np.int64) >> 32
     fraction = np.int32(bits & (2**20 - 1)) / 2.0**20
     exponent = np.int32((bits >> 20) - 1023)
@@ -160,7 +164,7 @@ def _rough_log(x: float) -> float:
 
 @inner
 def propose(pool: Pool, slots: Slots, open_slot: int, stream: np.ndarray) -> int:
-    """A term that is in no other slot, or `NOTHING`, by its prior odds times its guessed factor."""
+    """Draw a term that is in no other slot, or `NOTHING`, by prior odds times guessed factor."""
     _class_odds(pool, slots, open_slot)
     count = len(pool.terms)
     weights = pool.weights[: count + 1]
@@ -178,11 +182,11 @@ def propose(pool: Pool, slots: Slots, open_slot: int, stream: np.ndarray) -> int
 
 @inner
 def _class_odds(pool: Pool, slots: Slots, open_slot: int) -> None:
-    """`by_class` gets the log of what the other slots do to the odds of a term of each class.
+    """Write to `by_class` the log factor that the other slots give a new term's odds in each class.
 
-    The prior multiplies them by the number of terms of that class, with the new one, and for a
-    feature by its block's posterior share over its prior share. The chance of choosing its slot
-    again divides them by the number of all terms.
+    Suppose that they hold j terms, c of them in the class. The prior's factorial gives c + 1. With
+    B blocks and k terms of features, each block is a class, and the Dirichlet prior gives a further
+    B (k + 1) / (k + B). The reverse move must choose this slot among j + 1, which divides by j + 1.
     """
     counts = slots.by_class
     for own in range(len(counts)):
