@@ -49,7 +49,8 @@ class Answers:
             if self.pending is None:
                 raise InputError(_NEED_A_NEW_FIT[self.available])
             with on_threads(self.pending.options.n_jobs):
-                setattr(self, name, value := getattr(self.pending, name)())
+                value = getattr(self.pending, name)()
+                setattr(self, name, value)
             warn_of(filter(None, [getattr(value, "caution", None)]))
         return getattr(self, name)
 
@@ -64,5 +65,7 @@ class Answers:
         return replace(self, average=average, competitors=competitors, pending=None)
 
     def complete(self) -> None:
-        for own in fields(self) if self.pending else ():
-            self.get(own.name)
+        """Work out every part that is still pending."""
+        if self.pending:
+            for own in fields(self):
+                self.get(own.name)

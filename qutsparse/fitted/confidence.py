@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-LEVEL, PURITY = 0.95, 0.5  # a finding's least probability, and least correlation between members
+LEVEL = 0.95  # a finding's least probability
+PURITY = 0.5  # the least absolute correlation between two members of a credible set
 UNSETTLED = 0.05  # chains disagree if a probability has a larger standard error
-# In choosing discoveries a true set counts 1, and a single feature this much more than a wide set.
+# In choosing discoveries, a true set of k features counts 1 + _NARROWNESS / k.
 _NARROWNESS = 0.25
 
 
@@ -23,7 +24,7 @@ class Start:
 
 @dataclass(frozen=True)
 class Sets:
-    """Set k has the `members` from `starts[k]`, likeliest first.
+    """The credible sets. Set k has the `members` from `starts[k]`, likeliest first.
 
     Only a file of version 0.2.0 has a second probability, `given_background`.
     """
@@ -44,6 +45,8 @@ class Sets:
 
 @dataclass(frozen=True)
 class Association:
+    """Each feature's statistic alone, with its family-wise p-value and its q-value."""
+
     statistic: np.ndarray
     p_adjusted: np.ndarray
     q_value: np.ndarray
@@ -70,7 +73,8 @@ class Confidence:
     Attributes:
         names: Those of the features, or with `groups=` of the groups.
         of_feature: Each column of `exog`'s place among them, or -1 if it has none.
-        errors: The standard error of each probability, from the spread between the chains.
+        probability: Each one's posterior inclusion probability.
+        errors: Its Monte Carlo standard error, from the spread between the halves of the chains.
         acceptance: The share of each of the sampler's moves that was accepted.
     """
 
@@ -118,19 +122,22 @@ class Confidence:
         return pd.DataFrame(columns, pd.Index([names[0] for names in members], name="feature"))
 
     def discoveries(self, fdr: float) -> pd.DataFrame:
-        """The best disjoint sets under the bound, as in Spector and Janson's BLiP."""
+        """The best disjoint sets whose expected false share is at most `fdr`.
+
+        An integer program maximises the expected number of true sets, with a bonus for narrow ones,
+        as in Spector and Janson's BLiP. Each set's probability is taken at its lower bound.
+        """
         from scipy.optimize import Bounds, LinearConstraint, milp
         from scipy.sparse import csc_array
 
-        if not len(sets := self.sets):
+        sets = self.sets
+        if not len(sets):
             return self.frame([])
         members = csc_array((np.ones(len(sets.members)), sets.members, sets.starts))
-        rules = [
-            LinearConstraint(members, ub=1),
-            LinearConstraint(1 - sets.lower_bound - fdr, ub=0),
-        ]
+        disjoint = LinearConstraint(members, ub=1)
+        within_fdr = LinearConstraint(1 - sets.lower_bound - fdr, ub=0)
         gains = sets.lower_bound * (1 + _NARROWNESS / np.diff(sets.starts))
-        best = milp(-gains, constraints=rules, integrality=1, bounds=Bounds(0, 1))
+        best = milp(-gains, constraints=[disjoint, within_fdr], integrality=1, bounds=Bounds(0, 1))
         chosen = np.flatnonzero(best.x > 0.5)
         order = np.lexsort((-sets.probability[chosen], np.diff(sets.starts)[chosen]))
         return self.frame(chosen[order])

@@ -169,7 +169,10 @@ def interacting_pairs(fit: Any) -> list[tuple[Any, Any]]:
 
 
 def _joint_part(fit: Any, first: np.ndarray, second: np.ndarray) -> float:
-    """The sd of what holding two sets of columns at their means does beyond holding each."""
+    """The sd of the interaction between two sets of columns.
+
+    It is the second difference of the score, when each set and then both are held at their means.
+    """
     rows = thinned(fit.nobs, AVERAGED_ROWS)
 
     def without(*dropped: np.ndarray) -> np.ndarray:

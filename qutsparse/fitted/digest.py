@@ -15,7 +15,8 @@ from .effects import row_squares
 from .survival import LifeTable, RiskGroup
 
 _MOST_CHECKED = 100  # needles whose effect is traced to the rows that give it
-# An effect rests on few rows if it is worth fewer equal ones than both this number and this share.
+# An effect rests on few rows if its effective number of rows, 1 / sum(share^2), is below both
+# `_FEW_ROWS` and `_FEW_SHARE` of all the rows.
 _FEW_ROWS = 10
 _FEW_SHARE = 0.2
 

@@ -68,7 +68,7 @@ class NetworkEffect:
 
     @property
     def parameters(self) -> int:
-        """Those of the first layer, which is the one that selects."""
+        """The number of parameters in the first layer, which is the one that selects."""
         weights, biases = self.layers[0]
         return int(np.count_nonzero(weights)) + len(biases)
 
@@ -89,17 +89,19 @@ class NetworkEffect:
         return replace(self, layers=[*first, (factor * weights, factor * biases)])
 
     def slopes(self, used: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        back = (weights / weights.sum())[None, None, :] * np.eye(len(self.layers[-1][0]))[..., None]
-        for (matrix, _), slope in zip(
-            self.layers[:0:-1], self._forward(used)[1][::-1], strict=True
-        ):
+        """The weighted mean derivative in each column, by backpropagation."""
+        outputs = len(self.layers[-1][0])
+        back = (weights / weights.sum())[None, None, :] * np.eye(outputs)[..., None]
+        activation_slopes = self._forward(used)[1]
+        for (matrix, _), slope in zip(self.layers[:0:-1], activation_slopes[::-1], strict=True):
             back = (matrix.T @ back) * slope
         return back.sum(axis=2) @ self.layers[0][0]
 
 
 def shapes_of(z: np.ndarray) -> np.ndarray:
-    """z, b^2 and b^3, as columns x 3 x n. b = z / sqrt(1 + z^2 / 4) is bounded, so far values do
-    not decide a curve.
+    """The basis of the curves: z, b^2 and b^3, as columns x 3 x n.
+
+    Here b = z / sqrt(1 + z^2 / 4) lies between -2 and 2, so that far values do not decide a curve.
     """
     bounded = z / np.sqrt(1 + z * z / 4)
     square = bounded * bounded

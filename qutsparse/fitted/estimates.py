@@ -1,4 +1,4 @@
-"""The table for the paper, and the curves behind it."""
+"""The table of effects with their intervals, and the needles' curves."""
 
 from dataclasses import dataclass, field
 from typing import Any

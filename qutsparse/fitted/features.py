@@ -23,7 +23,7 @@ def labels_of(confidence: Confidence, modules: list[Module]) -> np.ndarray:
 def marginal_columns(
     marginal: Marginal, confidence: Confidence, modules: list[Module], classes: tuple[Any, ...]
 ) -> dict[str, Any]:
-    """Those of the figures for each feature alone, and the number of its module."""
+    """The frame's columns for each feature's marginal fit, and for the number of its module."""
     columns = {name: getattr(marginal, name) for name in ("estimate", "std_error", "p_value")}
     if marginal.classes is not None:
         places = np.nan_to_num(marginal.classes, nan=-1).astype(int)
@@ -41,7 +41,10 @@ def features_frame(
     association: Association,
     further: dict[str, Any],
 ) -> pd.DataFrame:
-    """In the order of `exog`. A group's members share its figures, and a covariate has none."""
+    """A row for each feature, in the order of `exog`.
+
+    A group's members share its figures, and a covariate has none.
+    """
     coding = inputs.coding
     group = confidence.of_feature
     sets = confidence.sets

@@ -34,11 +34,14 @@ def _row_values(fit: Any, exog: Any, name: str, given: Any, remedy: str) -> pd.S
 
 
 def offsets(fit: Any, exog: Any, given: Any) -> Any:
+    """The offset of each row to be predicted, or 0 if the fit had none."""
     own = fit.response.extras.get("offset")
     if own is None and given is not None:
         raise InputError("offset= is for a fit that had one, and this had none.")
-    if own is None or (exog is None and given is None):
-        return 0.0 if own is None else own
+    if own is None:
+        return 0.0
+    if exog is None and given is None:
+        return own
     column = _row_values(fit, exog, "offset", given, "the log of each exposure, or 0 for rates.")
     values = as_numbers(column, "offset")
     refuse_non_finite(values[None], ["offset"], column.index, " Drop or fill it before predicting.")
@@ -68,7 +71,7 @@ def _strata(fit: Any, exog: Any, given: Any) -> np.ndarray | None:
 def survival_frame(
     fit: Any, exog: Any, average: bool, scores: np.ndarray, strata: Any, times: Any, which: str
 ) -> pd.DataFrame:
-    """Rows x times, for the needles' `scores` or the averaged ones."""
+    """The survival or the cumulative incidence at these `scores`, as rows x times."""
     response = fit.response
     if response.status is None:
         raise InputError(f"which={which!r} needs family='cox', not {response.family!r}.")

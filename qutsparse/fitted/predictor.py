@@ -28,7 +28,8 @@ class Predictor:
 
     def scores(self, exog: Any) -> tuple[np.ndarray, pd.Index | None]:
         """The scores of new rows as outputs x n, and the rows' labels if they have any."""
-        averaged = isinstance(effect := self.effect, AveragedEffect)
+        effect = self.effect
+        averaged = isinstance(effect, AveragedEffect)
         used, covariates, index = self.inputs.view(exog, effect.reach if averaged else np.inf)
         scores = self.offset[:, None] + self.covariate_coef @ covariates
         scores = scores + (effect.on(used) if averaged else effect.values(used[:]))
@@ -61,7 +62,7 @@ class ByArm:
     shared: Predictor | None = None
 
     def changes(self, exog: Any) -> np.ndarray:
-        """Arms x outputs x n."""
+        """Each row's benefit from each other arm, less its mean, as arms x outputs x n."""
         scores = self.change.scores(exog)[0]
         return scores.reshape(len(self.arms.columns), -1, scores.shape[1])
 

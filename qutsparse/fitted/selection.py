@@ -219,7 +219,7 @@ class SelectedFit(Fitted):
         """
         if feature not in self.needles:
             raise InputError(f"{feature!r} is not a needle.{suggestion(feature, self.needles)}")
-        self.answers.get("modules")  # which a model without curves lacks too
+        self.answers.get("modules")  # raises for a model that was saved before curves existed
         if (frame := self.answers.get("estimates").curves.get(feature)) is None:
             raise InputError(
                 f"{feature!r} has no curve: it is a term of several columns, or one of too many "
@@ -328,9 +328,11 @@ class SelectedFit(Fitted):
         if which == "benefit":
             rows = self.own_rows() if exog is None else exog
             return benefit(own.predictor, rows, self.response.classes)
-        scores, index = (
-            (own.scores.copy(), self._index) if exog is None else own.predictor.scores(exog)
-        )
+        if exog is None:
+            scores = own.scores.copy()
+            index = self._index
+        else:
+            scores, index = own.predictor.scores(exog)
         scores += offsets(self, exog, offset)
         if over_time:
             frame = survival_frame(self, exog, average, scores, strata, times, which)
@@ -340,7 +342,9 @@ class SelectedFit(Fitted):
             baseline = self.about_rows.averaged_baseline
             assert baseline is not None
             response = replace(response, parameters=baseline.parameters)
-        values, name = (scores, None) if which == "linear" else response.predict(scores, which)
+        if which == "linear":
+            return self._by_row(scores, index)
+        values, name = response.predict(scores, which)
         return self._by_row(values, index, name)
 
     def own_rows(self) -> Any:

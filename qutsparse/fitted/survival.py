@@ -25,7 +25,7 @@ class LifeTable:
 
     @property
     def strata(self) -> np.ndarray:
-        """Those that it has a hazard for."""
+        """The strata that have a hazard in the table."""
         return np.flatnonzero(~np.isnan(self.hazards[:, 0]))
 
 
@@ -81,6 +81,7 @@ def rows_by_risk(scores: np.ndarray) -> dict[str, np.ndarray]:
     """Each third's rows. Those whose scores tie are in one, so there may be fewer than three."""
     risks = scores[0].round(9)
     cuts = np.quantile(risks, [1 / 3, 2 / 3])
+    # These count 0 to 4, and are odd for a score that lies on one cut. It goes to the outer third.
     halves = np.searchsorted(cuts, risks) + np.searchsorted(cuts, risks, side="right")
     thirds = np.array([0, 0, 1, 2, 2])[halves]
     if not np.ptp(thirds):

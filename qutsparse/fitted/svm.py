@@ -147,9 +147,8 @@ class FittedMachine(Fitted):
         coding = self.inputs.coding
         slopes = np.zeros((len(self.scores), len(coding.labels)))
         slopes[:, self.inputs.columns] = self._slopes()
-        return self._by_row(
-            slopes, pd.Index(coding.labels) if coding.named or len(slopes) > 1 else None
-        )
+        labelled = coding.named or len(slopes) > 1
+        return self._by_row(slopes, pd.Index(coding.labels) if labelled else None)
 
     @property
     def intercept(self) -> Any:
@@ -189,7 +188,11 @@ class FittedMachine(Fitted):
         if which is None:
             which = "mean" if self.rule.estimates_probability else "class"
         check_choice("which", which, ("class", "linear", "mean", "probabilities", "bounds"))
-        scores, index = (self.scores.copy(), self._index) if exog is None else self._score(exog)
+        if exog is None:
+            scores = self.scores.copy()
+            index = self._index
+        else:
+            scores, index = self._score(exog)
         classes = self.response.classes
         if which == "linear":
             return self._by_row(scores, index)

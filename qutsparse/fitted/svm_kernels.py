@@ -34,9 +34,8 @@ class Kernel:
     def settings(self) -> dict[str, Any]:
         """Its kind and numbers, with its name if that says more."""
         named = {} if self.name == self.kind else {"name": self.name}
-        return (
-            {"kernel": self.kind} | named | {key: getattr(self, key) for key in SETTINGS[self.kind]}
-        )
+        numbers = {key: getattr(self, key) for key in SETTINGS[self.kind]}
+        return {"kernel": self.kind} | named | numbers
 
     def between(self, left: np.ndarray, right: np.ndarray) -> Gram:
         """The kernel matrix of two sets of examples, each with one example to a row."""

@@ -53,7 +53,12 @@ class Question:
 
 @dataclass(frozen=True)
 class Pending:
-    """`plain` is the needles' own prediction, and `whole` its scores with any batches."""
+    """Each method computes the part of `Answers` that has its name.
+
+    Attributes:
+        plain: The needles' own prediction, with no averaging.
+        whole: Its scores on the rows of the fit, with the effects of any batches.
+    """
 
     design: Design
     question: Question
@@ -145,7 +150,10 @@ class Pending:
 
 
 def proposing(options: FitOptions) -> FitOptions:
-    """The search proposes at its default settings, so that `alpha` changes no probability."""
+    """The options for the search that proposes terms.
+
+    They are the defaults, so that `alpha` changes no probability.
+    """
     kept = ("seed", "n_jobs", "progress", "effort")
     return FitOptions(**{name: getattr(options, name) for name in kept})
 
@@ -171,7 +179,8 @@ def assessment_of(
     if start is None:
         hay = Haystack(design, MOST_NEURONS * curves, False, thread_count(options.n_jobs))
         start = start_of(find_needles(hay, proposing(options)).fit.model)
-    allowed = (np.count_nonzero(start.weights, axis=1) == 1) | interactions
+    one_input = np.count_nonzero(start.weights, axis=1) == 1
+    allowed = one_input | interactions
     start = Start(start.columns, start.weights[allowed], start.biases[allowed])
     return assess(design.working, start, curves, interactions, options)
 
@@ -188,5 +197,6 @@ def with_hidden(design: Design, curves: bool, interactions: bool, options: FitOp
 
 
 def start_of(model: Candidate) -> Start:
+    """The search's model, with each neuron in the form softplus(weights . x + bias)."""
     sharpness = np.exp(model.bends[1])
     return Start(model.columns, model.weights * sharpness[:, None], model.bends[0] * sharpness)

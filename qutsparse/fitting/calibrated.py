@@ -19,7 +19,7 @@ from .selecting import Score, Solved, describe
 from .tuning import Refit, with_best_lam
 
 _MULTIPLES = np.array([1.3, 1.15, 1.0, 0.9, 0.8, 0.7])  # of the threshold, for cross-validation
-_RIDGE_MATTERS = 0.1  # a separated coefficient moves by far more
+_RIDGE_MATTERS = 0.1  # the ridge is kept if it moves a coefficient by more, as under separation
 
 
 def fit_concave(design: Design, options: FitOptions) -> SelectedFit:
@@ -35,22 +35,23 @@ def fit_concave(design: Design, options: FitOptions) -> SelectedFit:
 
 
 def tuned(hay: Haystack, options: FitOptions, refit: Refit) -> FitOptions:
+    """The options with `lam="cv"` replaced by the multiple of the threshold that predicts best."""
     if options.lam != "cv":
         return options
     lams = calibrate(hay, replace(options, lam=None)).lam * _MULTIPLES
     return with_best_lam(hay.given, options, lams, refit)
 
 
-def question_of(verdict: Verdict, usual: bool) -> Question:
-    """A `usual` search is the one that proposes terms, so the posterior need not repeat it."""
+def question_of(verdict: Verdict, at_defaults: bool) -> Question:
+    """What the posterior needs of this fit. It reuses a search that was run `at_defaults`."""
     hay = verdict.charges.hay
     bends = hay.most_neurons > 0
-    start = start_of(verdict.fit.model) if usual and not hay.relu else None
+    start = start_of(verdict.fit.model) if at_defaults and not hay.relu else None
     return Question(partial(screen, hay.given, hay.most_neurons, hay.relu), bends, bends, start)
 
 
 def solved_from(verdict: Verdict, score: Score, details: Any, question: Question) -> Solved:
-    """With the table's column `strength`, and for a network `shape` and `acts_with`."""
+    """The verdict as a `Solved`, with the table's `strength`, and any `shape` and `acts_with`."""
     design = verdict.charges.hay.given
     features = design.features[score.used]
     names = design.coding.names
@@ -59,16 +60,26 @@ def solved_from(verdict: Verdict, score: Score, details: Any, question: Question
     if verdict.charges.hay.most_neurons:
         partners: dict[int, dict[int, None]] = {feature: {} for feature in groups}
         for row in verdict.fit.model.weights:
-            for feature in (together := features[row != 0].tolist()):
+            together = features[row != 0].tolist()
+            for feature in together:
                 partners[feature].update(dict.fromkeys(together))
         columns["shape"] = {f: "nonlinear" if own else "linear" for f, own in partners.items()}
         columns["acts_with"] = {f: [names[j] for j in own if j != f] for f, own in partners.items()}
-    outcome = verdict.objective, verdict.fit.settled, verdict.lam, verdict.threshold
     if design.response.ridge and not groups:
         score = _unshrunk(design, score)
     elif design.response.classes:
-        score = _honest(design, score, verdict)
-    return Solved(score, *outcome, details, question, columns, limits_of(verdict))
+        score = _shrunk_for_optimism(design, score, verdict)
+    return Solved(
+        score=score,
+        objective=verdict.objective,
+        converged=verdict.fit.settled,
+        lam=verdict.lam,
+        threshold=verdict.threshold,
+        details=details,
+        question=question,
+        columns=columns,
+        limits=limits_of(verdict),
+    )
 
 
 def _unshrunk(design: Design, score: Score) -> Score:
@@ -80,7 +91,7 @@ def _unshrunk(design: Design, score: Score) -> Score:
     return replace(score, intercept=fit.intercept - rest, gamma=fit.coef)
 
 
-def _honest(design: Design, score: Score, verdict: Verdict) -> Score:
+def _shrunk_for_optimism(design: Design, score: Score, verdict: Verdict) -> Score:
     """The score shrunk towards the covariates' own, so that its probabilities hold on new rows.
 
     Each coefficient lets the fit explain about one row by chance. So does the choice of a needle
@@ -88,11 +99,11 @@ def _honest(design: Design, score: Score, verdict: Verdict) -> Score:
     """
     response = design.response
     strengths = np.fromiter(verdict.strengths.values(), float)
-    chosen = math.log(len(design.starts) - 1) * np.sum(np.maximum(strengths, 1) ** -2)
-    strays = len(score.used) + chosen / response.free_outputs
+    by_selection = math.log(len(design.starts) - 1) * np.sum(np.maximum(strengths, 1) ** -2)
+    rows_by_chance = len(score.used) + by_selection / response.free_outputs
     null = response.fit(design.nuisance, response.ridge)
     base = null.scores(design.nuisance)
-    shift, share = response.tempered(base, score.values(design) - base, strays, 1.0)
+    shift, share = response.tempered(base, score.values(design) - base, rows_by_chance, 1.0)
     intercept = share * score.intercept + (1 - share) * null.intercept + shift
     gamma = share * score.gamma + (1 - share) * null.coef
     effect: Any = score.effect

@@ -41,8 +41,12 @@ class LinearSpec:
 
 
 class Group(Penalised):
-    """`code` is the kernels' name of the penalty. With `by_class`, a lone column's coefficient in
-    each class is penalised on its own, as in glmnet.
+    """The group lasso, from which the other linear penalties derive.
+
+    Attributes:
+        code: The kernels' name for the penalty.
+        by_class: Whether a lone column's coefficient in each class is penalised on its own, as in
+            glmnet.
     """
 
     code = penalties.GROUP
@@ -55,7 +59,8 @@ class Group(Penalised):
         starts = design.starts * design.response.outputs
         weights = np.sqrt(sizes)
         if self.by_class and sizes.max() == 1:
-            starts, weights = np.arange(starts[-1] + 1), np.ones(starts[-1])
+            weights = np.ones(starts[-1])
+            starts = np.arange(starts[-1] + 1)
         problem = Problem(self.matrix, design.nuisance, design.response)
         return Setup(problem, Penalty(self.code, starts, weights), np.arange(len(design.matrix)))
 
@@ -100,7 +105,8 @@ class Adaptive(Lasso):
         design = self.design
         pivotal = self.design.response.losses["sqrt"]
         lasso = Lasso(design, LinearSpec("lasso", pivotal))
-        point, threshold = lasso.at_threshold(setup := lasso.setup(options), options)
+        setup = lasso.setup(options)
+        point, threshold = lasso.at_threshold(setup, options)
         problem = setup.problem
         penalty = setup.penalty
         outputs = setup.problem.outputs
@@ -114,9 +120,10 @@ class Adaptive(Lasso):
         survivors = norms.any(axis=1)
         members, part = penalty.restrict(np.flatnonzero(np.repeat(survivors, norms.shape[1])))
         shrinkage = point.solution.t * part.weights / problem.null_fit().curvature
-        relief = np.minimum(shrinkage / np.repeat(norms[survivors].max(1), norms.shape[1]), 1)
+        sizes = np.repeat(norms[survivors].max(1), norms.shape[1])
+        adaptive_weights = np.minimum(shrinkage / sizes, 1)
         owners = members[::outputs] // outputs
-        part = part._replace(weights=part.weights * relief)
+        part = part._replace(weights=part.weights * adaptive_weights)
         problem = replace(problem, matrix=Dense(design.matrix[owners]))
         return Setup(problem, part, owners, threshold=threshold)
 

@@ -49,18 +49,20 @@ def _solve_calibrated(design: Design, options: FitOptions, spec: NetworkSpec, pl
     options = tuned(hay, options, partial(fit_network, spec=spec, plan=Plan()))
 
     verdict = find_needles(hay, options, plan.starts, start)
-    question = question_of(verdict, is_proposing(options) and not plan.starts and start is None)
-    if verdict.threshold is None:
+    at_defaults = is_proposing(options) and not plan.starts and start is None
+    question = question_of(verdict, at_defaults)
+    if verdict.threshold is None:  # with a given lam, the search's needles stand
         return _as_network(verdict, question, options, spec)
 
+    # If the search or a second look shows signal, the posterior's findings become needles.
     passed = bool(verdict.fit.model.groups)
-    on_ranks = None if passed else leader_on_ranks(hay, options)
-    if passed or on_ranks is not None or has_a_product(hay, options.alpha):
+    ranked_leader = None if passed else leader_on_ranks(hay, options)
+    if passed or ranked_leader is not None or has_a_product(hay, options.alpha):
         assessment = assessment_of(design, True, True, options, question.start)
         question = replace(question, assessment=assessment)
         leaders = assessment.leaders
-        if on_ranks is not None and not leaders:
-            leaders = [Leader(np.array([on_ranks]), hay.columns(on_ranks)[:1])]
+        if ranked_leader is not None and not leaders:
+            leaders = [Leader(np.array([ranked_leader]), hay.columns(ranked_leader)[:1])]
         verdict = led_by(verdict, leaders)
     return _as_network(verdict, question, options, spec)
 
@@ -86,7 +88,8 @@ def _solve_published(design: Design, options: FitOptions, spec: NetworkSpec, pla
     given = plan.given
     threshold = None
     relu = spec.activation == "relu"
-    hidden = spec.hidden or (tuple(len(w) for w, _ in given[:-1]) if given else _PAPER_HIDDEN)
+    default_hidden = tuple(len(w) for w, _ in given[:-1]) if given else _PAPER_HIDDEN
+    hidden = spec.hidden or default_hidden
     starts = plan.starts or (1 if given else _PAPER_STARTS)
     if not isinstance(options.lam, float):
         threshold = published_threshold(design, options).scaled(kappa(hidden, spec.activation))
@@ -97,8 +100,10 @@ def _solve_published(design: Design, options: FitOptions, spec: NetworkSpec, pla
     lam = float(threshold or options.lam or 0.0)
     center = design.response.standardised()[1]
     response = design.response.less(center)
-    penalty = design.starts, np.sqrt(np.diff(design.starts))
-    problem = NetworkProblem(design.matrix, design.with_intercept, response, *penalty, relu)
+    group_weights = np.sqrt(np.diff(design.starts))
+    problem = NetworkProblem(
+        design.matrix, design.with_intercept, response, design.starts, group_weights, relu
+    )
     fit = fit_published(problem, hidden, lam, replace(plan, starts=starts), options)
     effect = NetworkEffect(fit.layers, spec.activation)
     score = Score(fit.used, effect, np.full(len(fit.gamma), center), fit.gamma)

@@ -31,7 +31,8 @@ def solve_penalised(model: Penalised, options: FitOptions) -> Solved:
         points, path = trace(rough, setup, Grid(), options, validate=True)
         best = points[path.step_min]
         solver = model.solver(setup)
-        best = model.objective.at_lam(solver, best.lam, best.solution.t) if solver.convex else best
+        if solver.convex:  # the path was solved only roughly
+            best = model.objective.at_lam(solver, best.lam, best.solution.t)
         return model.solved(setup, best, path=path)
     if options.folds is not None:
         raise InputError("folds= is for cross-validation. Add lam='cv'.")
@@ -43,6 +44,7 @@ def solve_penalised(model: Penalised, options: FitOptions) -> Solved:
 def trace(
     model: Penalised, setup: Setup, grid: Grid, options: FitOptions, *, validate: bool
 ) -> tuple[list[Point], Steps]:
+    """Solve the model at each step of the grid, and with `validate` cross-validate the steps."""
     folds = make_folds(model.design, options.folds, options.seed) if validate else None
     points = []
     with progress_bar(None, "Path", options.progress) as bar:
@@ -59,7 +61,8 @@ def _steps(model: Penalised, setup: Setup, points: list[Point]) -> Steps:
     design = model.design
     shape = (len(points), setup.problem.outputs)
     stacked, selected = model.stack(setup, [point.solution for point in points])
-    (slopes, means), features = slopes_and_means(design, stacked), design.features[stacked.used]
+    slopes, means = slopes_and_means(design, stacked)
+    features = design.features[stacked.used]
     null_loss = design.response.fit(design.nuisance[:0]).deviance / 2 or math.inf
     table = pd.DataFrame({
         "lam": [point.lam for point in points],
@@ -71,9 +74,17 @@ def _steps(model: Penalised, setup: Setup, points: list[Point]) -> Steps:
     })  # fmt: skip
     intercepts = stacked.intercept - slopes @ means
     slopes = slopes.reshape(*shape, len(means))
-    labels = model.path_table(table), design.inputs(stacked.used), design.response.classes
-    scores = stacked.effect, stacked.intercept, design.covariate_coef(stacked.gamma)
-    return Steps(*labels, slopes, intercepts.reshape(shape), selected, *scores)
+    return Steps(
+        table=model.path_table(table),
+        inputs=design.inputs(stacked.used),
+        classes=design.response.classes,
+        slopes=slopes,
+        intercepts=intercepts.reshape(shape),
+        selected=selected,
+        effect=stacked.effect,
+        offsets=stacked.intercept,
+        covariate_coef=design.covariate_coef(stacked.gamma),
+    )
 
 
 def _cross_validate(

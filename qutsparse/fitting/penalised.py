@@ -33,7 +33,9 @@ from .selecting import Score, Solved
 FIT_TOLERANCE = 1e-9
 PATH_TOLERANCE = 1e-3  # the objective is then usually within 1e-5 of its minimum
 PATH_STEPS = 100
-_WIDE_RATIO, _TALL_RATIO = 1e-2, 1e-4  # where a path ends for p >= n and for p < n, as in glmnet
+# A path ends at this share of its first penalty, as in glmnet.
+_WIDE_RATIO = 1e-2  # for p >= n
+_TALL_RATIO = 1e-4  # for p < n
 _SEPARATED = 1e-8  # an unpenalised likelihood that falls to this share has no maximum
 
 
@@ -120,30 +122,39 @@ class Penalised(ABC):
         return Objective(self.spec.loss, self.design.nobs, self.tol)
 
     def at_threshold(self, setup: Setup, options: FitOptions) -> tuple[Point, Threshold]:
-        """The squared loss borrows the square-root loss's fit, which needs no noise level."""
+        """The fit at the simulated threshold, and that threshold.
+
+        The squared loss borrows the square-root loss's fit, which needs no noise level. Its `lam`
+        and its threshold are then rescaled to match.
+        """
         design = self.design
         objective = self.objective
         solver = self.solver(setup)
         points = {}
         pivotal = replace(objective, loss="sqrt") if objective.loss == "squared" else objective
-        problem = design, setup.problem.matrix, setup.dual_norm
-        threshold = setup.threshold or Screen.of(*problem, options, self.pilot).threshold(options)
+        matrix = setup.problem.matrix
+        norm = setup.dual_norm
+        threshold = setup.threshold
+        if threshold is None:
+            threshold = Screen.of(design, matrix, norm, options, self.pilot).threshold(options)
 
         def trial(lam: float) -> Trial:
-            points[lam] = point = pivotal.at_lam(solver, lam)
+            point = pivotal.at_lam(solver, lam)
+            points[lam] = point
             groups = design.group_of[setup.owners[point.solution.members // setup.problem.outputs]]
             return Trial(len(np.unique(groups)), solver.fit.gradient * (lam / point.solution.t))
 
         lam = threshold.lam
-        tied = (threshold.observed or 0.0) <= threshold.lam * (1 + TIE)
-        if setup.threshold is None and lam > 0 and not tied:
-            lam = raised_lam(*problem, threshold, options, trial)
-        solved = lam * (1 + 2 * TIE * tied) or 1.0
-        point = replace(points.get(solved) or pivotal.at_lam(solver, solved), lam=lam)
+        nothing_passed = (threshold.observed or 0.0) <= threshold.lam * (1 + TIE)
+        if setup.threshold is None and lam > 0 and not nothing_passed:
+            lam = raised_lam(design, matrix, norm, threshold, options, trial)
+        # If nothing passed, solve just above the threshold, so that a tie selects nothing.
+        solved_at = lam * (1 + 2 * TIE * nothing_passed) or 1.0
+        point = replace(points.get(solved_at) or pivotal.at_lam(solver, solved_at), lam=lam)
         if objective.loss != "squared":
             return point, threshold
-        factor = point.solution.t / solved / design.nobs
-        if tied:
+        factor = point.solution.t / solved_at / design.nobs
+        if nothing_passed:
             return objective.point(point.solution, lam * factor, 0.0), threshold.scaled(factor)
         return objective.at_lam(solver, lam * factor), threshold.scaled(factor)
 
@@ -156,13 +167,15 @@ class Penalised(ABC):
                 f"lam=0 leaves {count} parameters unpenalised, which {self.design.nobs} rows "
                 "cannot determine. Give a positive lam, or leave it out."
             )
-        point = self.objective.at_lam(solver := RidgeSolver(setup.problem), 0.0)
+        solver = RidgeSolver(setup.problem)
+        point = self.objective.at_lam(solver, 0.0)
         if solver.fit.separable and point.solution.loss < _SEPARATED * solver.null_loss:
             return replace(point, solution=replace(point.solution, converged=False))
         return point
 
     def points(self, setup: Setup, grid: Grid) -> Iterator[Point]:
-        solver, (count, n) = self.solver(setup.for_path()), setup.problem.matrix.shape
+        solver = self.solver(setup.for_path())
+        count, n = setup.problem.matrix.shape
         if grid.lams is not None:
             return self.objective.along(solver, grid.lams)
         ratio = grid.ratio or solver.path_ratio(_WIDE_RATIO if count >= n else _TALL_RATIO)
@@ -182,7 +195,10 @@ class Penalised(ABC):
             yield solution
 
     def stack(self, setup: Setup, solutions: list[Solution]) -> tuple[Score, np.ndarray]:
-        """Solutions as one, whose outputs run through each in turn; and the columns each uses."""
+        """Stack the solutions into one `Score`, whose outputs run through each solution in turn.
+
+        It also returns flags for the columns that each solution uses.
+        """
         outputs = setup.problem.outputs
         live = np.zeros(len(setup.owners), dtype=bool)
         for solution in solutions:
@@ -207,6 +223,14 @@ class Penalised(ABC):
         details = PenaltyDetails(
             self.spec.penalty, self.spec.loss, point.gap, path, df=self.spec.df
         )
-        outcome = point.objective, point.solution.converged, point.lam, threshold
         question = Question(self.screen, curves=(self.spec.df or 1) > 1, interactions=False)
-        return Solved(score, *outcome, details, question, self.table_columns(setup, score))
+        return Solved(
+            score=score,
+            objective=point.objective,
+            converged=point.solution.converged,
+            lam=point.lam,
+            threshold=threshold,
+            details=details,
+            question=question,
+            columns=self.table_columns(setup, score),
+        )

@@ -26,10 +26,9 @@ from .answers import Pending, Question
 # and its curve, averaged over at most this many rows, goes the same way from end to end.
 _ONE_WAY_SHARE = 0.3
 _MOST_AVERAGED = 500
-# A fit nearly interpolates if it leaves less than the first share of the deviance, with more
-# parameters than the second share of the rows. With fewer, the response is just that exact.
-_NEARLY_EXACT = 0.01
-_MANY_PARAMETERS = 1 / 3
+# A fit nearly interpolates if it passes both limits. With few parameters, the noise is just small.
+_NEARLY_EXACT = 0.01  # it leaves less than this share of the deviance
+_MANY_PARAMETERS = 1 / 3  # it has more than this many parameters for each row
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,12 @@ class Score:
 
 @dataclass(frozen=True)
 class Solved:
-    """`columns` are further ones for the table, each a mapping from position in `exog`."""
+    """What a solver found, before it is described.
+
+    Attributes:
+        columns: Further columns for the table, each a mapping from a feature's position in `exog`.
+        limits: Warnings that the fit sits at a limit of the search.
+    """
 
     score: Score
     objective: float
@@ -67,7 +71,10 @@ class Solved:
 
 
 def describe(design: Design, solved: Solved, options: FitOptions, **arguments: Any) -> SelectedFit:
-    """`arguments` are those of the model's `fit` that are not in `options`."""
+    """Build the results of a solved model: its table, slopes, residuals and pending answers.
+
+    `arguments` are those of the model's `fit` that are not in `options`.
+    """
     check_outcome(solved.objective, solved.converged)
     response = design.response
     score = solved.score
@@ -76,8 +83,10 @@ def describe(design: Design, solved: Solved, options: FitOptions, **arguments: A
     predictor = score.predictor(design)
     used = design.matrix[score.used]
     whole = score.values(design)
-    count = len(design.covariates.rotation)
-    scores = predictor.offset[:, None] + predictor.covariate_coef @ design.nuisance[:count]
+    covariate_terms = len(design.covariates.rotation)
+    scores = (
+        predictor.offset[:, None] + predictor.covariate_coef @ design.nuisance[:covariate_terms]
+    )
     scores += score.effect.values(used)
 
     columns = np.append(design.columns[score.used], design.covariate_columns)
@@ -111,12 +120,12 @@ def describe(design: Design, solved: Solved, options: FitOptions, **arguments: A
         n_features=int(np.count_nonzero(np.bincount(design.features))),
         predictor=predictor,
         in_sample=InSample(
-            used,
-            scores,
-            residuals,
-            deviance,
-            null_deviance,
-            whole if len(design.nuisance) > count else None,
+            used_values=used,
+            scores=scores,
+            residuals=residuals,
+            deviance=deviance,
+            null_deviance=null_deviance,
+            within=whole if len(design.nuisance) > covariate_terms else None,
         ),
         slopes=slopes,
         intercepts=scores @ weights / n - slopes[:, columns] @ means,
@@ -130,6 +139,7 @@ def describe(design: Design, solved: Solved, options: FitOptions, **arguments: A
 
 
 def _left_out(design: Design) -> Iterable[str]:
+    """A note on the chromosomes that the background leaves out, if there are any."""
     if design.foreground is not None and (sites := design.coding.sites) is not None:
         names = pd.Index(design.coding.names)[design.features[design.foreground]]
         own = sites["chromosome"].reindex(names).dropna().unique()
@@ -140,7 +150,7 @@ def _left_out(design: Design) -> Iterable[str]:
 
 
 def slopes_and_means(design: Design, score: Score) -> tuple[np.ndarray, np.ndarray]:
-    """Those of the used columns and then the covariates, in the user's units.
+    """The slopes and means of the used columns and then the covariates, in the user's units.
 
     A spline covariate's slope is that of the line refitted in its place, with the rest of the score
     held. Its average derivative would not do: the ends, where rows are few, can even turn its sign.
@@ -148,7 +158,8 @@ def slopes_and_means(design: Design, score: Score) -> tuple[np.ndarray, np.ndarr
     covariates = design.covariates
     response = design.response
     used = score.used
-    means, scales = standardize(lines := design.covariate_values.copy(), design.weights)
+    lines = design.covariate_values.copy()
+    means, scales = standardize(lines, design.weights)
     own = np.zeros((len(score.gamma), len(lines)))
     gamma = score.predictor(design).covariate_coef
     whole = score.values(design) if (covariates.terms > 1).any() else None
@@ -180,7 +191,8 @@ def _mean_slopes(design: Design, score: Score) -> np.ndarray:
         own = features == features[place]
         held[own] = values[own].min(axis=1, keepdims=True)
         means = []
-        for end in (ends := quartiles(column)):
+        ends = quartiles(column)
+        for end in ends:
             held[place] = end
             means.append(effect.values(held) @ weights)
         slopes[:, place] = (means[1] - means[0]) / (np.ptp(ends) or 1.0)

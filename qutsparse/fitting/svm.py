@@ -47,9 +47,10 @@ class MachineSpec:
 def fit_machine(
     design: Design, spec: MachineSpec, cost: float | None, options: DualOptions, tuning: FitOptions
 ) -> FittedMachine:
-    """Without a `cost`, it is cross-validated on the folds of `tuning`."""
+    """Fit the machine at this `cost`, or at one that is cross-validated on `tuning`'s folds."""
     arguments: dict[str, Any] = {"C": "cv" if cost is None else cost, "tol": options.tolerance}
-    (problem, scales), search = _problem(design, spec, options, cost), None
+    problem, scales = _problem(design, spec, options, cost)
+    search = None
     if cost is None:
         fold_of = _folds(design, tuning.folds, tuning.seed)
         with progress_bar(len(RELATIVE_COSTS), "Choosing C", tuning.progress) as bar:

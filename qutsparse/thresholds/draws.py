@@ -80,11 +80,14 @@ class Exchange:
 class NullDraws:
     """Draws of the gradient of the loss at the fit that has no features.
 
-    A draw is `noise` rearranged, or without an `exchange` Gaussian noise with its covariance across
-    outputs, times `weights ** power` and any `trend`, with the covariance of any `hidden`
-    background. As the observed gradient is, it is then
-    cleared of its weighted fit on the intercept and the rows of `nuisance`, and given the observed
-    length.
+    A draw is made in four steps.
+
+    1. `noise` is rearranged by the `exchange`. Without one, the draw is Gaussian, with the same
+       covariance between the outputs.
+    2. It is given the covariance of any `hidden` background.
+    3. Each row is multiplied by `weights ** power`, and by any `trend`.
+    4. Like the observed `gradient`, it is cleared of its weighted fit on the intercept and
+       `nuisance`. It is then scaled to the observed length.
     """
 
     gradient: np.ndarray
@@ -139,7 +142,8 @@ class NullDraws:
             draws *= spread
         onto, back = self._projection
         draws -= (draws @ onto) @ back
-        # Matching plain lengths makes up for a badly fitted spread. Gaussian draws trust theirs.
+        # Rearranged draws match the plain length, which makes up for a badly fitted spread.
+        # Gaussian draws take the spread as right, and match the length after dividing by it.
         observed = self.gradient
         drawn = draws
         if uneven and self.exchange is None:

@@ -25,6 +25,7 @@ _EXACT_FIT = 1e-12  # of the deviance; what is left is rounding error
 
 
 def null_draws(design: Design, gradient: np.ndarray, null: str) -> NullDraws:
+    """The null distribution of this `gradient`: rearranged as the design allows, or Gaussian."""
     response = design.response
     rows = design.rows
     weights = np.maximum(design.precisions, LIGHTEST)
@@ -64,8 +65,8 @@ def noise_gradient(design: Design, options: FitOptions, pilot: Pilot) -> np.ndar
     """The gradient that null draws are made from: the null gradient, unless weights are in doubt.
 
     A needle is as large in heavy rows as in light ones, so it makes true precisions look like
-    weights on equally noisy rows, which are worth far less. The pilot finds such needles under the
-    weights that the residuals bear out, and they are taken out first.
+    weights on equally noisy rows, whose effective sample size is far smaller. The pilot finds such
+    needles under the weights that the residuals bear out, and they are taken out first.
     """
     response = design.response
     terms = design.nuisance
@@ -73,7 +74,8 @@ def noise_gradient(design: Design, options: FitOptions, pilot: Pilot) -> np.ndar
     alpha = _PILOT_SHARE * options.alpha
     options = replace(options, alpha=alpha, draws=round(FEWEST_TAIL_DRAWS / alpha), progress=False)
     while options.null == "permutation" and (residuals := response.reweighted(gradient)):
-        terms = np.vstack([terms, found := pilot(design.with_response(residuals), options)])
+        found = pilot(design.with_response(residuals), options)
+        terms = np.vstack([terms, found])
         if not len(found) or 2 * len(terms) > design.nobs:
             break
         fit = replace(residuals, weights=design.weights).fit(terms)
@@ -94,7 +96,8 @@ def forward_pilot(design: Design, options: FitOptions, matrix: Matrix | None = N
     lam = simulate(matrix, null_draws(design, gradient, options.null), norm, options).lam
     while 2 * len(terms) < design.nobs:
         statistics = norm.lengths(matrix, gradient)
-        if statistics[best := statistics.argmax()] <= lam * (1 + TIE):
+        best = statistics.argmax()
+        if statistics[best] <= lam * (1 + TIE):
             break
         terms = np.vstack([terms, matrix[starts[best] : starts[best + 1]]])
         fit = response.fit(np.vstack([design.nuisance, terms]))

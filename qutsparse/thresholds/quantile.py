@@ -32,9 +32,9 @@ _TASK_WORK = 2e10
 _DEFAULT_WORK = 1.2e9
 _FEWEST_DRAWS = 1000
 _MOST_DRAWS = 10_000
-_TAIL_DRAWS = 50
+_TAIL_DRAWS = 50  # at least this many are expected beyond the quantile
 _BLOCK_VALUES = 1 << 24  # long draws come in smaller blocks
-_SURELY = 1e-4
+_STOPPING_LEVEL = 1e-4  # of the binomial test by which a simulation stops early
 _sequential = ContextVar("sequential", default=False)
 # The threshold is simulated in single precision. A statistic this close to it is a tie, which
 # discrete data make common, and a tie selects nothing.
@@ -80,7 +80,10 @@ class Threshold:
 
     @property
     def least_alpha(self) -> float:
-        """The share of draws that tie with the largest, as one over a whole number."""
+        """The least alpha that a test with these draws can attain.
+
+        It is the share of the draws that tie with the largest, rounded to one over a whole number.
+        """
         ties = np.mean(self.draws >= self.draws.max() * (1 - TIE))
         return 1 / round(1 / ties)
 
@@ -91,7 +94,10 @@ class Threshold:
 
 @dataclass(frozen=True)
 class DualNorm:
-    """The largest over groups of a norm (a code from `kernels.null`) divided by their weight."""
+    """A penalty's dual norm: the largest, over the groups, of a group's norm over its weight.
+
+    `code` names the norm within a group, from `kernels.null`.
+    """
 
     code: int
     starts: np.ndarray
@@ -139,7 +145,10 @@ class DualNorm:
 
 
 def _for_tiles(gradients: np.ndarray, tiles: int) -> np.ndarray:
-    """BLAS reads them faster by rows, which repays the copy if there are several tiles."""
+    """The gradients in float32, and in Fortran order if there are several tiles.
+
+    BLAS reads that order faster, which then repays the copy.
+    """
     flat = gradients.reshape(-1, gradients.shape[2])
     return np.asarray(flat, np.float32, "F" if tiles > 2 else "K").reshape(gradients.shape)
 
@@ -177,31 +186,37 @@ def simulate(
     """
     outputs, n = null.gradient.shape
     total = options.draws or default_draws(options.alpha, matrix.size * outputs)
-    size = int(np.clip(_BLOCK_VALUES // (outputs * n), 1, _BLOCK_DRAWS))
-    each_tile = _TILE_COLUMNS * size * outputs * matrix.work / max(len(matrix), 1)
+    block_size = int(np.clip(_BLOCK_VALUES // (outputs * n), 1, _BLOCK_DRAWS))
+    each_tile = _TILE_COLUMNS * block_size * outputs * matrix.work / max(len(matrix), 1)
     span = max(1, int(_TASK_WORK / max(each_tile, 1)))
     parts = [slice(start, start + span) for start in range(0, len(norm.tiles), span)]
 
     @lru_cache(maxsize=2 * (len(parts) > 1))
     def drawn(start: int) -> tuple[np.ndarray, np.ndarray]:
         rng = np.random.default_rng([options.seed, start])
-        gradients, factors = null.draw(min(size, total - start), rng)
+        gradients, factors = null.draw(min(block_size, total - start), rng)
         return _for_tiles(gradients, len(norm.tiles)), factors
 
     def block(task: tuple[int, slice]) -> np.ndarray:
-        (gradients, factors), part = drawn(task[0]), task[1]
+        start, part = task
+        gradients, factors = drawn(start)
         return norm.of(matrix, gradients, part) * factors
 
     observed = None if gradient is None else float(norm.of(matrix, gradient[:, None])[0])
     in_rounds = observed is not None and options.draws is None and _sequential.get()
     draws = np.zeros(0)
-    each = len(parts)
-    with progress_bar(-(-total // size) * each, "Threshold", options.progress) as bar:
+    per_block = len(parts)
+    block_count = math.ceil(total / block_size)
+    with progress_bar(block_count * per_block, "Threshold", options.progress) as bar:
         while len(draws) < total:
-            end = min(max(2 * len(draws), size), total) if in_rounds else total
-            tasks = [(start, part) for start in range(len(draws), end, size) for part in parts]
+            end = min(max(2 * len(draws), block_size), total) if in_rounds else total
+            tasks = [
+                (start, part) for start in range(len(draws), end, block_size) for part in parts
+            ]
             found = thread_map(block, tasks, thread_count(options.n_jobs), bar.update)
-            blocks = (np.max(found[k : k + each], axis=0) for k in range(0, len(found), each))
+            blocks = (
+                np.max(found[k : k + per_block], axis=0) for k in range(0, len(found), per_block)
+            )
             draws = np.concatenate([draws, *blocks])
             if in_rounds and _is_clear(draws, observed or 0.0, options.alpha, only_first):
                 break
@@ -210,10 +225,13 @@ def simulate(
 
 
 def _is_clear(draws: np.ndarray, observed: float, alpha: float, either_side: bool) -> bool:
-    """Whether the observed statistic is surely below the threshold, or on `either_side` of it."""
+    """Whether a binomial test puts the observed statistic clearly below the threshold.
+
+    With `either_side`, clearly above it counts too.
+    """
     beyond = int(np.sum(draws >= observed * (1 - TIE)))
-    below = beyond > 0 and bdtrc(beyond - 1, len(draws), alpha) < _SURELY
-    return below or (either_side and bdtr(beyond, len(draws), alpha) < _SURELY)
+    below = beyond > 0 and bdtrc(beyond - 1, len(draws), alpha) < _STOPPING_LEVEL
+    return below or (either_side and bdtr(beyond, len(draws), alpha) < _STOPPING_LEVEL)
 
 
 def upper_quantile(draws: np.ndarray, alpha: float) -> tuple[float, float]:

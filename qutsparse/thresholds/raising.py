@@ -15,7 +15,7 @@ from ..options import FitOptions
 from .nulls import LATER_SHARE, null_draws
 from .quantile import TIE, DualNorm, Threshold, default_draws, simulate
 
-# One block of draws tells whether chance passes the threshold this many times as often as alpha.
+# The penalty is raised only if these first draws pass it clearly more often than this times alpha.
 _FIRST_DRAWS = 256
 _TOLERATED_EXCESS = 2.0
 _HALVINGS = 5
@@ -41,26 +41,31 @@ def raised_lam(
 ) -> float:
     """The least penalty that is no lower than the threshold of its own fit's residuals.
 
-    It is `threshold.lam` unless a higher one would drop a needle, and it keeps the first.
+    It is found by bisection. It stays at `threshold.lam` unless a higher one would drop a needle,
+    and it is never so high as to drop the first.
     """
     low = threshold.lam
     high = (threshold.observed or 0.0) * (1 - _JUST_BELOW)
-    if high <= low or (base := fit(low)).needles < 2:
+    if high <= low:
+        return low
+    base = fit(low)
+    if base.needles < 2:
         return low
     options = replace(options, progress=False)
     alpha = LATER_SHARE * options.alpha
 
-    def chance(trial: Trial, draws: int) -> Threshold:
+    def threshold_of(trial: Trial, draws: int) -> Threshold:
         null = null_draws(design, trial.gradient, options.null)
         return simulate(matrix, null, norm, replace(options, alpha=alpha, draws=draws))
 
-    passed = chance(base, _FIRST_DRAWS).draws > low * (1 - TIE)
+    passed = threshold_of(base, _FIRST_DRAWS).draws > low * (1 - TIE)
     if passed.sum() <= _TOLERATED_EXCESS * options.alpha * _FIRST_DRAWS + 1:
         return low
     draws = default_draws(alpha, np.inf)
     for _ in range(_HALVINGS):
-        trial = fit(middle := (low + high) / 2)
-        if trial.needles < 2 or chance(trial, draws).lam < middle * (1 - TIE):
+        middle = (low + high) / 2
+        trial = fit(middle)
+        if trial.needles < 2 or threshold_of(trial, draws).lam < middle * (1 - TIE):
             if trial.needles >= base.needles:
                 return threshold.lam
             high = middle

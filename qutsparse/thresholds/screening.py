@@ -18,7 +18,7 @@ from .quantile import TIE, DualNorm, simulate
 
 _BEND_WEIGHT = 0.9  # which leaves a feature's bend about a fifth of the false alarms
 _MOST_TIED = 0.25  # of the rows; more ties are not broken, since that would add noise
-_SHARED_WORK = 2e10  # a null that many responses share is worth this many products
+_SHARED_WORK = 2e10  # the multiplications to spend on a null that many responses share
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,8 @@ def tally(design: Design, curves: bool, options: FitOptions) -> Tally:
         else:
             kept = design.matrix.kept
             count = max(options.draws, min(int(_SHARED_WORK / matrix.size), 100 * options.draws))
-            if (key := f"null of normal scores {weight} {options.seed} {count}") not in kept:
+            key = f"null of normal scores {weight} {options.seed} {count}"
+            if key not in kept:
                 null = null_draws(design, np.sort(scores), options.null)
                 kept[key] = simulate(matrix, null, norm, replace(options, draws=count)).draws
             own = kept[key]
@@ -65,7 +66,7 @@ def tally(design: Design, curves: bool, options: FitOptions) -> Tally:
 
 
 def _normal_scores(design: Design, options: FitOptions) -> np.ndarray | None:
-    """Those of a response that may share its null, with any ties broken at random."""
+    """The response's normal scores, or None if it needs its own null. Ties are broken at random."""
     rows = design.rows
     values = design.response.values
     dependent = rows.weighted or any(
@@ -92,12 +93,14 @@ def _columns(design: Design, curves: bool) -> list[tuple[float, Matrix]]:
         bends[bends.std(axis=1) < 1e-3] = 0
         standardize(bends, design.weights)
         kept["bends"] = Dense(bends.astype(np.float32)) if bends.any() else None
-    bent = curves and kept.get("bends") is not None
-    return [(1.0, kept["lines"]), *([(_BEND_WEIGHT, kept["bends"])] if bent else [])]
+    columns = [(1.0, kept["lines"])]
+    if curves and kept.get("bends") is not None:
+        columns.append((_BEND_WEIGHT, kept["bends"]))
+    return columns
 
 
 def q_values(p_values: np.ndarray) -> np.ndarray:
-    """Those of Benjamini and Hochberg (1995)."""
+    """The adjusted p-values of Benjamini and Hochberg (1995)."""
     from scipy.stats import false_discovery_control
 
     return false_discovery_control(p_values) if len(p_values) else p_values

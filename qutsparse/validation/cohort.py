@@ -19,11 +19,10 @@ from ..matrix.dense import Dense
 from ..values import label_codes
 from ..wording import listed
 
-# A cohort is on another scale if its features lie this many of the fit's sd from the fit's means,
-# or are this many times more or less spread. One needle alone may lie further.
-_SHIFT = 1.5
-_STRETCH = 3.0
-_NEEDLE_SHIFT = 3.0
+# A cohort is taken to be on another scale if it passes any of these three limits.
+_SHIFT = 1.5  # the root mean square shift of its features' means, in the fit's sd
+_STRETCH = 3.0  # the factor by which their spread is larger or smaller
+_NEEDLE_SHIFT = 3.0  # one needle's mean absolute distance from the fit's mean, in sd
 _MOST_COMPARED = 500
 _FAR = 6.0  # a feature that was nearly absent in the fit can lie any number of its sd away
 
@@ -86,7 +85,7 @@ def read_cohort(fit: SelectedFit, endog: Any, exog: Any, given: dict[str, Any]) 
 
 
 def _arguments(fit: SelectedFit, exog: Any, given: dict[str, Any]) -> DesignArguments:
-    """Those that were given, and for the family's own the columns that the fit named."""
+    """The arguments for the new rows: those given, or else the columns that the fit named."""
     if unknown := set(given) - {*ROW_ARGUMENTS, "missing"}:
         raise InputError(
             f"validate takes missing= and the arguments with a value for each row "
@@ -118,7 +117,10 @@ def _class_codes(labels: pd.Series, response: Response) -> pd.Series:
 
 
 def _other_scale(fit: SelectedFit, features: Matrix) -> list[str]:
-    """Skewed features are compared on the fit's rank scale, where one far value counts little."""
+    """A note if the new features seem to be on another scale than the fit's.
+
+    Skewed features are compared on the fit's rank scale, where one far value counts little.
+    """
     predictor = fit.answers.get("average").predictor
     inputs = predictor.inputs
     if (on_ranks := getattr(predictor.effect, "on_ranks", None)) is not None:
@@ -137,5 +139,7 @@ def _other_scale(fit: SelectedFit, features: Matrix) -> list[str]:
         ]
     needles = np.flatnonzero(np.isin(inputs.columns, fit.inputs.columns))
     far = needles[np.abs(features[needles]).clip(max=_FAR).mean(axis=1) > _NEEDLE_SHIFT]
+    if not len(far):
+        return []
     names = listed(dict.fromkeys(inputs.coding.names[j] for j in inputs.features[far]))
-    return [f"In the new rows, {names} seems to be on another scale. {remedy}"] * bool(len(far))
+    return [f"In the new rows, {names} seems to be on another scale. {remedy}"]

@@ -39,6 +39,7 @@ class Measures:
 
 
 def measure(design: Design, rules: dict[str, Predicted]) -> Measures:
+    """Each rule's loss, accuracy and calibration slope, with intervals by a grouped jackknife."""
     response = design.response
     ranking = next(iter(response.ranking(rules["average"].ranked)), None)
     groups = _jackknife_groups(design)
@@ -60,10 +61,10 @@ def measure(design: Design, rules: dict[str, Predicted]) -> Measures:
         low, high = _share_interval(accuracy, errors, t, design.nobs)
     else:
         # What is left unexplained is a ratio of sums of squares, and is nearer normal in logs.
-        left = np.maximum(1 - accuracy, 1e-300)
-        reach = np.exp(np.minimum(t * errors / left, 50))
-        low = 1 - left * reach
-        high = 1 - left / reach
+        unexplained = np.maximum(1 - accuracy, 1e-300)
+        factor = np.exp(np.minimum(t * errors / unexplained, 50))
+        low = 1 - unexplained * factor
+        high = 1 - unexplained / factor
 
     index = pd.Index(list(rules), name="rule")
     columns = {
@@ -74,14 +75,14 @@ def measure(design: Design, rules: dict[str, Predicted]) -> Measures:
         "calibration_slope": [_calibration_slope(response, rule) for rule in rules.values()],
     }
     gain = accuracy - accuracy[0]
-    reach = t * _jackknife_error(left_out - left_out[:, :1])
-    gains = pd.DataFrame({"gain": gain, "low": gain - reach, "high": gain + reach}, index)
+    half_width = t * _jackknife_error(left_out - left_out[:, :1])
+    gains = pd.DataFrame({"gain": gain, "low": gain - half_width, "high": gain + half_width}, index)
     name = {"auc": "AUC", "concordance": "concordance", None: "R-squared"}[ranking]
     return Measures(pd.DataFrame(columns, index), gains.iloc[1:], name)
 
 
 def _jackknife_groups(design: Design) -> np.ndarray:
-    """Clusters and matched sets stay whole."""
+    """Assign each row to a group at random. Clusters and matched sets stay whole."""
     units = np.arange(design.nobs) if design.units is None else design.units
     return np.random.default_rng(0).permutation(units.max() + 1)[units] % _GROUPS
 
@@ -92,14 +93,16 @@ def _jackknife_error(left_out: np.ndarray) -> np.ndarray:
 
 
 def _share_interval(share: np.ndarray, errors: np.ndarray, t: float, n: int) -> np.ndarray:
-    """Wilson's interval, at the number of trials that has this error. A perfect ranking has no
-    error, and counts a trial for every two rows. Scores that are all tied have no interval.
+    """Wilson's interval, at the number of binomial trials that would give these standard errors.
+
+    A perfect ranking has an error of 0, and is given n / 2 trials. If all the scores are tied, the
+    interval has no width.
     """
     variances = share * (1 - share)
     trials = np.where(variances > 0, variances / np.maximum(errors**2, 1e-30), n / 2)
     middle = share + t**2 / (2 * trials)
-    reach = t * np.sqrt(variances / trials + t**2 / (4 * trials**2))
-    return np.clip(np.array([middle - reach, middle + reach]) / (1 + t**2 / trials), 0, 1)
+    half_width = t * np.sqrt(variances / trials + t**2 / (4 * trials**2))
+    return np.clip(np.array([middle - half_width, middle + half_width]) / (1 + t**2 / trials), 0, 1)
 
 
 def _calibration_slope(response: Prediction, rule: Predicted) -> float:
@@ -111,6 +114,6 @@ def _calibration_slope(response: Prediction, rule: Predicted) -> float:
         return response.tempered(np.zeros(scores.shape), scores, 0.0, _LARGEST_SLOPE)[1]
     spread = scores.std()
     slope = response.fit(scores / spread).coef[0, 0] / spread
-    return float(
-        slope if response.least_squares else np.clip(slope, -_LARGEST_SLOPE, _LARGEST_SLOPE)
-    )
+    if not response.least_squares:
+        slope = np.clip(slope, -_LARGEST_SLOPE, _LARGEST_SLOPE)
+    return float(slope)

@@ -24,7 +24,7 @@ MODULE_SD = "sd of the module"
 
 @dataclass(frozen=True)
 class _Claim:
-    """A `column` of the new rows, and the `direction` in which it moved each contrast.
+    """An effect to test: a `column` of the new rows, and the sign that the fit gave each contrast.
 
     A product with the arms is adjusted for its main effects, which are `beside` it.
     """
@@ -44,7 +44,10 @@ def no_replication() -> pd.DataFrame:
 
 
 def replicate(fit: SelectedFit, cohort: Cohort) -> pd.DataFrame:
-    """Each is adjusted for the covariates and, if the rows allow, for the other findings."""
+    """Test each finding, module and modifier in the new rows.
+
+    Each is adjusted for the covariates and, if the rows allow, for the other findings.
+    """
     findings = list(_findings(fit, cohort))
     claims = [*findings, *_modules(fit, cohort), *_modifiers(fit, cohort)]
     if not claims:
@@ -54,7 +57,8 @@ def replicate(fit: SelectedFit, cohort: Cohort) -> pd.DataFrame:
     rows = []
     for claim in claims:
         others = [own.column for own in findings if own is not claim and not crowded]
-        others += [] if claim.beside is None else list(claim.beside)
+        if claim.beside is not None:
+            others += list(claim.beside)
         others = [(own - own.mean()) / own.std() for own in others if _varies(own)]
         rows.append(_test(design, claim, np.vstack([design.nuisance, *others])))
     return pd.DataFrame(rows, pd.Index([claim.label for claim in claims], name="signal"), COLUMNS)
@@ -86,7 +90,7 @@ def _findings(fit: SelectedFit, cohort: Cohort) -> Iterator[_Claim]:
 
 
 def _as_found(label: str, feature: object, part: np.ndarray) -> _Claim:
-    """A fitted `part` of the score (contrasts x n), along the direction in which it varies most."""
+    """The claim for a fitted `part` of the score (contrasts x n): its first principal component."""
     direction = np.linalg.svd(part - part.mean(axis=1, keepdims=True), full_matrices=False)[0]
     direction = direction[:, 0] * np.sign(direction[0, 0] or 1)
     return _Claim(label, feature, direction @ part, direction, AS_FOUND)
@@ -129,6 +133,7 @@ def _contrasts(scores: np.ndarray) -> np.ndarray:
 
 
 def _test(design: Design, claim: _Claim, others: np.ndarray) -> list[object]:
+    """Refit the claim's column beside the `others`, and give its row of the table."""
     if not _varies(claim.column) or not claim.direction.any():
         return [claim.feature, *[np.nan] * 4, False, claim.per]
     column = claim.column
@@ -144,7 +149,8 @@ def _test(design: Design, claim: _Claim, others: np.ndarray) -> list[object]:
     replicated = bool(p_value < _LEVEL and estimate * direction[0] > 0)
     if not fit.bounded[0]:  # the new rows are separated by it, or it repeats other columns
         estimate = np.copysign(np.inf, estimate) if p_value < _LEVEL else np.nan
-        low = high = np.nan
+        low = np.nan
+        high = np.nan
     return [claim.feature, estimate, low, high, p_value, replicated, claim.per]
 
 

@@ -18,7 +18,7 @@ from .replication import no_replication, replicate
 from .validation import Validation
 
 _FOLDS = 5
-_ANOTHER_SCALE = -3.0  # the R-squared of the covariates, or of the fit's mean, on the new rows
+_ANOTHER_SCALE = -3.0  # if every rule's R-squared is below this, the response's units are in doubt
 
 
 def validate(
@@ -45,8 +45,9 @@ def validate(
 
 
 def _predictors(fit: SelectedFit) -> dict[str, Predictor]:
-    own = fit.answers.get("covariates_only"), fit.predictor, fit.answers.get("average").predictor
-    return dict(zip(RULES, own, strict=True))
+    covariates = fit.answers.get("covariates_only")
+    average = fit.answers.get("average").predictor
+    return dict(zip(RULES, (covariates, fit.predictor, average), strict=True))
 
 
 def _on_new_rows(fit: SelectedFit, endog: Any, exog: Any, arguments: dict[str, Any]) -> Validation:

@@ -13,7 +13,7 @@ from .measures import Measures, Predicted
 _BINS = 5
 _ROWS_PER_BIN = 5
 _WORDS = {"needles": "The needles", "average": "The average of all the features"}
-_CALIBRATED = (0.7, 1.4)
+_CALIBRATED = (0.7, 1.4)  # a calibration slope outside this range gets a remark
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,17 +101,15 @@ class Validation:
             gain = self.gains.loc[rule]
             verdict = "better than" if gain.low > 0 else "not clearly better than"
             verdict = "worse than" if gain.high < 0 else verdict
-            slope = own.calibration_slope
-            extreme = " Its predictions are too extreme." * bool(
-                slope < _CALIBRATED[0] and gain.low > 0
-            )
-            timid = " Its predictions are too timid." * bool(
-                slope > _CALIBRATED[1] and gain.low > 0
-            )
+            remark = ""
+            if gain.low > 0 and own.calibration_slope < _CALIBRATED[0]:
+                remark = " Its predictions are too extreme."
+            elif gain.low > 0 and own.calibration_slope > _CALIBRATED[1]:
+                remark = " Its predictions are too timid."
             yield (
                 f"{words}: {self.accuracy_name} {own.accuracy:z.2f} ({own.low:z.2f} to "
                 f"{own.high:z.2f}), which is {verdict} {baseline}, by {gain.gain:z.2f} "
-                f"({gain.low:z.2f} to {gain.high:z.2f}).{extreme}{timid}"
+                f"({gain.low:z.2f} to {gain.high:z.2f}).{remark}"
             )
         for label, row in self.replication.iterrows():
             name = f"{str(label).capitalize()} ({row.feature})"
@@ -135,15 +133,18 @@ class Validation:
 
 
 def _binned(design: Design, rule: Predicted, name: str) -> pd.DataFrame:
-    """Outcomes are counted as the gradient counts them: events for survival, and for several
-    classes the one that is predicted.
+    """The mean predicted and observed outcome, in bins of equal size along the predictions.
+
+    For survival the outcome is the number of events. For several classes it is whether the
+    likeliest class was right.
     """
     response = design.response
     scores = rule.scores
     rows = np.arange(design.nobs)
     if response.outputs > 1:
         chances = response.mean(scores)
-        predicted = key = chances.max(axis=0)
+        predicted = chances.max(axis=0)
+        key = predicted
         observed = 1.0 * (chances.argmax(axis=0) == response.values)
     else:
         key = scores[0]
