@@ -71,7 +71,7 @@ def _mean_background(posterior: Posterior) -> np.ndarray:
     if background.rest:
         beyond = np.zeros(mean.shape)
         for fit in posterior.fits:
-            variance = background.sizes[fit.h_index] * background.rest * problem.worth
+            variance = background.sizes[fit.h_index] * background.rest * problem.power
             beyond += variance / (1 + variance) * (problem.residual - _of_terms(posterior, fit))
         beyond -= beyond @ background.axes.T @ background.axes
         mean += beyond / len(posterior.fits)

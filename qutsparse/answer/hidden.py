@@ -109,7 +109,7 @@ class _Estimate:
             left = left - np.sum(crossed * np.linalg.solve(inner, crossed), axis=(1, 2))
             logs = np.linalg.slogdet(inner)[1] + np.log1p(variances) @ dimensions
             logs += problem.free_rows * np.log(np.maximum(left, 1e-300))
-            return log_prior + dictionary.log_odds[terms].sum() - problem.worth * outputs * logs / 2
+            return log_prior + dictionary.log_odds[terms].sum() - problem.power * outputs * logs / 2
 
         strong_terms: list[int] = []
         best = log_posterior(strong_terms)

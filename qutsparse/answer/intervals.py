@@ -9,7 +9,7 @@ interval.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_ndtr, ndtri, stdtrit
+from scipy.special import log_ndtr, ndtri, stdtr, stdtrit
 
 from .refits import Refit
 
@@ -46,6 +46,10 @@ class Profile:
         error = np.sqrt(np.maximum(variances, 1e-300)) * widening
         wald = np.abs(fit.coef) / error
         return cls(fit.coef, error, wald, wald * fit.steepness)
+
+    def p_values(self, dof: float) -> np.ndarray:
+        """Two-sided, from the t distribution whose 95% the errors were widened to match."""
+        return 2 * stdtr(dof, -self.z * stdtrit(dof, 1 - TAIL) / _NORMAL)
 
     def interval(self, hurdles: np.ndarray) -> np.ndarray:
         """The estimates and ends (3 x coefficients), given that each z cleared its hurdle."""

@@ -100,7 +100,7 @@ class Confidence:
         return (
             "The chains behind the findings disagree: the probability of "
             f"{self.names[self.errors.argmax()]} has a standard error of {error:.2f}. Findings "
-            "hold in every chain, but some may be missing. Fit again with effort=10, and if this "
+            "allow for such errors, so some may be missing. Fit again with effort=10, and if this "
             "warning stays, treat the probabilities as rough."
         )
 

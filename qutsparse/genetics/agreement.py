@@ -96,12 +96,13 @@ def _is_gross(
 
 
 def _typical_mismatch(z: np.ndarray, spectrum: Spectrum) -> float:
-    """The least s at which the median squared standardised residual is at most 1.
+    """The least s at which the median squared standardised residual is at most a chi-square's.
 
     A median is not moved by the few variants that disagree.
     """
     inverses = 1 / spectrum.shrunk(_MISMATCHES).T
     residuals = spectrum.axes @ ((z @ spectrum.axes)[:, None] * inverses)
     medians = np.median(residuals**2 / (spectrum.axes**2 @ inverses), axis=0)
-    enough = np.append(medians[:-1] <= 1, True)  # failing all the others, the largest s
+    enough = medians <= chdtri(1, 0.5)
+    enough[-1] = True  # failing all the others, the largest s
     return float(_MISMATCHES[np.argmax(enough)])

@@ -1,6 +1,6 @@
 """The chain for a numeric response, whose normal likelihood is raised to a power w.
 
-That power is `Problem.worth`. With the background integrated out, a row along an axis of K with the
+That power is `Problem.power`. With the background integrated out, a row along an axis of K with the
 eigenvalue k has the precision w / (1 + w h k), in units of 1 / sigma^2.
 """
 
@@ -88,16 +88,16 @@ class LeastSquaresChain(Chain):
         super().__init__(problem, stream)
         self.values = data.columns
         self.responses = data.response
-        variances = problem.worth * np.outer(problem.background.sizes, data.eigenvalues)
+        variances = problem.power * np.outer(problem.background.sizes, data.eigenvalues)
         self.shrinkage = variances / (1 + variances)
         self.likelihood = Normal(
             response=data.response[0],
-            precisions=problem.worth / (1 + variances),
+            precisions=problem.power / (1 + variances),
             log_weights=problem.background.log_prior - np.log1p(variances) @ data.dimensions / 2,
-            dof=float(problem.free_rows * problem.worth),
-            rss_floor=_ROUNDING * problem.worth * np.square(data.response).sum() + 1e-300,
+            dof=float(problem.free_rows * problem.power),
+            rss_floor=_ROUNDING * problem.power * np.square(data.response).sum() + 1e-300,
         )
-        self.background_variance = self.shrinkage @ data.dimensions / problem.worth
+        self.background_variance = self.shrinkage @ data.dimensions / problem.power
 
     @property
     def precisions(self) -> np.ndarray:

@@ -52,7 +52,7 @@ class Rows:
         variances[:, : len(background.axes)] = np.outer(background.sizes, background.eigenvalues)
         along = problem.dictionary.columns @ axes.T
         scores = Scores(
-            target=replace(response, weights=response.weights * problem.worth).target,
+            target=replace(response, weights=response.weights * problem.power).target,
             offset=response.fit(nuisance, response.ridge).scores(nuisance),
             contrasts=contrasts_of(response.outputs),
             row_scales=unit / features.root,
@@ -98,7 +98,7 @@ class LikelihoodChain(Chain):
         self.values = rows.columns
         self.responses = np.empty((0, rows.columns.shape[1]))
         self.step_size = 0.5
-        self.information = float(problem.worth)
+        self.information = float(problem.power)
         self.corrections = np.zeros(len(problem.dictionary))
         self._shears = (
             Shear.allocate(problem.widest, problem.most_columns, self.scores),
@@ -225,8 +225,8 @@ class LikelihoodChain(Chain):
     def _adapt(self, accepted: bool) -> None:
         """Tune the step size, and move the information towards the gradient's mean square."""
         self.step_size = min(self.step_size * math.exp(accepted - _ACCEPTANCE), 0.5)
-        observed = float(np.mean(self.point.gradient**2)) / self.problem.worth
-        observed = max(observed, _LEAST_INFORMATION * self.problem.worth)
+        observed = float(np.mean(self.point.gradient**2)) / self.problem.power
+        observed = max(observed, _LEAST_INFORMATION * self.problem.power)
         self.information = self.information**0.7 * observed**0.3
 
     def working_response(self) -> np.ndarray:

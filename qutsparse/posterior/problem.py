@@ -19,7 +19,7 @@ class Problem:
         response: The standardised likelihood, with weights that allow for outliers and spread.
         residual: The gradient at the fit of the covariates alone, over the roots of the weights.
             For least squares that is the weighted residual.
-        worth: The power w to which the likelihood is raised: the effective sample size over the
+        power: The power w to which the likelihood is raised: the effective sample size over the
             number of rows. It is above 1 only for rows that are made from summary statistics.
         start: The terms that every chain starts from.
     """
@@ -28,7 +28,7 @@ class Problem:
     background: Background
     response: Response
     residual: np.ndarray
-    worth: float
+    power: float
     start: np.ndarray
 
     @cached_property
@@ -56,5 +56,5 @@ class Problem:
     def scales(self) -> priors.Scales:
         least_squares = self.response.least_squares
         largest = priors.LARGEST_SCALE if least_squares else priors.LARGEST_IN_LIKELIHOOD
-        effective_rows = self.residual.shape[1] * self.worth
+        effective_rows = self.residual.shape[1] * self.power
         return priors.Scales.of(effective_rows, largest)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
 from ..answer.intervals import Profile
 from ..answer.refits import refit
@@ -145,7 +144,7 @@ def _test(design: Design, claim: _Claim, others: np.ndarray) -> list[object]:
     fit = refit(design, (column - column.mean())[None] / spread, others, profiled=True)
     profile = Profile.of(fit, fit.cautious if fit.bounded[0] else fit.modelled)
     estimate, low, high = profile.interval(np.zeros(1))[:, 0] / spread
-    p_value = 2 * ndtr(-profile.z[0])
+    p_value = profile.p_values(fit.dof)[0]
     replicated = bool(p_value < _LEVEL and estimate * direction[0] > 0)
     if not fit.bounded[0]:  # the new rows are separated by it, or it repeats other columns
         estimate = np.copysign(np.inf, estimate) if p_value < _LEVEL else np.nan

@@ -28,7 +28,7 @@ from qutsparse.terms.single import CURVES, Lines, Shapes
 from qutsparse.terms.units import Units
 
 
-def problem_of(family, n, rank, worth=1.0, blocks=False):
+def problem_of(family, n, rank, power=1.0, blocks=False):
     """Seven terms that overlap: two lines, a group, a curve, a product, a neuron and a module."""
     rng = np.random.default_rng(3)
     X = rng.standard_normal((n, 8)) + rng.standard_normal((n, 1))
@@ -63,7 +63,7 @@ def problem_of(family, n, rank, worth=1.0, blocks=False):
     background = replace(background, sizes=sizes, log_prior=np.log(chances))
     response = design.response.standardised()[0]
     residual = response.fit(design.nuisance).gradient / features.root
-    problem = Problem(dictionary, background, response, residual, worth, np.zeros(0, np.int64))
+    problem = Problem(dictionary, background, response, residual, power, np.zeros(0, np.int64))
     chances = np.array([[0.8, 0.2], [0.3, 0.7]])
     vars(problem)["most_terms"] = len(dictionary)
     vars(problem)["scales"] = priors.Scales(np.array([0.1, 1.0]), np.array([0.6, 0.4]), chances)
@@ -90,10 +90,10 @@ def every_model(problem):
 
 
 def by_least_squares(problem, columns, choices, size):
-    """The density of y, whose covariance is sigma^2 (I / worth + h K + X' S X)."""
+    """The density of y, whose covariance is sigma^2 (I / power + h K + X' S X)."""
     background, y = problem.background, problem.residual[0]
     kinship = background.axes.T * background.eigenvalues @ background.axes
-    base = np.eye(len(y)) / problem.worth + size * kinship
+    base = np.eye(len(y)) / problem.power + size * kinship
     whitener = np.linalg.inv(np.linalg.cholesky(base))
     x, y = columns @ whitener.T, whitener @ y
     logs = []
@@ -101,7 +101,7 @@ def by_least_squares(problem, columns, choices, size):
         scaled = x * np.sqrt(variances)[:, None]
         inner = np.eye(len(x)) + scaled @ scaled.T
         squares = y @ y - (scaled @ y) @ np.linalg.solve(inner, scaled @ y)
-        dof = problem.free_rows * problem.worth
+        dof = problem.free_rows * problem.power
         logs.append(log_chance - (np.linalg.slogdet(inner)[1] + dof * np.log(squares)) / 2)
     return logsumexp(logs) + np.linalg.slogdet(whitener)[1]
 
@@ -166,7 +166,7 @@ def exact(problem):
 
 
 @pytest.mark.parametrize(
-    ("family", "n", "worth"),
+    ("family", "n", "power"),
     [
         ("gaussian", 12, 1.0),  # the background has an axis for nearly every row
         ("gaussian", 60, 0.7),  # the rows give way to their cross-products, in two blocks
@@ -175,8 +175,8 @@ def exact(problem):
         ("multinomial", 40, 1.0),
     ],
 )
-def test_the_draws_have_the_law_of_every_model_written_out(family, n, worth, monkeypatch):
-    problem = problem_of(family, n, rank=2, worth=worth, blocks=n == 60)
+def test_the_draws_have_the_law_of_every_model_written_out(family, n, power, monkeypatch):
+    problem = problem_of(family, n, rank=2, power=power, blocks=n == 60)
     monkeypatch.setattr(pools, "_POOL_COLUMNS", 6)  # so that a pool holds only some of the terms
     monkeypatch.setattr(pools, "_FEWEST_TERMS", 0)
     monkeypatch.setattr(

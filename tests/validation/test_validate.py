@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from scipy import stats
 from sklearn.metrics import log_loss, r2_score, roc_auc_score
 
 import qutsparse as qs
@@ -123,6 +124,17 @@ def test_a_finding_has_its_slope_in_the_new_rows_and_can_fail(fit):
     assert not absent["replicated"]
     assert reversed_["p_value"] < 1e-6
     assert not reversed_["replicated"]
+
+
+def test_the_p_value_of_a_replication_in_few_rows_is_that_of_its_t_interval():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((112, 5))
+    y = 3 * X[:, 0] + rng.standard_normal(112)
+    checked = qs.SparseLinear(y[:100], X[:100]).fit().validate(y[100:], X[100:])
+    [row] = checked.replication.itertuples()
+    t = stats.t(12 - 2)
+    error = (row.high - row.low) / 2 / t.ppf(0.975)
+    assert row.p_value == pytest.approx(2 * t.sf(row.estimate / error), rel=0.01)
 
 
 def test_rows_are_lined_up_by_their_labels_and_columns_named(fit):
