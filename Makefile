@@ -7,13 +7,14 @@ PREFIX := $(BUILD)/r
 R_LIBRARY := $(BUILD)/library
 RUN := PATH="$(PREFIX)/bin:$$PATH" RPY2_CFFI_MODE=ABI RETICULATE_PYTHON="$(PREFIX)/bin/python" \
 	R_LIBS="$(R_LIBRARY)"
+PYTEST := $(RUN) QUTSPARSE_R_LIBRARY="$(R_LIBRARY)" python -m pytest -n 2 --dist worksteal
 
 ifneq ($(wildcard ../shared/data),)
 export QUTSPARSE_DATA ?= $(abspath ../shared/data)
 endif
 
-.PHONY: demo setup test test-python test-r test-floors lint r-package r-docs check-r \
-	check-r-install vignettes vignettes-python vignettes-r clean
+.PHONY: demo setup test test-python test-r test-rates test-floors lint r-package r-docs \
+	check-r check-r-install vignettes vignettes-python vignettes-r clean
 
 demo: $(VENV)/.installed
 	"$(VENV)/bin/qutsparse" demo
@@ -24,7 +25,10 @@ test: setup
 	$(MAKE) --jobs=2 test-python test-r
 
 test-python: r-package
-	$(RUN) QUTSPARSE_R_LIBRARY="$(R_LIBRARY)" python -m pytest -n 2 --dist worksteal
+	$(PYTEST) -m "not rates"
+
+test-rates: r-package
+	$(PYTEST) -m rates
 
 test-r: r-package
 	cd rbridge/tests && $(RUN) NOT_CRAN=true Rscript testthat.R

@@ -16,6 +16,13 @@ from qutsparse.r_link.session import r_session
 os.environ.pop("MPLBACKEND", None)  # the notebooks that tests run choose their own
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "check_rate" in item.fixturenames:
+            item.add_marker(pytest.mark.rates)
+
+
 @pytest.fixture(scope="session")
 def public_data():
     """A function from the name of a public data file to its path. It skips if there is none."""

@@ -7,7 +7,6 @@ from typing import Any
 import qutsparse as qs
 
 from ..errors import InputError
-from ..wording import listed
 
 
 def read_beside(file: str, **options: Any) -> Any:
@@ -29,6 +28,7 @@ def with_blocks(first: Any, file: str, others: Sequence[str], reading: dict[str,
     Returns a dict of the blocks, each named after its file, or `first` if there are no others.
     """
     from ..design.labels import as_text, is_numbered
+    from ..wording import listed
 
     if not others:
         return first

@@ -108,6 +108,12 @@ class LikelihoodChain(Chain):
         self._start_at_mode()
         self._start_background(np.random.default_rng(stream))
 
+    @staticmethod
+    def workspace_bytes(problem: Problem) -> int:
+        """Two shears and the Laplace fit each hold the Jacobian of the widest term."""
+        coefficients = problem.widest * problem.response.free_outputs
+        return 3 * 8 * coefficients * problem.residual.size
+
     @property
     def thinning(self) -> int:
         classes, rows = self.scores.offset.shape

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..fitted.confidence import UNSETTLED
 from ..kernels.threads import stop_if_abandoned, thread_count, thread_map
+from ..memory import require
 from ..options import FitOptions
 from ..progress import progress_bar
 from .chain import Chain, Fit
@@ -41,6 +42,11 @@ def sample(
         data = Reduced.of(problem)
         chains = [LeastSquaresChain(problem, data, stream) for stream in streams]
     else:
+        require(
+            CHAINS * LikelihoodChain.workspace_bytes(problem),
+            "The chains behind the findings",
+            "That grows with the rows and the square of the classes. Fit fewer of either.",
+        )
         rows = Rows.of(problem)
         chains = [LikelihoodChain(problem, rows, stream) for stream in streams]
     cost = 1 + chains[0].working_response().size / _ROWS_PER_COST

@@ -36,7 +36,8 @@ class Units:
     @cached_property
     def group_shares(self) -> np.ndarray:
         """Each group's share of the prior. Those of the groups that vary add up to 1."""
-        return self.design.odds / self.design.odds[self.of_group >= 0].sum()
+        total = self.design.odds[self.of_group >= 0].sum()
+        return self.design.odds / (total or 1.0)
 
     @cached_property
     def log_shares(self) -> np.ndarray:

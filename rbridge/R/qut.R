@@ -18,7 +18,8 @@ qut <- function(x, y = NULL, family = "gaussian", hidden = NULL, activation = NU
                 weights = NULL, strata = NULL, clusters = NULL, status = NULL, unpenalized = NULL,
                 adjust = "spline", groups = NULL, missing = "raise", null = NULL, draws = NULL,
                 seed = 0, n_jobs = NULL, progress = NULL, data = NULL, assay = NULL,
-                normalize = NULL, offset = NULL, trials = NULL, matched = NULL, entry = NULL) {
+                normalize = NULL, offset = NULL, trials = NULL, matched = NULL, entry = NULL,
+                cause = NULL) {
   call_python("qut", read_arguments(environment(), match.call(), parent.frame())$arguments)
 }
 

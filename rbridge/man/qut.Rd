@@ -30,7 +30,8 @@ qut(
   offset = NULL,
   trials = NULL,
   matched = NULL,
-  entry = NULL
+  entry = NULL,
+  cause = NULL
 )
 }
 \arguments{
@@ -94,6 +95,9 @@ turns counts or shares of a whole into centred log-ratios.}
 the trials behind its successes; its matched set of cases and controls; and the time after
 which it is at risk. A formula may say \code{offset()}, \code{cbind(successes, failures)}, \code{strata()} and
 \code{Surv(start, stop, event)} instead.}
+
+\item{cause}{For survival with several kinds of event, the one of interest: a value of \code{status},
+or a state of a multi-state \code{\link[survival:Surv]{survival::Surv()}}.}
 }
 \value{
 A list with \code{lambda}, its Monte Carlo error \code{mc_error}, the simulated \code{draws} and the

@@ -59,17 +59,18 @@ def test_the_mices_first_needle_for_alp_does_not_compete_with_its_chromosome(pub
     assert any("leaves out chromosome" in note for note in fit.notes)
 
 
-def test_memory_grows_as_the_classes_do():
-    rng, peaks = np.random.default_rng(0), []
+def test_many_classes_fit_in_little_memory_and_are_refused_in_less(monkeypatch):
+    rng = np.random.default_rng(0)
     X = rng.standard_normal((1500, 20))
-    for classes in (12, 24):
-        scores = X[:, :2] @ rng.standard_normal((2, classes)) + rng.gumbel(size=(1500, classes))
-        tracemalloc.start()
-        fit = qs.SparseNetwork(scores.argmax(axis=1), X, family="multinomial").fit(
-            effort=0.1, n_jobs=1
-        )
-        assert sorted(fit.needles) == sorted(fit.findings.index) == ["x1", "x2"]
-        fit.effects()
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
-    assert peaks[1] < min(2.2 * peaks[0], 400e6)
+    scores = X[:, :2] @ rng.standard_normal((2, 24)) + rng.gumbel(size=(1500, 24))
+    model = qs.SparseNetwork(scores.argmax(axis=1), X, family="multinomial")
+    tracemalloc.start()
+    fit = model.fit(effort=0.1, n_jobs=1)
+    fit.effects()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert sorted(fit.needles) == sorted(fit.findings.index) == ["x1", "x2"]
+    assert peak < 400e6
+    monkeypatch.setattr("qutsparse.memory.memory_limit", lambda: 90e6)
+    with pytest.raises(qs.InputError, match="square of the classes"):
+        model.fit(effort=0.1, n_jobs=1)

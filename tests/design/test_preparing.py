@@ -85,7 +85,7 @@ def test_sparse_counts_get_sizes_that_follow_their_depth_and_not_a_dominant_gene
 
 def test_only_counts_can_be_normalised(counts):
     y, X = counts
-    with pytest.raises(qs.InputError, match="raw counts, but 'g0' has -1 in row 0"):
+    with pytest.raises(qs.InputError, match="raw counts or shares, but 'g0' has -1 in row 0"):
         qs.SparseLinear(y, X.assign(g0=-1), normalize="log_cpm")
     with pytest.raises(qs.InputError, match="rows 0 have no counts"):
         qs.SparseLinear(y, X.mul(np.arange(80), axis=0), normalize="log_cpm")

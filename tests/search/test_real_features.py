@@ -49,10 +49,13 @@ def test_gasoline_needs_few_wavelengths(model, gasoline):
 @pytest.mark.parametrize("matrix", ["gasoline", "spectra"])
 def test_planted_needles_draw_in_no_others(matrix, request, check_rate):
     X = spectra(0) if matrix == "spectra" else request.getfixturevalue(matrix)[1].to_numpy()
-    samples = map(qs.studies.planted(X, 3, 0.8), range(230))
-    counts = np.array([qs.SparseNetwork(s.y, s.X).fit(draws=1000).support.sum() for s in samples])
-    check_rate(counts > 3, 0.1)
-    assert counts.min() >= 1
+
+    def has_extra_needles(sample):
+        count = qs.SparseNetwork(sample.y, sample.X).fit(draws=1000).support.sum()
+        assert count >= 1
+        return count > 3
+
+    check_rate(map(has_extra_needles, map(qs.studies.planted(X, 3, 0.8), range(230))), 0.1)
 
 
 @pytest.mark.filterwarnings("ignore::qutsparse.ConvergenceWarning")

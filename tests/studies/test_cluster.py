@@ -27,7 +27,7 @@ def serial():
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
+def started(tmp_path_factory):
     with (
         distributed.LocalCluster(
             host="127.0.0.1",
@@ -40,6 +40,12 @@ def cluster(tmp_path_factory):
         distributed.Client(workers) as client,
     ):
         yield client
+
+
+@pytest.fixture
+def cluster(started):
+    started.wait_for_workers(2)  # one that an earlier test killed may be restarting
+    return started
 
 
 def test_worker_processes(serial):
