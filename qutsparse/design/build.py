@@ -131,4 +131,10 @@ def _with_warnings(design: Design, chosen: Chosen, coded: _Coded) -> Design:
     ]
     for own in found:
         warn_of_data(own.warning if isinstance(own, Naming) else own)
-    return design.but(notes=tuple(own.note if isinstance(own, Naming) else own for own in found))
+    notes = [own.note if isinstance(own, Naming) else own for own in found]
+    if design.response.least_squares and len(np.unique(design.response.values)) == 2:
+        notes.append(
+            "The response has two values, and is fitted as a measurement. For the odds of a class, "
+            "give family='binomial'."
+        )
+    return design.but(notes=tuple(notes))

@@ -13,7 +13,7 @@ from ..dates import as_dates, in_days
 from ..errors import InputError
 from ..values import as_numbers, label_codes, parse_numbers, sorted_labels
 from ..wording import listed, plain
-from .compositions import LogRatios
+from .compositions import LogRatios, geometric_means
 from .containers import as_table
 from .libraries import MOST_POOLS, Counts, Libraries
 from .measurements import counted_otherwise, is_anndata
@@ -171,12 +171,13 @@ class Coding:
             values[own] = log_cpm(values[own], self.totals(table))
             return values
         if table.totals is None:
-            totals = self.counts(table).totals
-            centres = self.log_ratios.centres(self.counted_values(table), totals)
-            table.totals = np.array([totals, centres])
-        totals, centres = table.totals
-        values[own] = self.log_ratios.logs(values[own], totals) - centres
+            table.totals = self.geometric_means(table)
+        values[own] = self.log_ratios(values[own], table.totals)
         return values
+
+    def geometric_means(self, table: Table) -> np.ndarray:
+        self.counts(table)  # which refuses negative values and empty rows
+        return geometric_means(self.counted_values(table), len(table.index))
 
     def counted_values(self, table: Table) -> Iterator[np.ndarray]:
         """The counted columns as they are, a block at a time."""

@@ -1,5 +1,11 @@
-"""Centred log-ratios, for counts or shares of a whole (Aitchison 1982)."""
+"""Centred log-ratios, for counts or shares of a whole (Aitchison 1982).
 
+A zero has no logarithm. If it were filled in before the centring, it would become minus its row's
+mean log, and every absent part would measure how many parts the row has. So each row is centred on
+the parts that it has, and all zeros take one value, as in Yoon, Gaynanova and Müller (2019).
+"""
+
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -8,27 +14,28 @@ import numpy as np
 
 @dataclass(frozen=True)
 class LogRatios:
-    """The log of each share, less its row's mean log. A share counts as at least the `floor`.
+    """The log of each value over its row's centre, and at least the `floor`.
 
-    That is half of the least share above zero in the fit, so only zeros change there.
+    That is the log of half of the least ratio above zero in the fit, so only zeros change there.
     """
 
     floor: float
 
     @classmethod
-    def of(cls, blocks: Iterable[np.ndarray], totals: np.ndarray) -> "LogRatios":
+    def of(cls, blocks: Iterable[np.ndarray], centres: np.ndarray) -> "LogRatios":
         """Find the floor from `blocks`, each of which holds some counts (features x n)."""
-        least = min(np.min(own / totals, where=own > 0, initial=1.0) for own in blocks)
-        return cls(float(least) / 2)
+        least = min(np.min(own / centres, where=own > 0, initial=1.0) for own in blocks)
+        return cls(math.log(least / 2))
 
-    def logs(self, counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        return np.log(np.maximum(counts / totals, self.floor))
+    def __call__(self, counts: np.ndarray, centres: np.ndarray) -> np.ndarray:
+        return np.log(np.maximum(counts / centres, math.exp(self.floor)))
 
-    def centres(self, blocks: Iterable[np.ndarray], totals: np.ndarray) -> np.ndarray:
-        """Each row's mean log, over the features that it has."""
-        sums = np.zeros(len(totals))
-        present = np.zeros(len(totals))
-        for own in blocks:
-            sums += np.nansum(self.logs(own, totals), axis=0)
-            present += np.isfinite(own).sum(axis=0)
-        return sums / present
+
+def geometric_means(blocks: Iterable[np.ndarray], rows: int) -> np.ndarray:
+    """Each row's centre, which is the geometric mean of its values above zero."""
+    sums = np.zeros(rows)
+    present = np.zeros(rows)
+    for own in blocks:
+        sums += np.log(own, where=own > 0, out=np.zeros(own.shape)).sum(axis=0)
+        present += (own > 0).sum(axis=0)
+    return np.exp(sums / np.maximum(present, 1))

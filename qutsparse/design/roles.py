@@ -106,6 +106,6 @@ def _normalising(coding: Coding, table: Table, features: np.ndarray, method: str
         )
     coding = replace(coding, counted=counted)
     if method == "clr":
-        totals = coding.counts(table).totals
-        return replace(coding, log_ratios=LogRatios.of(coding.counted_values(table), totals))
+        centres = coding.geometric_means(table)
+        return replace(coding, log_ratios=LogRatios.of(coding.counted_values(table), centres))
     return replace(coding, libraries=Libraries.of(coding.counts(table)))

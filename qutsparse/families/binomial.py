@@ -44,7 +44,8 @@ class Binomial(Classes):
         if len(self.classes) > 2:
             raise InputError(
                 f"family='binomial' needs two classes, but the response has {len(self.classes)}: "
-                f"{listed(self.classes)}. Use family='multinomial'."
+                f"{listed(self.classes)}. Use family='multinomial' for several classes, or "
+                "family='gaussian' for a measurement."
             )
         super().check()
 

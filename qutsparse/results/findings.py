@@ -58,9 +58,10 @@ def _signal(fit: SelectedFit) -> str:
     name = fit.response.name
     if fit.needles and count:
         verb = "is" if count == 1 else "are"
+        alone = "on its own" if count == 1 else "on their own"
         return (
-            f"There is signal: {count:,} of the {total:,} {things} {verb} associated with {name}, "
-            f"beyond what chance gives among so many (family-wise level {alpha:g})."
+            f"There is signal: {count:,} of the {total:,} {things} {verb} associated with {name} "
+            f"{alone}, beyond what chance gives among so many (family-wise level {alpha:g})."
         )
     if fit.needles and (fit.threshold is not None or fit.answers.get("confidence").found):
         return (

@@ -1,6 +1,7 @@
 """Blocks of features, prior odds and compositions."""
 
 import io
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -107,11 +108,25 @@ def test_centred_log_ratios_ignore_each_rows_total():
     assert qs.load(file.getvalue()).predict(shares[:3]) == pytest.approx(res.predict()[:3])
 
 
-def test_a_zero_counts_as_half_of_the_least_share():
+def test_a_zero_counts_as_half_of_the_least_ratio():
     rng = np.random.default_rng(0)
     counts = rng.poisson(1.0, (50, 20)) * 1.0
-    shares = counts / counts.sum(axis=1, keepdims=True)
-    logs = np.log(np.maximum(shares, shares[shares > 0].min() / 2))
+    logs = np.log(np.where(counts > 0, counts, np.nan))
+    logs -= np.nanmean(logs, axis=1, keepdims=True)
+    expected = np.nan_to_num(logs, nan=np.nanmin(logs) - np.log(2))
     for X in (counts, csr_array(counts)):
         model = qs.SparseLinear(rng.standard_normal(50), X, normalize="clr")
-        assert model.exog == pytest.approx(logs - logs.mean(axis=1, keepdims=True))
+        assert model.exog == pytest.approx(expected)
+
+
+def test_absent_parts_do_not_follow_how_many_parts_a_row_has():
+    rng = np.random.default_rng(0)
+    richness = rng.uniform(0.3, 0.9, (150, 1))
+    common = rng.lognormal(size=(150, 60)) * (rng.random((150, 60)) < richness)
+    rare = np.eye(150)[:, :20]
+    X = np.hstack([rare, np.zeros((150, 5)), common])
+    y = richness[:, 0] + 0.05 * rng.standard_normal(150)
+    with warnings.catch_warnings(action="ignore"):
+        features = qs.SparseLinear(y, X, normalize="clr").fit().features
+    assert (features["p_adjusted"].iloc[:25].fillna(1) > 0.05).all()
+    assert features["module"].iloc[:25].isna().all()

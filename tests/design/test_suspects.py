@@ -104,3 +104,9 @@ def test_a_warning_points_to_the_callers_line(genes):
     with pytest.warns(qs.DataWarning, match="exact copy") as caught:
         qs.SparseLinear(y, X.assign(copy=y))
     assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_two_values_fitted_as_a_measurement_get_a_note(genes, quiet):
+    y, X = genes
+    assert any("family='binomial'" in note for note in qs.SparseLinear(1 * (y > 0), X).fit().notes)
+    assert not any("two values" in note for note in qs.SparseLinear(y, X).fit().notes)

@@ -17,6 +17,7 @@ from .style import BLACK, dots, label, part_of
 
 _MOST_LEVELS_NAMED = 20
 _MOST_DOTS_ON_SURFACE = 500
+_VISIBLE = 0.05  # a share of a curve's height
 
 
 def plot_effects(res: Any) -> Figure:
@@ -83,7 +84,11 @@ def _draw_band(panel: Axes, res: Any, curve: Curve) -> dict[str, Any]:
         drawn = panel.vlines(curve.axis.places, band["low"], band["high"], linewidth=8, **look)
         return {"95% band": drawn}
     filled = panel.fill_between(band["value"], band["low"], band["high"], linewidth=0, **look)
-    return {"95% band": filled}
+    own = np.interp(band["value"], curve.axis.places, curve.values[0])
+    if np.ptp(band["estimate"] - own) <= _VISIBLE * np.ptp(band["estimate"]):
+        return {"95% band": filled}
+    [refitted] = panel.plot(band["value"], band["estimate"], "--", color=style.BLUE, linewidth=1)
+    return {"refit without shrinkage": refitted, "95% band": filled}
 
 
 def _places_of(res: Any, axis: Axis, rows: np.ndarray) -> np.ndarray:

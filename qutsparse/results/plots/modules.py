@@ -27,7 +27,7 @@ def plot_modules(fit: Any) -> Figure:
         likeliest = np.abs(module.direction).argmax()
         signs = module.signs[:rows] * np.sign(module.direction[likeliest])
         places = style.name_rows(panel, [names[j] for j in module.members[:rows]])
-        colours = np.where(signs > 0, style.VERMILION, style.BLUE)
+        colours = np.where(signs > 0, style.BLUE, style.VERMILION)
         panel.barh(places, signs * module.strengths[:rows], 0.7, color=colours)
         for side in np.unique(signs):
             panel.axvline(side, color=style.BLACK, linestyle="--", linewidth=0.8)
