@@ -1,6 +1,7 @@
 """The tables of an association study, as plink2, GEMMA, regenie and the GWAS Catalog write them."""
 
 import io
+import re
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,8 @@ _HEADINGS = {
     "variant": "id rsid rs snp variant variant_id markername feature",
     "chromosome": "chrom chromosome chr",
     "position": "pos genpos base_pair_location ps bp position",
-    "allele": "a1 effect_allele allele1 allele",
-    "other_allele": "omitted other_allele allele0 a2 allele2",
+    "allele": "a1 effect_allele ea allele1 allele",
+    "other_allele": "omitted other_allele non_effect_allele nea oa allele0 a2 allele2",
     "z": "z z_stat t_stat t_or_f_stat z_or_f_stat zscore stat",
     "beta": "beta effect",
     "odds_ratio": "or odds_ratio hazard_ratio",
@@ -39,7 +40,7 @@ def read_associations(source: Any) -> pd.DataFrame:
     """
     with about(source):
         text = read_text(source)
-        text = text.rename(columns=lambda name: name.lstrip("#").strip().lower())
+        text = text.rename(columns=lambda name: re.sub(r"[ .-]+", "_", name.strip("# ").lower()))
         text = text.loc[:, ~text.columns.duplicated()]
         if "test" in text:  # the other rows are those of covariates
             text = text[text["test"].str.upper() == "ADD"]
@@ -68,7 +69,7 @@ def read_text(source: Any, header: bool = True) -> pd.DataFrame:
         content = read_bytes(Path(source).expanduser()).decode("utf-8-sig")
         first = content.lstrip().partition("\n")[0]
         separator = next((mark for mark in "\t,;" if mark in first), r"\s+")
-        return pd.read_csv(
+        cells = pd.read_csv(
             io.StringIO(content),
             sep=separator,
             header=0 if header else None,
@@ -76,11 +77,13 @@ def read_text(source: Any, header: bool = True) -> pd.DataFrame:
             keep_default_na=False,
             na_values=_GAPS,
             index_col=False,
+            skipinitialspace=True,
         )
     except ValueError as error:
         if isinstance(error, InputError):
             raise
         raise InputError(f"It is no table of text in UTF-8: {str(error).strip()}") from None
+    return cells.dropna(how="all").map(str.strip, na_action="ignore")
 
 
 def read_correlations(source: Any) -> Any:

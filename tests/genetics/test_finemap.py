@@ -128,3 +128,19 @@ def test_the_programs_own_files_give_the_z_scores_of_least_squares(study, tmp_pa
     signs = np.where(table["allele"] == "A", 1, -1)
     assert (signs * table["z"]).to_numpy() == pytest.approx(sites["z"], abs=1e-3)
     assert "Finding 1: rs35" in run(tmp_path / name, "--reference", panel, "--nobs", 800).stdout
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "SNP,Effect Allele,Other Allele,Z,N\nrs1,A,G,1.5,200\nrs2,C,T,-2,200\n",
+        "SNP, EA, NEA, Z, N\nrs1 , A, G , 1.5, 200\n,,,,\nrs2, C, T, -2, 200\n",
+        "snp;effect.allele;non-effect allele;z;n\r\nrs1;A;G;1.5;200\r\nrs2;C;T;-2;200\r\n",
+    ],
+)
+def test_alleles_are_read_however_the_table_was_saved(text, tmp_path):
+    (file := tmp_path / "study.csv").write_text(text)
+    assert read_associations(file).to_dict("index") == {
+        "rs1": {"z": 1.5, "allele": "A", "other_allele": "G", "nobs": 200},
+        "rs2": {"z": -2, "allele": "C", "other_allele": "T", "nobs": 200},
+    }
