@@ -1,6 +1,6 @@
 """How often each model reports a needle in pure noise.
 
-At alpha = 0.05 the target is at most 0.07 in each cell. Groups are five consecutive columns.
+Each cell should be near alpha. Groups are five consecutive columns.
 """
 
 import numpy as np

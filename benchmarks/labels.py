@@ -1,4 +1,4 @@
-"""How often the summary's `shape` and `acts_with` are wrong. The target is at most one in ten.
+"""How often the summary's `shape` and `acts_with` are wrong.
 
 Each sample has two linear needles, a curved one and a pair that acts together, in standard normal
 noise. A needle that was missed has no label, and is left out.

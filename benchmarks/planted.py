@@ -1,7 +1,4 @@
-"""Needles planted in every real matrix: how many are reported, and how many of those are true.
-
-The target is more needles than were planted in at most 0.10 of runs.
-"""
+"""Needles planted in every real matrix: how many are reported, and how many of those are true."""
 
 import qutsparse as qs
 

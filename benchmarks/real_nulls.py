@@ -1,4 +1,4 @@
-"""How often a needle is reported in a real matrix that has none. The target is at most 0.07.
+"""How often a needle is reported in a real matrix that has none.
 
 Without covariates the response is the data set's own, shuffled, or noise where the data set has
 none of that family. With covariates, three of the matrix's columns and a binary one drive the

@@ -14,7 +14,7 @@ HARDER = [
 ]
 # Each part is a list of (scenario, methods).
 PARTS = {
-    "targets": [
+    "standard": [
         *((scenario(name), ["network"]) for name in NONLINEAR),
         *((scenario(name), ["network", "concave"]) for name in ("L8", "L12", "L16")),
     ],

@@ -71,7 +71,7 @@ def main():
     arguments = parser.parse_args()
     X, y = interaction(10)
     qs.SupportVectorMachine(y[:2000], X[:2000]).fit(C=100)
-    print(f"Median seconds (standard error) of {arguments.runs} runs. Target 1 x, goal 0.5 x.\n")
+    print(f"Median seconds (standard error) of {arguments.runs} runs.\n")
     print(
         "| Data | C | Support vectors | SVC | Ours, one core | Ours, all cores "
         "| Ratio, one core | Ratio, all cores | Our objective / SVC's - 1 |"
