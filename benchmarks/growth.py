@@ -1,54 +1,50 @@
-"""How time and memory grow with ten times the columns or the rows, with ten linear needles.
+"""How the whole answer's time and memory grow with ten times the columns or the rows.
 
-The targets are at most 12 times the time, and memory beyond the input of at most twice the input
-plus 300 MB. Memory is the peak of the arrays that a fit allocates, as `tracemalloc` counts them.
+There are ten linear needles. Memory is the peak of the arrays that are allocated beyond the input,
+as `tracemalloc` counts them.
 """
 
-import argparse
 import tracemalloc
+import warnings
 
 import numpy as np
 
 import qutsparse as qs
 
-from .tables import milliseconds, print_header, print_row
-from .timing import time_ours
+from . import whole_answer
+from .runs import study_parser
+from .tables import print_header, print_row
 
 SIZES = [((100, 20_000), (100, 200_000)), ((1000, 1000), (10_000, 1000))]
-MODELS = {
-    "network": qs.SparseNetwork,
-    "paper": lambda y, X: qs.SparseNetwork(y, X, method="paper"),
-    "lasso": qs.SparseLinear,
-    "additive": qs.SparseAdditive,
-}
 
 
-def measure(model, n, p, runs):
-    """The seconds of each run, and the megabytes used and allowed."""
-    sample = qs.studies.scenario("L10", n=n, p=p)(0)
-    seconds = time_ours(lambda: model(sample.y, sample.X).fit(), runs)[0]
+def median_seconds(sample, seeds):
+    whole_answer.ours(sample, 0, 2)
+    return np.median([whole_answer.ours(sample, seed, 2) for seed in seeds])
+
+
+def peak_megabytes(sample):
     tracemalloc.start()
-    model(sample.y, sample.X).fit()
+    whole_answer.ours(sample, 0, 2)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return seconds, peak / 1e6, 2 * sample.X.nbytes / 1e6 + 300
+    return peak / 1e6
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", default=list(MODELS), help=", ".join(MODELS))
-    parser.add_argument("--runs", type=int, default=7)
-    arguments = parser.parse_args()
-    print_header("Model", "From", "ms", "To", "ms", "Ratio", "MB at the larger", "MB allowed")
-    for name in arguments.models:
-        for small, large in SIZES:
-            before = measure(MODELS[name], *small, arguments.runs)[0]
-            after, used, allowed = measure(MODELS[name], *large, arguments.runs)
-            print_row(
-                *(name, "{:,} x {:,}".format(*small), milliseconds(before)),
-                *("{:,} x {:,}".format(*large), milliseconds(after)),
-                *(f"{np.median(after) / np.median(before):.1f}", round(used), round(allowed)),
-            )
+    arguments = study_parser(__doc__, runs=3).parse_args()
+    warnings.simplefilter("ignore")
+    seeds = range(arguments.seed, arguments.seed + arguments.runs)
+    print_header("From", "Seconds", "To", "Seconds", "Ratio", "MB of the input", "MB beyond it")
+    for shapes in SIZES:
+        small, large = (qs.studies.scenario("L10", n=n, p=p)(arguments.seed) for n, p in shapes)
+        before = median_seconds(small, seeds)
+        after = median_seconds(large, seeds)
+        print_row(
+            *("{:,} x {:,}".format(*small.X.shape), f"{before:.2f}"),
+            *("{:,} x {:,}".format(*large.X.shape), f"{after:.2f}"),
+            *(f"{after / before:.1f}", round(large.X.nbytes / 1e6), round(peak_megabytes(large))),
+        )
 
 
 if __name__ == "__main__":

@@ -56,10 +56,10 @@ def path_row(name, y, X, size, arguments):
 
     peers = {}
     if size == 1:
-        peers["glmnet"] = partial(time_peer, GLMNET, "path", y, X, lams=lams)
+        peers["glmnet"] = partial(time_peer, GLMNET, y, X, lams=lams)
     if arguments.adelie:
         adelie = [arguments.adelie, PEERS / "adelie_path.py"]
-        peers["adelie"] = partial(time_peer, adelie, size, y, X, lams=lams)
+        peers["adelie"] = partial(time_peer, adelie, y, X, lams=lams, options=[size])
     closest = min((excess(timer(1)[1]) for timer in peers.values()), default=0)
     equal = next((t for t in TOLERANCES if excess(ours(tol=t).params.to_numpy()) <= closest), None)
     timers = peers | {"ours, default": time_path}

@@ -1,7 +1,7 @@
 """The largest inputs beside their peers: a sparse matrix, and a PLINK file.
 
 Each job runs in a process of its own, once its kernels are compiled. Memory is that process's peak.
-Our times run from the user's matrix or file to the needles, and then on to the findings.
+Our times run from the user's matrix or file to the findings.
 """
 
 import argparse
@@ -75,18 +75,14 @@ def read_plink(folder):
     return qs.files.read(folder / "x.bed", "phenotype")
 
 
-def ours(read, folder, n_jobs, findings):
-    def so_far():
-        return [f"{time.perf_counter() - start:.1f}", f"{peak_gigabytes():.2f}"]
-
-    start, (y, X) = time.perf_counter(), read(folder)
+def ours(read, folder, n_jobs):
+    start = time.perf_counter()
+    y, X = read(folder)
+    findings = qs.SparseNetwork(y, X).fit(n_jobs=n_jobs).findings
+    seconds = time.perf_counter() - start
     truth = {f"x{j + 1}" for j in range(0, X.shape[1], X.shape[1] // NEEDLES)}
-    fit = qs.SparseNetwork(y, X).fit(n_jobs=n_jobs)
-    cells = [f"{len(truth & set(fit.needles))} + {len(set(fit.needles) - truth)}", *so_far()]
-    if not findings:
-        return [*cells, "", "", ""]
-    true = sum(bool(truth & set(members)) for members in fit.findings["members"])
-    return [*cells, f"{true} + {len(fit.findings) - true}", *so_far()]
+    true = sum(bool(truth & set(members)) for members in findings["members"])
+    return true, len(findings) - true, f"{seconds:.1f}", f"{peak_gigabytes():.2f}"
 
 
 def _pinned(cores, job, *arguments):
@@ -140,14 +136,13 @@ def main():
     parser.add_argument("--patience", type=float, default=300, help="seconds allowed to adelie")
     arguments = parser.parse_args()
     write, read, *shape = JOBS[arguments.job]
-    figures = "true + false", "s", "GB"
-    print_header("Threads", *(f"{what}, {f}" for what in ("Needles", "Findings") for f in figures))
+    print_header("Threads", "True findings", "False ones", "Seconds", "GB")
     with tempfile.TemporaryDirectory() as name:
         apart(write, folder := Path(name), 2000, 1000, rng := np.random.default_rng(FRESH_SEED))
-        apart(ours, read, folder, 1, True)
+        apart(ours, read, folder, 1)
         apart(write, folder, *(arguments.shape or shape), rng)
         for threads in arguments.threads:
-            print_row(threads, *apart(ours, read, folder, threads, threads > 1, cores=threads))
+            print_row(threads, *apart(ours, read, folder, threads, cores=threads))
         if arguments.peers:
             peers(arguments.job, folder, arguments)
 

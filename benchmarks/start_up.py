@@ -1,6 +1,6 @@
-"""The cost of a new process: the first fit ever, and import plus a small fit afterwards.
+"""The seconds that a new process takes to import the package, fit 100 x 50 and give the summary.
 
-The targets are 10 s and 1.5 s. A summary also needs the findings, and statsmodels.
+The families take turns with one cache of compiled code, which starts empty.
 """
 
 import argparse
@@ -12,45 +12,40 @@ import time
 
 import numpy as np
 
-from .tables import milliseconds, print_header, print_row
+from .tables import print_header, print_row
 
-IMPORTS = "import numba, pandas, scipy.linalg, scipy.sparse, scipy.special"
-FIT = """
+PROGRAM = """
 import numpy as np, qutsparse as qs
-X = np.random.default_rng(0).standard_normal((100, 50))
-y = abs(X[:, 0] - X[:, 1]) + X[:, 2] + 0.5 * np.random.default_rng(1).standard_normal(100)
-qs.{}
+rng = np.random.default_rng(0)
+X = rng.standard_normal((100, 50))
+y = abs(X[:, 0] - X[:, 1]) + 2 * X[:, 2] + 0.5 * rng.standard_normal(100)
+qs.SparseNetwork({}).fit().summary().as_text()
 """
-MODELS = {
-    "network": "SparseNetwork(y, X).fit()",
-    "network, with its summary": "SparseNetwork(y, X).fit().summary().as_text()",
-    "paper": "SparseNetwork(y, X, method='paper').fit()",
-    "lasso": "SparseLinear(y, X).fit()",
-    "support vector machine": "SupportVectorMachine(y > 1, X).fit()",
+ARGUMENTS = {
+    "gaussian": "y, X",
+    "binomial": "y > 1, X, family='binomial'",
+    "cox": "np.exp(y), X, family='cox', status=np.ones(100)",
 }
 
 
-def seconds_of(code, cache):
-    environment, start = os.environ | {"NUMBA_CACHE_DIR": cache}, time.perf_counter()
-    subprocess.run([sys.executable, "-c", code], env=environment, check=True, capture_output=True)
+def seconds_of(program, cache):
+    command = [sys.executable, "-c", program]
+    environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+    start = time.perf_counter()
+    subprocess.run(command, env=environment, check=True, capture_output=True)
     return time.perf_counter() - start
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=3)
     runs = parser.parse_args().runs
-    print_header("Model", "First ever, s", "Later, ms", "The imports, ms", "Ratio")
-    for name, model in MODELS.items():
-        with tempfile.TemporaryDirectory() as cache:
-            first = seconds_of(FIT.format(model), cache)
-            pairs = [
-                [seconds_of(code, cache) for code in (FIT.format(model), IMPORTS)]
-                for _ in range(runs)
-            ]
-        ours, imports = np.transpose(pairs)
-        ratio = np.median(ours) / np.median(imports)
-        print_row(name, f"{first:.0f}", milliseconds(ours), milliseconds(imports), f"{ratio:.2f}")
+    print_header("Family", "First, s", "Later, s")
+    with tempfile.TemporaryDirectory() as cache:
+        for family, arguments in ARGUMENTS.items():
+            program = PROGRAM.format(arguments)
+            first, *later = (seconds_of(program, cache) for _ in range(1 + runs))
+            print_row(family, f"{first:.0f}", f"{np.median(later):.1f}")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import numpy as np
 import qutsparse as qs
 
 PEERS = Path(__file__).parent / "peers"
-GLMNET = ["Rscript", PEERS / "glmnet.R"]
+GLMNET = ["Rscript", PEERS / "glmnet_path.R"]
 R_PEERS = os.environ.get("QUTSPARSE_PEERS")  # an Rscript with susieR, ranger and glmnet
 
 
@@ -34,13 +34,13 @@ def time_ours(job, runs):
     return np.array(seconds), answer
 
 
-def time_peer(command, job, y, X, runs, lams=()):
+def time_peer(command, y, X, runs, lams, options=()):
     """The seconds of each warm run, and the coefficients, from a script in `peers`."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for file, values in {"y": y, "x": X.T, "lams": lams}.items():
             np.asarray(values, dtype=float).tofile(folder / file)
-        subprocess.run([*command, folder, str(job), str(runs)], check=True)
+        subprocess.run([*command, folder, *map(str, options), str(runs)], check=True)
         return np.fromfile(folder / "seconds"), np.fromfile(folder / "coef").reshape(-1, X.shape[1])
 
 
