@@ -13,7 +13,6 @@ from . import options as shared
 from . import output
 from .beside import read_beside, read_prior, with_blocks
 from .options import COLUMN, JSON, OVERWRITE, option, section
-from .program import ARGUMENTS
 from .rewording import reworded
 
 _MODELS = {
@@ -218,7 +217,6 @@ def fit(ctx: click.Context, /, file: str, model: str, out: Path | None, **values
         for extra in extras.values():
             click.echo(reworded(f"\n{extra.summary()}", ctx.command))
     if out is not None:
-        extras["command"] = ctx.meta[ARGUMENTS]
         output.write_folder(out, overwrite, results, keep_data, per or "unit", **extras)
 
 

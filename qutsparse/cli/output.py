@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ import click
 from ..atomic import replacing
 from ..errors import InputError
 from ..results.text import spreadsheet_text
+from .program import ARGUMENTS
 from .rewording import reworded
 
 MODEL = "model.qutsparse"
@@ -138,16 +140,14 @@ def write_folder(
         results.save(scratch[0], remove_data=not keep_data)
         for path, table in zip(scratch[1:-1], tables.values(), strict=True):
             path.write_text(csv_text(table), _FILE_ENCODING)
-        write_report(results, scratch[-1], remove_data=not keep_data, **for_report)
+        write_report(results, scratch[-1], remove_data=not keep_data, **for_report, **_of_command())
     if overwrite:
         stale = [name for name in _OF_FITS if name not in tables]
         for path in _csv_paths(folder, stale):
             path.expanduser().unlink(missing_ok=True)
 
 
-def write_validation(
-    folder: Path, overwrite: bool, results: Any, validation: Any, command: list[str]
-) -> None:
+def write_validation(folder: Path, overwrite: bool, results: Any, validation: Any) -> None:
     """Write a validation's tables and report, under names that `write_folder` does not use."""
     from ..results.report import write_report
 
@@ -155,7 +155,13 @@ def write_validation(
     with _writing([*_csv_paths(folder, tables), folder / VALIDATION_REPORT], overwrite) as scratch:
         for path, table in zip(scratch[:-1], tables.values(), strict=True):
             path.write_text(csv_text(table), _FILE_ENCODING)
-        write_report(results, scratch[-1], validation=validation, command=command)
+        write_report(results, scratch[-1], validation=validation, **_of_command())
+
+
+def _of_command() -> dict[str, Any]:
+    """The arguments by which a report repeats the running command, and speaks in its flags."""
+    ctx = click.get_current_context()
+    return {"command": ctx.meta[ARGUMENTS], "reword": partial(reworded, command=ctx.command)}
 
 
 def _tables_of(results: Any, per: str) -> dict[str, Any]:

@@ -3,12 +3,14 @@
 import io
 import sys
 import warnings
+from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from typing import Any
 
 import click
 
 from ..errors import FitError, InputError
+from .console import Outlasting
 from .rewording import reworded
 
 ARGUMENTS = "qutsparse.arguments"  # the key of the whole command line in a context's `meta`
@@ -26,11 +28,13 @@ class Program(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a name's letters
         try:
-            with warnings.catch_warnings():
+            with (
+                redirect_stdout(Outlasting(sys.stdout)),
+                redirect_stderr(Outlasting(sys.stderr)),
+                warnings.catch_warnings(),
+            ):
                 warnings.showwarning = partial(self._show_warning, ctx)
                 return super().invoke(ctx)
-        except BrokenPipeError:
-            raise  # click ends quietly when a reader such as `head` has seen enough
         except InputError as error:
             message = self._reworded(str(error), ctx)
             code = _BAD_INPUT

@@ -10,7 +10,6 @@ from . import options as shared
 from . import output
 from .new_samples import load_model, read_with_target
 from .options import COLUMN, JSON, OVERWRITE, option, section
-from .program import ARGUMENTS
 from .rewording import reworded
 
 
@@ -82,7 +81,7 @@ def validate(
     else:
         click.echo(reworded(str(validation.summary()), ctx.command))
     if out is not None:
-        output.write_validation(out, overwrite, results, validation, ctx.meta[ARGUMENTS])
+        output.write_validation(out, overwrite, results, validation)
 
 
 def _by_folds(results: Any, folds: int | None, given: dict[str, Any]) -> Any:

@@ -6,7 +6,7 @@ import os
 import platform
 import shlex
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from html import escape
 from importlib.metadata import version
@@ -22,6 +22,7 @@ from ..atomic import replacing
 from ..fitted.svm import FittedMachine
 from .estimates import summarise_effects
 from .plots import figures_of
+from .summary import FitSummary
 
 _LIBRARIES = ("numpy", "scipy", "numba", "pandas")
 _NAMES_IN_LEAD = 10
@@ -86,6 +87,7 @@ def write_report(
     validation: Any = None,
     command: str | Sequence[str] | None = None,
     remove_data: bool = True,
+    reword: Callable[[str], str] = str,
 ) -> None:
     """Write the report of a fit. If that fails, an earlier file stays as it was.
 
@@ -96,19 +98,24 @@ def write_report(
         command: The command line that made the fit, as text or as its words.
         remove_data: False draws the rows in the figures, and adds those of the residuals. The page
             never names a sample.
+        reword: Changes the summaries' sentences, as when Python's arguments are to be flags.
     """
+
+    def tables(summary: FitSummary, kind: str = "summary") -> str:
+        return f'<div class="{kind}">{summary.reworded(reword).as_html()}</div>'
+
     with replacing(path) as scratch:
         unnamed = res.without_rows()
         drawn = unnamed if remove_data else res
-        summary = unnamed.summary()
+        summary = unnamed.summary().reworded(reword)
         title = escape(f"{summary.title}: {res.response.name}")
         signal, *answer = summary.lead or [_lead(res)]
         parts = [f"<h1>{title}</h1>", f'<p class="lead">{escape(signal)}</p>']
         parts += [f"<p>{escape(sentence)}</p>" for sentence in answer]
         if not isinstance(res, FittedMachine) and (effects := summarise_effects(res)):
-            parts += ["<h2>Effects</h2>", _tables(effects, "effects")]
+            parts += ["<h2>Effects</h2>", tables(effects, "effects")]
         if validation is not None:
-            parts += ["<h2>Validation</h2>", _tables(validation.summary())]
+            parts += ["<h2>Validation</h2>", tables(validation.summary())]
             parts.append(_figure(validation.plot(), "validation"))
         parts.append("<h2>Figures</h2>")
         figures = figures_of(drawn, drawn.model and drawn.model.design, empty=False)
@@ -119,7 +126,7 @@ def write_report(
         for kind, extra in (("comparison", comparison), ("stability", stability)):
             if extra is not None:
                 parts.append(f"<h2>{kind.capitalize()}</h2>")
-                parts += [_figure(extra.plot(), kind), _tables(extra.summary())]
+                parts += [_figure(extra.plot(), kind), tables(extra.summary())]
         page = [
             '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
@@ -143,10 +150,6 @@ def _lead(res: Any) -> str:
     rest = f" and {count - _NAMES_IN_LEAD:,} more" if count > _NAMES_IN_LEAD else ""
     found = f"{count:,} of {res.n_features:,} features {'was' if count == 1 else 'were'} selected"
     return f"{found}, from {res.nobs:,} rows: {names}{rest}."
-
-
-def _tables(summary: Any, kind: str = "summary") -> str:
-    return f'<div class="{kind}">{summary.as_html()}</div>'
 
 
 def _figure(figure: Figure, kind: str) -> str:

@@ -1,12 +1,13 @@
 """A statsmodels `Summary` in which the user's names stay text in every format."""
 
+import copy
 import csv
 import html
 import io
 import re
 import textwrap
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -66,6 +67,13 @@ class FitSummary(Summary):
         self.extra_txt = "\n".join(
             _WRAPPER.fill(f"[{k}] {_CONTROL.sub(' ', note)}") for k, note in enumerate(notes, 1)
         )
+
+    def reworded(self, reword: Callable[[str], str]) -> Self:
+        """A copy whose sentences, for `as_html`, are in the words of another interface."""
+        other = copy.copy(self)
+        other.lead = list(map(reword, self.lead))
+        other.notes = list(map(reword, self.notes))
+        return other
 
     def _simple_tables(self, escape: Callable[[str], str]) -> list[SimpleTable]:
         def escaped(rows: list[list[str]]) -> list[list[str]]:

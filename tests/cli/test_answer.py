@@ -1,6 +1,7 @@
 """Modules, curves and the background, as the command line gives them."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,15 @@ def test_the_folder_and_the_json_have_the_whole_answer(run, data):
     for curves in (pd.read_csv("out/curves.csv"), pd.DataFrame(facts["curves"])):
         assert curves["needle"].unique().tolist() == res.needles
         np.testing.assert_allclose(curves.query("needle == 'g0'").iloc[:, 1:], res.curve("g0"))
+
+
+def test_the_report_speaks_of_files_and_flags(run):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.standard_normal((400, 30))).add_prefix("g")
+    frame["y"] = frame.iloc[:, :22].sum(axis=1) + rng.standard_normal(400)
+    frame.to_csv("many.csv", index=False)
+    run("fit many.csv --target y --model linear --out results")
+    assert "See findings.csv of --out for all 22." in Path("results/report.html").read_text("utf-8")
 
 
 def test_the_background_can_be_left_out(run, data):

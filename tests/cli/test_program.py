@@ -34,6 +34,20 @@ def test_a_console_that_lacks_a_names_letters():
     assert "TNF\\u03b1" in python(*line, PYTHONIOENCODING="latin-1").stdout
 
 
+@pytest.mark.usefixtures("run")
+def test_the_files_are_written_though_nobody_reads_the_output():
+    reading, writing = os.pipe()
+    os.close(reading)  # as `head` does once it has its lines
+    line = ["fit", "growth.csv", "--target", "growth", "--model", "linear", "--out", "results"]
+    line += ["--stability", "--progress"]
+    done = subprocess.run(
+        [sys.executable, "-m", "qutsparse", *line], stdout=writing, stderr=writing
+    )
+    os.close(writing)
+    assert done.returncode == 0
+    assert "gene_03" in qs.load("results/model.qutsparse").needles
+
+
 def test_the_demo_finds_real_measurements(run):
     found = re.search("Real measurements found: (.*)", run("demo").stdout)[1].split(", ")
     assert {"bmi", "log_triglycerides"} <= set(found)
