@@ -97,7 +97,14 @@ def read_correlations(source: Any) -> Any:
         body = cells.iloc[1:].set_axis(names, axis=1)
         if pd.to_numeric(body.iloc[:, 0], errors="coerce").isna().all():
             body = body.iloc[:, 1:].set_axis(body.iloc[:, 0].tolist())
+            if unmatched := body.index.difference(body.columns, sort=False).tolist():
+                raise InputError(
+                    "Its first line must name the same variants as its first column, but it lacks "
+                    f"{listed(unmatched, 5)}."
+                )
             body = body.loc[:, body.columns.isin(body.index)]
+        elif body.columns.hasnans:
+            raise InputError("Its first line must be a row of LD, or name every column's variant.")
         else:
             body = body.reset_index(drop=True)
         return _as_numbers(body, "LD")

@@ -11,7 +11,8 @@ import pytest
 from click.testing import CliRunner
 
 from qutsparse.cli import main
-from qutsparse.files.associations import read_associations
+from qutsparse.errors import InputError
+from qutsparse.files.associations import read_associations, read_correlations
 
 bed_reader = pytest.importorskip("bed_reader")
 
@@ -101,6 +102,21 @@ def test_a_table_of_correlations_serves_as_the_ld(study, tmp_path, labels):
     done = run(tmp_path / "z.csv", "--ld", tmp_path / "ld", "--nobs", 800, "--json")
     assert [own["feature"] for own in json.loads(done.stdout)["findings"]] == ["rs35", "rs4"]
     assert done.stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (",X1.5,X1.9\n1:5,1,0.2\n1:9,0.2,1\n", "but it lacks '1:5'"),  # as R renames columns
+        (",a,b\na,1,0.2\nb,0.2,1\nTotal,1.2,1.2\n", "but it lacks 'Total'"),
+        ("The region's LD,,\n,a,b\na,1,0.2\nb,0.2,1\n", "Its first line must"),
+        ("The region's LD,\n1,0.2\n0.2,1\n", "Its first line must be a row of LD"),
+    ],
+)
+def test_a_table_of_correlations_loses_no_variant_in_silence(text, cause, tmp_path):
+    (tmp_path / "ld.csv").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_correlations(tmp_path / "ld.csv")
 
 
 def test_a_missing_sample_size_and_foreign_alleles_are_refused(study, tmp_path):
