@@ -1,5 +1,6 @@
 """Modifiers of a treatment, competing risks, hazards that change, blocks and sample sizes."""
 
+import time
 import warnings
 from functools import partial
 
@@ -11,7 +12,7 @@ import qutsparse as qs
 from qutsparse.families import FAMILIES
 from qutsparse.studies.measures import score_findings
 
-from . import matrices
+from . import matrices, studies
 from .findings import in_parallel
 from .real_responses import rate
 from .runs import pooled, study_parser
@@ -89,8 +90,8 @@ def _bladder_run(seed):
     warnings.simplefilter("ignore")
     table = matrices.table("bladder")
     outcome = table[["time", "status"]].sample(frac=1, random_state=np.random.default_rng(seed))
-    time, status = outcome.to_numpy().T
-    model = qs.SparseNetwork(time, table.iloc[:, 6:], family="cox", status=status, cause=1)
+    ends, status = outcome.to_numpy().T
+    model = qs.SparseNetwork(ends, table.iloc[:, 6:], family="cox", status=status, cause=1)
     res = model.fit(n_jobs=1)
     return bool(res.needles), len(res.answers.get("changing_hazards")) > 0
 
@@ -133,7 +134,42 @@ def rows(arguments):
         print_row(f"{name}(3, {r_squared})", *(mean_of(own, "power") for own in table.itertuples()))
 
 
-PARTS = {part.__name__: part for part in (modifiers, survival, blocks, rows)}
+def _options(rng):
+    """Each option's name, a study without it, and the model's arguments that it changes."""
+    for name, family in (("actg175", "cox"), ("sorlie_survival", "gaussian")):
+        sample = trial(rng, name, family, modified=True)
+        arm = sample.arguments.pop("treatment")
+        yield f"treatment, {name}, {family}", sample, {"treatment": arm}
+    causes = {"status": matrices.table("bladder")["status"], "cause": 1}
+    yield "cause, bladder", studies.bladder(), causes
+    genes = studies.study("riboflavin")
+    parts = {"small": genes.X.iloc[:, :30], "large": genes.X.iloc[:, 30:]}
+    yield "two blocks, riboflavin", genes, {"exog": parts}
+    yield "clr, crc_cohorts", studies.crc(), {"normalize": "clr"}
+
+
+def _median_seconds(given, seeds):
+    def seconds(seed):
+        start = time.perf_counter()
+        qs.SparseNetwork(**given).fit(seed=seed).summary()
+        return time.perf_counter() - start
+
+    seconds(0)  # compiles
+    return np.median([seconds(seed) for seed in seeds])
+
+
+def times(arguments):
+    warnings.simplefilter("ignore")
+    print_header("Option", "With it, s", "Without, s", "Ratio")
+    seeds = range(arguments.seed, arguments.seed + min(arguments.runs, 5))
+    for label, sample, option in _options(np.random.default_rng(arguments.seed)):
+        plain = {"endog": sample.y, "exog": sample.X} | sample.arguments
+        with_it = _median_seconds(plain | option, seeds)
+        without = _median_seconds(plain, seeds)
+        print_row(label, *(f"{own:.2f}" for own in (with_it, without, with_it / without)))
+
+
+PARTS = {part.__name__: part for part in (modifiers, survival, blocks, rows, times)}
 
 
 def main():

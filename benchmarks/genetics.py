@@ -96,10 +96,11 @@ def yeast(arguments):
     start = time.perf_counter()
     many = qs.fit_many(Y, X)
     seconds = time.perf_counter() - start
+    gigabytes = peak_gigabytes()
     theirs = susie(X, Y.T.to_numpy()[::100])[0].mean() * Y.shape[1]
     print_header("Genes", "Reported", "Findings", "Ours, s", "GB", "susieR, s, from every 100th")
     reported = many.responses["reported"].sum()
-    figures = f"{seconds:.0f}", f"{peak_gigabytes():.1f}", f"{theirs:.0f}"
+    figures = f"{seconds:.0f}", f"{gigabytes:.1f}", f"{theirs:.0f}"
     print_row(Y.shape[1], reported, len(many.findings), *figures)
 
 

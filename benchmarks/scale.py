@@ -96,8 +96,10 @@ def apart(job, *arguments, cores=None):
 
 
 def peak_gigabytes():
-    """Linux would carry `ru_maxrss` over from the parent."""
-    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e9
+    """Of this process and its live workers. Linux would carry `ru_maxrss` over from the parent."""
+    processes = ["self", *(worker.pid for worker in multiprocessing.active_children())]
+    statuses = (Path(f"/proc/{process}/status").read_text() for process in processes)
+    return sum(int(re.search(r"VmHWM:\s*(\d+)", status)[1]) for status in statuses) * 1024 / 1e9
 
 
 def printed(*command):
