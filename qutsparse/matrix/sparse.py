@@ -12,7 +12,7 @@ from ..memory import require
 from .compact import Compact
 
 _DENSE_PER_STORED = 8  # a stored value costs a product about as much as this many dense ones
-_BYTES_PER_STORED = 80  # at the peak of a fit, measured
+_BYTES_PER_STORED = 90  # at the peak of a fit, measured
 
 
 @dataclass(eq=False)
