@@ -19,7 +19,7 @@ def summarise_effects(fit: SelectedFit) -> FitSummary | None:
     name = fit.response.ratio_name
     if (table["per"] == "unit").all():
         table = table.drop(columns="per")
-    step = "one unit, sd or step, as per says" if "per" in table else "one unit"
+    step = "the amount in the column 'per'" if "per" in table else "one unit"
     notes = [
         *answers.get("estimates").cautions,
         f"Each {name or 'estimate'} is for {step}, or for a level against the first, with its 95% "
