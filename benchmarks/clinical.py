@@ -1,6 +1,5 @@
 """Modifiers of a treatment, competing risks, hazards that change, blocks and sample sizes."""
 
-import time
 import warnings
 from functools import partial
 
@@ -17,6 +16,7 @@ from .findings import in_parallel
 from .real_responses import rate
 from .runs import pooled, study_parser
 from .tables import mean_of, print_header, print_row
+from .timing import time_ours
 
 # For each matrix, the rows of a trial and the modifier's change in the arms' difference for one sd.
 TRIALS = {"actg175": (500, 0.7), "sorlie_survival": (115, 1.8), "nki70": (144, 1.5)}
@@ -149,13 +149,13 @@ def _options(rng):
 
 
 def _median_seconds(given, seeds):
-    def seconds(seed):
-        start = time.perf_counter()
-        qs.SparseNetwork(**given).fit(seed=seed).summary()
-        return time.perf_counter() - start
+    waiting = iter([0, *seeds])  # the first run compiles, and is not timed
 
-    seconds(0)  # compiles
-    return np.median([seconds(seed) for seed in seeds])
+    def job():
+        return qs.SparseNetwork(**given).fit(seed=next(waiting)).summary()
+
+    seconds, _ = time_ours(job, len(seeds))
+    return np.median(seconds)
 
 
 def times(arguments):

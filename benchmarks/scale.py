@@ -98,8 +98,11 @@ def apart(job, *arguments, cores=None):
 def peak_gigabytes():
     """Of this process and its live workers. Linux would carry `ru_maxrss` over from the parent."""
     processes = ["self", *(worker.pid for worker in multiprocessing.active_children())]
-    statuses = (Path(f"/proc/{process}/status").read_text() for process in processes)
-    return sum(int(re.search(r"VmHWM:\s*(\d+)", status)[1]) for status in statuses) * 1024 / 1e9
+    kibibytes = 0
+    for process in processes:
+        status = Path(f"/proc/{process}/status").read_text()
+        kibibytes += int(re.search(r"VmHWM:\s*(\d+)", status)[1])
+    return kibibytes * 1024 / 1e9
 
 
 def printed(*command):
